@@ -1,0 +1,127 @@
+package imageops
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"unsafe"
+
+	"github.com/clkit-go/clkit/internal/sample"
+)
+
+// Image is a picture in the layout that devices read. It is an [image.Image].
+// Alpha is straight: colours are not multiplied by it.
+type Image struct {
+	Shape
+	// Pix holds the samples in the machine's byte order. Channel c of the pixel
+	// at (x, y) starts at Pix[((y*Width+x)*Channels+c)*Depth.Size()].
+	// [Samples] gives the same memory with its proper type.
+	Pix []byte
+}
+
+// NewImage returns an image of the given shape with every sample zero.
+func NewImage(shape Shape) (*Image, error) {
+	if err := shape.Check(); err != nil {
+		return nil, err
+	}
+	return &Image{Shape: shape, Pix: make([]byte, shape.Bytes())}, nil
+}
+
+// FromSamples returns an image that uses samples as its memory, without a copy.
+func FromSamples[T Sample](samples []T, width, height, channels int) (*Image, error) {
+	img := &Image{
+		Shape: Shape{Width: width, Height: height, Channels: channels, Depth: DepthOf[T]()},
+		Pix:   sample.Cast[byte](samples),
+	}
+	if err := img.Check(); err != nil {
+		return nil, err
+	}
+	return img, nil
+}
+
+// Samples returns the image's memory as samples, without a copy: channel c of
+// the pixel at (x, y) is at index (y*Width+x)*Channels+c. T must match the depth.
+func Samples[T Sample](img *Image) ([]T, error) {
+	if err := img.Check(); err != nil {
+		return nil, err
+	}
+	if DepthOf[T]() != img.Depth {
+		return nil, fmt.Errorf("%w: asked for %v samples of a %v image", ErrShape, DepthOf[T](), img.Shape)
+	}
+	return sample.Cast[T](img.Pix), nil
+}
+
+// DepthOf returns the depth whose samples have the type T.
+func DepthOf[T Sample]() Depth {
+	return Uint8 + Depth(unsafe.Sizeof(T(0))/2)
+}
+
+// Check returns an error that wraps [ErrShape] unless Pix fits a valid shape.
+func (m *Image) Check() error {
+	if m == nil {
+		return fmt.Errorf("%w: the image is nil", ErrShape)
+	}
+	if err := m.Shape.Check(); err != nil {
+		return err
+	}
+	if len(m.Pix) != m.Bytes() {
+		return fmt.Errorf("%w: %v needs %d bytes, and Pix has %d", ErrShape, m.Shape, m.Bytes(), len(m.Pix))
+	}
+	if uintptr(unsafe.Pointer(&m.Pix[0]))%uintptr(m.Depth.Size()) != 0 {
+		return fmt.Errorf("%w: Pix is not aligned for %v samples", ErrShape, m.Depth)
+	}
+	return nil
+}
+
+// Bounds returns the rectangle from (0, 0) to (Width, Height).
+func (m *Image) Bounds() image.Rectangle { return image.Rect(0, 0, m.Width, m.Height) }
+
+// ColorModel returns the standard model that holds the image's colours. Float
+// images report a 16-bit one.
+func (m *Image) ColorModel() color.Model {
+	switch {
+	case m.Channels == 1 && m.Depth == Uint8:
+		return color.GrayModel
+	case m.Channels == 1:
+		return color.Gray16Model
+	case m.Depth == Uint8:
+		return color.NRGBAModel
+	default:
+		return color.NRGBA64Model
+	}
+}
+
+// At returns the colour at (x, y). Floats are clamped and rounded to 16 bits.
+func (m *Image) At(x, y int) color.Color {
+	var v [4]uint16
+	if image.Pt(x, y).In(m.Bounds()) {
+		v[3] = 0xffff
+		for c := range m.Channels {
+			v[c] = m.sample16((y*m.Width+x)*m.Channels + c)
+		}
+		if m.Channels == 2 {
+			v = [4]uint16{v[0], v[0], v[0], v[1]}
+		}
+	}
+	switch {
+	case m.Channels == 1 && m.Depth == Uint8:
+		return color.Gray{Y: uint8(v[0])}
+	case m.Channels == 1:
+		return color.Gray16{Y: v[0]}
+	case m.Depth == Uint8:
+		return color.NRGBA{R: uint8(v[0]), G: uint8(v[1]), B: uint8(v[2]), A: uint8(v[3])}
+	default:
+		return color.NRGBA64{R: v[0], G: v[1], B: v[2], A: v[3]}
+	}
+}
+
+func (m *Image) sample16(i int) uint16 {
+	switch m.Depth {
+	case Uint8:
+		return uint16(m.Pix[i]) * 0x101
+	case Uint16:
+		return sample.Cast[uint16](m.Pix)[i]
+	default:
+		return sample.Round16(sample.Cast[float32](m.Pix)[i])
+	}
+}

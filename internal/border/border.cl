@@ -1,0 +1,33 @@
+// Which pixel stands in for one outside the image. BORDER selects the rule.
+
+#define BORDER_CLAMP 0      // aa|abcd|dd
+#define BORDER_MIRROR 1     // ba|abcd|dc
+#define BORDER_REFLECT101 2 // cb|abcd|cb
+#define BORDER_WRAP 3       // cd|abcd|ab
+#define BORDER_ZERO 4       // 00|abcd|00
+
+static inline int border_modulo(int i, int n) {
+    const int rest = i % n;
+    return rest < 0 ? rest + n : rest;
+}
+
+// The position in 0..n-1 whose value stands at position i, which may lie any
+// distance outside; -1 where the value is zero.
+static inline int border_index(int i, int n) {
+#if BORDER == BORDER_CLAMP
+    return min(max(i, 0), n - 1);
+#else
+    if ((uint)i < (uint)n) return i;
+#if BORDER == BORDER_MIRROR
+    i = border_modulo(i, 2 * n);
+    return min(i, 2 * n - 1 - i);
+#elif BORDER == BORDER_REFLECT101
+    i = border_modulo(i, max(2 * n - 2, 1));
+    return min(i, 2 * n - 2 - i);
+#elif BORDER == BORDER_WRAP
+    return border_modulo(i, n);
+#else
+    return -1;
+#endif
+#endif
+}

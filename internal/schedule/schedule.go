@@ -1,0 +1,89 @@
+// Package schedule decides how an operation is laid out on a device: shaped
+// for a GPU or for a CPU, and with which tile sizes.
+//
+// Tests and benchmarks override the choice through the context. Users do so
+// with CLKIT_TUNE, in the same syntax: "schedule=gpu,fused.rows=64".
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Kind is the shape of a kernel.
+type Kind string
+
+const (
+	// GPU kernels have many small work-items that share tiles in local memory.
+	GPU Kind = "gpu"
+	// CPU kernels give each work-item a block, walked with explicit vectors.
+	CPU Kind = "cpu"
+)
+
+// Settings is a list of name=value overrides, separated by commas; the last
+// one of a name counts. It is comparable, and so can be part of a cache's key.
+type Settings string
+
+type contextKey struct{}
+
+// With returns a context that adds the overrides to those in force.
+func With(ctx context.Context, overrides Settings) context.Context {
+	return context.WithValue(ctx, contextKey{}, From(ctx)+","+overrides)
+}
+
+// Force returns a context under which every device runs kernels of that kind.
+func Force(ctx context.Context, kind Kind) context.Context {
+	return With(ctx, "schedule="+Settings(kind))
+}
+
+// From returns the overrides in force.
+func From(ctx context.Context) Settings {
+	if s, ok := ctx.Value(contextKey{}).(Settings); ok {
+		return s
+	}
+	return Settings(os.Getenv("CLKIT_TUNE"))
+}
+
+// Kind returns the schedule for a device that is, or is not, a CPU.
+func (s Settings) Kind(deviceIsCPU bool) Kind {
+	if forced := Kind(s.lookup("schedule")); forced == GPU || forced == CPU {
+		return forced
+	}
+	if deviceIsCPU {
+		return CPU
+	}
+	return GPU
+}
+
+// Int returns the named parameter, or fallback where it is not overridden.
+func (s Settings) Int(name string, fallback int) int {
+	if value, err := strconv.Atoi(s.lookup(name)); err == nil && value >= 0 {
+		return value
+	}
+	return fallback
+}
+
+// Check reports an entry that Kind and Int would ignore as malformed.
+func (s Settings) Check() error {
+	for entry := range strings.SplitSeq(string(s), ",") {
+		name, value, _ := strings.Cut(strings.TrimSpace(entry), "=")
+		isKind := name == "schedule" && (Kind(value) == GPU || Kind(value) == CPU)
+		isInt := name != "schedule" && Settings(entry).Int(name, -1) >= 0
+		if name != "" && !isKind && !isInt {
+			return fmt.Errorf("bad tuning entry %q: want schedule=gpu, schedule=cpu or NAME=NUMBER", entry)
+		}
+	}
+	return nil
+}
+
+func (s Settings) lookup(name string) (value string) {
+	for entry := range strings.SplitSeq(string(s), ",") {
+		if key, v, _ := strings.Cut(strings.TrimSpace(entry), "="); key == name {
+			value = v
+		}
+	}
+	return value
+}
