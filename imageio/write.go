@@ -1,0 +1,75 @@
+package imageio
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"io"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/atomicfile"
+	"github.com/clkit-go/clkit/internal/codec"
+)
+
+const defaultQuality = 90
+
+// An Option changes how [Save] and [Encode] write. The zero Option changes nothing.
+type Option struct{ apply func(*codec.Options) }
+
+// Quality sets the quality of JPEG, from 1 to 100. The default is 90. The other
+// formats lose nothing, and ignore it.
+func Quality(quality int) Option {
+	return Option{func(o *codec.Options) { o.Quality = quality }}
+}
+
+// OnWarning has warn called, on the caller's goroutine, with a sentence for
+// each thing in the image that the format cannot keep.
+func OnWarning(warn func(message string)) Option {
+	return Option{func(o *codec.Options) { o.Warn = warn }}
+}
+
+// Save writes img to path, in the format that the extension stands for. The file
+// appears whole or not at all: after a failure or a cancellation, an existing
+// one is as it was. Its errors name the file.
+func Save(ctx context.Context, path string, img image.Image, options ...Option) error {
+	format, err := FormatOf(path)
+	if err != nil {
+		return err
+	}
+	return naming(path, atomicfile.Write(ctx, path, func(w io.Writer) error {
+		return Encode(ctx, w, img, format, options...)
+	}))
+}
+
+// Encode writes img to w, with the channels and the depth that
+// [imageops.FromImage] gives it. PNG and TIFF keep every sample. JPEG rounds 16
+// bits to 8 and puts transparency on white, with a warning (see [OnWarning]).
+// A float image is refused unless the format is TIFF.
+func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, options ...Option) error {
+	settings := codec.Options{Quality: defaultQuality}
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&settings)
+		}
+	}
+	if settings.Warn == nil {
+		settings.Warn = func(string) {}
+	}
+	if settings.Quality < 1 || settings.Quality > 100 {
+		return fmt.Errorf("the quality must be from 1 to 100, not %d", settings.Quality)
+	}
+	if !format.valid() {
+		return codec.Unsupported("%v (%s)", format, knownFormats)
+	}
+	pixels, err := imageops.FromImage(img)
+	if err != nil {
+		return err
+	}
+	if !format.Supports(pixels.Depth) {
+		return codec.Unsupported("%v samples in %v: write TIFF, or choose a depth of 8 or 16 bits", pixels.Depth, format)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return formats[format].encode(ctx, w, pixels, settings)
+}

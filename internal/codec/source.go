@@ -1,0 +1,123 @@
+package codec
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"slices"
+	"sync"
+)
+
+// A Source gives random access to a file's bytes, from any goroutine. Input that
+// can seek is read where it lies. Of a stream, it keeps what it has had to read.
+type Source struct {
+	file *io.SectionReader // nil for a stream
+
+	mu     sync.Mutex
+	stream io.Reader // nil once it has ended
+	kept   []byte
+	err    error
+}
+
+// NewSource returns the bytes of r from its present position on.
+func NewSource(r io.Reader) *Source {
+	if file, ok := r.(interface {
+		io.ReaderAt
+		io.Seeker
+	}); ok {
+		// Pipes fail to seek, and devices claim to be empty.
+		if start, err := file.Seek(0, io.SeekCurrent); err == nil {
+			if end, err := file.Seek(0, io.SeekEnd); err == nil && end > start {
+				return &Source{file: io.NewSectionReader(file, start, end-start)}
+			}
+		}
+	}
+	return &Source{stream: r}
+}
+
+// Err returns the error, other than the end of the file, that reading has met.
+// Such a file looks truncated to a decoder, but it is not the file's fault.
+func (s *Source) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.err
+}
+
+// Has reports whether the file holds n bytes at offset. Both may come unchecked from a header.
+func (s *Source) Has(offset, n uint64) bool {
+	if offset > math.MaxInt64 || n > math.MaxInt64-offset {
+		return false
+	}
+	end := int64(offset + n)
+	if s.file != nil {
+		return end <= s.file.Size()
+	}
+	return end <= int64(len(s.readUpTo(end)))
+}
+
+// Bytes returns a copy of n bytes at offset. It allocates only if they are there.
+func (s *Source) Bytes(offset, n uint64) ([]byte, error) {
+	if !s.Has(offset, n) {
+		return nil, ErrTruncated
+	}
+	data := make([]byte, n)
+	if got, _ := s.ReadAt(data, int64(offset)); got < len(data) {
+		return nil, ErrTruncated
+	}
+	return data, nil
+}
+
+// ReadAt implements [io.ReaderAt].
+func (s *Source) ReadAt(p []byte, offset int64) (n int, err error) {
+	if s.file != nil {
+		if n, err = s.file.ReadAt(p, offset); err != nil && !errors.Is(err, io.EOF) {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.err = err
+		}
+		return n, err
+	}
+	if kept := s.readUpTo(offset + int64(len(p))); offset >= 0 && offset < int64(len(kept)) {
+		n = copy(p, kept[offset:])
+	}
+	if n < len(p) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+// readUpTo returns the stream's first bytes: at least end of them, or all there are.
+func (s *Source) readUpTo(end int64) []byte {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.stream != nil && int64(len(s.kept)) < end {
+		if len(s.kept) == cap(s.kept) {
+			s.kept = slices.Grow(s.kept, max(4096, len(s.kept)/2))
+		}
+		n, err := s.stream.Read(s.kept[len(s.kept):cap(s.kept)])
+		s.kept = s.kept[:len(s.kept)+n]
+		if err != nil {
+			s.stream = nil
+			if !errors.Is(err, io.EOF) {
+				s.err = err
+			}
+		}
+	}
+	return s.kept
+}
+
+// Section returns a reader of n bytes at offset, which fails once ctx is cancelled.
+func (s *Source) Section(ctx context.Context, offset, n uint64) io.Reader {
+	section := io.NewSectionReader(s, int64(offset), int64(n))
+	return readerFunc(func(p []byte) (int, error) {
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		return section.Read(p)
+	})
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
