@@ -1,0 +1,236 @@
+package cl
+
+import (
+	"container/list"
+	"context"
+	"fmt"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// maxPrograms is how many programs a device keeps in memory for Build.
+const maxPrograms = 256
+
+// recipe is all that a program is made from.
+type recipe struct {
+	source   string
+	defines  string // lines of #define
+	flags    string
+	file     string
+	internal bool // the package's own, which Stats leaves out
+}
+
+// BuildOption changes how [Device.Build] compiles.
+type BuildOption struct{ apply func(*recipe) error }
+
+var macroName = regexp.MustCompile(`^[A-Za-z_]\w*(\([\w, .]*\))?$`)
+
+// Define defines a macro, as a #define above the source would. The value may
+// hold spaces, but must be one line.
+func Define(name, value string) BuildOption {
+	return BuildOption{func(r *recipe) error {
+		if !macroName.MatchString(name) {
+			return badArgument("build", "%q is not the name of a macro", name)
+		}
+		if strings.ContainsAny(value, "\r\n\x00") || strings.HasSuffix(strings.TrimSpace(value), `\`) {
+			return badArgument("build", "the value of %s is not one line", name)
+		}
+		r.defines += "#define " + name + " " + value + "\n"
+		return nil
+	}}
+}
+
+// Flags adds options for the compiler, such as "-w -cl-mad-enable".
+func Flags(flags string) BuildOption {
+	return BuildOption{func(r *recipe) error {
+		if strings.ContainsRune(flags, 0) {
+			return badArgument("build", "the flags hold a zero byte")
+		}
+		r.flags = strings.TrimSpace(r.flags + " " + flags)
+		return nil
+	}}
+}
+
+// FileName sets what the compiler's messages call the source. No file is read.
+func FileName(name string) BuildOption {
+	return BuildOption{func(r *recipe) error {
+		if name == "" || strings.ContainsFunc(name, unicode.IsControl) {
+			return badArgument("build", "%q is not a file's name", name)
+		}
+		r.file = name
+		return nil
+	}}
+}
+
+// text returns what the compiler is given. The #line directive makes its
+// messages name the user's file, and count the user's lines.
+func (r recipe) text() string {
+	name := strings.NewReplacer(`\`, `\\`, `"`, `\"`, `?`, `\?`).Replace(r.file)
+	return fmt.Sprintf("%s#line 1 \"%s\"\n%s\n", r.defines, name, strings.TrimPrefix(r.source, "\uFEFF"))
+}
+
+// placeLog corrects the log of a compiler that disregards #line.
+func (r recipe) placeLog(log string) string {
+	if sourcePlaceholder.MatchString(r.file + ":1") {
+		return log // the user's own name looks like a placeholder
+	}
+	added := strings.Count(r.defines, "\n") + 1
+	return sourcePlaceholder.ReplaceAllStringFunc(log, func(place string) string {
+		line, err := strconv.Atoi(place[strings.LastIndexByte(place, ':')+1:])
+		if err != nil || line <= added {
+			return place
+		}
+		return fmt.Sprintf("%s:%d", r.file, line-added)
+	})
+}
+
+// Build compiles OpenCL C source. If the compiler refuses it, the error is a
+// [*BuildError].
+//
+// Programs are cached in memory and on disk, so it is cheap to call Build before
+// every launch, and callers who ask for the same program share one compilation.
+// If ctx ends first, Build returns at once; the compiler cannot be stopped, and
+// its result goes to the cache.
+func (d *Device) Build(ctx context.Context, source string, options ...BuildOption) (*Program, error) {
+	r := recipe{source: source, file: "program.cl"}
+	for _, option := range options {
+		if option.apply == nil {
+			return nil, badArgument("build", "an option is the zero BuildOption")
+		}
+		if err := option.apply(&r); err != nil {
+			return nil, err
+		}
+	}
+	return d.build(ctx, r)
+}
+
+func (d *Device) build(ctx context.Context, r recipe) (*Program, error) {
+	const op = "build"
+	if err := d.begin(ctx, op); err != nil {
+		return nil, err
+	}
+	defer d.gate.leave()
+	job, isNew := d.programs.lookUp(r)
+	if isNew {
+		// The job has its own reference to the context, so Close need not wait.
+		if err := d.api.RetainContext(d.context); err != nil {
+			d.programs.finish(job, nil, failed(op, err))
+		} else {
+			go d.runBuild(job)
+		}
+	}
+	select {
+	case <-job.done:
+		return job.program, job.err
+	case <-ctx.Done():
+		return nil, failed("build "+r.file, ctx.Err())
+	case <-d.programs.closed:
+		return nil, closedError(op, "device")
+	}
+}
+
+func (d *Device) runBuild(job *buildJob) {
+	var program *Program
+	code, err := d.compile(job.recipe)
+	if err == nil {
+		program, err = d.adopt(code, job.recipe)
+	}
+	d.api.ReleaseContext(d.context)
+	d.programs.finish(job, program, err)
+}
+
+// adopt makes compiled code the device's, until nobody holds its Program.
+func (d *Device) adopt(code *compiled, r recipe) (*Program, error) {
+	if err := d.enter("build"); err != nil {
+		code.free()
+		return nil, err
+	}
+	defer d.gate.leave()
+	d.own(code)
+	if !r.internal {
+		d.count(func(s *Stats) {
+			s.Builds++
+			if code.fromDisk {
+				s.DiskHits++
+			}
+		})
+	}
+	program := &Program{dev: d, code: code}
+	runtime.AddCleanup(program, func(code *compiled) {
+		go func() { // a driver may block here, which a cleanup must not
+			if d.gate.enter() {
+				defer d.gate.leave()
+				d.dispose(code)
+			}
+		}()
+	}, code)
+	return program, nil
+}
+
+// buildJob is a program that is being built, or has been.
+type buildJob struct {
+	recipe  recipe
+	place   *list.Element // in programCache.recent, once built
+	done    chan struct{}
+	program *Program
+	err     error
+}
+
+// programCache holds the builds under way and the programs used most recently.
+// Dropping a program only forgets it: it is freed when it is garbage.
+type programCache struct {
+	limit  int
+	closed chan struct{}
+
+	mu     sync.Mutex
+	jobs   map[recipe]*buildJob
+	recent list.List // of *buildJob, the latest in front
+}
+
+func newProgramCache() *programCache {
+	return &programCache{limit: maxPrograms, closed: make(chan struct{}), jobs: map[recipe]*buildJob{}}
+}
+
+// lookUp returns the job for a recipe. The caller must see a new one finished.
+func (c *programCache) lookUp(r recipe) (job *buildJob, isNew bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	job, known := c.jobs[r]
+	if !known {
+		job = &buildJob{recipe: r, done: make(chan struct{})}
+		c.jobs[r] = job
+	} else if job.place != nil {
+		c.recent.MoveToFront(job.place)
+	}
+	return job, !known
+}
+
+// finish publishes a job's result. A failure is not kept, since it may pass.
+func (c *programCache) finish(job *buildJob, program *Program, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	job.program, job.err = program, err
+	close(job.done)
+	if err != nil {
+		delete(c.jobs, job.recipe)
+		return
+	}
+	job.place = c.recent.PushFront(job)
+	for c.recent.Len() > c.limit {
+		delete(c.jobs, c.recent.Remove(c.recent.Back()).(*buildJob).recipe)
+	}
+}
+
+// close sends away those who wait for a build, and forgets the programs.
+func (c *programCache) close() {
+	close(c.closed)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.recent.Len() > 0 {
+		delete(c.jobs, c.recent.Remove(c.recent.Back()).(*buildJob).recipe)
+	}
+}

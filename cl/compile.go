@@ -1,0 +1,205 @@
+package cl
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/progcache"
+)
+
+// entryFormat is part of the cache's key. Change it with the entry's layout.
+const entryFormat = "1"
+
+// compiled is a program in the driver, with one kernel object for each kernel.
+type compiled struct {
+	api      *driver.API
+	handle   driver.Handle
+	kernels  map[string]*kernel
+	log      string
+	fromDisk bool
+}
+
+func (c *compiled) free() {
+	for _, k := range c.kernels {
+		c.api.ReleaseKernel(k.handle)
+	}
+	c.api.ReleaseProgram(c.handle)
+}
+
+// signature is what drivers promise to tell only of a kernel built from source.
+type signature struct {
+	Params []Param
+	Group  [3]int
+}
+
+// manifest is the first line of a cache entry, in JSON. The binary follows it.
+type manifest struct {
+	Kernels map[string]signature
+	Log     string
+}
+
+// includesFile matches source that depends on files which the key cannot cover.
+var includesFile = regexp.MustCompile(`#\s*include\b`)
+
+// compile loads a program from the disk cache, or else builds it from source.
+// Nothing that goes wrong with the cache is an error.
+func (d *Device) compile(r recipe) (*compiled, error) {
+	op := "build " + r.file
+	if strings.ContainsRune(r.source, 0) {
+		return nil, badArgument(op, "the source holds a zero byte")
+	}
+	defer driver.GuardSignals()()
+	text, flags := r.text(), strings.TrimSpace(r.flags+" -cl-kernel-arg-info")
+	if d.info.Kind == Emulator || includesFile.MatchString(text) || strings.Contains(flags, "-include") {
+		return d.compileSource(op, r, text, flags)
+	}
+	cache := progcache.Default()
+	key := progcache.NewKey(entryFormat, text, flags, d.info.Platform, d.info.Vendor, d.info.Name, d.info.Version, d.info.Driver)
+	entry, seenBefore := cache.Load(key)
+	if code := d.loadEntry(entry, flags); code != nil {
+		return code, nil
+	}
+	code, err := d.compileSource(op, r, text, flags)
+	if err != nil {
+		return nil, err
+	}
+	// Where a binary costs a second compilation, a program has to be wanted
+	// twice to earn one. Its first entry records only that it was wanted.
+	_ = cache.Store(key, code.entry(seenBefore || !compilesAgainForBinary(d.info)))
+	return code, nil
+}
+
+// entry returns the program as the cache keeps it.
+func (c *compiled) entry(withBinary bool) []byte {
+	m := manifest{Kernels: map[string]signature{}, Log: c.log}
+	for name, k := range c.kernels {
+		m.Kernels[name] = signature{k.info.Params, k.info.RequiredGroup}
+	}
+	header, err := json.Marshal(m)
+	if err != nil || !withBinary {
+		return header
+	}
+	binary, err := c.api.ProgramBinary(c.handle)
+	if err != nil {
+		return header
+	}
+	return slices.Concat(header, []byte("\n"), binary)
+}
+
+// loadEntry returns nil unless the entry holds a binary that the driver accepts.
+func (d *Device) loadEntry(entry []byte, flags string) *compiled {
+	header, binary, _ := bytes.Cut(entry, []byte("\n"))
+	var m manifest
+	if len(binary) == 0 || json.Unmarshal(header, &m) != nil {
+		return nil
+	}
+	handle, err := d.api.LoadProgram(d.context, d.handle, binary)
+	if err != nil {
+		return nil
+	}
+	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, log: m.Log, fromDisk: true}
+	err = d.api.BuildProgram(handle, d.handle, flags)
+	for name, known := range m.Kernels {
+		if err == nil {
+			err = d.addKernel(code, name, &known)
+		}
+	}
+	if err != nil {
+		code.free()
+		return nil
+	}
+	return code
+}
+
+func (d *Device) compileSource(op string, r recipe, text, flags string) (*compiled, error) {
+	handle, err := d.api.CreateProgram(d.context, text)
+	if err != nil {
+		return nil, failed(op, err)
+	}
+	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}}
+	err = d.api.BuildProgram(handle, d.handle, flags)
+	code.log = r.placeLog(d.api.QueryBuild(handle, d.handle).Text(driver.ProgramBuildLog))
+	if err == nil {
+		err = d.addKernels(code)
+	}
+	if err == nil {
+		return code, nil
+	}
+	code.free()
+	refusal := &BuildError{File: r.file, Device: d.info.Name, Log: code.log}
+	switch status := driver.StatusOf(err); {
+	case status == driver.InvalidBuildOptions:
+		refusal.Log = strings.TrimSpace(status.String() + ": " + r.flags + "\n" + code.log)
+	case status == driver.BuildFailure && code.log == "":
+		refusal.Log = err.Error()
+	case status != driver.BuildFailure && !strings.Contains(code.log, "error"):
+		// An assembler's refusal can come with another status, but has a log.
+		return nil, failed(op, err)
+	}
+	return nil, refusal
+}
+
+func (d *Device) addKernels(code *compiled) error {
+	query := d.api.QueryProgram(code.handle)
+	for name := range strings.SplitSeq(query.Text(driver.ProgramKernelNames), ";") {
+		if name == "" {
+			continue
+		}
+		if err := d.addKernel(code, name, nil); err != nil {
+			return err
+		}
+	}
+	return query.Err
+}
+
+// addKernel makes a kernel object. It asks the driver for the signature unless
+// that is known.
+func (d *Device) addKernel(code *compiled, name string, known *signature) error {
+	handle, err := d.api.CreateKernel(code.handle, name)
+	if err != nil {
+		return err
+	}
+	k := &kernel{handle: handle, op: "launch " + name}
+	code.kernels[name] = k
+	group := d.api.QueryGroup(handle, d.handle)
+	if known == nil {
+		known = &signature{Group: group.Shape(driver.KernelCompileWorkGroupSize)}
+		if known.Params, err = readParams(d.api, handle); err != nil {
+			return err
+		}
+	}
+	k.info = KernelInfo{
+		Name:          name,
+		Params:        known.Params,
+		RequiredGroup: known.Group,
+		MaxGroupSize:  group.Size(driver.KernelWorkGroupSize),
+		GroupMultiple: group.Size(driver.KernelPreferredMultiple),
+		LocalMemory:   group.Ulong(driver.KernelLocalMemSize),
+		PrivateMemory: group.Ulong(driver.KernelPrivateMemSize),
+	}
+	k.slots = make([]slot, len(known.Params))
+	for i, param := range known.Params {
+		k.slots[i] = newSlot(param)
+	}
+	return group.Err
+}
+
+func readParams(api *driver.API, kernel driver.Handle) ([]Param, error) {
+	query := api.QueryKernel(kernel)
+	params := make([]Param, query.Uint(driver.KernelNumArgs))
+	for i := range params {
+		arg := api.QueryArg(kernel, i)
+		param := newParam(arg.Text(driver.KernelArgName), arg.Text(driver.KernelArgTypeName),
+			arg.Uint(driver.KernelArgAddressQualifier), arg.Uint(driver.KernelArgAccessQualifier))
+		if arg.Err == nil {
+			params[i] = param
+		} else if driver.StatusOf(arg.Err) != driver.ArgInfoNotAvailable {
+			return nil, arg.Err
+		}
+	}
+	return params, query.Err
+}

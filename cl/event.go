@@ -1,0 +1,164 @@
+package cl
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/clkit-go/clkit/internal/driver"
+)
+
+const (
+	// Polling asks without a pause for this long, which catches short kernels.
+	spinTime = 200 * time.Microsecond
+	// After that it pauses for this fraction of the time waited so far.
+	pauseDivisor = 16
+	longestPause = 2 * time.Millisecond
+)
+
+// Event stands for a queued command. It needs no Close, and may be ignored. It
+// still answers after its queue or device has been closed.
+type Event struct {
+	op         string
+	queue      *Queue
+	handle     driver.Handle
+	references references // to handle: the queue's, and those of calls that use it
+
+	// What the command needs until it ends.
+	blocks  []*block
+	program *Program
+	cleanUp func()
+
+	watch   sync.Once
+	watched chan struct{}
+
+	ended    atomic.Bool // set after the fields below
+	err      error
+	times    [4]int64
+	timesErr error
+}
+
+// Times are the moments in a command's life, on the device's clock. Only their
+// differences mean anything, also between the commands of one device.
+type Times struct {
+	Queued, Submitted, Start, End time.Duration
+}
+
+// Wait returns when the command has ended, with its error if it failed. If ctx
+// ends first, Wait returns that error and the command goes on.
+func (e *Event) Wait(ctx context.Context) error {
+	if e == nil || e.queue == nil {
+		return badArgument("wait", "the event is nil")
+	}
+	if ctx == nil {
+		return badArgument("wait", "the context is nil")
+	}
+	return e.wait(ctx)
+}
+
+// Times waits for the command and returns its times.
+func (e *Event) Times(ctx context.Context) (Times, error) {
+	if err := e.Wait(ctx); err != nil {
+		return Times{}, err
+	}
+	t := e.times
+	return Times{time.Duration(t[0]), time.Duration(t[1]), time.Duration(t[2]), time.Duration(t[3])},
+		failed("time "+e.op, e.timesErr)
+}
+
+// Duration waits for the command and returns how long the device worked on it.
+func (e *Event) Duration(ctx context.Context) (time.Duration, error) {
+	t, err := e.Times(ctx)
+	return t.End - t.Start, err
+}
+
+func (e *Event) release() {
+	if e.references.drop() {
+		e.queue.dev.api.ReleaseEvent(e.handle)
+	}
+}
+
+func (e *Event) wait(ctx context.Context) error {
+	switch {
+	case e.ended.Load():
+	case e.queue.dev.polls:
+		if e.poll(ctx) {
+			e.block()
+		}
+	case ctx.Done() == nil || !e.running():
+		e.block()
+	default:
+		// The driver's wait cannot be interrupted, so a goroutine does it.
+		e.watch.Do(func() {
+			e.watched = make(chan struct{})
+			go func() {
+				e.block()
+				close(e.watched)
+			}()
+		})
+		select {
+		case <-e.watched:
+		case <-ctx.Done():
+		}
+	}
+	if !e.ended.Load() {
+		return failed("wait for "+e.op, ctx.Err())
+	}
+	return e.err
+}
+
+// running reports whether the driver says that the command has yet to end.
+func (e *Event) running() bool {
+	if !e.references.hold() {
+		return false
+	}
+	defer e.release()
+	status, err := e.queue.dev.api.EventStatus(e.handle)
+	return err == nil && status > 0
+}
+
+// poll returns true when the command has ended, or false when ctx has.
+func (e *Event) poll(ctx context.Context) bool {
+	for start := time.Now(); e.running(); {
+		if ctx.Err() != nil {
+			return false
+		}
+		waited := time.Since(start)
+		switch pause := min(waited/pauseDivisor, longestPause); {
+		case waited < spinTime:
+			runtime.Gosched()
+		case pause < time.Millisecond:
+			driver.Nap(pause)
+		default:
+			time.Sleep(pause)
+		}
+	}
+	return true
+}
+
+// block waits in the driver and retires the command. It is needed after polling
+// too: only a wait, not a status, promises that the results are visible.
+func (e *Event) block() {
+	var err error
+	if e.references.hold() {
+		err = e.queue.dev.api.Wait(e.handle)
+		e.release()
+	}
+	if err != nil {
+		// The command may still be running, and using host memory.
+		e.queue.finishUnlessEnded(e)
+	}
+	e.queue.retireThrough(e, err)
+}
+
+// finishUnlessEnded is the second way to wait. While e is pending and the lock is
+// held, the queue cannot be freed. If this fails too, the device is lost.
+func (q *Queue) finishUnlessEnded(e *Event) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !e.ended.Load() {
+		_ = q.dev.api.Finish(q.handle)
+	}
+}

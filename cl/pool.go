@@ -1,0 +1,178 @@
+package cl
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+const (
+	maxIdleBuffers = 256
+	smallestClass  = 4096
+)
+
+// Pool keeps closed buffers for reuse, since allocating on a device is slow. Its
+// idle buffers are limited to a quarter of the device's memory, and are freed
+// whenever any allocation on the device runs short.
+type Pool struct {
+	dev *Device
+
+	mu        sync.Mutex
+	idle      []*block // the longest idle first
+	idleBytes int64
+	limit     int64
+	closed    bool
+}
+
+// NewPool makes an empty pool.
+func NewPool(dev *Device) *Pool {
+	p := &Pool{dev: dev, limit: dev.Info().GlobalMemory / 4}
+	if dev.enter("create pool") == nil { // otherwise Get reports the error
+		defer dev.gate.leave()
+		dev.own(p)
+	}
+	return p
+}
+
+// Get returns a buffer of n elements with undefined values, which its Close gives
+// back to the pool. It may be closed while commands that use it are still queued:
+// the next owner's commands wait for those, in whichever queue they are. Get
+// prefers a buffer for which q need not wait.
+func Get[T Element](ctx context.Context, pool *Pool, q *Queue, n int) (*Buffer[T], error) {
+	const op = "get buffer"
+	if pool == nil {
+		return nil, badArgument(op, "the pool is nil")
+	}
+	if err := q.begin(ctx, op); err != nil {
+		return nil, err
+	}
+	defer q.leave()
+	dev := q.dev
+	if pool.dev != dev {
+		return nil, badArgument(op, "the pool belongs to another device")
+	}
+	size, err := dev.checkSize(op, n, sizeOf[T]())
+	if err != nil {
+		return nil, err
+	}
+	class := sizeClass(dev.info, size)
+	b, open := pool.take(class, q)
+	if !open {
+		return nil, closedError(op, "pool")
+	}
+	if b != nil {
+		b.changeOwner()
+	} else if b, err = dev.allocateBuffer(ctx, op, 0, class); err != nil {
+		return nil, err
+	}
+	return newBuffer[T](&lease{block: b, pool: pool}, size), nil
+}
+
+// sizeClass rounds a size up by at most an eighth, so that similar sizes share
+// buffers. An emulator gets exact sizes, or it would miss accesses past the end.
+func sizeClass(info Info, size int) int {
+	if info.Kind == Emulator {
+		return max(size, 1)
+	}
+	step := max(smallestClass, 1<<bits.Len(uint(size))>>4)
+	return int(min(int64((max(size, 1)+step-1)/step*step), info.MaxBuffer))
+}
+
+// take removes an idle block of that size from the pool, if there is one.
+func (p *Pool) take(size int, q *Queue) (b *block, open bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	chosen := -1
+	for i, candidate := range slices.Backward(p.idle) {
+		if candidate.size != size {
+			continue
+		}
+		chosen = i
+		if !slices.ContainsFunc(candidate.currentUses(), func(e *Event) bool { return e.queue != q }) {
+			break
+		}
+	}
+	if chosen >= 0 {
+		b = p.idle[chosen]
+		p.idle = slices.Delete(p.idle, chosen, chosen+1)
+		p.idleBytes -= int64(b.size)
+	}
+	return b, !p.closed
+}
+
+func (p *Pool) put(b *block) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || int64(b.size) > p.limit {
+		b.release()
+		return
+	}
+	p.idle = append(p.idle, b)
+	p.idleBytes += int64(b.size)
+	p.shrink(p.limit)
+}
+
+// shrink frees the longest idle blocks, and reports whether it freed any. It is
+// called with p.mu held.
+func (p *Pool) shrink(limit int64) bool {
+	freed := 0
+	for ; p.idleBytes > limit || len(p.idle)-freed > maxIdleBuffers; freed++ {
+		p.idleBytes -= int64(p.idle[freed].size)
+		p.idle[freed].release()
+	}
+	p.idle = slices.Delete(p.idle, 0, freed)
+	return freed > 0
+}
+
+// SetLimit changes how many bytes of idle buffers the pool keeps.
+func (p *Pool) SetLimit(bytes int64) error {
+	const op = "limit pool"
+	if p == nil {
+		return badArgument(op, "the pool is nil")
+	}
+	if bytes < 0 {
+		return badArgument(op, "the limit %d is negative", bytes)
+	}
+	if err := p.dev.enter(op); err != nil {
+		return err
+	}
+	defer p.dev.gate.leave()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return closedError(op, "pool")
+	}
+	p.limit = bytes
+	p.shrink(bytes)
+	return nil
+}
+
+// Close frees the idle buffers. Those in use stay valid until they are closed.
+func (p *Pool) Close() error {
+	if p == nil || p.dev == nil {
+		return badArgument("close pool", "the pool or its device is nil")
+	}
+	if p.dev.gate.enter() {
+		defer p.dev.gate.leave()
+		p.dev.dispose(p)
+	}
+	return nil
+}
+
+func (p *Pool) free() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	p.shrink(0)
+}
+
+// trimPools frees all idle buffers, and reports whether there were any.
+func (d *Device) trimPools() (freed bool) {
+	for _, p := range owned[*Pool](d) {
+		p.mu.Lock()
+		freed = p.shrink(0) || freed
+		p.mu.Unlock()
+	}
+	return freed
+}

@@ -1,0 +1,315 @@
+package cl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/clkit-go/clkit/internal/driver"
+)
+
+const (
+	// Ended commands are swept up after this many launches, or this much time,
+	// so that those which nobody waits for do not pile up.
+	sweepEvery    = 64
+	sweepInterval = 50 * time.Millisecond
+)
+
+// Queue runs commands on a device, one after another. Commands in different
+// queues may run at the same time: order them with [Queue.WaitFor].
+//
+// Once a command has failed on the device, all later ones in its queue report
+// that failure, since their input cannot be trusted.
+type Queue struct {
+	dev     *Device
+	handle  driver.Handle
+	gate    gate
+	closing sync.Once
+
+	order sync.Mutex // held while enqueuing, so that pending is in the driver's order
+
+	mu        sync.Mutex
+	pending   []*Event // oldest first
+	submitted int
+	sweepDue  bool
+	failure   error
+}
+
+// NewQueue makes another queue on the device.
+func (d *Device) NewQueue() (*Queue, error) {
+	const op = "create queue"
+	if err := d.enter(op); err != nil {
+		return nil, err
+	}
+	defer d.gate.leave()
+	handle, err := d.api.CreateQueue(d.context, d.handle)
+	if err != nil {
+		return nil, failed(op, err)
+	}
+	q := &Queue{dev: d, handle: handle}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.queues = append(d.queues, q)
+	return q, nil
+}
+
+// Device returns the queue's device.
+func (q *Queue) Device() *Device {
+	if q == nil {
+		return nil
+	}
+	return q.dev
+}
+
+// Finish waits until the commands queued so far have ended, or ctx does.
+func (q *Queue) Finish(ctx context.Context) error {
+	const op = "finish"
+	if err := q.begin(ctx, op); err != nil {
+		return err
+	}
+	defer q.leave()
+	return q.drain(ctx)
+}
+
+// Marker returns an event that ends when the commands queued so far have.
+func (q *Queue) Marker() (*Event, error) {
+	const op = "marker"
+	if err := q.enter(op); err != nil {
+		return nil, err
+	}
+	defer q.leave()
+	return q.submit(&Event{op: op}, driver.Command.Marker)
+}
+
+// WaitFor holds back the commands queued from now on until the events have
+// ended. They may come from any queue of the device. WaitFor does not block.
+func (q *Queue) WaitFor(events ...*Event) error {
+	const op = "wait for events"
+	if err := q.enter(op); err != nil {
+		return err
+	}
+	defer q.leave()
+	for _, e := range events {
+		if e == nil || e.queue == nil {
+			return badArgument(op, "an event is nil")
+		}
+		if e.queue.dev != q.dev {
+			return badArgument(op, "an event belongs to another device")
+		}
+		if e.ended.Load() && e.err != nil {
+			return e.err
+		}
+	}
+	_, err := q.submit(&Event{op: op}, driver.Command.Barrier, events...)
+	return err
+}
+
+// Close waits for the queue's commands and frees it.
+func (q *Queue) Close() error {
+	if q == nil || q.dev == nil {
+		return badArgument("close queue", "the queue is nil")
+	}
+	q.shutDown()
+	return nil
+}
+
+func (q *Queue) shutDown() {
+	q.closing.Do(func() {
+		q.gate.shut()
+		_ = q.drain(context.Background()) // a failure stays with its event
+		d := q.dev
+		d.api.ReleaseQueue(q.handle)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.queues = slices.DeleteFunc(d.queues, func(other *Queue) bool { return other == q })
+	})
+}
+
+// enter keeps the queue and its device open until leave.
+func (q *Queue) enter(op string) error {
+	if q == nil || q.dev == nil {
+		return badArgument(op, "the queue is nil")
+	}
+	if err := q.dev.enter(op); err != nil {
+		return err
+	}
+	if !q.gate.enter() {
+		q.dev.gate.leave()
+		return closedError(op, "queue")
+	}
+	return nil
+}
+
+// begin is enter for an operation that has a context.
+func (q *Queue) begin(ctx context.Context, op string) error {
+	if err := checkContext(ctx, op); err != nil {
+		return err
+	}
+	return q.enter(op)
+}
+
+func (q *Queue) leave() {
+	q.gate.leave()
+	q.dev.gate.leave()
+}
+
+// drain waits for the newest command.
+func (q *Queue) drain(ctx context.Context) error {
+	q.mu.Lock()
+	if len(q.pending) == 0 {
+		defer q.mu.Unlock()
+		return q.failure
+	}
+	newest := q.pending[len(q.pending)-1]
+	q.mu.Unlock()
+	return newest.wait(ctx)
+}
+
+// enqueuer puts one command into the driver's queue.
+type enqueuer func(driver.Command) (driver.Handle, error)
+
+// submit enqueues the command that e describes and sends it to the device. The
+// caller has entered the queue and holds e's blocks. Whether submit succeeds or
+// not, e.cleanUp is called once the driver has done with the command.
+func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, error) {
+	e.queue = q
+	for _, b := range e.blocks {
+		after = b.appendInherited(after)
+	}
+	command := driver.Command{API: q.dev.api, Queue: q.handle}
+	for _, earlier := range after {
+		if earlier.queue != q && earlier.references.hold() {
+			defer earlier.release()
+			command.After = append(command.After, earlier.handle)
+		}
+	}
+	if err := q.enqueue(e, command, enqueue); err != nil {
+		if e.cleanUp != nil {
+			e.cleanUp()
+		}
+		return nil, q.explain(e, err)
+	}
+	// Without a flush, a driver may keep the command until somebody blocks.
+	if err := q.dev.api.Flush(q.handle); err != nil {
+		e.block() // the caller gets no event, and will think its memory free
+		return nil, failed(e.op, err)
+	}
+	return e, nil
+}
+
+func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err error) {
+	q.order.Lock()
+	defer q.order.Unlock()
+	e.handle, err = enqueue(command)
+	// Drivers may put off allocating a buffer until its first use.
+	if driver.StatusOf(err) == driver.AllocationFailure && q.dev.trimPools() {
+		e.handle, err = enqueue(command)
+	}
+	if err != nil {
+		return err
+	}
+	for _, b := range e.blocks {
+		b.usedBy(e)
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.pending = append(q.pending, e)
+	if q.submitted++; q.submitted%sweepEvery == 0 {
+		q.sweepLocked()
+	}
+	q.scheduleSweep()
+	return nil
+}
+
+// explain adds the sizes to a command's failure for lack of memory.
+func (q *Queue) explain(e *Event, err error) error {
+	err = failed(e.op, err)
+	if !errors.Is(err, ErrOutOfMemory) {
+		return err
+	}
+	var needed int64
+	for _, b := range e.blocks {
+		needed += int64(b.size)
+	}
+	return fmt.Errorf("%w: %w: the command uses %s; %s", err, ErrOutOfMemory, byteCount(needed), q.dev.memoryUse())
+}
+
+// scheduleSweep is called with q.mu held.
+func (q *Queue) scheduleSweep() {
+	if q.sweepDue || len(q.pending) == 0 {
+		return
+	}
+	q.sweepDue = true
+	time.AfterFunc(sweepInterval, func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.sweepDue = false
+		q.sweepLocked()
+		q.scheduleSweep()
+	})
+}
+
+// sweep retires the commands that have ended.
+func (q *Queue) sweep() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.sweepLocked()
+}
+
+func (q *Queue) sweepLocked() {
+	for len(q.pending) > 0 {
+		status, err := q.dev.api.EventStatus(q.pending[0].handle)
+		if err != nil || status > 0 {
+			return
+		}
+		q.retireOldest(status)
+	}
+}
+
+// retireThrough retires last and the commands before it, all of which the caller
+// knows to have ended. waitErr is what went wrong in finding that out.
+func (q *Queue) retireThrough(last *Event, waitErr error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for !last.ended.Load() {
+		oldest := q.pending[0]
+		status, err := q.dev.api.EventStatus(oldest.handle)
+		if err == nil && status > 0 && waitErr == nil {
+			err = q.dev.api.Wait(oldest.handle) // its status lags behind
+		}
+		if err == nil && oldest == last {
+			err = waitErr
+		}
+		oldest.err = failed(oldest.op, err)
+		q.retireOldest(status)
+	}
+}
+
+// retireOldest copies out all that an Event can be asked, and lets go of the
+// driver's event and of what the command used. From then on the Event is plain
+// Go memory, which is why it needs no Close.
+func (q *Queue) retireOldest(status driver.Status) {
+	e := q.pending[0]
+	q.pending[0] = nil
+	q.pending = q.pending[1:]
+	if status < 0 && q.failure == nil {
+		q.failure = q.explain(e, &driver.Error{Status: status})
+	}
+	if q.failure != nil {
+		e.err = q.failure
+	} else {
+		e.times, e.timesErr = q.dev.api.EventTimes(e.handle)
+	}
+	e.release()
+	for _, b := range e.blocks {
+		b.release()
+	}
+	if e.cleanUp != nil {
+		e.cleanUp()
+	}
+	e.blocks, e.cleanUp, e.program = nil, nil, nil
+	e.ended.Store(true)
+}

@@ -1,0 +1,125 @@
+package cl
+
+// This file holds all that depends on who made a driver. No vendor's name is
+// tested anywhere else.
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+
+	"github.com/clkit-go/clkit/internal/driver"
+)
+
+func isNVIDIA(info Info) bool { return strings.HasPrefix(info.Platform, "NVIDIA") }
+
+func isPoCL(info Info) bool { return info.Platform == "Portable Computing Language" }
+
+// isEmulator: Oclgrind claims to be every type of device at once.
+func isEmulator(platformName string) bool { return platformName == "Oclgrind" }
+
+// isThreadSafe: Oclgrind is not, although the specification demands it.
+func isThreadSafe(platformName string) bool { return !isEmulator(platformName) }
+
+// nickname is what people call a driver whose own names do not say so.
+func nickname(info Info) string {
+	if isPoCL(info) {
+		return "pocl"
+	}
+	return ""
+}
+
+// spinsWhileWaiting: NVIDIA's blocking calls keep a core busy for as long as
+// they last, so events are polled there. CLKIT_WAIT overrules the choice.
+func spinsWhileWaiting(info Info) bool {
+	switch os.Getenv("CLKIT_WAIT") {
+	case "poll":
+		return true
+	case "block":
+		return false
+	}
+	return isNVIDIA(info)
+}
+
+// compilesAgainForBinary: asked for a program's binary, PoCL first compiles
+// every kernel in it, for a work-group size that no launch will use.
+func compilesAgainForBinary(info Info) bool { return isPoCL(info) }
+
+// hasExactKernelLimits: NVIDIA's figures for a kernel are cautious. It can run
+// larger work-groups than it admits to, so the verdict is left to the launch.
+func hasExactKernelLimits(info Info) bool { return !isNVIDIA(info) }
+
+// sourcePlaceholder matches, with a line number, what compilers call the source
+// text if they disregard a #line directive.
+var sourcePlaceholder = regexp.MustCompile(`(?:<kernel>|<source>|<stdin>|<program source>|\binput\.cl):(\d+)`)
+
+// directDriver is a vendor's library that is worth opening without a loader.
+type directDriver struct {
+	name       string
+	folders    []string // where it may lie outside the system's search path
+	companions []string // what it loads by name, which lies beside it
+}
+
+// directDrivers: containers often have NVIDIA's library but not the file that
+// tells the loader of it. It is a variable for the tests' sake.
+var directDrivers = func() []directDriver {
+	// Whoever runs a program under the emulator does not want the real GPU.
+	if runtime.GOOS != "linux" || strings.Contains(os.Getenv("LD_PRELOAD"), "oclgrind") {
+		return nil
+	}
+	return []directDriver{{
+		name:       "libnvidia-opencl.so.1",
+		folders:    []string{"/usr/local/nvidia/lib64"},
+		companions: []string{"libcuda.so.1", "libnvidia-ptxjitcompiler.so.1", "libnvidia-nvvm.so.4"},
+	}}
+}
+
+func (d directDriver) platforms() ([]driver.Platform, error) {
+	platforms, err := driver.Library(d.name)
+	for _, folder := range d.folders {
+		path := filepath.Join(folder, d.name)
+		if _, missing := os.Stat(path); err == nil || missing != nil {
+			continue
+		}
+		for _, companion := range d.companions {
+			driver.Preload(filepath.Join(folder, companion))
+		}
+		platforms, err = driver.Library(path)
+	}
+	return platforms, err
+}
+
+//go:embed ptx_probe.cl
+var ptxProbe string
+
+// InlinePTX returns 0 where kernels cannot contain PTX, NVIDIA's assembly
+// language. Elsewhere it returns the compute capability as 10 × major + minor:
+// 90 for Hopper. The first call compiles a probe, and returns 0 if ctx ends
+// before that does.
+func (d *Device) InlinePTX(ctx context.Context) int {
+	if !isNVIDIA(d.Info()) || d.enter("probe") != nil {
+		return 0
+	}
+	defer d.gate.leave()
+	if known := d.ptx.Load(); known != nil {
+		return *known
+	}
+	query := d.api.QueryDevice(d.handle)
+	capability := 10*query.Uint(driver.DeviceCapabilityMajorNV) + query.Uint(driver.DeviceCapabilityMinorNV)
+	if query.Err != nil {
+		return 0
+	}
+	_, err := d.build(ctx, recipe{source: ptxProbe, file: "ptx_probe.cl", flags: "-w", internal: true})
+	if _, refused := errors.AsType[*BuildError](err); refused {
+		capability = 0
+	} else if err != nil {
+		return 0
+	}
+	d.ptx.Store(&capability)
+	return capability
+}
