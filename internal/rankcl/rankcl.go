@@ -1,11 +1,15 @@
 // Package rankcl runs the rank filters (median, erode, dilate) on an OpenCL
 // device, on samples as they are stored.
+//
+// Small medians, and erode and dilate at every size, are sorting networks.
+// Large medians count over bit planes on a GPU, and sort tiles on a CPU.
+// docs/median.md explains all three, and lists the settings.
 package rankcl
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
+	"strings"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
@@ -23,44 +27,132 @@ type Filter struct {
 	Channels int
 }
 
-// Kernel is a filter for one device.
+func (f Filter) shape(width, height int) imageops.Shape {
+	return imageops.Shape{Width: width, Height: height, Channels: f.Channels, Depth: f.Depth}
+}
+
+// Kernel is a filter for one device. It is safe for use from many goroutines.
 type Kernel struct {
 	dev    *cl.Device
 	filter Filter
-	source string
+	passes []pass // one, or two for a separable filter
 }
 
-//go:embed count.cl
-var countSource string
+// A pass is one program, whose kernel rank_filter takes the destination, the
+// source, the width, the height and then what its grid says.
+type pass struct {
+	description string
+	file        string // the name in the compiler's messages
+	source      string
+	group       int // work-items in a group
+	workspace   int // bytes of global memory for each group, passed last
+	grid        func(width, height int) (groups int, args []any)
+}
 
-// New picks the algorithm and generates the source, without compiling.
-func New(_ context.Context, dev *cl.Device, _ schedule.Settings, f Filter) (*Kernel, error) {
+// New picks the algorithm and generates the source, without compiling it.
+func New(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filter) (*Kernel, error) {
 	if err := rank.Check(f.Op, f.Size, f.Border); err != nil {
 		return nil, err
 	}
-	smaller := [...]int{f.Size * f.Size / 2, 0, f.Size*f.Size - 1}[f.Op]
-	source := fmt.Sprintf("#define SIZE %d\n#define SMALLER %d\n#define BITS %d\n#define CHANNELS %d\n",
-		f.Size, smaller, 8*f.Depth.Size(), f.Channels)
-	return &Kernel{dev, f, source + f.Border.Source() + countSource}, nil
+	if err := f.shape(1, 1).Check(); err != nil {
+		return nil, err
+	}
+	passes, err := newPlanner(ctx, dev, settings, f).plan()
+	if err != nil {
+		return nil, fmt.Errorf("%v:%d: %w", f.Op, f.Size, err)
+	}
+	return &Kernel{dev: dev, filter: f, passes: passes}, nil
 }
 
 // Describe names the algorithm in a few words.
-func (k *Kernel) Describe() string { return "selection bit by bit" }
-
-// Source returns the kernel's OpenCL C.
-func (k *Kernel) Source() string { return k.source }
-
-// Compile builds the kernel ahead of its first launch.
-func (k *Kernel) Compile(ctx context.Context) error {
-	_, err := k.dev.Build(ctx, k.source)
-	return err
+func (k *Kernel) Describe() string {
+	var parts []string
+	for _, p := range k.passes {
+		parts = append(parts, p.description)
+	}
+	return strings.Join(parts, ", then ")
 }
 
-// Launch queues the filter from src to dst, which are distinct, tightly packed images.
-func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, _ *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (*cl.Event, error) {
-	prog, err := k.dev.Build(ctx, k.source)
+// Source returns the OpenCL C of the filter's one or two programs.
+func (k *Kernel) Source() string {
+	var parts []string
+	for _, p := range k.passes {
+		parts = append(parts, p.source)
+	}
+	return strings.Join(parts, "\n// ---- A second program filters the result of the first. ----\n\n")
+}
+
+// Compile builds the filter ahead of its first launch.
+func (k *Kernel) Compile(ctx context.Context) error {
+	for _, p := range k.passes {
+		if _, err := p.build(ctx, k.dev); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Launch queues the filter, and returns the event of its last kernel. dst and
+// src are distinct images with interleaved channels and no padding, at addresses
+// aligned to a sample. Scratch memory comes from pool.
+func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (*cl.Event, error) {
+	events, err := k.launch(ctx, q, pool, dst, src, width, height)
 	if err != nil {
+		return nil, fmt.Errorf("%v:%d: %w", k.filter.Op, k.filter.Size, err)
+	}
+	return events[len(events)-1], nil
+}
+
+// launch returns an event for each pass.
+func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) ([]*cl.Event, error) {
+	shape := k.filter.shape(width, height)
+	if err := shape.Check(); err != nil {
 		return nil, err
 	}
-	return prog.Launch(q, "rank_filter", cl.Range2D(width*k.filter.Channels, height), dst, src, width, height)
+	if dst.Len() < shape.Bytes() || src.Len() < shape.Bytes() {
+		return nil, fmt.Errorf("%w: %v takes %d bytes, but the destination has %d and the source %d",
+			cl.ErrArgument, shape, shape.Bytes(), dst.Len(), src.Len())
+	}
+	if dst.Overlaps(src) {
+		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
+	}
+
+	images := []*cl.Buffer[byte]{src, dst}
+	if len(k.passes) == 2 {
+		between, err := cl.Get[byte](ctx, pool, q, shape.Bytes())
+		if err != nil {
+			return nil, err
+		}
+		defer between.Close()
+		images = []*cl.Buffer[byte]{src, between, dst}
+	}
+	events := make([]*cl.Event, len(k.passes))
+	for i, p := range k.passes {
+		prog, err := p.build(ctx, k.dev)
+		if err != nil {
+			return nil, err
+		}
+		if events[i], err = p.launch(ctx, prog, q, pool, images[i+1], images[i], width, height); err != nil {
+			return nil, err
+		}
+	}
+	return events, nil
+}
+
+func (p pass) build(ctx context.Context, dev *cl.Device) (*cl.Program, error) {
+	return dev.Build(ctx, p.source, cl.FileName(p.file))
+}
+
+func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (*cl.Event, error) {
+	groups, more := p.grid(width, height)
+	args := append([]any{dst, src, width, height}, more...)
+	if p.workspace > 0 {
+		workspaces, err := cl.Get[byte](ctx, pool, q, groups*p.workspace)
+		if err != nil {
+			return nil, err
+		}
+		defer workspaces.Close()
+		args = append(args, workspaces)
+	}
+	return prog.Launch(q, "rank_filter", cl.Range1D(groups*p.group).Group(p.group), args...)
 }

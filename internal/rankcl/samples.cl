@@ -1,0 +1,46 @@
+// What all the rank kernels share. A sample has BITS bits, and is compared as a
+// key: an unsigned integer of the same width, in the same order.
+
+#define INLINE static inline __attribute__((always_inline))
+
+#if BITS == 8
+typedef uchar sample;
+#elif BITS == 16
+typedef ushort sample;
+#else
+typedef uint sample; // a float's bits: no arithmetic sees it, so denormals survive
+#endif
+
+// These take scalars and vectors. Setting a positive float's sign, and flipping
+// all of a negative one's bits, sorts the floats with negative NaNs first and
+// positive NaNs last. Subtracting the number of negative NaNs wraps them round
+// to the end too.
+#if BITS == 32
+#define NEGATIVE_NANS 0x7fffffu
+#define FLIP(bits, negative) ((bits) ^ ((0u - (negative)) | 0x80000000u))
+#define TO_KEY(bits) (FLIP(bits, (bits) >> 31) - NEGATIVE_NANS)
+#define FROM_KEY(key) FLIP((key) + NEGATIVE_NANS, ~((key) + NEGATIVE_NANS) >> 31)
+#else
+#define TO_KEY(bits) (bits)
+#define FROM_KEY(key) (key)
+#endif
+
+// Whether a result of border_index or row_start stands for zeros.
+#define IS_ZERO(index) (BORDER == BORDER_ZERO && (index) < 0)
+
+// The index of the first sample of row y, which may lie outside the image.
+INLINE long row_start(const int y, const int width, const int height) {
+    return (long)border_index(y, height) * (width * CHANNELS);
+}
+
+// One channel of pixel x, which may lie outside the row at start.
+INLINE sample read_sample(__global const sample *src, const long start, const int x, const int channel, const int width) {
+    const int column = border_index(x, width);
+    return IS_ZERO(start) || IS_ZERO(column) ? 0 : src[start + (column * CHANNELS + channel)];
+}
+
+// The same, counting the row's samples rather than its pixels.
+INLINE sample read_flat(__global const sample *src, const long start, const int i, const int width) {
+    const int x = (i < 0 ? i - (CHANNELS - 1) : i) / CHANNELS; // rounded down
+    return read_sample(src, start, x, i - x * CHANNELS, width);
+}
