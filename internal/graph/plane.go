@@ -67,8 +67,6 @@ func (m Image) MapAll(ops ...*Op) Image {
 type Func struct {
 	Name   string
 	Source string
-	// Needs holds other sources that must come before Source.
-	Needs []string
 }
 
 // Op computes one plane from others. It has one of three forms.

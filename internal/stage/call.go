@@ -42,7 +42,7 @@ func (c Call) param(name string) (Param, error) {
 	}
 	var names []string
 	for _, p := range c.spec.Params {
-		if p.Name == name {
+		if strings.EqualFold(p.Name, name) {
 			return p, nil
 		}
 		names = append(names, p.Name)
@@ -62,7 +62,7 @@ func (c Call) with(name string, v value, check func(Param) error) Call {
 	c.err = cmp.Or(c.err, err)
 	values := map[string]value{}
 	maps.Copy(values, c.values)
-	values[name] = v
+	values[p.Name] = v
 	c.values = values
 	return c
 }

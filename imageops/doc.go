@@ -1,0 +1,22 @@
+// Package imageops has the [Image] type and the stages that filter it.
+//
+// A [Stage] only describes a step. Package pipeline chains stages and runs
+// them, on an OpenCL device or in Go:
+//
+//	p, err := pipeline.New(imageops.Gaussian(1), imageops.Sobel(), imageops.Luminance())
+//
+// # Arithmetic
+//
+// Samples mean 0…1: 8-bit ÷ 255, 16-bit ÷ 65535, floats as they are. A chain
+// computes in float32 and does not clamp between stages; it clamps and rounds
+// once, for integer output. Each stage extends its own input by the [Border]
+// rule. Alpha is straight. Blurs, [Resize] and [Rotate] weight colour by alpha,
+// rank stages treat alpha as one more channel, [Scatter] moves whole pixels, and
+// every other stage leaves alpha as it is.
+//
+// # Reading the source
+//
+// Each stage is a .go file with its declaration and its Go form, beside a .cl
+// file with its arithmetic for devices. That arithmetic is written for the type
+// real, which is float on a GPU and float16 on a CPU.
+package imageops

@@ -1,0 +1,36 @@
+package imageops
+
+import (
+	_ "embed"
+	"math"
+
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/stage"
+)
+
+// Gain returns the stage v × by + offset.
+func Gain(by, offset float64) Stage { return call(gainSpec).With("by", by).With("offset", offset) }
+
+//go:embed gain.cl
+var gainSource string
+
+var gainSpec = stage.Register(&stage.Spec{
+	Name: "gain", Kind: stage.Point,
+	Help: "brightness and contrast: v × by + offset",
+	Params: []stage.Param{
+		level("by", 1, "the factor"),
+		level("offset", 0, "added afterwards"),
+	},
+	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
+		return pointwise(in[0], gainOp(c.Float("by"), c.Float("offset"))), nil
+	},
+})
+
+func gainOp(by, offset float32) *graph.Op {
+	return &graph.Op{
+		Func:     graph.Func{Name: "stage_gain", Source: gainSource},
+		Args:     []float32{by, offset},
+		Row:      eachSample(func(v float32) float32 { return fma(v, by, offset) }),
+		Rounding: graph.Rounding{Gain: math.Abs(float64(by))},
+	}
+}

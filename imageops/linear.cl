@@ -1,0 +1,20 @@
+// What the linear filters share: weighted sums, and weighting colour by alpha.
+
+// The sum of count samples, each times its weight. count is a constant where
+// this is called, so the loop unrolls and the window stays in registers.
+INLINE real stage_weighted_sum(const real *window, int count, const float *weights) {
+    real sum = weights[0] * window[0];
+    UNROLLED(k, count - 1) sum += weights[k + 1] * window[k + 1];
+    return sum;
+}
+
+// A filter sees colour times alpha, so that what a transparent pixel hides
+// does not bleed into its neighbours.
+static inline real stage_weight(real colour, real alpha) { return colour * alpha; }
+
+// The colour that a filtered colour-times-alpha stands for. An alpha so small
+// that some devices flush its products to zero counts as 0 on all. The three
+// colours of a pixel share one division.
+static inline real stage_unweight(real weighted, real alpha) {
+    return alpha > 1e-30f ? weighted * (1.0f / alpha) : (real)0.0f;
+}

@@ -1,0 +1,123 @@
+package imageops
+
+import (
+	_ "embed"
+	"math"
+	"slices"
+
+	"github.com/clkit-go/clkit/internal/graph"
+)
+
+// This file has what the linear filters share.
+
+//go:embed linear.cl
+var linearSource string
+
+// weightedSum returns the op that lays width × height weights over each
+// sample's neighbourhood and sums the products.
+func weightedSum(width, height int, weights []float32) *graph.Op {
+	op := &graph.Op{
+		Func: graph.Func{Name: "stage_weighted_sum", Source: linearSource},
+		Args: weights, Window: true, Counted: true, RadiusX: width / 2, RadiusY: height / 2,
+		Row: func(dst []float32, rows [][]float32) {
+			clear(dst)
+			for k, w := range weights {
+				addScaled(dst, rows[k/width][k%width:], w)
+			}
+		},
+		Rounding: graph.Rounding{Gain: sumOfMagnitudes(weights)},
+	}
+	if slices.Min(weights) < 0 {
+		op.Rounding.Cancels = true
+		op.Rounding.Spread = weightedSum(width, height, magnitudes(weights))
+	}
+	return op
+}
+
+// addScaled adds w × src to dst.
+func addScaled(dst, src []float32, w float32) {
+	src = src[:len(dst)]
+	for x, v := range src {
+		dst[x] += w * v
+	}
+}
+
+func magnitudes(weights []float32) []float32 {
+	out := make([]float32, len(weights))
+	for k, w := range weights {
+		out[k] = float32(math.Abs(float64(w)))
+	}
+	return out
+}
+
+func sumOfMagnitudes(weights []float32) (sum float64) {
+	for _, w := range weights {
+		sum += math.Abs(float64(w))
+	}
+	return sum
+}
+
+// normalized returns the weights scaled to sum to 1.
+func normalized(weights []float64) []float32 {
+	sum := 0.0
+	for _, w := range weights {
+		sum += w
+	}
+	out := make([]float32, len(weights))
+	for k, w := range weights {
+		out[k] = float32(w / sum)
+	}
+	return out
+}
+
+const faintestAlpha = 1e-30 // as in linear.cl
+
+var (
+	weightOp = &graph.Op{
+		Func: graph.Func{Name: "stage_weight", Source: linearSource},
+		Row:  eachPair(func(colour, alpha float32) float32 { return colour * alpha }),
+	}
+	unweightOp = &graph.Op{
+		Func: graph.Func{Name: "stage_unweight", Source: linearSource},
+		Row: eachPair(func(weighted, alpha float32) float32 {
+			if alpha > faintestAlpha {
+				return weighted * (1 / alpha)
+			}
+			return 0
+		}),
+		Rounding: graph.Rounding{
+			Averages: true,
+			Pole:     func(low, high []float32) bool { return low[1] <= faintestAlpha && high[1] > faintestAlpha },
+		},
+	}
+)
+
+// weightedByAlpha returns the arithmetic of a filter, given as ops whose
+// weights sum to 1, that weights colour by alpha and filters alpha.
+func weightedByAlpha(filter ...*graph.Op) func(...graph.Image) graph.Image {
+	return func(in ...graph.Image) graph.Image {
+		m := in[0]
+		if m.Alpha == nil || m.Alpha == graph.Opaque {
+			return m.MapAll(filter...)
+		}
+		m = m.MapColour(weightOp, m.Alpha).MapAll(filter...)
+		return m.MapColour(unweightOp, m.Alpha)
+	}
+}
+
+// blur returns the node that applies the weights, which sum to 1, along the
+// rows and along the columns.
+func blur(in *graph.Node, weights []float32) *graph.Node {
+	n := len(weights)
+	out := in.Then(weightedByAlpha(weightedSum(n, 1, weights), weightedSum(1, n, weights)))
+	out.Kernel = graph.Resample{X: sliding(in.Width, weights), Y: sliding(in.Height, weights), Weighted: true}
+	return out
+}
+
+// sliding returns the taps that centre the weights on each of n positions.
+func sliding(n int, weights []float32) graph.Taps {
+	return graph.Taps{
+		In: n, Out: n, Sliding: true,
+		At: func(i int) (int, []float32) { return i - len(weights)/2, weights },
+	}
+}

@@ -1,0 +1,129 @@
+package imageops
+
+import (
+	_ "embed"
+	"errors"
+	"math"
+
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/sample"
+	"github.com/clkit-go/clkit/internal/stage"
+)
+
+// Normalize returns the stage that stretches the smallest colour sample to 0
+// and the largest to 1. With("low", 1).With("high", 99) takes percentiles in
+// their place, and With("from", a).With("to", b) given levels. The colour
+// channels share their levels, and nothing is clamped.
+func Normalize() Stage { return call(normalizeSpec) }
+
+//go:embed normalize.cl
+var normalizeSource string
+
+var normalizeSpec = stage.Register(&stage.Spec{
+	Name: "normalize", Aliases: []string{"normalise"}, Kind: stage.WholeImage,
+	Help: "stretch to 0…1: from minimum to maximum, between percentiles, or between given levels",
+	Params: []stage.Param{
+		{Name: "low", Max: 100, Default: 0, Help: "the percentile that becomes 0"},
+		{Name: "high", Max: 100, Default: 100, Help: "the percentile that becomes 1"},
+		{Name: "from", Min: -largestLevel, Max: largestLevel, Unset: "measured", Help: "the level that becomes 0"},
+		{Name: "to", Min: -largestLevel, Max: largestLevel, Unset: "measured", Help: "the level that becomes 1"},
+	},
+	Check: func(c stage.Call) error {
+		switch {
+		case c.Has("from") != c.Has("to"):
+			return errors.New("from and to go together")
+		case c.Has("from") && (c.Has("low") || c.Has("high")):
+			return errors.New("give either percentiles (low, high) or levels (from, to), not both")
+		case c.Has("from") && c.Float("from") >= c.Float("to"):
+			return errors.New("from must be below to")
+		case c.Number("low") >= c.Number("high"):
+			return errors.New("low must be below high")
+		}
+		return nil
+	},
+	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
+		if !c.Has("from") {
+			return stretched(in[0], c.Number("low"), c.Number("high")), nil
+		}
+		from, to := c.Float("from"), c.Float("to")
+		return pointwise(in[0], &graph.Op{
+			Func:     graph.Func{Name: "stage_levels", Source: normalizeSource},
+			Args:     []float32{from, to},
+			Row:      eachSample(func(v float32) float32 { return stretch(v, from, to) }),
+			Rounding: graph.Rounding{Gain: 1 / float64(to-from)},
+		}), nil
+	},
+})
+
+func stretch(v, low, high float32) float32 {
+	if high > low {
+		return (v - low) / (high - low)
+	}
+	return v
+}
+
+var stretchOp = &graph.Op{
+	Func: graph.Func{Name: "stage_normalize", Source: normalizeSource},
+	Row: func(dst []float32, in [][]float32) {
+		for x := range dst {
+			dst[x] = stretch(in[0][x], in[1][x], in[2][x])
+		}
+	},
+	Rounding: graph.Rounding{
+		Gain: steep,
+		Pole: func(low, high []float32) bool { return low[2] <= high[1] && high[2] > low[1] },
+	},
+}
+
+// stretched returns the node that stretches in between two of its percentiles.
+func stretched(in *graph.Node, low, high float64) *graph.Node {
+	percentiles := graph.Percentiles{Ranks: func(count int64) [2]int64 {
+		last := float64(count - 1)
+		return [2]int64{int64(math.Round(low / 100 * last)), int64(math.Round(high / 100 * last))}
+	}}
+	levels := in.Alone(percentiles, func(m ...graph.Image) graph.Image {
+		return graph.Image{Colour: []*graph.Plane{
+			percentileOp(percentiles, 0).Of(m[0].Colour...),
+			percentileOp(percentiles, 1).Of(m[0].Colour...),
+		}}
+	})
+	levels.Channels = 2
+	out := in.Then(func(m ...graph.Image) graph.Image { return m[0].MapColour(stretchOp, m[1].Colour...) }, levels)
+	if low > 0 || high < 100 {
+		out.Peak = math.Inf(1)
+	}
+	return out
+}
+
+// percentileOp finds one of the two levels without sorting: a histogram of the
+// upper halves of the samples' keys, then one of the lower halves in the bin found.
+func percentileOp(p graph.Percentiles, which int) *graph.Op {
+	return &graph.Op{
+		Whole: func(env graph.Env, planes ...graph.Field) (graph.Field, error) {
+			upper, total := countKeys(planes, func(key uint32) (uint32, bool) { return key >> 16, true })
+			out := env.NewField(1, 1)
+			if out.Pix[0] = 0; total == 0 {
+				return out, nil
+			}
+			top, rank := sample.BinOf(upper, p.Ranks(total)[which])
+			lower, _ := countKeys(planes, func(key uint32) (uint32, bool) { return key & 0xffff, key>>16 == top })
+			bottom, _ := sample.BinOf(lower, rank)
+			out.Pix[0] = sample.FromKey(top<<16 | bottom)
+			return out, nil
+		},
+		Rounding: graph.Rounding{Exact: true, Gain: steep},
+	}
+}
+
+func countKeys(planes []graph.Field, binOf func(key uint32) (bin uint32, counted bool)) (counts []int64, total int64) {
+	counts = make([]int64, 1<<16)
+	for _, plane := range planes {
+		for _, v := range plane.Pix {
+			if bin, counted := binOf(sample.Key(v)); counted && sample.IsFinite(v) {
+				counts[bin]++
+				total++
+			}
+		}
+	}
+	return counts, total
+}

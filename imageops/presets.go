@@ -1,0 +1,33 @@
+package imageops
+
+import "github.com/clkit-go/clkit/internal/stage"
+
+// Paint returns the preset that gives a photo a painted look.
+func Paint() Stage { return preset(paintSpec) }
+
+// Edges returns the preset that draws a photo's edges, white on black.
+func Edges() Stage { return preset(edgesSpec) }
+
+// Denoise returns the preset that removes specks and grain.
+func Denoise() Stage { return preset(denoiseSpec) }
+
+var (
+	paintSpec = registerPreset("paint", "a painted look: dabs of colour inside dark outlines",
+		"gauss:1.5,sobel,lum,gain:-1.2:1.05,clamp,mul(scatter:3,median:7),gain:1.1")
+	edgesSpec = registerPreset("edges", "clean edges, white on black",
+		"median,gauss,sobel,lum,gain:1.6:-0.04,clamp")
+	denoiseSpec = registerPreset("denoise", "removes specks and grain, and keeps edges",
+		"median,gauss:0.8,sharpen:1.5:0.5")
+)
+
+func registerPreset(name, help, chain string) *stage.Spec {
+	return stage.Register(&stage.Spec{Name: name, Kind: stage.Preset, Help: help, Chain: chain})
+}
+
+func preset(spec *stage.Spec) Stage {
+	chain, err := stage.Parser{}.Parse(spec.Name)
+	if err != nil {
+		return Stage(stage.Failed(err))
+	}
+	return Stage(chain[0])
+}

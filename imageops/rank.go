@@ -1,0 +1,76 @@
+package imageops
+
+import (
+	_ "embed"
+
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/rank"
+	"github.com/clkit-go/clkit/internal/stage"
+)
+
+// Median returns the middle sample of an odd square, of side at most 51, in
+// each channel, alpha too. NaN counts as the largest value.
+func Median(size int) Stage { return call(medianSpec).With("size", float64(size)) }
+
+// Erode is like [Median] with the smallest sample.
+func Erode(size int) Stage { return call(erodeSpec).With("size", float64(size)) }
+
+// Dilate is like [Median] with the largest sample.
+func Dilate(size int) Stage { return call(dilateSpec).With("size", float64(size)) }
+
+//go:embed rank.cl
+var rankSource string
+
+var sizeParam = stage.Param{Name: "size", Type: stage.Odd, Min: 1, Max: rank.MaxSize, Default: 3, Help: "the square's side"}
+
+var (
+	medianSpec = registerRank("median", rank.Median, "the middle sample of a square: removes specks and keeps edges")
+	erodeSpec  = registerRank("erode", rank.Erode, "the smallest sample of a square: bright areas shrink")
+	dilateSpec = registerRank("dilate", rank.Dilate, "the largest sample of a square: bright areas grow")
+)
+
+func registerRank(name string, op rank.Op, help string) *stage.Spec {
+	return stage.Register(&stage.Spec{
+		Name: name, Kind: stage.Rank, Help: help,
+		Params: []stage.Param{sizeParam},
+		Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
+			return ranked(in[0], op, c.Int("size")), nil
+		},
+	})
+}
+
+func ranked(in *graph.Node, op rank.Op, size int) *graph.Node {
+	if size == 1 {
+		return in
+	}
+	out := in.Alone(graph.Rank{Op: op, Size: size}, everyPlane(&graph.Op{
+		Whole: func(env graph.Env, src ...graph.Field) (graph.Field, error) {
+			dst := env.NewField(in.Width, in.Height)
+			return dst, rank.Filter(env.Context, dst.Pix, src[0].Pix, in.Width, in.Height, op, size, env.Border)
+		},
+		Rounding: graph.Rounding{Exact: true},
+	}))
+	out.Selects = true
+
+	point := func(name string) *graph.Op { return &graph.Op{Func: graph.Func{Name: name, Source: rankSource}} }
+	window := func(name string, radiusX, radiusY int) *graph.Op {
+		w := point(name)
+		w.Window, w.Counted, w.RadiusX, w.RadiusY = true, op != rank.Median, radiusX, radiusY
+		return w
+	}
+	toKey, fromKey := point("stage_rank_key"), point("stage_rank_value")
+	switch r := size / 2; {
+	case op == rank.Erode:
+		out.Fused = everyPlane(toKey, window("stage_least", r, 0), window("stage_least", 0, r), fromKey)
+	case op == rank.Dilate:
+		out.Fused = everyPlane(toKey, window("stage_greatest", r, 0), window("stage_greatest", 0, r), fromKey)
+	case size == 3:
+		out.Fused = everyPlane(toKey, window("stage_median_of_nine", 1, 1), fromKey)
+	}
+	return out
+}
+
+// everyPlane returns the arithmetic that applies the ops in turn to every channel, alpha too.
+func everyPlane(ops ...*graph.Op) func(...graph.Image) graph.Image {
+	return func(in ...graph.Image) graph.Image { return in[0].MapAll(ops...) }
+}

@@ -1,0 +1,183 @@
+package imageops
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/stage"
+)
+
+// Resize returns the stage that resamples to width × height with a Lanczos
+// filter, or with WithChoice("filter", "bilinear") or "nearest". The first two
+// widen as the image shrinks, so that fine patterns average out and do not alias.
+func Resize(width, height int) Stage {
+	return ResizeWidth(width).With("height", float64(height))
+}
+
+// ResizeWidth is like [Resize], with the height that keeps the proportions.
+func ResizeWidth(width int) Stage { return call(resizeSpec).With("width", float64(width)) }
+
+// ResizeHeight is like [Resize], with the width that keeps the proportions.
+func ResizeHeight(height int) Stage { return call(resizeSpec).With("height", float64(height)) }
+
+// ResizeBy is like [Resize], with both sides multiplied by scale and rounded.
+func ResizeBy(scale float64) Stage { return call(resizeSpec).With("scale", scale) }
+
+const maxResizeSide = 1 << 20
+
+var resizeSpec = stage.Register(&stage.Spec{
+	Name: "resize", Kind: stage.Gather,
+	Help: "another size: resize:800:600, resize:800 or resize:scale=0.5",
+	Params: []stage.Param{
+		{Name: "width", Type: stage.Integer, Min: 1, Max: maxResizeSide, Unset: "in proportion", Help: "in pixels"},
+		{Name: "height", Type: stage.Integer, Min: 1, Max: maxResizeSide, Unset: "in proportion", Help: "in pixels"},
+		{
+			Name: "filter", Type: stage.Choice, Choices: []string{"lanczos", "bilinear", "nearest"},
+			Help: "nearest only copies pixels, and so can alias",
+		},
+		{Name: "scale", Type: stage.Positive, Max: 1000, Unset: "none", Help: "a factor for both sides, in place of width and height"},
+	},
+	Check: func(c stage.Call) error {
+		if c.Has("scale") == (c.Has("width") || c.Has("height")) {
+			return errors.New("it needs either a size, as in resize:800:600 or resize:800, or a factor, as in resize:scale=0.5")
+		}
+		return nil
+	},
+	Build: func(c stage.Call, nodes ...*graph.Node) (*graph.Node, error) {
+		in, filter := nodes[0], c.Text("filter")
+		width, height := resizedSides(c, in.Width, in.Height)
+		if err := checkGrowth(in, width, height); err != nil {
+			return nil, err
+		}
+		// The columns are resampled first, which gives an image of the old width.
+		if err := checkGrowth(in, in.Width, height); err != nil {
+			return nil, fmt.Errorf("on the way: %w", err)
+		}
+		x, y := resizeTaps(in.Width, width, filter), resizeTaps(in.Height, height, filter)
+		columns, rows := resampleOp(y, resampleColumns, filter), resampleOp(x, resampleRows, filter)
+		planes := weightedByAlpha(columns, rows)
+		if filter == "nearest" {
+			planes = everyPlane(columns, rows)
+		}
+		out := in.Alone(graph.Resample{X: x, Y: y, Weighted: filter != "nearest"}, planes)
+		out.Width, out.Height, out.Selects = width, height, filter == "nearest"
+		if filter == "lanczos" {
+			out.Peak *= lanczosGain * lanczosGain
+			if in.HasAlpha() {
+				out.Peak = math.Inf(1) // alpha can ring down to almost 0, and divides colour
+			}
+		}
+		return out, nil
+	},
+})
+
+func resizedSides(c stage.Call, width, height int) (int, int) {
+	scaleX, scaleY := c.Number("width")/float64(width), c.Number("height")/float64(height)
+	switch {
+	case c.Has("scale"):
+		scaleX, scaleY = c.Number("scale"), c.Number("scale")
+	case !c.Has("width"):
+		scaleX = scaleY
+	case !c.Has("height"):
+		scaleY = scaleX
+	}
+	side := func(n int, scale float64) int { return max(int(math.Round(float64(n)*scale)), 1) }
+	return side(width, scaleX), side(height, scaleY)
+}
+
+// checkGrowth keeps a short chain from asking for more memory than any machine has.
+func checkGrowth(in *graph.Node, width, height int) error {
+	const largest = 1 << 30
+	if pixels := float64(width) * float64(height); pixels > largest && pixels > float64(in.Width)*float64(in.Height) {
+		return fmt.Errorf("%w: %d×%d is past the limit of 2³⁰ pixels to which a stage may enlarge an image", ErrShape, width, height)
+	}
+	return Shape{Width: width, Height: height, Channels: in.Channels, Depth: Float32}.Check()
+}
+
+// lanczosGain bounds the sum of the magnitudes of Lanczos weights.
+const lanczosGain = 1.6
+
+// resizeTaps aligns the outer edges of the first and last pixels of both sizes.
+func resizeTaps(in, out int, filter string) graph.Taps {
+	if filter == "nearest" || in == out {
+		one := []float32{1}
+		return graph.Taps{In: in, Out: out, At: func(i int) (int, []float32) { return (2*i + 1) * in / (2 * out), one }}
+	}
+	lobes, shape := 1.0, func(x float64) float64 { return 1 - math.Abs(x) }
+	if filter == "lanczos" {
+		lobes, shape = 3, func(x float64) float64 { return sinc(x) * sinc(x/3) }
+	}
+	step := float64(in) / float64(out)
+	stretch := max(step, 1)
+	return graph.Taps{In: in, Out: out, At: func(i int) (int, []float32) {
+		centre := (float64(i)+0.5)*step - 0.5
+		first, end := int(math.Floor(centre-lobes*stretch))+1, int(math.Ceil(centre+lobes*stretch))
+		weights := make([]float64, end-first)
+		for k := range weights {
+			weights[k] = shape((float64(first+k) - centre) / stretch)
+		}
+		return first, normalized(weights)
+	}}
+}
+
+func sinc(x float64) float64 {
+	switch {
+	case x == 0:
+		return 1
+	case x == math.Trunc(x):
+		return 0 // exactly, which the sine of a rounded multiple of π is not
+	default:
+		return math.Sin(math.Pi*x) / (math.Pi * x)
+	}
+}
+
+// resampleOp returns the Go form of resampling along one axis.
+func resampleOp(taps graph.Taps, along func(graph.Env, graph.Field, graph.Taps) (graph.Field, error), filter string) *graph.Op {
+	op := func(taps graph.Taps) *graph.Op {
+		return &graph.Op{Whole: func(env graph.Env, in ...graph.Field) (graph.Field, error) { return along(env, in[0], taps) }}
+	}
+	resample := op(taps)
+	resample.Rounding.Exact = filter == "nearest"
+	if filter == "lanczos" {
+		unsigned := taps
+		unsigned.At = func(i int) (int, []float32) {
+			first, weights := taps.At(i)
+			return first, magnitudes(weights)
+		}
+		resample.Rounding = graph.Rounding{Gain: lanczosGain, Cancels: true, Spread: op(unsigned)}
+	}
+	return resample
+}
+
+func resampleColumns(env graph.Env, src graph.Field, taps graph.Taps) (graph.Field, error) {
+	return env.Fill(src.Width, taps.Out, func(y int, row []float32) {
+		clear(row)
+		first, weights := taps.At(y)
+		for k, w := range weights {
+			if from := env.Border.Index(first+k, src.Height); from >= 0 {
+				addScaled(row, src.Row(from), w)
+			}
+		}
+	})
+}
+
+func resampleRows(env graph.Env, src graph.Field, taps graph.Taps) (graph.Field, error) {
+	firsts, weights := make([]int, taps.Out), make([][]float32, taps.Out)
+	for x := range firsts {
+		firsts[x], weights[x] = taps.At(x)
+	}
+	return env.Fill(taps.Out, src.Height, func(y int, row []float32) {
+		in := src.Row(y)
+		for x := range row {
+			var sum float32
+			for k, w := range weights[x] {
+				if from := env.Border.Index(firsts[x]+k, len(in)); from >= 0 {
+					sum += w * in[from]
+				}
+			}
+			row[x] = sum
+		}
+	})
+}

@@ -1,0 +1,93 @@
+package imageops
+
+import (
+	"math"
+
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/stage"
+)
+
+// Rotate returns the stage that turns the image anticlockwise about its
+// centre. Quarter turns are exact. The result grows to hold the whole image,
+// unless WithChoice("size", "keep") is given, and the border rule fills its
+// corners. The choice "filter" is bilinear or nearest.
+func Rotate(degrees float64) Stage { return call(rotateSpec).With("angle", degrees) }
+
+var rotateSpec = stage.Register(&stage.Spec{
+	Name: "rotate", Kind: stage.Gather,
+	Help: "turn about the centre; quarter turns are exact, and the border rule fills the corners",
+	Params: []stage.Param{
+		{Name: "angle", Min: -1e6, Max: 1e6, Default: 90, Help: "degrees, anticlockwise"},
+		{Name: "filter", Type: stage.Choice, Choices: []string{"bilinear", "nearest"}, Help: "how a place between pixels is read"},
+		{Name: "size", Type: stage.Choice, Choices: []string{"expand", "keep"}, Help: "grow to hold the whole image, or crop to the old size"},
+	},
+	Build: func(c stage.Call, nodes ...*graph.Node) (*graph.Node, error) {
+		in := nodes[0]
+		sin, cos := sincosDegrees(c.Number("angle"))
+		width, height := in.Width, in.Height
+		if c.Text("size") == "expand" {
+			side := func(along, across int) int {
+				return int(math.Ceil(float64(along)*math.Abs(cos) + float64(across)*math.Abs(sin) - 1e-6))
+			}
+			width, height = side(in.Width, in.Height), side(in.Height, in.Width)
+		}
+		if err := checkGrowth(in, width, height); err != nil {
+			return nil, err
+		}
+		warp := rotation(in.Width, in.Height, width, height, sin, cos)
+		warp.Nearest = warp.Nearest || c.Text("filter") == "nearest"
+		op := warpOp(warp, width, height)
+		planes := weightedByAlpha(op)
+		if warp.Nearest {
+			planes = everyPlane(op)
+		}
+		out := in.Alone(warp, planes)
+		out.Width, out.Height, out.Selects = width, height, warp.Nearest
+		return out, nil
+	},
+})
+
+// sincosDegrees is exact at multiples of 90°.
+func sincosDegrees(degrees float64) (sin, cos float64) {
+	sin, cos = math.Sincos(math.Mod(degrees, 360) * math.Pi / 180)
+	if math.Mod(degrees, 90) == 0 {
+		return math.Round(sin), math.Round(cos)
+	}
+	return sin, cos
+}
+
+// rotation returns the warp that takes the centre of the output to that of the
+// input. It is Nearest if every pixel lands on a pixel.
+func rotation(inWidth, inHeight, outWidth, outHeight int, sin, cos float64) graph.Warp {
+	s, c := int64(math.Round(sin*graph.WarpOne)), int64(math.Round(cos*graph.WarpOne))
+	w := graph.Warp{StepX: [2]int64{c, s}, StepY: [2]int64{-s, c}}
+	farU, farV := w.At(outWidth-1, outHeight-1)
+	w.Origin = [2]int64{(int64(inWidth-1)*graph.WarpOne - farU) / 2, (int64(inHeight-1)*graph.WarpOne - farV) / 2}
+	w.Nearest = (s|c|w.Origin[0]|w.Origin[1])%graph.WarpOne == 0
+	return w
+}
+
+func warpOp(w graph.Warp, width, height int) *graph.Op {
+	// split gives a coordinate's pixel, and its fraction to the 24 bits of a float32.
+	split := func(u int64) (int, float32) { return int(u >> 32), float32(uint32(u)>>8) / (1 << 24) }
+	read := func(env graph.Env, src graph.Field, u, v int64) float32 {
+		if w.Nearest {
+			return env.At(src, int((u+graph.WarpOne/2)>>32), int((v+graph.WarpOne/2)>>32))
+		}
+		x, fx := split(u)
+		y, fy := split(v)
+		return (1-fy)*((1-fx)*env.At(src, x, y)+fx*env.At(src, x+1, y)) +
+			fy*((1-fx)*env.At(src, x, y+1)+fx*env.At(src, x+1, y+1))
+	}
+	return &graph.Op{
+		Whole: func(env graph.Env, in ...graph.Field) (graph.Field, error) {
+			return env.Fill(width, height, func(y int, row []float32) {
+				for x := range row {
+					u, v := w.At(x, y)
+					row[x] = read(env, in[0], u, v)
+				}
+			})
+		},
+		Rounding: graph.Rounding{Exact: w.Nearest},
+	}
+}

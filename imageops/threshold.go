@@ -1,0 +1,35 @@
+package imageops
+
+import (
+	_ "embed"
+
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/stage"
+)
+
+// Threshold returns the stage that gives 1 where v ≥ at, and 0 elsewhere.
+// Threshold(500.0/65535) keeps a stored 16-bit 500.
+func Threshold(at float64) Stage { return call(thresholdSpec).With("at", at) }
+
+//go:embed threshold.cl
+var thresholdSource string
+
+var thresholdSpec = stage.Register(&stage.Spec{
+	Name: "threshold", Kind: stage.Point,
+	Help:   "1 where v ≥ at, else 0",
+	Params: []stage.Param{level("at", 0.5, "the lowest level kept; a fraction such as 500/65535 names a stored value")},
+	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
+		at := c.Float("at")
+		return pointwise(in[0], &graph.Op{
+			Func: graph.Func{Name: "stage_threshold", Source: thresholdSource},
+			Args: []float32{at},
+			Row: eachSample(func(v float32) float32 {
+				if v >= at {
+					return 1
+				}
+				return 0
+			}),
+			Rounding: graph.Rounding{Exact: true, Gain: steep},
+		}), nil
+	},
+})
