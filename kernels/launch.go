@@ -1,0 +1,122 @@
+package kernels
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+	"unsafe"
+
+	"github.com/clkit-go/clkit/cl"
+)
+
+// group is the shape of a work-group.
+type group struct{ x, y int }
+
+func (g group) String() string { return fmt.Sprintf("%d × %d", g.x, g.y) }
+
+func (g group) size() int { return g.x * g.y }
+
+// fits reports whether the device takes this shape, with at most limit work-items.
+func (g group) fits(info cl.Info, limit int) bool {
+	return g.x <= info.MaxGroupShape[0] && g.y <= info.MaxGroupShape[1] && g.size() <= limit
+}
+
+// shrink halves the group until it fits. Rows go first, since it is the
+// work-items of one row that touch neighbouring addresses.
+func (g group) shrink(info cl.Info, limit int) group {
+	for g.size() > 1 && !g.fits(info, limit) {
+		if g.y > 1 && g.x <= info.MaxGroupShape[0] {
+			g.y /= 2
+		} else {
+			g.x /= 2
+		}
+	}
+	return g
+}
+
+// A plan is one way to run an operation with a given work-group.
+type plan struct {
+	kernel  string
+	defines []cl.BuildOption
+	groups  int // how many work-groups to launch; they are numbered along dimension 0
+	args    []any
+}
+
+// launch builds and enqueues the plan for the caller's work-group, or else for
+// the largest part of the preferred one that the kernel allows. A kernel's limit
+// is known only once it is built, and it may be built for one size, so a
+// smaller group means a new plan.
+func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred group, planFor func(group) plan) (*cl.Event, error) {
+	info := q.Device().Info()
+	g := preferred.shrink(info, info.MaxGroupSize)
+	if c.group != nil {
+		g = *c.group
+	}
+	for {
+		p := planFor(g)
+		if p.groups > math.MaxInt32 {
+			return nil, fmt.Errorf("%w: work-groups of %v are too small for this array: it would take %d, past the limit of %d",
+				cl.ErrArgument, g, p.groups, math.MaxInt32)
+		}
+		program, err := q.Device().Build(ctx, source, p.defines...)
+		if err != nil {
+			return nil, err
+		}
+		// Some drivers run larger groups than they admit to, so the launch decides.
+		event, refusal := program.Launch(q, p.kernel, cl.Range2D(p.groups*g.x, g.y).Group(g.x, g.y), p.args...)
+		if refusal == nil || c.group != nil {
+			return event, refusal
+		}
+		kernel, err := program.Kernel(p.kernel)
+		if err != nil || g.size() <= max(kernel.MaxGroupSize, 1) {
+			return nil, refusal
+		}
+		g = g.shrink(info, kernel.MaxGroupSize)
+	}
+}
+
+// checkMatrix returns an error unless b is a rows × cols matrix on the queue's device.
+func checkMatrix[T cl.Element](q *cl.Queue, name string, b *cl.Buffer[T], rows, cols int) error {
+	overflow, n := bits.Mul(uint(rows), uint(cols))
+	switch {
+	case rows < 0 || cols < 0:
+		return fmt.Errorf("%w: %s cannot be %d × %d", cl.ErrArgument, name, rows, cols)
+	case b == nil:
+		return fmt.Errorf("%w: %s is nil", cl.ErrArgument, name)
+	case b.Device() != q.Device():
+		return fmt.Errorf("%w: %s belongs to another device than the queue", cl.ErrArgument, name)
+	case overflow != 0 || n != uint(b.Len()):
+		return fmt.Errorf("%w: %s has %d elements, which is not %d × %d", cl.ErrArgument, name, b.Len(), rows, cols)
+	}
+	return nil
+}
+
+func sizeOf[T cl.Element]() int { return int(unsafe.Sizeof(T(0))) }
+
+// bitsType names, by size in bytes, an OpenCL type for data that is only moved.
+// As integers, NaNs keep their bits and doubles need no support from the device.
+var bitsType = map[int]string{1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "uint4"}
+
+// asBits returns another reference to b's memory, as elements of its bitsType.
+func asBits[T cl.Element](b *cl.Buffer[T]) (cl.Memory, error) {
+	switch sizeOf[T]() {
+	case 1:
+		return cl.Reinterpret[uint8](b)
+	case 2:
+		return cl.Reinterpret[uint16](b)
+	case 4:
+		return cl.Reinterpret[uint32](b)
+	default:
+		return cl.Reinterpret[uint64](b)
+	}
+}
+
+func define(name string, value int) cl.BuildOption { return cl.Define(name, strconv.Itoa(value)) }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// powerOfTwo returns the largest power of two that is at most n, kept within
+// low…high, which are powers of two themselves.
+func powerOfTwo(n, low, high int) int { return 1 << (bits.Len(uint(min(max(n, low), high))) - 1) }
