@@ -143,25 +143,3 @@ func benchPicture(b *testing.B, shape imageops.Shape) picture {
 	}
 	return p
 }
-
-// spotCheck sorts the windows at the corners, and at random places on the edges and inside.
-func spotCheck(tb testing.TB, f Filter, got, src picture) {
-	tb.Helper()
-	random := rand.New(rand.NewPCG(7, 8))
-	place := func(side, kind int) int { return [...]int{0, side - 1, random.IntN(side), random.IntN(side)}[kind%4] }
-	for n := range 512 {
-		x, y, channel := place(src.Width, n), place(src.Height, n/4), n/16%f.Channels
-		window := make([]float32, f.Size*f.Size)
-		for i := range window {
-			col, row := f.Border.Index(x+i%f.Size-f.Size/2, src.Width), f.Border.Index(y+i/f.Size-f.Size/2, src.Height)
-			if col >= 0 && row >= 0 {
-				window[i] = src.at(src.index(col, row, channel))
-			}
-		}
-		slices.Sort(window)
-		want := window[[...]int{len(window) / 2, 0, len(window) - 1}[f.Op]]
-		if value := got.at(got.index(x, y, channel)); value != want {
-			tb.Fatalf("channel %d of (%d, %d) is %v, want %v", channel, x, y, value, want)
-		}
-	}
-}

@@ -9,13 +9,18 @@
 // cross the tile a vector at a time, and never meet a border.
 //
 // Parameters: WINDOW_WIDTH, WINDOW_HEIGHT, ROWS; BLOCK, a multiple of 32 bytes;
-// WIDE, to use 32-byte vectors where there are any; CALLS, to keep each network
+// WIDE, to use Clang's vectors where there are any; CALLS, to keep each network
 // a function, so that large windows compile quickly and fit the code cache.
 
-// OpenCL C has no vector of 32 bytes, but Clang has.
-#if WIDE && defined(__AVX2__) && defined(__has_builtin)
+// OpenCL C has no vector of 32 bytes, and PoCL splits a vload16 into several
+// loads. Clang's own vectors have neither fault.
+#if WIDE && CLANG_FOR_CPU
 #if __has_builtin(__builtin_elementwise_min)
+#ifdef __AVX2__
 #define LANES (256 / BITS)
+#else
+#define LANES (128 / BITS)
+#endif
 typedef sample lanes __attribute__((ext_vector_type(LANES)));
 typedef lanes unaligned_lanes __attribute__((aligned(1)));
 #define LOAD(space, at) (*(space const unaligned_lanes *)(at))
@@ -63,23 +68,26 @@ INLINE void copy_vector(__local sample *to, __global const sample *from) {
     STORE(__local, to, TO_KEY(bits));
 }
 
-// Copies the keys of the samples from..to-1 of the row at start.
-INLINE void copy_row(__local sample *keys, __global const sample *src, const long start, const int from, const int to, const int width) {
-    int first = max(from, 0), last = min(to, width * CHANNELS); // the part for vectors
-    if (IS_ZERO(start)) {
-        for (int i = from; i < to; i++) keys[i - from] = TO_KEY(0u);
-        return;
-    }
-    if (last - first >= LANES) {
-        for (long i = first; i < last - LANES; i += LANES) copy_vector(keys + (i - from), src + start + i);
-        copy_vector(keys + (last - LANES - from), src + start + (last - LANES)); // overlaps the one before
-    } else {
-        last = first;
-    }
-    for (int i = first > from ? from : last; i < to; i = i + 1 == first ? last : i + 1) {
+INLINE void copy_samples(__local sample *keys, __global const sample *src, const long start, const int from, const int to, const int width) {
+    PLAIN_LOOP
+    for (int i = from; i < to; i++) {
         const sample bits = read_flat(src, start, i, width);
         keys[i - from] = TO_KEY(bits);
     }
+}
+
+// Copies the keys of the samples from..to-1 of the row at start.
+INLINE void copy_row(__local sample *keys, __global const sample *src, const long start, const int from, const int to, const int width) {
+    const int first = max(from, 0); // first..last-1 go by vectors
+    int last = min(to, width * CHANNELS);
+    if (is_blank(start) || last - first < LANES) {
+        last = first;
+    } else {
+        for (long i = first; i < last - LANES; i += LANES) copy_vector(keys + (i - from), src + start + i);
+        copy_vector(keys + (last - LANES - from), src + start + (last - LANES)); // overlaps the one before
+    }
+    copy_samples(keys, src, start, from, first, width);
+    copy_samples(keys + (last - from), src, start, last, to, width);
 }
 
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
@@ -112,7 +120,9 @@ void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restr
         sample spill[ROWS * LANES];
 #pragma unroll
         for (int row = 0; row < ROWS; row++) STORE(__private, spill + row * LANES, FROM_KEY(results[row]));
-        for (int row = 0; row < rows; row++, out += length)
+        for (int row = 0; row < rows; row++, out += length) {
+            PLAIN_LOOP
             for (int lane = 0; lane < min(count - (int)i, LANES); lane++) out[lane] = spill[row * LANES + lane];
+        }
     }
 }

@@ -83,11 +83,11 @@ INLINE bool is_inside(const int i, const int length, const bool aligned) {
 }
 
 INLINE uint read_word(__global const sample *src, const long start, const int i, const bool aligned) {
-    __global const uchar *at = (__global const uchar *)(src + i + (IS_ZERO(start) ? 0 : start));
+    __global const uchar *at = (__global const uchar *)(src + i + (is_blank(start) ? 0 : start));
     const int excess = aligned ? 0 : (int)((size_t)at & 3);
     __global const uint *words = (__global const uint *)(at - excess);
     const uint word = aligned ? words[0] : straddle(words[0], words[1], excess);
-    return IS_ZERO(start) ? 0 : word;
+    return is_blank(start) ? 0 : word;
 }
 
 INLINE uint read_word_at_edge(__global const sample *src, const long start, const int i, const int width) {

@@ -34,16 +34,25 @@ typedef char workspace_fits[sizeof(workspace) <= WORKSPACE ? 1 : -1];
 
 #define DIGITS (BITS / 8)
 
+// PoCL splits a vload16 into four loads, and Clang has a way to ask for one.
+#if CLANG_FOR_CPU
+typedef short16 unaligned_short16 __attribute__((aligned(2)));
+#define LOAD16(at) (*(__global const unaligned_short16 *)(at))
+#else
+#define LOAD16(at) vload16(0, at)
+#endif
+
 INLINE void load_tile(__global workspace *w, __global const sample *src, const int left, const int top,
                       const int channel, const int width, const int height) {
     for (int y = 0; y < SIDE; y++) {
         const long start = row_start(top + y, width, height);
         __global sample *keys = w->keys + y * SIDE;
-        if (left >= 0 && left + SIDE <= width && !IS_ZERO(start)) {
+        if (left >= 0 && left + SIDE <= width && !is_blank(start)) {
             __global const sample *row = src + start + (left * CHANNELS + channel);
             for (long x = 0; x < SIDE; x++) keys[x] = TO_KEY(row[x * CHANNELS]);
             continue;
         }
+        PLAIN_LOOP
         for (int x = 0; x < SIDE; x++) {
             const sample bits = read_sample(src, start, left + x, channel, width);
             keys[x] = TO_KEY(bits);
@@ -85,11 +94,12 @@ INLINE void flip_line(__global ulong *set, __global const short *ordinals, const
     }
 }
 
-// For 16 windows side by side, minus the number of a row's ordinals below each one's limit.
+// For 16 windows side by side, minus the number of a row's ordinals below each one's
+// limit. It takes the difference's sign, as Oclgrind miscounts vector comparisons.
 INLINE short16 count_below(__global const short *ordinals, const short16 limits) {
     short16 count = 0;
-#pragma unroll
-    for (int n = 0; n < SIZE; n++) count += vload16(0, ordinals + n) < limits; // true is -1
+#pragma unroll 4
+    for (long n = 0; n < SIZE; n++) count += (LOAD16(ordinals + n) - limits) >> 15;
     return count;
 }
 
@@ -115,17 +125,20 @@ INLINE ulong window_word(__global const workspace *w, const long x, const long w
 INLINE void filter_tile(__global workspace *w, __global sample *out, const long pitch, const int columns, const int rows) {
     for (int word = 0; word < SET_WORDS; word++) w->left_of[0][word] = w->band[word] = 0;
     for (int x = 0; x < columns + SIZE - 1; x++) {
-        for (int word = 0; word < SET_WORDS; word += 4) vstore4(vload4(0, w->left_of[x] + word), 0, w->left_of[x + 1] + word);
+        for (int word = 0; word < SET_WORDS; word++) w->left_of[x + 1][word] = w->left_of[x][word];
         flip_line(w->left_of[x + 1], w->ordinals + x, SIDE);
     }
 
     // A bookmark is its word's first ordinal, and the number of members below that.
-    short limit[SIDE + 16] = {0}, below[SIDE + 16] = {0};
+    union {
+        short16 vectors[SIDE / 16];
+        short each[SIDE];
+    } limit = {{0}}, below = {{0}};
     for (int y = 0; y < SIZE; y++) flip_line(w->band, w->ordinals + y * SIDE, 1);
     for (int y = 0;; y++, out += pitch) {
         for (long x = 0; x < columns; x++) {
-            long word = (ushort)limit[x] / 64;
-            int wanted = SIZE * SIZE / 2 - below[x]; // members to pass, from the word's start
+            long word = (ushort)limit.each[x] / 64;
+            int wanted = SIZE * SIZE / 2 - below.each[x]; // members to pass, from the word's start
             ulong members = window_word(w, x, word);
             if (wanted < 0) {
                 do {
@@ -138,8 +151,8 @@ INLINE void filter_tile(__global workspace *w, __global sample *out, const long 
                     members = window_word(w, x, ++word);
                 }
             }
-            limit[x] = (short)(word * 64);
-            below[x] = (short)(SIZE * SIZE / 2 - wanted);
+            limit.each[x] = (short)(word * 64);
+            below.each[x] = (short)(SIZE * SIZE / 2 - wanted);
             const sample key = w->keys[w->places[(DIGITS - 1) % 2][word * 64 + nth_bit(members, wanted)]];
             out[x * CHANNELS] = FROM_KEY(key);
         }
@@ -148,10 +161,8 @@ INLINE void filter_tile(__global workspace *w, __global sample *out, const long 
         __global const short *leaving = w->ordinals + y * SIDE, *entering = leaving + SIZE * SIDE;
         flip_line(w->band, leaving, 1);
         flip_line(w->band, entering, 1);
-        for (long x = 0; x < columns; x += 16) {
-            const short16 limits = vload16(0, limit + x);
-            vstore16(vload16(0, below + x) + count_below(leaving + x, limits) - count_below(entering + x, limits), 0, below + x);
-        }
+        for (long n = 0; 16 * n < columns; n++)
+            below.vectors[n] += count_below(leaving + 16 * n, limit.vectors[n]) - count_below(entering + 16 * n, limit.vectors[n]);
     }
 }
 

@@ -123,11 +123,8 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 	const vector, cacheLine = 32, 64 // bytes
 	rows := 8
-	switch {
-	case w.Height >= 7:
+	if w.Height > 5 {
 		rows = 32
-	case w.Height == 5:
-		rows = 16
 	}
 	rows = p.setting("rows", rows, 1, 64)
 	vectors := p.setting("block", 1024, vector, 1<<16) / vector
@@ -145,13 +142,13 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 
 	plan := sortnet.NewPlan(w, rows)
 	block := vectors * vector / p.Depth.Size()
-	const file, fewGates = "network_cpu.cl", 1200
+	const file, fewGates = "network_cpu.cl", 350
 	return pass{
 		description: describeNetwork(plan),
 		file:        file,
 		source: p.source(file, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
 			define{"ROWS", rows}, define{"BLOCK", block}, define{"WIDE", p.setting("wide", 1, 0, 1)},
-			define{"CALLS", p.setting("calls", oneIf(plan.Gates() > fewGates), 0, 1)},
+			define{"CALLS", p.setting("calls", oneIf(p.Size > 5 && plan.Gates() > fewGates), 0, 1)},
 		) + plan.Source(0),
 		group: 1,
 		grid:  p.blocks(block, rows),

@@ -77,15 +77,19 @@ func TestAgainstTheGoForm(t *testing.T) {
 		"gpu median:33:16:4:reflect101 group=64", "gpu median:51:32:1 local=16384",
 
 		"cpu median:1:32:2", "cpu median:3:8:3", "cpu median:3:16:4:wrap wide=0", "cpu median:5:8:1:reflect101",
-		"cpu median:7:32:1:zero", "cpu median:9:8:2:mirror wide=0,local=16384", "cpu median:15:8:3",
+		"cpu median:7:32:1:zero", "cpu median:9:16:2:mirror wide=0,local=16384",
 		"cpu dilate:3:32:3:mirror wide=0", "cpu erode:51:16:1:zero",
 		"cpu median:17:8:3:wrap", "cpu median:21:16:2:zero", "cpu median:51:32:1:reflect101",
 		"cpu median:3:8:4:mirror network=1,side=176",
 	}
-	if cltest.Full() {
-		cases = append(cases, sweep()...)
-	}
 	dev := cltest.Device(t)
+	if dev.Info().Kind == cl.CPU {
+		// A GPU's compiler would unroll this large network over every lane.
+		cases = append(cases, "cpu median:15:8:3")
+	}
+	if cltest.Full() {
+		cases = append(cases, sweep(schedule.Settings("").Kind(dev.Info().Kind == cl.CPU))...)
+	}
 	for _, text := range cases {
 		t.Run(text, func(t *testing.T) {
 			t.Parallel()
@@ -97,8 +101,8 @@ func TestAgainstTheGoForm(t *testing.T) {
 
 // sweep returns every size of median, the small ones at every depth, and some
 // of erode and dilate, with the channels and the borders in turn.
-func sweep() (cases []string) {
-	add := func(kind schedule.Kind, op rank.Op, size, bits int) {
+func sweep(kind schedule.Kind) (cases []string) {
+	add := func(op rank.Op, size, bits int) {
 		n := len(cases)
 		cases = append(cases, fmt.Sprintf("%s %v:%d:%d:%d:%v", kind, op, size, bits, 1+n%4, border.Rule(n%5)))
 	}
@@ -106,14 +110,11 @@ func sweep() (cases []string) {
 		bits := 8 << (size / 2 % 3)
 		for _, other := range []int{8, 16, 32} {
 			if other == bits || size <= 11 {
-				add(schedule.GPU, rank.Median, size, other)
+				add(rank.Median, size, other)
 			}
 		}
 		if size%6 == 1 || size == 15 {
-			add(schedule.GPU, rank.Erode+rank.Op(size/6%2), size, 8<<(size/6%3))
-		}
-		if size%10 == 3 {
-			add(schedule.CPU, rank.Median, size, bits)
+			add(rank.Erode+rank.Op(size/6%2), size, 8<<(size/6%3))
 		}
 	}
 	return cases
@@ -161,6 +162,31 @@ func TestOddAddresses(t *testing.T) {
 	}
 }
 
+func TestPastTwoGigabytes(t *testing.T) {
+	dev, ctx := cltest.Device(t), t.Context()
+	shape := imageops.Shape{Width: 32771, Height: 16411, Channels: 4, Depth: imageops.Uint8}
+	size := int64(shape.Width) * int64(shape.Height) * 4
+	if !cltest.Full() || size > dev.Info().MaxBuffer {
+		t.Skip("needs CLKIT_TEST_FULL=1, and buffers of more than 2³¹ bytes")
+	}
+	q, pool := dev.Queue(), cl.NewPool(dev)
+	defer pool.Close()
+	src, got := newPicture(shape), newPicture(shape)
+	must(rand.NewChaCha8([32]byte{}).Read(src.bytes))(t)
+	in := must(cl.Upload(ctx, q, src.bytes))(t)
+	defer in.Close()
+	for _, filter := range []string{"median:3:8:4", "median:17:8:4"} {
+		t.Run(filter, func(t *testing.T) {
+			k, out := must(New(ctx, dev, "", parseFilter(t, filter)))(t), cltest.Guarded[byte](t, q, in.Len())
+			must(k.Launch(ctx, q, pool, out, in, shape.Width, shape.Height))(t)
+			if err := out.Download(ctx, q, got.bytes); err != nil {
+				t.Fatal(err)
+			}
+			spotCheck(t, k.filter, got, src)
+		})
+	}
+}
+
 // Every filter must find a tile that fits a small device.
 func TestSmallDevices(t *testing.T) {
 	for _, kind := range []schedule.Kind{schedule.GPU, schedule.CPU} {
@@ -184,7 +210,7 @@ func TestSmallDevices(t *testing.T) {
 	// The compiler confirms what the planner reckons that they take.
 	dev := cltest.Device(t)
 	for _, text := range []string{
-		"gpu dilate:51:8:2:mirror local=16384,group=64,rows=8", "gpu median:51:32:1 local=16384", "cpu median:9:8:2:mirror wide=0,local=16384",
+		"gpu dilate:51:8:2:mirror local=16384,group=64,rows=8", "gpu median:51:32:1 local=16384", "cpu median:9:16:2:mirror wide=0,local=16384",
 	} {
 		for _, p := range kernelFor(t, dev, text).passes {
 			if info := must(must(p.build(t.Context(), dev))(t).Kernel("rank_filter"))(t); info.LocalMemory > 16384 {

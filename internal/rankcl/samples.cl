@@ -3,6 +3,16 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// PLAIN_LOOP marks a loop that runs too seldom to repay the time that a compiler
+// would spend on vectorising it.
+#if defined(__clang__) && (defined(__SSE2__) || defined(__ARM_NEON))
+#define CLANG_FOR_CPU 1
+#define PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define CLANG_FOR_CPU 0
+#define PLAIN_LOOP
+#endif
+
 #if BITS == 8
 typedef uchar sample;
 #elif BITS == 16
@@ -26,7 +36,7 @@ typedef uint sample; // a float's bits: no arithmetic sees it, so denormals surv
 #endif
 
 // Whether a result of border_index or row_start stands for zeros.
-#define IS_ZERO(index) (BORDER == BORDER_ZERO && (index) < 0)
+INLINE bool is_blank(const long index) { return BORDER == BORDER_ZERO && index < 0; }
 
 // The index of the first sample of row y, which may lie outside the image.
 INLINE long row_start(const int y, const int width, const int height) {
@@ -36,7 +46,7 @@ INLINE long row_start(const int y, const int width, const int height) {
 // One channel of pixel x, which may lie outside the row at start.
 INLINE sample read_sample(__global const sample *src, const long start, const int x, const int channel, const int width) {
     const int column = border_index(x, width);
-    return IS_ZERO(start) || IS_ZERO(column) ? 0 : src[start + (column * CHANNELS + channel)];
+    return is_blank(start) || is_blank(column) ? 0 : src[start + (column * CHANNELS + channel)];
 }
 
 // The same, counting the row's samples rather than its pixels.
