@@ -8,10 +8,10 @@ import (
 	"github.com/clkit-go/clkit/internal/parallel"
 )
 
-// fromYCbCr converts a decoded picture to RGB. Where chroma has half the samples,
+// fromPlanes combines the planes, row by row, into RGB. Where chroma has half the samples,
 // each lies between two pixels, so a pixel takes ¾ of the nearer and ¼ of the
 // farther. libjpeg does the same; repeating them would leave steps at coloured edges.
-func fromYCbCr(ctx context.Context, src *image.YCbCr, shape imageops.Shape) (*imageops.Image, error) {
+func fromPlanes(ctx context.Context, src *image.YCbCr, shape imageops.Shape, combine func(dst, luma, cb, cr []byte)) (*imageops.Image, error) {
 	across, down := 1, 1
 	switch src.SubsampleRatio {
 	case image.YCbCrSubsampleRatio422:
@@ -40,7 +40,7 @@ func fromYCbCr(ctx context.Context, src *image.YCbCr, shape imageops.Shape) (*im
 			}
 			stretch(cb, src.Cb[near*src.CStride:][:columns], src.Cb[far*src.CStride:][:columns])
 			stretch(cr, src.Cr[near*src.CStride:][:columns], src.Cr[far*src.CStride:][:columns])
-			toRGB(dst.Pix[y*shape.RowBytes():], src.Y[y*src.YStride:][:shape.Width], cb, cr)
+			combine(dst.Pix[y*shape.RowBytes():], src.Y[y*src.YStride:][:shape.Width], cb, cr)
 		}
 	})
 }
@@ -73,5 +73,11 @@ func toRGB(dst, luma, cb, cr []byte) {
 		y, blue, red := int32(luma[x])<<16+1<<15, int32(cb[x])-128, int32(cr[x])-128
 		rgb := dst[3*x : 3*x+3]
 		rgb[0], rgb[1], rgb[2] = level(y+91881*red), level(y-22554*blue-46802*red), level(y+116130*blue)
+	}
+}
+
+func interleave(dst, red, green, blue []byte) {
+	for x := range red {
+		dst[3*x], dst[3*x+1], dst[3*x+2] = red[x], green[x], blue[x]
 	}
 }

@@ -10,9 +10,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"image"
+	"image/color"
 	"image/jpeg"
+	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
@@ -179,7 +182,12 @@ func (f *file) decode(ctx context.Context) (*imageops.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoded, err := jpeg.Decode(bufio.NewReaderSize(f.source.Section(ctx, 0, size), 64<<10))
+	config, err := jpeg.DecodeConfig(f.source.Section(ctx, 0, size))
+	isRGB := err == nil && config.ColorModel == color.RGBAModel
+	// Of an RGB file, image/jpeg would repeat the samples of a subsampled green or blue.
+	// Told at the last moment, by a JFIF segment, that they are YCbCr, it hands over the planes.
+	input := io.MultiReader(f.source.Section(ctx, 0, size-2), strings.NewReader(jfif+"\xff\xd9"))
+	decoded, err := jpeg.Decode(bufio.NewReaderSize(input, 64<<10))
 	if feature, ok := errors.AsType[jpeg.UnsupportedError](err); ok {
 		switch feature {
 		case "luma/chroma subsampling ratio":
@@ -193,12 +201,13 @@ func (f *file) decode(ctx context.Context) (*imageops.Image, error) {
 	if err != nil {
 		return nil, codec.Corrupt("%v", err)
 	}
-	switch m := decoded.(type) {
-	case *image.RGBA:
-		return codec.FromRGBA(ctx, m.Pix, f.Shape)
-	case *image.YCbCr:
-		return fromYCbCr(ctx, m, f.Shape)
-	default:
+	planes, ok := decoded.(*image.YCbCr)
+	switch {
+	case !ok: // grey or CMYK
 		return imageops.FromImage(decoded)
+	case isRGB:
+		return fromPlanes(ctx, planes, f.Shape, interleave)
+	default:
+		return fromPlanes(ctx, planes, f.Shape, toRGB)
 	}
 }

@@ -21,8 +21,8 @@ import (
 // a band's coded units within the 16 bits of a restart interval.
 const bandPixels = 1 << 20
 
-// jfif opens the file: version 1.1, square pixels, no thumbnail.
-const jfif = "\xff\xd8\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
+// jfif is the segment that says colour is YCbCr: version 1.1, square pixels, no thumbnail.
+const jfif = "\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
 
 // A band is a run of rows, encoded as a JPEG file of its own.
 type band struct {
@@ -83,7 +83,7 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 // split cuts a band's file where its coded pixels begin, and rewrites the header
 // for the whole picture: its height, and a restart after every interval units.
 func split(file []byte, height, interval int) (header, coded []byte, err error) {
-	header = []byte(jfif)
+	header = append([]byte{0xff, markerStart}, jfif...)
 	add := func(marker byte, body []byte) {
 		header = binary.BigEndian.AppendUint16(append(header, 0xff, marker), uint16(2+len(body)))
 		header = append(header, body...)

@@ -9,6 +9,9 @@ import (
 const (
 	// matchingLevel is the level of deflate for data that repeats itself.
 	matchingLevel = 5
+	// thoroughLevel is for data that is almost all repeats. Its search is slow
+	// only where it finds little, and here it leaps from one long match to the next.
+	thoroughLevel = 8
 	// A trial takes trialPieces pieces of trialPieceBytes, spread over the band.
 	trialPieces     = 8
 	trialPieceBytes = 4 << 10
@@ -46,10 +49,14 @@ func (d *deflater) chooseLevel(data []byte) (level int, err error) {
 	if d.result, err = d.appendAtLevel(d.result[:0], d.pieces, matchingLevel, true); err != nil {
 		return 0, err
 	}
-	if len(d.result) < plain-plain/16 { // the search must earn its time
+	switch matched := len(d.result); {
+	case matched < len(d.pieces)/32:
+		return thoroughLevel, nil
+	case matched < plain-plain/16: // the search must earn its time
 		return matchingLevel, nil
+	default:
+		return flate.HuffmanOnly, nil
 	}
-	return flate.HuffmanOnly, nil
 }
 
 func (d *deflater) appendAtLevel(dst, data []byte, level int, last bool) (_ []byte, err error) {

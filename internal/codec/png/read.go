@@ -172,13 +172,13 @@ func (f *file) decode(ctx context.Context) (*imageops.Image, error) {
 	case *image.Gray:
 		return imageops.FromSamples(m.Pix, f.Shape.Width, f.Shape.Height, 1)
 	case *image.RGBA:
-		return codec.FromRGBA(ctx, m.Pix, f.Shape)
+		return fromRGBA(ctx, m.Pix, f.Shape)
 	case *image.NRGBA:
-		return codec.FromRGBA(ctx, m.Pix, f.Shape)
+		return fromRGBA(ctx, m.Pix, f.Shape)
 	case *image.RGBA64:
-		return codec.FromRGBA(ctx, m.Pix, f.Shape)
+		return fromRGBA(ctx, m.Pix, f.Shape)
 	case *image.NRGBA64:
-		return codec.FromRGBA(ctx, m.Pix, f.Shape)
+		return fromRGBA(ctx, m.Pix, f.Shape)
 	case *image.Paletted:
 		if f.Shape.HasAlpha() {
 			// A tRNS chunk promises alpha even if it leaves every colour opaque.

@@ -1,4 +1,4 @@
-package codec
+package png
 
 import (
 	"context"
@@ -9,9 +9,9 @@ import (
 	"github.com/clkit-go/clkit/internal/sample"
 )
 
-// FromRGBA picks the channels that shape has out of the unpadded, big-endian
-// RGBA pixels to which the standard decoders widen them. It may keep rgba.
-func FromRGBA(ctx context.Context, rgba []byte, shape imageops.Shape) (*imageops.Image, error) {
+// fromRGBA picks the channels that shape has out of the unpadded, big-endian
+// RGBA pixels to which image/png widens them. It may keep rgba.
+func fromRGBA(ctx context.Context, rgba []byte, shape imageops.Shape) (*imageops.Image, error) {
 	if shape.Channels == 4 && shape.Depth == imageops.Uint8 {
 		return imageops.FromSamples(rgba, shape.Width, shape.Height, 4)
 	}

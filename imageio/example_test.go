@@ -1,0 +1,78 @@
+package imageio_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+)
+
+func Example() {
+	folder, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	path := filepath.Join(folder, "counts.png")
+
+	counts, _ := imageops.FromSamples([]uint16{0, 500, 4095}, 3, 1, 1)
+	if err := imageio.Save(context.Background(), path, counts); err != nil {
+		fmt.Println(err)
+		return
+	}
+	img, err := imageio.Load(path)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	samples, _ := imageops.Samples[uint16](img)
+	fmt.Println(img.Shape, samples)
+	// Output: 3×1 grey 16-bit [0 500 4095]
+}
+
+func ExampleNewReader() {
+	ctx := context.Background()
+	var file bytes.Buffer
+	if err := imageio.Encode(ctx, &file, image.NewGray(image.Rect(0, 0, 64, 48)), imageio.TIFF); err != nil {
+		log.Fatal(err)
+	}
+
+	reader, err := imageio.NewReader(&file)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(reader.Format(), reader.Shape()) // enough to start compiling kernels
+	img, err := reader.Decode(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(img.Pix), "bytes")
+	// Output:
+	// TIFF 64×48 grey 8-bit
+	// 3072 bytes
+}
+
+func ExampleOnWarning() {
+	transparent := image.NewNRGBA(image.Rect(0, 0, 8, 8))
+	err := imageio.Encode(context.Background(), io.Discard, transparent, imageio.JPEG,
+		imageio.Quality(80), imageio.OnWarning(func(message string) { fmt.Println("warning:", message) }))
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Output: warning: JPEG has no transparency: the image is put on white (PNG and TIFF keep it)
+}
+
+func ExampleDecode_errors() {
+	_, err := imageio.Decode(strings.NewReader("\x89PNG\r\n\x1a\n"))
+	fmt.Println(errors.Is(err, imageio.ErrCorrupt), err)
+	// Output: true corrupt image: the file is truncated
+}

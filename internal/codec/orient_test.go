@@ -1,0 +1,42 @@
+package codec_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/codec/codectest"
+)
+
+func TestOrientations(t *testing.T) {
+	stored := &imageops.Image{Shape: imageops.Shape{Width: 3, Height: 2, Channels: 1, Depth: imageops.Uint8}, Pix: []byte("abcdef")}
+	for orientation, want := range []string{
+		"abc/def", "abc/def", "cba/fed", "fed/cba", "def/abc", "ad/be/cf", "da/eb/fc", "fc/eb/da", "cf/be/ad", "abc/def",
+	} {
+		img, err := codec.Orientation(orientation).Apply(t.Context(), stored)
+		codectest.Must(t, err)
+		var rows [][]byte
+		for y := range img.Height {
+			rows = append(rows, img.Pix[y*img.Width:][:img.Width])
+		}
+		if got := string(bytes.Join(rows, []byte("/"))); got != want {
+			t.Errorf("orientation %d gives %s, want %s", orientation, got, want)
+		}
+	}
+}
+
+func TestQuarterTurnMovesWholePixelsAcrossTiles(t *testing.T) {
+	for _, shape := range codectest.Shapes(131, 67, imageops.Uint8, imageops.Uint16, imageops.Float32) {
+		stored, size := codectest.Noise(shape), shape.Channels*shape.Depth.Size()
+		want := &imageops.Image{Shape: imageops.Shape{Width: 67, Height: 131, Channels: shape.Channels, Depth: shape.Depth}}
+		for x := range shape.Width {
+			for y := shape.Height - 1; y >= 0; y-- {
+				want.Pix = append(want.Pix, stored.Pix[(y*shape.Width+x)*size:][:size]...)
+			}
+		}
+		got, err := codec.Orientation(6).Apply(t.Context(), stored)
+		codectest.Must(t, err)
+		codectest.Equal(t, got, want)
+	}
+}
