@@ -125,7 +125,8 @@ func lake(x, y float64) Colour {
 	ripple := fractal(x/(18+depth/3), 55*math.Log(depth+30), 2) - 0.5
 	c := farSide(x+ripple*(3+depth/5), horizon-1-1.25*depth+ripple*depth/5)
 	c = c.mix(rgb(0x143a5e), 0.28+depth/420)
-	glitter := ramp(0.1, 0.25, ripple) * math.Exp(-math.Pow((x-452)/(14+depth/4), 2))
+	aside := (x - 452) / (14 + depth/4) // from the sun's path
+	glitter := ramp(0.1, 0.25, ripple) * math.Exp(-aside*aside)
 	return c.mix(rgb(0xfff0c0), glitter*ramp(5, 50, depth))
 }
 
