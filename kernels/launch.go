@@ -36,7 +36,10 @@ func (g group) shrink(info cl.Info, limit int) group {
 	return g
 }
 
-// A plan is one way to run an operation with a given work-group.
+// A planner plans for a work-group, and for at most so many bytes of local memory.
+type planner func(g group, localMemory int) plan
+
+// A plan is one way to run an operation.
 type plan struct {
 	kernel  string
 	defines []cl.BuildOption
@@ -45,17 +48,16 @@ type plan struct {
 }
 
 // launch builds and enqueues the plan for the caller's work-group, or else for
-// the largest part of the preferred one that the kernel allows. A kernel's limit
-// is known only once it is built, and it may be built for one size, so a
-// smaller group means a new plan.
-func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred group, planFor func(group) plan) (*cl.Event, error) {
+// the largest part of the preferred one that the kernel allows. What a kernel
+// needs is known only once it is built, so a refusal leads to a smaller plan.
+func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred group, planFor planner) (*cl.Event, error) {
 	info := q.Device().Info()
 	g := preferred.shrink(info, info.MaxGroupSize)
 	if c.group != nil {
 		g = *c.group
 	}
-	for {
-		p := planFor(g)
+	for localMemory := int(info.LocalMemory); ; {
+		p := planFor(g, localMemory)
 		if p.groups > math.MaxInt32 {
 			return nil, fmt.Errorf("%w: work-groups of %v are too small for this array: it would take %d, past the limit of %d",
 				cl.ErrArgument, g, p.groups, math.MaxInt32)
@@ -66,14 +68,18 @@ func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred
 		}
 		// Some drivers run larger groups than they admit to, so the launch decides.
 		event, refusal := program.Launch(q, p.kernel, cl.Range2D(p.groups*g.x, g.y).Group(g.x, g.y), p.args...)
-		if refusal == nil || c.group != nil {
-			return event, refusal
+		if refusal == nil {
+			return event, nil
 		}
 		kernel, err := program.Kernel(p.kernel)
-		if err != nil || g.size() <= max(kernel.MaxGroupSize, 1) {
+		switch {
+		case err == nil && kernel.LocalMemory > info.LocalMemory && localMemory > 1:
+			localMemory /= 2 // the driver takes more than the kernel declares
+		case err == nil && c.group == nil && g.size() > max(kernel.MaxGroupSize, 1):
+			g = g.shrink(info, kernel.MaxGroupSize)
+		default:
 			return nil, refusal
 		}
-		g = g.shrink(info, kernel.MaxGroupSize)
 	}
 }
 

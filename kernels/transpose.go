@@ -60,7 +60,7 @@ func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buff
 		return cl.Copy(q, dst, src) // a row and a column are stored alike
 	}
 
-	t := transposition{rows: rows, cols: cols, size: sizeOf[T](), localMemory: int(info.LocalMemory), settings: schedule.From(ctx)}
+	t := transposition{rows: rows, cols: cols, size: sizeOf[T](), settings: schedule.From(ctx)}
 	if t.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}
@@ -75,15 +75,14 @@ func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buff
 
 // transposition plans one call. transpose.cl explains each kernel and its parameters.
 type transposition struct {
-	rows, cols  int
-	size        int // of an element, in bytes
-	dst, src    cl.Memory
-	localMemory int
-	settings    schedule.Settings
+	rows, cols int
+	size       int // of an element, in bytes
+	dst, src   cl.Memory
+	settings   schedule.Settings
 }
 
 // choose returns the kernel's planner, and the work-group that suits it.
-func (t transposition) choose(variant Variant, deviceIsCPU bool) (group, func(group) plan) {
+func (t transposition) choose(variant Variant, deviceIsCPU bool) (group, planner) {
 	switch {
 	case variant == Naive:
 		return group{32, 8}, t.naive
@@ -118,19 +117,19 @@ func (t transposition) count(tileRows, tileCols int) int {
 	return ceilDiv(t.rows, tileRows) * ceilDiv(t.cols, tileCols)
 }
 
-func (t transposition) naive(g group) plan {
+func (t transposition) naive(g group, _ int) plan {
 	return t.plan("transpose_naive", "NAIVE", t.count(g.y, g.x))
 }
 
-func (t transposition) local(group) plan {
+func (t transposition) local(_ group, localMemory int) plan {
 	side := powerOfTwo(t.settings.Int("transpose.side", 32), 1, 256)
-	for side > 1 && side*(side+1)*t.size > t.localMemory {
+	for side > 1 && side*(side+1)*t.size > localMemory {
 		side /= 2
 	}
 	return t.plan("transpose_local", "LOCAL", t.count(side, side), define("SIDE", side))
 }
 
-func (t transposition) blocks(g group) plan {
+func (t transposition) blocks(g group, _ int) plan {
 	blockRows := powerOfTwo(t.settings.Int("transpose.block_rows", 256), 16, 1<<16)
 	blockCols := powerOfTwo(t.settings.Int("transpose.block_cols", 64), 16, 1<<16)
 	p := t.plan("transpose_blocks", "BLOCKS", ceilDiv(t.count(blockRows, blockCols), g.size()),
@@ -139,8 +138,8 @@ func (t transposition) blocks(g group) plan {
 	return p
 }
 
-func (t transposition) tiles(g group) plan {
-	s := t.tileShape()
+func (t transposition) tiles(g group, localMemory int) plan {
+	s := t.tileShape(localMemory)
 	down, across := ceilDiv(t.rows+s.skew, s.rows), ceilDiv(t.cols, s.cols)
 	band := min(max(t.settings.Int("transpose.band", 16), 1), down)
 	p := t.plan("transpose_tiles", "TILES", down*across,
@@ -159,8 +158,8 @@ func (s tileShape) pitch() int { return (s.cols + 2*s.overhang + min(s.overhang,
 func (s tileShape) elements() int { return s.overhang + (s.rows+s.skew)*s.pitch() }
 
 // tileShape returns the tile that the settings ask for, or the largest part of
-// it that fits the device's local memory. The default holds 16 KB.
-func (t transposition) tileShape() tileShape {
+// it that fits the local memory. The default holds 16 KB.
+func (t transposition) tileShape(localMemory int) tileShape {
 	rows, cols := 64, 256/t.size
 	if t.size < 4 {
 		rows, cols = 128, 128/t.size
@@ -180,7 +179,7 @@ func (t transposition) tileShape() tileShape {
 			s.overhang = lanes - 1
 		}
 		switch {
-		case s.elements()*t.size < t.localMemory, s.rows*s.cols == 1:
+		case s.elements()*t.size < localMemory, s.rows*s.cols == 1:
 			return s
 		case s.cols > s.rows:
 			s.cols /= 2
