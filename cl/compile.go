@@ -3,6 +3,7 @@ package cl
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,15 +13,16 @@ import (
 )
 
 // entryFormat is part of the cache's key. Change it with the entry's layout.
-const entryFormat = "1"
+const entryFormat = "2"
 
 // compiled is a program in the driver, with one kernel object for each kernel.
 type compiled struct {
-	api      *driver.API
-	handle   driver.Handle
-	kernels  map[string]*kernel
-	log      string
-	fromDisk bool
+	api       *driver.API
+	handle    driver.Handle
+	kernels   map[string]*kernel
+	log       string
+	typeSizes map[string]int // of typedefs and structs, where the driver does not check them
+	fromDisk  bool
 }
 
 func (c *compiled) free() {
@@ -38,12 +40,16 @@ type signature struct {
 
 // manifest is the first line of a cache entry, in JSON. The binary follows it.
 type manifest struct {
-	Kernels map[string]signature
-	Log     string
+	Kernels   map[string]signature
+	TypeSizes map[string]int
+	Log       string
 }
 
 // includesFile matches source that depends on files which the key cannot cover.
 var includesFile = regexp.MustCompile(`#\s*include\b`)
+
+// errorInLog matches a compiler's or an assembler's error message.
+var errorInLog = regexp.MustCompile(`\b(error|fatal) *:`)
 
 // compile loads a program from the disk cache, or else builds it from source.
 // Nothing that goes wrong with the cache is an error.
@@ -75,7 +81,7 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 
 // entry returns the program as the cache keeps it.
 func (c *compiled) entry(withBinary bool) []byte {
-	m := manifest{Kernels: map[string]signature{}, Log: c.log}
+	m := manifest{Kernels: map[string]signature{}, TypeSizes: c.typeSizes, Log: c.log}
 	for name, k := range c.kernels {
 		m.Kernels[name] = signature{k.info.Params, k.info.RequiredGroup}
 	}
@@ -101,7 +107,7 @@ func (d *Device) loadEntry(entry []byte, flags string) *compiled {
 	if err != nil {
 		return nil
 	}
-	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, log: m.Log, fromDisk: true}
+	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, typeSizes: m.TypeSizes, log: m.Log, fromDisk: true}
 	err = d.api.BuildProgram(handle, d.handle, flags)
 	for name, known := range m.Kernels {
 		if err == nil {
@@ -127,26 +133,69 @@ func (d *Device) compileSource(op string, r recipe, text, flags string) (*compil
 		err = d.addKernels(code)
 	}
 	if err == nil {
+		if !checksValueSizes(d.info) {
+			code.typeSizes = d.measureTypes(code, text, flags)
+		}
 		return code, nil
 	}
 	code.free()
-	refusal := &BuildError{File: r.file, Device: d.info.Name, Log: code.log}
-	switch status := driver.StatusOf(err); {
-	case status == driver.InvalidBuildOptions:
-		refusal.Log = strings.TrimSpace(status.String() + ": " + r.flags + "\n" + code.log)
-	case status == driver.BuildFailure && code.log == "":
-		refusal.Log = err.Error()
-	case status != driver.BuildFailure && !strings.Contains(code.log, "error"):
-		// An assembler's refusal can come with another status, but has a log.
-		return nil, failed(op, err)
+	log := code.log
+	// A log that names an error is a refusal, whichever status came with it.
+	if !errorInLog.MatchString(log) {
+		if status := driver.StatusOf(err); status != driver.BuildFailure && status != driver.InvalidBuildOptions {
+			return nil, failed(op, err)
+		}
+		log = fmt.Sprintf("%v, with the flags %q\n%s", err, r.flags, log)
 	}
-	return nil, refusal
+	return nil, &BuildError{File: r.file, Device: d.info.Name, Log: log}
+}
+
+// measureTypes asks the compiler for the sizes of the typedefs and structs that
+// kernels take by value; most programs have none. A required work-group size is
+// the one constant that the host can read back without a launch, so each size is
+// put in that place. A type that cannot be measured goes unchecked.
+func (d *Device) measureTypes(code *compiled, text, flags string) map[string]int {
+	var types []string
+	for _, k := range code.kernels {
+		for _, s := range k.slots {
+			if s.Space == PrivateSpace && s.lanes == 0 && s.Type != "sampler_t" {
+				types = append(types, s.Type)
+			}
+		}
+	}
+	if len(types) == 0 {
+		return nil
+	}
+	slices.Sort(types)
+	types = slices.Compact(types)
+	for i, name := range types {
+		text += fmt.Sprintf("\n__kernel __attribute__((reqd_work_group_size(sizeof(%s), 1, 1))) void clkit_size_%d(void) {}", name, i)
+	}
+	program, err := d.api.CreateProgram(d.context, text)
+	if err != nil {
+		return nil
+	}
+	defer d.api.ReleaseProgram(program)
+	if d.api.BuildProgram(program, d.handle, flags+" -w") != nil {
+		return nil
+	}
+	sizes := map[string]int{}
+	for i, name := range types {
+		if probe, err := d.api.CreateKernel(program, fmt.Sprint("clkit_size_", i)); err == nil {
+			sizes[name] = d.api.QueryGroup(probe, d.handle).Shape(driver.KernelCompileWorkGroupSize)[0]
+			d.api.ReleaseKernel(probe)
+		}
+	}
+	return sizes
 }
 
 func (d *Device) addKernels(code *compiled) error {
 	query := d.api.QueryProgram(code.handle)
+	if query.Size(driver.ProgramNumKernels) == 0 {
+		return query.Err
+	}
 	for name := range strings.SplitSeq(query.Text(driver.ProgramKernelNames), ";") {
-		if name == "" {
+		if name == "" { // after a last semicolon
 			continue
 		}
 		if err := d.addKernel(code, name, nil); err != nil {

@@ -138,27 +138,28 @@ func (e *Event) poll(ctx context.Context) bool {
 	return true
 }
 
-// block waits in the driver and retires the command. It is needed after polling
-// too: only a wait, not a status, promises that the results are visible.
+// block waits in the driver and retires the command.
 func (e *Event) block() {
 	var err error
 	if e.references.hold() {
 		err = e.queue.dev.api.Wait(e.handle)
 		e.release()
 	}
-	if err != nil {
-		// The command may still be running, and using host memory.
-		e.queue.finishUnlessEnded(e)
+	// After a failed wait the command may still be running, and using host memory.
+	// If the queue cannot be finished either, the device is lost.
+	if err != nil && e.queue.finishUnlessEnded(e) == nil {
+		e.poll(context.Background()) // some drivers' finish overlooks flushed commands
 	}
 	e.queue.retireThrough(e, err)
 }
 
-// finishUnlessEnded is the second way to wait. While e is pending and the lock is
-// held, the queue cannot be freed. If this fails too, the device is lost.
-func (q *Queue) finishUnlessEnded(e *Event) {
+// finishUnlessEnded holds the lock, since a queue with a pending command cannot
+// have been freed.
+func (q *Queue) finishUnlessEnded(e *Event) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if !e.ended.Load() {
-		_ = q.dev.api.Finish(q.handle)
+	if e.ended.Load() {
+		return nil
 	}
+	return q.dev.api.Finish(q.handle)
 }

@@ -72,7 +72,7 @@ func (p *Program) Launch(q *Queue, name string, r Range, args ...any) (*Event, e
 
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	l := launch{kernel: k, dev: p.dev}
+	l := launch{kernel: k, dev: p.dev, typeSizes: p.code.typeSizes}
 	defer l.release()
 	for i, arg := range args {
 		if err := l.set(i, arg); err != nil {
@@ -89,6 +89,7 @@ func (p *Program) Launch(q *Queue, name string, r Range, args ...any) (*Event, e
 type launch struct {
 	*kernel
 	dev        *Device
+	typeSizes  map[string]int
 	views      []*view
 	samplers   []*Sampler
 	localBytes int64
@@ -233,6 +234,11 @@ func (l *launch) setValue(i int, arg any) error {
 			return l.mismatch(i, fmt.Sprintf("the int %d", n))
 		}
 		return l.mismatch(i, fmt.Sprintf("a value of type %v", reflect.TypeOf(arg)))
+	}
+	if s.lanes == 0 {
+		if size := l.typeSizes[s.Type]; size != 0 && size != len(value) {
+			return l.mismatch(i, fmt.Sprintf("a value of %d bytes", len(value)))
+		}
 	}
 	if l.scratch = value; bytes.Equal(value, s.current) {
 		return nil

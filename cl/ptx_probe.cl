@@ -3,6 +3,6 @@
 __kernel void probe(__global uint *out)
 {
     uint lane;
-    asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+    __asm__ volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
     out[get_global_id(0)] = lane;
 }

@@ -211,11 +211,12 @@ func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err
 	if err != nil {
 		return err
 	}
+	// Others can find e through its blocks, and must then find it pending.
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	for _, b := range e.blocks {
 		b.usedBy(e)
 	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
 	q.pending = append(q.pending, e)
 	if q.submitted++; q.submitted%sweepEvery == 0 {
 		q.sweepLocked()

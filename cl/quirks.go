@@ -50,6 +50,10 @@ func spinsWhileWaiting(info Info) bool {
 // every kernel in it, for a work-group size that no launch will use.
 func compilesAgainForBinary(info Info) bool { return isPoCL(info) }
 
+// checksValueSizes: PoCL takes an argument of any size for a typedef or a struct,
+// and would read half of a float64 as a float.
+func checksValueSizes(info Info) bool { return !isPoCL(info) }
+
 // hasExactKernelLimits: NVIDIA's figures for a kernel are cautious. It can run
 // larger work-groups than it admits to, so the verdict is left to the launch.
 func hasExactKernelLimits(info Info) bool { return !isNVIDIA(info) }

@@ -40,6 +40,7 @@ const (
 
 	ProgramBinarySizes Property = 0x1165
 	programBinaries    Property = 0x1166
+	ProgramNumKernels  Property = 0x1167
 	ProgramKernelNames Property = 0x1168
 	ProgramBuildLog    Property = 0x1183
 

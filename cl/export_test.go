@@ -1,0 +1,31 @@
+package cl
+
+import "testing"
+
+// PretendDirect makes libraries the drivers that are opened without a loader.
+func PretendDirect(t *testing.T, name string, folders ...string) {
+	usual := directDrivers
+	t.Cleanup(func() { directDrivers = usual })
+	directDrivers = func() []directDriver { return []directDriver{{name: name, folders: folders}} }
+}
+
+// LoaderStarted reports whether the system's loader has been asked for devices.
+func LoaderStarted() bool {
+	surveys.Lock()
+	defer surveys.Unlock()
+	_, started := surveys.byLibrary[""]
+	return started
+}
+
+// LimitPrograms shrinks the cache in memory of a device that is not yet in use.
+func (d *Device) LimitPrograms(n int) { d.programs.limit = n }
+
+// LimitMemory shrinks the memory of a device that is not yet in use.
+func (d *Device) LimitMemory(bytes int64) { d.info.GlobalMemory = bytes }
+
+// Pending returns how many commands the queue still holds.
+func (q *Queue) Pending() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.pending)
+}
