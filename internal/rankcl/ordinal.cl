@@ -135,7 +135,7 @@ INLINE void filter_tile(__global workspace *w, __global sample *out, const long 
         short each[SIDE];
     } limit = {{0}}, below = {{0}};
     for (int y = 0; y < SIZE; y++) flip_line(w->band, w->ordinals + y * SIDE, 1);
-    for (int y = 0;; y++, out += pitch) {
+    for (int y = 0; y < rows; y++, out += pitch) {
         for (long x = 0; x < columns; x++) {
             long word = (ushort)limit.each[x] / 64;
             int wanted = SIZE * SIZE / 2 - below.each[x]; // members to pass, from the word's start
@@ -156,7 +156,7 @@ INLINE void filter_tile(__global workspace *w, __global sample *out, const long 
             const sample key = w->keys[w->places[(DIGITS - 1) % 2][word * 64 + nth_bit(members, wanted)]];
             out[x * CHANNELS] = FROM_KEY(key);
         }
-        if (y + 1 == rows) return;
+        if (y + 1 == rows) break;
 
         __global const short *leaving = w->ordinals + y * SIDE, *entering = leaving + SIZE * SIDE;
         flip_line(w->band, leaving, 1);

@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
@@ -33,9 +34,10 @@ func (f Filter) shape(width, height int) imageops.Shape {
 
 // Kernel is a filter for one device. It is safe for use from many goroutines.
 type Kernel struct {
-	dev    *cl.Device
-	filter Filter
-	passes []pass // one, or two for a separable filter
+	dev     *cl.Device
+	filter  Filter
+	planner planner
+	plan    atomic.Pointer[[]pass] // one pass, or two for a separable filter
 }
 
 // A pass is one program, whose kernel rank_filter takes the destination, the
@@ -57,17 +59,21 @@ func New(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filt
 	if err := f.shape(1, 1).Check(); err != nil {
 		return nil, err
 	}
-	passes, err := newPlanner(ctx, dev, settings, f).plan()
+	k := &Kernel{dev: dev, filter: f, planner: *newPlanner(ctx, dev, settings, f)}
+	passes, err := k.planner.plan()
 	if err != nil {
 		return nil, fmt.Errorf("%v:%d: %w", f.Op, f.Size, err)
 	}
-	return &Kernel{dev: dev, filter: f, passes: passes}, nil
+	k.plan.Store(&passes)
+	return k, nil
 }
+
+func (k *Kernel) passes() []pass { return *k.plan.Load() }
 
 // Describe names the algorithm in a few words.
 func (k *Kernel) Describe() string {
 	var parts []string
-	for _, p := range k.passes {
+	for _, p := range k.passes() {
 		parts = append(parts, p.description)
 	}
 	return strings.Join(parts, ", then ")
@@ -76,7 +82,7 @@ func (k *Kernel) Describe() string {
 // Source returns the OpenCL C of the filter's one or two programs.
 func (k *Kernel) Source() string {
 	var parts []string
-	for _, p := range k.passes {
+	for _, p := range k.passes() {
 		parts = append(parts, p.source)
 	}
 	return strings.Join(parts, "\n// ---- A second program filters the result of the first. ----\n\n")
@@ -84,12 +90,42 @@ func (k *Kernel) Source() string {
 
 // Compile builds the filter ahead of its first launch.
 func (k *Kernel) Compile(ctx context.Context) error {
-	for _, p := range k.passes {
-		if _, err := p.build(ctx, k.dev); err != nil {
-			return err
+	_, _, err := k.build(ctx)
+	return err
+}
+
+// build returns the passes and their programs. Only a compiled kernel tells how
+// large its groups may be and how much local memory it really takes, so where a
+// pass proves too large, build plans again.
+func (k *Kernel) build(ctx context.Context) ([]pass, []*cl.Program, error) {
+	for passes, smaller := k.passes(), k.planner; ; {
+		programs, fits := make([]*cl.Program, len(passes)), true
+		for i, p := range passes {
+			var err error
+			if programs[i], err = k.dev.Build(ctx, p.source, cl.FileName(p.file)); err != nil {
+				return nil, nil, err
+			}
+			info, err := programs[i].Kernel("rank_filter")
+			if err != nil {
+				return nil, nil, err
+			}
+			if limit := max(info.MaxGroupSize, 1); limit < p.group {
+				smaller.maxGroup, fits = min(smaller.maxGroup, limit), false
+			}
+			if info.LocalMemory > k.dev.Info().LocalMemory {
+				smaller.localMemory, fits = smaller.localMemory/2, false
+			}
 		}
+		if fits {
+			return passes, programs, nil
+		}
+		replanned, err := smaller.plan()
+		if err != nil {
+			return nil, nil, err
+		}
+		k.plan.Store(&replanned)
+		passes = replanned
 	}
-	return nil
 }
 
 // Launch queues the filter, and returns the event of its last kernel. dst and
@@ -117,8 +153,12 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
 	}
 
+	passes, programs, err := k.build(ctx)
+	if err != nil {
+		return nil, err
+	}
 	images := []*cl.Buffer[byte]{src, dst}
-	if len(k.passes) == 2 {
+	if len(passes) == 2 {
 		between, err := cl.Get[byte](ctx, pool, q, shape.Bytes())
 		if err != nil {
 			return nil, err
@@ -126,21 +166,13 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 		defer between.Close()
 		images = []*cl.Buffer[byte]{src, between, dst}
 	}
-	events := make([]*cl.Event, len(k.passes))
-	for i, p := range k.passes {
-		prog, err := p.build(ctx, k.dev)
-		if err != nil {
-			return nil, err
-		}
-		if events[i], err = p.launch(ctx, prog, q, pool, images[i+1], images[i], width, height); err != nil {
+	events := make([]*cl.Event, len(passes))
+	for i, p := range passes {
+		if events[i], err = p.launch(ctx, programs[i], q, pool, images[i+1], images[i], width, height); err != nil {
 			return nil, err
 		}
 	}
 	return events, nil
-}
-
-func (p pass) build(ctx context.Context, dev *cl.Device) (*cl.Program, error) {
-	return dev.Build(ctx, p.source, cl.FileName(p.file))
 }
 
 func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (*cl.Event, error) {

@@ -46,7 +46,9 @@ INLINE long row_start(const int y, const int width, const int height) {
 // One channel of pixel x, which may lie outside the row at start.
 INLINE sample read_sample(__global const sample *src, const long start, const int x, const int channel, const int width) {
     const int column = border_index(x, width);
-    return is_blank(start) || is_blank(column) ? 0 : src[start + (column * CHANNELS + channel)];
+    const bool blank = is_blank(start) || is_blank(column);
+    const sample value = src[blank ? 0 : start + (column * CHANNELS + channel)]; // a load with no branch
+    return blank ? 0 : value;
 }
 
 // The same, counting the row's samples rather than its pixels.
