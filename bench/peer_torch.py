@@ -1,0 +1,71 @@
+"""torch.compile, given the chain as sums of shifted slices, which it can fuse.
+
+It would hand a conv2d to cuDNN, and fuse nothing across it.
+"""
+
+import os
+
+os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # a pool takes longer to start than these few kernels
+
+import numpy as np
+import torch
+
+import reference
+from worker import Form
+
+TAPS = [float(tap) for tap in reference.gauss_taps()]
+
+
+def _padded(image):
+    """Returns the colours as float planes, extended once for both filters."""
+    planes = image[:, :, :3].permute(2, 0, 1).float()
+    return torch.nn.functional.pad(planes.unsqueeze(0), (3, 3, 3, 3), mode="replicate").squeeze(0)
+
+
+def _edges(x):
+    top, middle, bottom = x[:, :-2], x[:, 1:-1], x[:, 2:]
+    smooth, slope = top + 2 * middle + bottom, bottom - top
+    gx = smooth[:, :, 2:] - smooth[:, :, :-2]
+    gy = slope[:, :, :-2] + 2 * slope[:, :, 1:-1] + slope[:, :, 2:]
+    size = torch.sqrt(gx * gx + gy * gy)
+    return (0.299 * size[0] + 0.587 * size[1] + 0.114 * size[2] + 0.5).clamp(max=255).to(torch.uint8)
+
+
+def separable(image):
+    x = _padded(image)
+    height, width = x.shape[1] - 4, x.shape[2] - 4
+    across = TAPS[0] * x[:, :, :width]
+    for i in range(1, 5):
+        across = across + TAPS[i] * x[:, :, i : i + width]
+    blurred = TAPS[0] * across[:, :height]
+    for j in range(1, 5):
+        blurred = blurred + TAPS[j] * across[:, j : j + height]
+    return _edges(blurred)
+
+
+def square(image):
+    """More arithmetic than separable, and one intermediate image fewer."""
+    x = _padded(image)
+    height, width = x.shape[1] - 4, x.shape[2] - 4
+    blurred = 0.0
+    for j in range(5):
+        for i in range(5):
+            blurred = blurred + TAPS[j] * TAPS[i] * x[:, j : j + height, i : i + width]
+    return _edges(blurred)
+
+
+class Torch:
+    def __init__(self):
+        self.version = str(torch.__version__)
+        self.device = torch.cuda.get_device_name()
+        self.synchronise = torch.cuda.synchronize
+
+    def forms(self, chain, image):
+        source = torch.from_numpy(np.array(image)).cuda()
+
+        def form(function):
+            compiled = torch.compile(function, fullgraph=True, dynamic=False)
+            return Form(function.__name__, lambda: compiled(source),
+                        lambda: reference.check([reference.chain_ignoring_alpha], image, compiled(source).cpu().numpy(), 1))
+
+        return [form(separable), form(square)]

@@ -1,0 +1,113 @@
+"""The definitions in float64 NumPy, and their comparison with a result on a few crops.
+
+A definition takes height x width x channels in stored levels, clamps at the
+borders, and returns the same size without rounding.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from data import LUMINANCE
+
+CHAIN = "gauss:sigma=1:radius=2,sobel,lum"
+GAUSS = "gauss:sigma=1:radius=2"
+
+CROP = 32  # the side of a compared square
+MARGIN = 8  # farther than any definition reaches
+
+SOBEL_X = np.outer([1, 2, 1], [-1, 0, 1])
+SOBEL_Y = SOBEL_X.T
+
+
+def median_size(chain):
+    """Returns 5 for "median:5", and 0 for a chain that is no median."""
+    return int(chain.split(":")[1]) if chain.startswith("median:") else 0
+
+
+def gauss_taps(sigma=1.0):
+    taps = np.exp(-np.arange(-2, 3) ** 2 / (2 * sigma**2))
+    return taps / taps.sum()
+
+
+def _windows(image, side):
+    reach = (side // 2, side // 2)
+    return sliding_window_view(np.pad(image, (reach, reach, (0, 0)), mode="edge"), (side, side), axis=(0, 1))
+
+
+def correlate(image, weights):
+    return (_windows(image, len(weights)) * weights).sum(axis=(-2, -1))
+
+
+def gauss(image, sigma=1.0):
+    return correlate(image, np.outer(gauss_taps(sigma), gauss_taps(sigma)))
+
+
+def luminance(image):
+    return (image[..., :3] @ LUMINANCE)[..., None]
+
+
+def edges(image):
+    """Sobel's magnitude and then luminance."""
+    return luminance(np.hypot(correlate(image, SOBEL_X), correlate(image, SOBEL_Y)))
+
+
+def chain_ignoring_alpha(image):
+    return edges(gauss(image))
+
+
+def median(size):
+    return lambda image: np.median(_windows(image, size), axis=(-2, -1))
+
+
+def _gauss_with_alpha(image):
+    if image.shape[2] != 4:
+        return gauss(image)
+    alpha = gauss(image[..., 3:])
+    weighted = gauss(image[..., :3] * image[..., 3:])
+    return np.concatenate([np.divide(weighted, alpha, out=np.zeros_like(weighted), where=alpha > 0), alpha], axis=2)
+
+
+def _chain_with_alpha(image):
+    blurred = _gauss_with_alpha(image)
+    return np.concatenate([edges(blurred), blurred[..., 3:]], axis=2)
+
+
+def _crops(height, width, inset):
+    """Returns the top left corners of the four corner crops and of six seeded ones."""
+    bottom, right = height - inset - CROP, width - inset - CROP
+    random = np.random.default_rng(2)
+    corners = [(y, x) for y in (inset, bottom) for x in (inset, right)]
+    return corners + [(random.integers(inset, bottom + 1), random.integers(inset, right + 1)) for _ in range(6)]
+
+
+def _worst_error(definition, source, result, inset):
+    worst = 0.0
+    for y, x in _crops(*source.shape[:2], inset):
+        top, left = max(y - MARGIN, 0), max(x - MARGIN, 0)
+        want = definition(source[top : y + CROP + MARGIN, left : x + CROP + MARGIN].astype(np.float64))
+        want = want[y - top : y - top + CROP, x - left : x - left + CROP]
+        got = result[y : y + CROP, x : x + CROP]
+        if got.shape != want.shape:
+            return np.inf
+        if result.dtype.kind == "u":
+            want = np.clip(np.rint(want), 0, np.iinfo(result.dtype).max)
+        worst = np.maximum(worst, np.abs(got - want).max())  # keeps a NaN
+    return worst
+
+
+def check(definitions, source, result, levels, borders=False):
+    """Returns None if the result is within that many levels of one of the definitions, else the fault."""
+    source, result = np.atleast_3d(source), np.atleast_3d(result)
+    errors = []
+    for definition in definitions:
+        errors.append(_worst_error(definition, source, result, 0 if borders else MARGIN))
+        if errors[-1] <= levels:
+            return None
+    return f"off by {min(errors):.3g} where {levels} is allowed"
+
+
+def check_clkit(chain, source, result):
+    """Holds clkit to its contract, borders and alpha included."""
+    if size := median_size(chain):
+        return check([median(size)], source, result, 0, borders=True)
+    return check([{CHAIN: _chain_with_alpha, GAUSS: _gauss_with_alpha}[chain]], source, result, 1, borders=True)

@@ -1,0 +1,95 @@
+"""Which peers each of clkit's cases is compared with, and the ratio it should reach."""
+
+from fnmatch import fnmatchcase
+from math import inf
+
+PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv")
+
+# The images' size, by whether the device is a GPU.
+SIZE = {True: (8192, 8192), False: (4896, 3264)}
+
+# The name of the baseline that clkit bench times itself: a copy, or --no-fuse.
+OWN = "baseline"
+
+COMPILE_SECONDS = 3
+
+# A pattern of names, then pairs of (the least speed as a multiple of the fastest of
+# these peers, the peers). None reports a ratio with no target. The first match counts.
+GPU = [
+    ("chain/rgba8/noise", [(3, ["npp", "torch", "opencv-cl"]), (None, ["cupy"])]),
+    ("chain/rgba8/alpha", [(None, ["npp", "torch", "opencv-cl"])]),
+    ("gauss/rgba8/noise", [(2.5, ["npp"]), (None, ["opencv-cl"])]),
+    ("gauss/rgba8/alpha", [(None, ["npp"])]),
+    ("median/[35]/grey8/*", [(2.5, ["npp"]), (2, ["opencv-cl"])]),
+    ("median/[35]/rgba8/*", [(2.5, ["npp"]), (2, ["opencv-cl"])]),
+    ("median/7/grey8/*", [(5, ["npp"])]),
+    ("median/15/grey8/*", [(15, ["npp"])]),
+    ("median/*/grey16/*", [(3, ["npp", "cupy"])]),
+    ("median/*/greyf/*", [(3, ["npp", "cupy"])]),
+    ("transpose/even", [(0.95, [OWN])]),
+    ("transpose/odd", [(0.75, [OWN])]),
+    ("fusion/*", [(1 / 1.05, [OWN])]),
+    ("compile/*", []),
+]
+CPU = [
+    ("chain/rgb8/noise", [(3, ["opencv"])]),
+    ("chain/rgba8/alpha", []),
+    ("median/7/*", None),
+    ("median/*/grey8/*", [(0.7, ["opencv"])]),
+    ("median/*/rgb8/*", [(0.7, ["opencv"])]),
+    ("transpose/*", [(None, [OWN])]),
+    ("fusion/*", [(1 / 1.05, [OWN])]),
+    ("compile/*", []),
+]
+
+# No peer weights colour by alpha, so their times on the opaque image stand for these rows too.
+PEERS_FROM = {"chain/rgba8/alpha": "chain/rgba8/noise", "gauss/rgba8/alpha": "gauss/rgba8/noise"}
+
+
+def plan(case, on_gpu, allowed_peers):
+    """Returns the row for one of clkit's cases, or None if it is not compared on this kind of device."""
+    goals = next((goals for pattern, goals in (GPU if on_gpu else CPU) if fnmatchcase(case["name"], pattern)), None)
+    if goals is None:
+        return None
+    own_peers = [] if case["name"] in PEERS_FROM else [peer for _, peers in goals for peer in peers]
+    return {
+        **case,
+        "peers": {peer: {} for peer in own_peers if peer in allowed_peers},
+        "ratios": [{"target": target, "peers": peers} for target, peers in goals],
+    }
+
+
+def best_form(answer):
+    """Returns a peer's fastest form among those that passed their check, or None."""
+    forms = [form for form in answer.get("forms", []) if "seconds" in form and "error" not in form]
+    return min(forms, key=lambda form: form["seconds"], default=None)
+
+
+def judge(row, rows):
+    """Fills in the row's ratios. A target is not called met while one of its peers is missing."""
+    ours = row["clkit"]
+    if "error" in ours:
+        return
+    if row["kind"] == "compile":
+        row["limit_seconds"], row["met"] = COMPILE_SECONDS, ours["seconds"] < COMPILE_SECONDS
+    source = PEERS_FROM.get(row["name"], row["name"])
+    answers = next((other["peers"] for other in rows if other["name"] == source), {})
+    for ratio in row["ratios"]:
+        times = {}
+        for peer in ratio["peers"]:
+            if peer == OWN:
+                times[ours["baseline"]] = ours["baseline_seconds"]
+            elif form := best_form(answers.get(peer, {})):
+                times[peer] = form["seconds"]
+                if any(other.get("seconds", inf) < form["seconds"] for other in answers[peer]["forms"]):
+                    ratio.setdefault("missing", []).append(f"a faster form of {peer} that failed its check")
+            else:
+                ratio.setdefault("missing", []).append(peer)
+        if not times:
+            continue
+        fastest = min(times, key=times.get)
+        ratio.update(against=fastest, seconds=times[fastest], ratio=times[fastest] / ours["seconds"])
+        if fastest in answers:
+            ratio["device"] = answers[fastest]["device"]
+        if ratio["target"] and (ratio["ratio"] < ratio["target"] or "missing" not in ratio):
+            ratio["met"] = ratio["ratio"] >= ratio["target"]

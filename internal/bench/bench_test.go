@@ -1,0 +1,96 @@
+package bench
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestBuiltInCasesAreValid(t *testing.T) {
+	for _, c := range builtIn() {
+		if found := Select(c.Name); len(found) != 1 {
+			t.Errorf("%s selects %d cases", c.Name, len(found))
+		}
+		if !slices.ContainsFunc(Groups, func(g struct{ Name, Help string }) bool { return g.Name == prefixes(c.Name)[0] }) {
+			t.Errorf("%s is in no group", c.Name)
+		}
+		if c.Kind != Transpose {
+			p, err := c.pipeline()
+			must(t, err)
+			_, err = p.Output(c.Input.shape(64, 64))
+			must(t, err)
+		}
+	}
+}
+
+func TestOnlyAlphaInputsAreTransparent(t *testing.T) {
+	for content, wantOpaque := range map[string]bool{"noise": true, "photo": true, "alpha": false} {
+		img, err := Input{4, imageops.Uint16, content}.load(t.Context(), "", 700, 3)
+		must(t, err)
+		samples, err := imageops.Samples[uint16](img)
+		must(t, err)
+		opaque, reds := true, map[uint16]bool{}
+		for pixel := range slices.Chunk(samples, 4) {
+			opaque, reds[pixel[0]] = opaque && pixel[3] == 0xffff, true
+		}
+		if opaque != wantOpaque || len(reds) < 100 || reds[0] && content == "photo" {
+			t.Errorf("%s: opaque %v, %d levels of red, black among them %v", content, opaque, len(reds), reds[0])
+		}
+	}
+}
+
+func TestAWrongMatrixIsNotTimed(t *testing.T) {
+	m, err := NewMatrix(t.Context(), cltest.Device(t), 20, 30)
+	must(t, err)
+	defer m.Close()
+	copyInstead := func() error {
+		_, err := cl.Copy(m.q, m.dst, m.src)
+		return err
+	}
+	if _, err := m.checkAndTime(t.Context(), m.want, copyInstead); err == nil || !strings.Contains(err.Error(), "element 1 ") {
+		t.Errorf("a copy in place of a transposition: got %v", err)
+	}
+	// dst holds the right answer by now, which must not pass for this call's work.
+	if _, err := m.checkAndTime(t.Context(), m.values, func() error { return nil }); err == nil {
+		t.Error("a call that writes nothing passed")
+	}
+}
+
+func TestAWrongImageIsNotTimed(t *testing.T) {
+	ctx := t.Context()
+	made, err := newChainBenchmark(ctx, Config{Width: 8, Height: 2 * checkedRows},
+		Case{Kind: Chain, Chain: "invert", Input: Input{1, imageops.Uint8, "noise"}})
+	must(t, err)
+	b := made.(*chainBenchmark)
+	expectMismatch := func(what string, err error) {
+		t.Helper()
+		if _, ok := errors.AsType[*pipeline.MismatchError](err); !ok {
+			t.Errorf("%s: got %v, want a mismatch", what, err)
+		}
+	}
+
+	other, err := pipeline.Parse("clamp")
+	must(t, err)
+	expectMismatch("another chain", b.check(ctx, other.OnHost(), b.in))
+
+	runner := b.Pipeline.OnHost()
+	right, err := runner.Apply(ctx, b.in)
+	must(t, err)
+	must(t, b.check(ctx, runner, right))
+	wrong := &imageops.Image{Shape: right.Shape, Pix: slices.Clone(right.Pix)}
+	wrong.Pix[len(wrong.Pix)-1] ^= 2
+	expectMismatch("a later run, wrong below the band", b.check(ctx, runner, wrong))
+}

@@ -1,0 +1,143 @@
+package bench
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// Kind says what a case times.
+type Kind string
+
+// The kinds of case.
+const (
+	Chain     Kind = "chain"     // a chain
+	Fusion    Kind = "fusion"    // a chain, beside the same with one pass a stage
+	Transpose Kind = "transpose" // kernels.Transpose, beside a copy
+	Compile   Kind = "compile"   // a FirstRun in a new process with empty caches
+	FirstRun  Kind = "first-run" // from an open device to a chain's first result
+)
+
+// A Case is one thing to time.
+type Case struct {
+	Name  string `json:"name"`
+	Kind  Kind   `json:"kind"`
+	Chain string `json:"chain,omitempty"`
+	Input Input  `json:"input,omitzero"`
+	// Pipeline is Chain, parsed. It may be nil if the chain names no files.
+	Pipeline *pipeline.Pipeline `json:"-"`
+	// Odd gives a matrix sides that no vector divides.
+	Odd bool `json:"-"`
+}
+
+// Groups describes the first parts of the cases' names.
+var Groups = []struct{ Name, Help string }{
+	{"chain", "Gaussian 5 × 5, Sobel and luminance, opaque and with varying alpha"},
+	{"gauss", "Gaussian 5 × 5 alone"},
+	{"median", "medians from 3 × 3 to 15 × 15 at each depth, on noise and on a picture"},
+	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
+	{"fusion", "ten chains, as planned and with one pass a stage"},
+	{"compile", "the first compile of chains, with every cache empty"},
+}
+
+func builtIn() (cases []Case) {
+	add := func(name string, kind Kind, chain, input string) {
+		in, err := ParseInput(input)
+		if err != nil {
+			panic(err) // a mistake in this table
+		}
+		cases = append(cases, Case{Name: name, Kind: kind, Chain: chain, Input: in})
+	}
+
+	for _, input := range []string{"rgba8/noise", "rgba8/alpha", "rgb8/noise"} {
+		add("chain/"+input, Chain, "gauss:sigma=1:radius=2,sobel,lum", input)
+	}
+	for _, input := range []string{"rgba8/noise", "rgba8/alpha"} {
+		add("gauss/"+input, Chain, "gauss:sigma=1:radius=2", input)
+	}
+	for _, m := range []struct {
+		size   int
+		pixels []string
+	}{
+		{3, []string{"grey8", "rgb8", "rgba8"}},
+		{5, []string{"grey8", "rgb8", "rgba8", "grey16", "greyf"}},
+		{7, []string{"grey8"}},
+		{15, []string{"grey8", "rgb8", "grey16", "greyf"}},
+	} {
+		for _, pixel := range m.pixels {
+			noise := pixel + "/noise"
+			if pixel == "rgba8" {
+				noise = pixel + "/alpha" // all four channels vary, as the peers assume
+			}
+			for _, input := range []string{noise, pixel + "/photo"} {
+				add(fmt.Sprintf("median/%d/%s", m.size, input), Chain, fmt.Sprintf("median:%d", m.size), input)
+			}
+		}
+	}
+
+	cases = append(cases, Case{Name: "transpose/even", Kind: Transpose}, Case{Name: "transpose/odd", Kind: Transpose, Odd: true})
+
+	for _, c := range [][3]string{
+		{"outline", "gauss,sobel,lum,median", "rgb8/photo"},
+		{"sharpen", "gauss:2,sharpen", "rgba8/noise"},
+		{"tone", "gain:1.2,gamma:2.2,invert,lum", "rgb8/photo"},
+		{"boxes", "box:5,box:5,box:5", "grey8/noise"},
+		{"gradient", "median,gauss,sobel", "grey16/photo"},
+		{"tophat", "dilate:5,erode:5,sub()", "grey8/photo"},
+		{"painted", "gauss,sobel,lum,mul(scatter,median:5)", "rgb8/photo"},
+		{"bandpass", "gauss:1,sub(gauss:4),gain:4:offset=0.5", "greyf/photo"},
+		{"thumbnail", "resize:scale=0.5,sharpen,lum", "rgba8/alpha"},
+		{"stretch", "conv:0 -1 0/-1 5 -1/0 -1 0,gauss,normalize", "rgb8/photo"},
+	} {
+		add("fusion/"+c[0], Fusion, c[1], c[2])
+	}
+
+	for _, c := range [][3]string{
+		{"main", "gauss,sobel,lum", "rgba8/alpha"},
+		{"outline", "gauss,sobel,lum,median", "rgb8/photo"},
+		{"painted", "gauss,sobel,lum,mul(scatter,median:5)", "rgb8/photo"},
+		{"paint", "paint", "rgb8/photo"},
+		{"edges", "edges", "rgb8/photo"},
+		{"denoise", "denoise", "rgb8/photo"},
+		{"median7", "median:7", "rgb8/photo"},
+		{"median15", "median:15", "greyf/photo"},
+		{"median51", "median:51", "grey16/photo"},
+		{"gauss100", "gauss:100", "rgb8/photo"},
+		{"geometry", "resize:scale=0.5:filter=lanczos,rotate:30", "rgba8/alpha"},
+		{"levels", "normalize,equalize", "grey16/photo"},
+	} {
+		add("compile/"+c[0], Compile, c[1], c[2])
+	}
+	return cases
+}
+
+// prefixes returns "a", "a/b" and "a/b/c" for "a/b/c".
+func prefixes(name string) (all []string) {
+	parts := strings.Split(name, "/")
+	for i := range parts {
+		all = append(all, strings.Join(parts[:i+1], "/"))
+	}
+	return all
+}
+
+// Select returns the built-in cases whose names begin with the pattern's parts.
+func Select(pattern string) []Case {
+	return slices.DeleteFunc(builtIn(), func(c Case) bool {
+		return !slices.ContainsFunc(prefixes(c.Name), func(prefix string) bool {
+			matches, err := path.Match(pattern, prefix)
+			return matches && err == nil
+		})
+	})
+}
+
+// Names returns every name without a wildcard that selects something.
+func Names() (names []string) {
+	for _, c := range builtIn() {
+		names = append(names, prefixes(c.Name)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

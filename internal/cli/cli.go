@@ -1,0 +1,169 @@
+// Package cli is the clkit command: one file a command, and what they share.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// The exit statuses.
+const (
+	exitOK        = 0
+	exitFailure   = 1
+	exitWrongCall = 2
+)
+
+// Main runs the command line args, which lacks the program's name, and returns
+// the exit status. The first interrupt cancels the work; a second kills it.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	con := &console{stdin: stdin, stdout: stdout, stderr: stderr}
+	err := guard(func() error { return run(ctx, con, args) })
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	return report(stderr, err)
+}
+
+func run(ctx context.Context, con *console, args []string) error {
+	app := &cli.App{
+		Name:      "clkit",
+		HelpName:  "clkit",
+		Usage:     "image filters and array kernels on any OpenCL device",
+		UsageText: "clkit COMMAND [ARGUMENTS] [FLAGS]",
+		Description: help(`Flags may stand anywhere. "clkit help COMMAND" describes a command.`,
+			"clkit filter in.png out.png --chain gauss,sobel,lum", "clkit transpose --dim 2048"),
+		Flags:                     commonFlags(),
+		Commands:                  commands(con),
+		DisableSliceFlagSeparator: true, // chains and settings have commas of their own
+		Reader:                    con.stdin,
+		Writer:                    con.stdout,
+		ErrWriter:                 con.stderr,
+		ExitErrHandler:            func(*cli.Context, error) {}, // Main decides the status
+		OnUsageError:              onUsageError,
+	}
+	for _, command := range app.Commands {
+		command.Flags = append(command.Flags, commonFlags()...)
+		command.HideHelpCommand = true // a file may be called "help"
+		command.OnUsageError = onUsageError
+		command.Before = con.configure
+	}
+	args, err := arrange(app, args)
+	if err != nil {
+		return err
+	}
+	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+func commands(con *console) []*cli.Command {
+	return []*cli.Command{devicesCommand(con), stagesCommand(con), filterCommand(con), transposeCommand(con), benchCommand(con)}
+}
+
+func commonFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "device", EnvVars: []string{"CLKIT_DEVICE"}, DefaultText: "the best there is",
+			Usage: "run on `DEVICE`: gpu, cpu, host (plain Go), a number or part of a name"},
+		switchFlag("json", "print the result as one JSON object"),
+		switchFlag("quiet", "print only results and errors"),
+	}
+}
+
+func switchFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+// configure reads what every command takes.
+func (con *console) configure(c *cli.Context) error {
+	con.json, con.quiet = c.Bool("json"), c.Bool("quiet")
+	if err := schedule.From(c.Context).Check(); err != nil {
+		return wrongCall("CLKIT_TUNE: %w", err)
+	}
+	return nil
+}
+
+// help joins a command's description and its examples.
+func help(description string, examples ...string) string {
+	return description + "\n\nExamples:\n  " + strings.Join(examples, "\n  ")
+}
+
+// wrongCallError marks a mistake in the command line, as against a failure of the work.
+type wrongCallError struct{ error }
+
+func (e wrongCallError) Unwrap() error { return e.error }
+
+func wrongCall(format string, args ...any) error {
+	return wrongCallError{fmt.Errorf(format, args...)}
+}
+
+func onUsageError(_ *cli.Context, err error, _ bool) error {
+	return wrongCall("%s", strings.NewReplacer("flag -", "--", "for -", "for --", ": parse error", "").Replace(err.Error()))
+}
+
+// guard turns a panic into an error, so that a fault in clkit reads like any other failure.
+func guard(work func() error) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error, please report it: %v", fault)
+		}
+	}()
+	return work()
+}
+
+// report prints the error, if any, and returns the exit status.
+func report(stderr io.Writer, err error) int {
+	if err == nil {
+		return exitOK
+	}
+	fmt.Fprintf(stderr, "clkit: %v\n", err)
+	if syntax, ok := errors.AsType[*pipeline.SyntaxError](err); ok {
+		fmt.Fprintln(stderr, indent(syntax.Pointer()))
+		return exitWrongCall
+	}
+	if errors.As(err, new(wrongCallError)) {
+		return exitWrongCall
+	}
+	return exitFailure
+}
+
+func indent(text string) string {
+	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
+}
+
+// background starts work, and returns a function that waits for its result. The
+// wait ends with the context, even where the work itself cannot be interrupted.
+func background[T any](ctx context.Context, work func() (T, error)) (wait func() (T, error)) {
+	var (
+		result T
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		err = guard(func() (err error) {
+			result, err = work()
+			return err
+		})
+	}()
+	return func() (none T, _ error) {
+		select {
+		case <-done:
+			return result, err
+		case <-ctx.Done():
+			return none, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"text/tabwriter"
+)
+
+// console is where a command reads and writes: results on standard output, and
+// all else on standard error.
+type console struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	json, quiet    bool
+
+	mutex    sync.Mutex
+	warnings []string
+}
+
+// note prints a line for people, unless --quiet is given.
+func (con *console) note(format string, args ...any) {
+	if !con.quiet {
+		fmt.Fprintf(con.stderr, "clkit: "+format+"\n", args...)
+	}
+}
+
+// warn notes a warning, once however often it arises, and keeps it for --json.
+func (con *console) warn(message string) {
+	con.mutex.Lock()
+	defer con.mutex.Unlock()
+	if !slices.Contains(con.warnings, message) {
+		con.warnings = append(con.warnings, message)
+		con.note("warning: %s", message)
+	}
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// writeTable prints rows with their cells in columns.
+func writeTable(w io.Writer, rows [][]string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.TrimRight(strings.Join(row, "\t"), "\t"))
+	}
+	return table.Flush()
+}
