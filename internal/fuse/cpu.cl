@@ -1,0 +1,65 @@
+// A fused pass, shaped for a CPU.
+//
+// A work-item owns a block of the image, at most STRIP columns wide, and walks
+// down it one row a step. There are no groups and no barriers. Within a step,
+// each phase is one loop along the row, 16 pixels at a time, that applies a
+// window and the point operations after it.
+//
+// What a later phase needs goes into a ring of a few rows in private memory. The
+// rings together are small enough to stay in the cache, so the image crosses the
+// memory bus once in each direction.
+
+#define PITCH (STRIP + 2 * PADDING)
+#define RING(name, rows) float name[(rows) * PITCH] __attribute__((aligned(64))) = {0}
+
+// The block's first column in row y of a ring.
+INLINE float *ring_row(float *ring, int rows, int y) {
+    return ring + (uint)(y + rows * 4 * LEAD) % rows * PITCH + PADDING;
+}
+
+// The rows of the window around row `centre`. If mend is set, those outside the
+// image are replaced as the border rule says; their stand-ins are in the ring too.
+INLINE void find_rows(const float **found, int count, float *ring, int rows, int centre,
+                      bool mend, int height, float *zeros) {
+    for (int k = 0; k < count; k++) {
+        const int y = centre + k - count / 2, from = mend ? border_index(y, height) : y;
+        found[k] = mend && from < 0 ? zeros + PADDING : ring_row(ring, rows, from);
+    }
+}
+
+// The window around the 16 pixels from column i on.
+INLINE const real *cut(real *window, const float **rows, int count, int radius, int i) {
+    const int side = 2 * radius + 1;
+    UNROLLED(k, count * side) window[k] = vload16(0, rows[k / side] + i + (k % side - radius));
+    return window;
+}
+
+// Sets the columns of a row that are within radius outside the image, as the
+// border rule says. A column that matters is never sent out of the row.
+static void mend_columns(float *row, int radius, int left, int width) {
+    if (left >= PADDING && left + STRIP + PADDING <= width) return;
+    for (int k = 0; k < 2 * radius; k++) {
+        const int x = k < radius ? k - radius : width + k - radius, from = border_index(x, width);
+        if (x - left >= -PADDING && x - left < STRIP + PADDING)
+            row[x - left] = from < 0 ? 0.0f : row[clamp(from - left, -PADDING, STRIP + PADDING - 1)];
+    }
+}
+
+kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void fused(
+    /* PARAMETERS */
+    int width, int height, int rows,
+    int part_x, int part_y, int whole_width, int whole_height)
+{
+    // The strips share the width evenly, in whole vectors.
+    const int strips = get_global_size(0), share = (width + strips * LANES - 1) / (strips * LANES) * LANES;
+    const int left = (int)get_global_id(0) * share, columns = min(share, width - left);
+    const int top = (int)get_global_id(1) * rows, bottom = min(top + rows, height);
+    if (columns <= 0) return;
+
+    /* SETUP */
+
+    for (int y = top - 2 * LEAD; y < bottom; y++) {
+        /* STEP */
+    }
+}

@@ -1,0 +1,205 @@
+package fuse
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/target"
+)
+
+//go:embed cpu.cl
+var cpuSkeleton string
+
+// cpuSchedule fills in cpu.cl, whose header explains the method.
+type cpuSchedule struct {
+	*layout
+	target target.Target
+	strip  int      // the most columns that a work-item owns
+	kept   []*value // the values that have a ring
+}
+
+// ringBytes bounds a work-item's rings: they should stay in the second-level
+// cache, and they must fit on the stack of a driver's thread.
+const ringBytes = 192 << 10
+
+func newCPUSchedule(t target.Target, l *layout) *cpuSchedule {
+	s := &cpuSchedule{layout: l, target: t}
+	s.kept = l.where(func(v *value) bool {
+		return v.history > 0 || v.phase > 0 && slices.Contains(l.results, v) ||
+			slices.ContainsFunc(l.values, func(reader *value) bool { return reader.phase != v.phase && slices.Contains(reader.in, v) })
+	})
+	widest := 1024
+	if t.Info.Kind != cl.CPU {
+		widest = 64 // other devices set private memory aside for thousands of items
+	}
+	s.strip = target.RoundUp(max(t.Settings.Int("fused.strip", widest), 1), target.CPULanes)
+	for s.strip > 128 && s.bytes() > ringBytes {
+		s.strip = target.RoundUp(s.strip/2, target.CPULanes)
+	}
+	return s
+}
+
+func (s *cpuSchedule) bytes() (n int) {
+	for _, v := range s.kept {
+		n += 4 * (v.history + 1) * (s.strip + 2*s.padding())
+	}
+	return n
+}
+
+func (s *cpuSchedule) method() string {
+	return fmt.Sprintf("CPU schedule, strips of up to %d columns", s.strip)
+}
+
+// fits leaves long windows to the kernel that is made for them, which uses
+// each load for many outputs.
+func (s *cpuSchedule) fits() bool {
+	longest := s.target.Settings.Int("fused.radius", 24)
+	return s.bytes() <= ringBytes && s.lead <= longest && s.reach <= longest
+}
+
+// margin returns how far past its block a phase computes, in whole vectors.
+func (s *cpuSchedule) margin(phase int) (columns int) {
+	for _, v := range s.values {
+		if v.phase == phase {
+			columns = max(columns, target.RoundUp(v.reach, target.CPULanes))
+		}
+	}
+	return columns
+}
+
+// padding leaves room for a margin, and for the windows around its outermost columns.
+func (s *cpuSchedule) padding() int { return 2 * target.RoundUp(s.reach, target.CPULanes) }
+
+// split makes a few blocks a core, so that the cores finish together.
+func (s *cpuSchedule) split(width, height int) (cl.Range, int) {
+	strips := target.CeilDiv(width, s.strip)
+	wanted := s.target.Info.ComputeUnits * s.target.Settings.Int("fused.blocks", 24)
+	rows := max(target.CeilDiv(height, max(wanted/strips, 1)), 16*s.lead, 16)
+	rows = max(s.target.Settings.Int("fused.rows", rows), 1)
+	return cl.Range2D(strips, target.CeilDiv(height, rows)).Group(1, 1), rows
+}
+
+func (s *cpuSchedule) write(defines, setup, step *code) string {
+	defines.define("STRIP", s.strip, "the most columns that a work-item owns")
+	defines.define("PADDING", s.padding(), "columns at each side of a ring's rows")
+	defines.define("LEAD", s.lead, "rows that the first load is ahead of the store")
+	for _, v := range s.kept {
+		setup.line("RING(%s_ring, %d);", v.name, v.history+1)
+	}
+	if len(s.kept) > 0 {
+		setup.line("RING(zeros, 1);")
+	}
+	for phase := s.phase; phase >= 0; phase-- {
+		values := s.where(func(v *value) bool { return v.phase == phase })
+		// A phase starts when the first of its rows that anything reads comes up.
+		lead := 0
+		for _, v := range values {
+			lead = max(lead, v.lead)
+		}
+		step.block(fmt.Sprintf("if (y >= top - %d)", 2*lead), func() { s.writePhase(step, phase, values) })
+	}
+	return cpuSkeleton
+}
+
+func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
+	// The loop's body is written first, since it shows which rows must be found before it.
+	body, rows := &code{}, &rowPointers{code: c}
+	for _, ld := range s.loads {
+		if ld.phase == phase {
+			writeLoad(body, ld)
+		}
+	}
+	for _, v := range values {
+		s.writeValue(body, rows, v)
+		if slices.Contains(s.kept, v) {
+			body.line("vstore16(%s, 0, %s + i);", v.name, rows.of(v, v.lead))
+		}
+	}
+	if phase == 0 {
+		body.line("real result[%d];", len(s.results))
+		for channel, v := range s.results {
+			body.line("result[%d] = %s;", channel, operand(rows, v, need{}))
+		}
+		body.line("store_pixels(result, dst, left + i, y);")
+	}
+	c.block(fmt.Sprintf("for (int i = %d; i < columns + %d; i += LANES)", -s.margin(phase), s.margin(phase)), func() {
+		for _, line := range body.lines {
+			c.line("%s", line)
+		}
+	})
+	for _, v := range values {
+		radius := 0
+		for _, reader := range s.where(mendsColumns) {
+			if reader.in[0] == v {
+				radius = max(radius, reader.op.RadiusX)
+			}
+		}
+		if radius > 0 {
+			c.line("mend_columns(%s, %d, left, width);", rows.of(v, v.lead), radius)
+		}
+	}
+}
+
+func writeLoad(c *code, ld *load) {
+	c.line("real %s[%d];", ld.name, ld.channels)
+	if ld.gather == nil {
+		c.line("load_pixels(%s, src%d, left + i, %s);", ld.name, ld.index, rowAt(ld.lead))
+		return
+	}
+	c.block("", func() {
+		writeGather(c, ld.source, "left + i", rowAt(ld.lead), "for (int k = 0; k < LANES; k++)", "LANES")
+		c.line("gather_pixels(%s, src%d, places);", ld.name, ld.index)
+	})
+}
+
+func (s *cpuSchedule) writeValue(c *code, rows *rowPointers, v *value) {
+	switch {
+	case v.load != nil:
+		c.line("const real %s = %s[%d];", v.name, v.load.name, v.channel)
+	case v.isWindow():
+		in, height := v.in[0], windowHeight(v)
+		rows.code.line("const float *%s_rows[%d];", v.name, height)
+		rows.code.line("find_rows(%s_rows, %d, %s_ring, %d, %s, %t, height, zeros);",
+			v.name, height, in.name, in.history+1, rowAt(v.lead), mendsRows(v))
+		c.line("real %s_window[%d];", v.name, height*windowWidth(v))
+		c.line("const real %s = %s;", v.name,
+			s.call(v, fmt.Sprintf("cut(%s_window, %[1]s_rows, %d, %d, i)", v.name, height, v.op.RadiusX)))
+	default:
+		var operands []string
+		for _, in := range v.in {
+			operands = append(operands, operand(rows, in, v.need))
+		}
+		c.line("const real %s = %s;", v.name, s.call(v, operands...))
+	}
+}
+
+// operand returns v's 16 samples for a reader: from a register if this pass of
+// the loop has just computed them, and from v's ring otherwise.
+func operand(rows *rowPointers, v *value, reader need) string {
+	switch {
+	case v.constant != "":
+		return "(real)" + v.constant
+	case v.phase == reader.phase && v.lead == reader.lead:
+		return v.name
+	default:
+		return fmt.Sprintf("vload16(0, %s + i)", rows.of(v, reader.lead))
+	}
+}
+
+// rowPointers declares, before a loop, the rows of rings that the loop uses.
+type rowPointers struct {
+	code     *code
+	declared []string
+}
+
+// of returns the name of v's row that is lead past y.
+func (r *rowPointers) of(v *value, lead int) string {
+	name := fmt.Sprintf("%s_row%d", v.name, lead)
+	if !slices.Contains(r.declared, name) {
+		r.declared = append(r.declared, name)
+		r.code.line("float *%s = ring_row(%s_ring, %d, %s);", name, v.name, v.history+1, rowAt(lead))
+	}
+	return name
+}

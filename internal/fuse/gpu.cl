@@ -1,0 +1,119 @@
+// A fused pass, shaped for a GPU.
+//
+// A work-group owns a strip of the image and walks down it, one row a step. A
+// work-item owns COLUMNS neighbouring columns of the strip:
+//
+//     |HALO|               written                |HALO|
+//     |item 0  |item 1  |item 2  |   ...    |item ITEMS-1|    row y + lead: loaded
+//          :        :        :                    :
+//     |        |        |        |   ...    |            |    row y: stored
+//
+// Each row is thus read and written in one coalesced sweep. A window finds the
+// rows above and below in a ring in the work-item's registers, and the columns
+// to each side in a line of local memory, where its neighbours have put them.
+// So every value is computed once, except in the halo and in the few steps that
+// fill the rings before the strip's first row.
+
+#define STRIP (ITEMS * COLUMNS)
+#define EACH_COLUMN UNROLLED(i, COLUMNS)
+
+// A line holds a row of the strip with the items' i-th columns side by side, so
+// that a warp always touches different banks. PADDING cells at both ends stand
+// for items beyond the strip; they stay zero.
+#define PITCH (ITEMS + 2 * PADDING)
+#define LINE (COLUMNS * PITCH)
+#define ZERO_CELL 0
+
+// The cell of the column that is offset columns past an item's first.
+INLINE int cell_of(int item, int offset) {
+    const uint column = offset + PADDING * COLUMNS;
+    return column % COLUMNS * PITCH + column / COLUMNS + item;
+}
+
+INLINE void clear_padding(local float *lines, int count, int item) {
+    for (int k = item; k < count * COLUMNS * 2 * PADDING; k += ITEMS) {
+        const int cell = k % max(2 * PADDING, 1);
+        lines[k / max(2 * PADDING, 1) * PITCH + (cell < PADDING ? cell : cell + ITEMS)] = 0.0f;
+    }
+}
+
+// For each column in and around the strip, finds the cell that the border rule
+// puts there. A column that matters is never sent out of the strip.
+INLINE void map_columns(local int *cells, int item, int left, int width) {
+    for (int k = item; k < LINE; k += ITEMS) {
+        const int column = border_index(left + k - PADDING * COLUMNS, width);
+        cells[k] = column < 0 ? ZERO_CELL : cell_of(0, clamp(column - left, 0, STRIP - 1));
+    }
+}
+
+INLINE void share(local float *line, const float *own, int item) {
+    EACH_COLUMN line[cell_of(item, i)] = own[i];
+}
+
+// A ring holds a window's rows, oldest first, each COLUMNS + 2 * radius wide.
+// This drops the oldest and returns the place for the next. The steps are
+// unrolled, so that most of these moves are only a renaming of registers.
+INLINE float *slide(float *ring, int rows, int radius) {
+    const int span = COLUMNS + 2 * radius;
+    UNROLLED(k, (rows - 1) * span) ring[k] = ring[k + span];
+    return ring + (rows - 1) * span;
+}
+
+INLINE void take_own(float *row, const float *own) { EACH_COLUMN row[i] = own[i]; }
+
+INLINE void take_shared(float *row, const float *own, local const float *line, int item, int radius) {
+    take_own(row + radius, own);
+    UNROLLED(k, radius) {
+        row[k] = line[cell_of(item, k - radius)];
+        row[radius + COLUMNS + k] = line[cell_of(item, COLUMNS + k)];
+    }
+}
+
+// take_shared for an item whose windows cross the image's left or right edge.
+INLINE void take_mapped(float *row, local const int *cells, local const float *line, int item, int radius) {
+    UNROLLED(k, COLUMNS + 2 * radius) row[k] = line[cells[(item + PADDING) * COLUMNS + k - radius]];
+}
+
+// Replaces the rows of a ring that lie above or below the image by those that
+// the border rule puts there, which are always in the ring too. Registers
+// cannot be picked by a variable, so the rows pass through spare, which is memory.
+INLINE void mend_rows(float *ring, float *spare, int rows, int radius, int centre, int height) {
+    const int span = COLUMNS + 2 * radius, first = centre - rows / 2;
+    UNROLLED(k, rows * span) spare[k] = ring[k];
+    UNROLLED(row, rows) {
+        const int from = border_index(first + row, height);
+        const float *replacement = spare + clamp(from - first, 0, rows - 1) * span;
+        UNROLLED(k, span) ring[row * span + k] = BORDER == BORDER_ZERO && from < 0 ? 0.0f : replacement[k];
+    }
+}
+
+// The window around an item's i-th column.
+INLINE const float *cut(float *window, const float *ring, int rows, int radius, int i) {
+    const int side = 2 * radius + 1;
+    UNROLLED(k, rows * side) window[k] = ring[k / side * (COLUMNS + 2 * radius) + k % side + i];
+    return window;
+}
+
+kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+void fused(
+    /* PARAMETERS */
+    int width, int height, int rows,
+    int part_x, int part_y, int whole_width, int whole_height)
+{
+    const int item = get_local_id(0);
+    const int left = (int)get_group_id(0) * (STRIP - 2 * HALO) - HALO;
+    const int x = left + item * COLUMNS;
+    const int top = (int)get_group_id(1) * rows, bottom = min(top + rows, height);
+    const bool reads = x < width + HALO;
+    const bool writes = x >= left + HALO && x < left + STRIP - HALO && x < width;
+    const int first = top - 2 * LEAD;
+
+    /* SETUP */
+
+    for (int batch = first; batch < bottom; batch += UNROLL) {
+        UNROLLED(step, UNROLL) {
+            const int y = batch + step;
+            /* STEP */
+        }
+    }
+}

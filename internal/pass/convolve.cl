@@ -1,0 +1,31 @@
+// A weighted sum over a window that is large and not separable. Alpha is
+// written as 0: the stage takes it from its input.
+//
+// A work-item owns LANES neighbouring columns and OUTPUTS rows. Each pixel that
+// it loads counts for up to OUTPUTS results, so it does that many times more
+// arithmetic than loading; the cache serves the overlap with its neighbours.
+
+GRID_KERNEL void convolve(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
+                          global const float *restrict weights, int window_width, int window_height,
+                          int width, int height)
+{
+    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
+    const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_SIZE);
+    const int2 place = grid_place((width + LANES - 1) / LANES);
+    const int x = place.x * LANES, y = place.y * OUTPUTS;
+    if (x >= width || y >= height) return;
+
+    real sums[OUTPUTS][CHANNELS];
+    UNROLLED(j, OUTPUTS) UNROLLED(c, CHANNELS) sums[j][c] = 0.0f;
+    for (int row = 0; row < window_height + OUTPUTS - 1; row++) {
+        _Pragma("unroll 1") for (int column = 0; column < window_width; column++) {
+            real pixel[CHANNELS];
+            load_pixels(pixel, src, x + column - window_width / 2, y + row - window_height / 2);
+            UNROLLED(j, OUTPUTS) if ((uint)(row - j) < (uint)window_height) {
+                const float w = weights[(row - j) * window_width + column];
+                UNROLLED(c, COLOURS) sums[j][c] += w * pixel[c];
+            }
+        }
+    }
+    UNROLLED(j, OUTPUTS) if (y + j < height) store_pixels(sums[j], dst, x, y + j);
+}

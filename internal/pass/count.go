@@ -1,0 +1,157 @@
+package pass
+
+import (
+	"context"
+	_ "embed"
+	"math"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/sample"
+	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/target"
+)
+
+//go:embed count.cl
+var countSource string
+
+type sweeper = func(visit func(Job) error) error
+
+// counter launches count.cl, on which both measures are built.
+type counter struct {
+	gridded
+	depth imageops.Depth
+	bins  int
+}
+
+func (c *counter) initCounter(t target.Target, method string, in imageops.Shape, bins int, byLevel bool) {
+	c.depth, c.bins = in.Depth, bins
+	c.init(t, method, countSource, in, in, 64, define{"BINS", bins}, define{"BY_LEVEL", flag(byLevel)})
+}
+
+// histograms counts the digit at shift, among the samples with each prefix.
+func (c *counter) histograms(ctx context.Context, sweep sweeper, shift int, prefixes [2]uint32) ([2][]int64, error) {
+	totals := make([]int64, 2*c.bins)
+	err := sweep(func(job Job) error {
+		const mostPixels = 1 << 30 // of three colours each, which 32 bits can count
+		pixels := job.In.Dx() * job.In.Dy()
+		for first := 0; first < pixels; first += mostPixels {
+			counts, err := c.count(ctx, job, first, min(pixels-first, mostPixels), shift, prefixes)
+			if err != nil {
+				return err
+			}
+			for k, n := range counts {
+				totals[k%len(totals)] += int64(n)
+			}
+		}
+		return nil
+	})
+	if prefixes[0] == prefixes[1] {
+		return [2][]int64{totals[:c.bins], totals[:c.bins]}, err
+	}
+	return [2][]int64{totals[:c.bins], totals[c.bins:]}, err
+}
+
+// count returns the counters of one launch: one set, or on a CPU one a work-item.
+func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, prefixes [2]uint32) ([]uint32, error) {
+	items := c.group.X * c.group.Y
+	groups, sets := min(16*c.target.Info.ComputeUnits, target.CeilDiv(pixels, items)), 1
+	if c.target.Kind == schedule.CPU {
+		groups = min(c.target.Info.ComputeUnits, 16)
+		sets = groups
+	}
+	counts := make([]uint32, sets*2*c.bins)
+	buffer, err := cl.Get[uint32](ctx, job.Pool, job.Queue, len(counts))
+	if err != nil {
+		return nil, err
+	}
+	defer buffer.Close()
+	if _, err := buffer.Fill(job.Queue, 0); err != nil {
+		return nil, err
+	}
+	r := cl.Range1D(groups * items).Group(items)
+	if _, err := c.launch(ctx, job.Queue, "count", r, buffer, job.Src[0], first, pixels, shift, prefixes[0], prefixes[1]); err != nil {
+		return nil, err
+	}
+	return counts, buffer.Download(ctx, job.Queue, counts)
+}
+
+type percentiles struct {
+	counter
+	graph.Percentiles
+}
+
+// Percentiles returns the pass that finds two levels exactly, by radix
+// selection: each sweep fixes one more byte of both.
+func Percentiles(t target.Target, p graph.Percentiles, in imageops.Shape) Measure {
+	m := &percentiles{Percentiles: p}
+	m.initCounter(t, "a histogram for each byte of a sample", in, 256, false)
+	return m
+}
+
+func (m *percentiles) Measure(ctx context.Context, sweep sweeper) ([]float32, error) {
+	var keys [2]uint32
+	var ranks [2]int64
+	top := 8 * (m.depth.Size() - 1)
+	for shift := top; shift >= 0; shift -= 8 {
+		counts, err := m.histograms(ctx, sweep, shift, keys)
+		if err != nil {
+			return nil, err
+		}
+		if shift == top {
+			var total int64
+			for _, n := range counts[0] {
+				total += n
+			}
+			if total == 0 {
+				return []float32{0, 0}, nil
+			}
+			ranks = m.Ranks(total)
+		}
+		for i := range keys {
+			var digit uint32
+			digit, ranks[i] = sample.BinOf(counts[i], ranks[i])
+			keys[i] = keys[i]<<8 | digit
+		}
+	}
+	return []float32{m.valueOf(keys[0]), m.valueOf(keys[1])}, nil
+}
+
+func (m *percentiles) valueOf(key uint32) float32 {
+	switch m.depth {
+	case imageops.Uint8:
+		return float32(key) / math.MaxUint8
+	case imageops.Uint16:
+		return float32(key) / math.MaxUint16
+	default:
+		return sample.FromKey(key)
+	}
+}
+
+type histogram struct {
+	counter
+	graph.Histogram
+}
+
+// Histogram returns the pass that counts samples by level, and makes a table of the counts.
+func Histogram(t target.Target, h graph.Histogram, in imageops.Shape) Measure {
+	m, bins := &histogram{Histogram: h}, graph.HistogramLevels
+	if in.Depth == imageops.Uint8 {
+		bins = 256
+	}
+	m.initCounter(t, "a histogram of the levels", in, bins, true)
+	return m
+}
+
+func (m *histogram) Measure(ctx context.Context, sweep sweeper) ([]float32, error) {
+	counts, err := m.histograms(ctx, sweep, 0, [2]uint32{})
+	if err != nil {
+		return nil, err
+	}
+	levels := make([]int64, graph.HistogramLevels)
+	for bin, n := range counts[0] {
+		levels[bin*((len(levels)-1)/(m.bins-1))] = n
+	}
+	return m.Table(levels), nil
+}

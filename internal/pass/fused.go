@@ -1,0 +1,30 @@
+package pass
+
+import (
+	"context"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/fuse"
+	"github.com/clkit-go/clkit/internal/target"
+)
+
+type fused struct {
+	program
+	windowed
+	kernel *fuse.Kernel
+}
+
+// Fused returns the pass that runs a generated kernel on images of the given size.
+func Fused(t target.Target, kernel *fuse.Kernel, shape imageops.Shape) Filter {
+	return &fused{
+		program:  program{target: t, method: kernel.Method(), source: kernel.Source()},
+		windowed: newWindowed(t, shape, kernel.Halo()),
+		kernel:   kernel,
+	}
+}
+
+func (p *fused) Launch(ctx context.Context, job Job) (*cl.Event, error) {
+	r, args := p.kernel.Arguments(job.Dst, job.Src, job.Tables, fuse.Place{Part: job.In, Whole: p.whole})
+	return p.launch(ctx, job.Queue, fuse.Name, r, args...)
+}

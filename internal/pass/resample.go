@@ -1,0 +1,88 @@
+package pass
+
+import (
+	"context"
+	_ "embed"
+	"image"
+	"math"
+	"slices"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/target"
+)
+
+//go:embed resample.cl
+var resampleSource string
+
+// resampleOutputs is the length of a work-item's block.
+const resampleOutputs = target.CPULanes
+
+type resample struct {
+	gridded
+	taps    graph.Taps
+	blocks  table[int32]
+	weights table[float32]
+}
+
+// Resample returns the pass that filters in's columns and writes them as out's
+// rows. It can weight colour by alpha before, and undo that after.
+func Resample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, unweight bool) Filter {
+	p := &resample{taps: taps}
+	p.init(t, "columns filtered and written as rows", resampleSource, in, out, 32,
+		define{"OUTPUTS", resampleOutputs}, define{"WEIGHTS_COLOUR", flag(weight)}, define{"UNWEIGHTS_COLOUR", flag(unweight)})
+	var rows, offset int
+	for start := 0; start < taps.Out; start += resampleOutputs {
+		first, _ := taps.At(start)
+		if start == 0 || !taps.Sliding {
+			weights := blockWeights(taps, start, first)
+			rows, offset = len(weights)/resampleOutputs, len(p.weights.values)/resampleOutputs
+			p.weights.values = append(p.weights.values, weights...)
+		}
+		p.blocks.values = append(p.blocks.values, int32(first), int32(rows), int32(offset))
+	}
+	return p
+}
+
+// blockWeights lays out the weights of the block of outputs from start on, as
+// resample.cl reads them.
+func blockWeights(taps graph.Taps, start, firstRow int) []float32 {
+	emptyRow := slices.Repeat([]float32{float32(math.NaN())}, resampleOutputs)
+	var block []float32
+	for j := range min(resampleOutputs, taps.Out-start) {
+		first, weights := taps.At(start + j)
+		for k, w := range weights {
+			row := first + k - firstRow
+			for len(block) <= row*resampleOutputs {
+				block = append(block, emptyRow...)
+			}
+			block[row*resampleOutputs+j] = w
+		}
+	}
+	return block
+}
+
+// Cover takes whole columns, each of which makes a whole row.
+func (p *resample) Cover(want image.Rectangle) (in, out image.Rectangle) {
+	return image.Rect(want.Min.Y, 0, want.Max.Y, p.taps.In), image.Rect(0, want.Min.Y, p.taps.Out, want.Max.Y)
+}
+
+func (p *resample) Launch(ctx context.Context, job Job) (*cl.Event, error) {
+	blocks, err := p.blocks.on(ctx, job.Queue)
+	if err != nil {
+		return nil, err
+	}
+	weights, err := p.weights.on(ctx, job.Queue)
+	if err != nil {
+		return nil, err
+	}
+	width := job.In.Dx()
+	r := p.grid(target.CeilDiv(width, p.target.Lanes()), target.CeilDiv(p.taps.Out, resampleOutputs))
+	return p.launch(ctx, job.Queue, "resample", r, job.Dst, job.Src[0], blocks, weights, width, p.taps.In, p.taps.Out)
+}
+
+func (p *resample) Close() {
+	p.blocks.close()
+	p.weights.close()
+}

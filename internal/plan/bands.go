@@ -1,0 +1,203 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"slices"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/border"
+	"github.com/clkit-go/clkit/internal/pass"
+)
+
+// largestBuffer returns the most bytes that one image on the device may have.
+func (p *Plan) largestBuffer() int {
+	return min(int(p.target.Info.MaxBuffer), p.target.Settings.Int("limit.buffer", int(p.target.Info.MaxBuffer)))
+}
+
+// room returns the most bytes that all the images of a run may have. Some of
+// the device's memory is left for tables, scratch and other users.
+func (p *Plan) room() int { return int(p.target.Info.GlobalMemory / 4 * 3) }
+
+// Banded reports whether the images are too large to be whole on the device.
+func (p *Plan) Banded() bool {
+	live := map[*slot]bool{p.input: true, p.output: true}
+	for i, step := range p.Steps {
+		if _, makesImage := step.Pass.(pass.Filter); makesImage {
+			live[step.dst] = true
+		}
+		for _, s := range step.src {
+			live[s] = true
+		}
+		total := 0
+		for s := range live {
+			if total += s.shape.Bytes(); s.shape.Bytes() > p.largestBuffer() || total > p.room() {
+				return true
+			}
+		}
+		for _, s := range p.lastUses(i) {
+			if s != p.input && s.picture == nil {
+				delete(live, s)
+			}
+		}
+	}
+	return false
+}
+
+// applyInBands runs each pass a band at a time, and keeps the images between
+// passes in host memory. That works for every kind of pass, even one that
+// needs the whole of its input first.
+func (p *Plan) applyInBands(ctx context.Context, m Memory, in *imageops.Image) (*imageops.Image, error) {
+	images := map[*slot]*imageops.Image{p.input: in}
+	measured := map[*slot][]float32{}
+	for i, step := range p.Steps {
+		b := banding{Plan: p, memory: m, step: step, tables: tablesOf(step, measured)}
+		for _, s := range step.src {
+			if s.picture != nil {
+				images[s] = s.picture
+			}
+			b.src = append(b.src, images[s])
+		}
+		var err error
+		switch run := step.Pass.(type) {
+		case pass.Measure:
+			measured[step.dst], err = run.Measure(ctx, func(visit func(pass.Job) error) error {
+				itself := func(want image.Rectangle) (in, out image.Rectangle) { return want, image.Rectangle{} }
+				return b.each(ctx, bounds(step.src[0]), itself, func(job pass.Job, _ image.Rectangle) error { return visit(job) })
+			})
+		case pass.Filter:
+			images[step.dst], err = b.filter(ctx, run)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range p.lastUses(i) {
+			delete(images, s)
+		}
+	}
+	return images[p.output], nil
+}
+
+// banding is one step, run in bands.
+type banding struct {
+	*Plan
+	memory Memory
+	step   Step
+	src    []*imageops.Image
+	tables []float32
+}
+
+func (b banding) filter(ctx context.Context, run pass.Filter) (*imageops.Image, error) {
+	whole, err := imageops.NewImage(b.step.dst.shape)
+	if err != nil {
+		return nil, err
+	}
+	pixel := pixelBytes(whole.Shape)
+	return whole, b.each(ctx, whole.Bounds(), run.Cover, func(job pass.Job, want image.Rectangle) error {
+		part := make([]byte, area(job.Out)*pixel)
+		err := b.fromDevice(ctx, b.memory, part, func(dst *cl.Buffer[byte]) error {
+			job.Dst = dst
+			_, err := run.Launch(ctx, job)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for y := want.Min.Y; y < want.Max.Y; y++ {
+			from := (y-job.Out.Min.Y)*job.Out.Dx() + want.Min.X - job.Out.Min.X
+			copy(whole.Pix[(y*whole.Width+want.Min.X)*pixel:], part[from*pixel:][:want.Dx()*pixel])
+		}
+		return nil
+	})
+}
+
+type coverFunc = func(want image.Rectangle) (in, out image.Rectangle)
+
+// each halves want until a part fits on the device, and visits every part with
+// its inputs there. Parts are bands of whole rows as long as that helps.
+func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc, visit func(pass.Job, image.Rectangle) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	largest, total := b.bytes(cover(want))
+	if largest <= b.largestBuffer() && total <= b.room()/2 {
+		return b.visitPart(ctx, want, cover, visit)
+	}
+	if area(want) == 1 {
+		return fmt.Errorf("%w: the smallest band of %s needs a buffer of %d bytes, and the device's largest has %d",
+			cl.ErrOutOfMemory, b.step.stages[len(b.step.stages)-1], largest, b.largestBuffer())
+	}
+	upper, lower, left, right := want, want, want, want
+	upper.Max.Y = want.Min.Y + (want.Dy()+1)/2
+	left.Max.X = want.Min.X + (want.Dx()+1)/2
+	lower.Min.Y, right.Min.X = upper.Max.Y, left.Max.X
+	_, byRows := b.bytes(cover(upper))
+	_, byColumns := b.bytes(cover(left))
+	halves := []image.Rectangle{upper, lower}
+	if lower.Empty() || !right.Empty() && byRows > byColumns+byColumns/4 {
+		halves = []image.Rectangle{left, right}
+	}
+	for _, half := range halves {
+		if err := b.each(ctx, half, cover, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// bytes returns the size of a part's largest buffer, and of all of them.
+func (b banding) bytes(in, out image.Rectangle) (largest, total int) {
+	sizes := []int{area(out) * pixelBytes(b.step.dst.shape)}
+	for _, src := range b.src {
+		sizes = append(sizes, area(in)*pixelBytes(src.Shape))
+	}
+	for _, size := range sizes {
+		total += size
+	}
+	return slices.Max(sizes), total
+}
+
+func (b banding) visitPart(ctx context.Context, want image.Rectangle, cover coverFunc, visit func(pass.Job, image.Rectangle) error) error {
+	job := pass.Job{Queue: b.memory.Queue, Pool: b.memory.Pool, Tables: b.tables}
+	job.In, job.Out = cover(want)
+	for _, src := range b.src {
+		buffer, err := b.toDevice(ctx, b.memory, crop(src, job.In, b.target.Border))
+		if err != nil {
+			return err
+		}
+		defer buffer.Close()
+		job.Src = append(job.Src, buffer)
+	}
+	return visit(job, want)
+}
+
+// crop returns the samples of a part of img as the border rule extends it.
+func crop(img *imageops.Image, part image.Rectangle, rule border.Rule) []byte {
+	if part.In(img.Bounds()) && part.Dx() == img.Width {
+		return img.Pix[part.Min.Y*img.RowBytes() : part.Max.Y*img.RowBytes()]
+	}
+	pixel := pixelBytes(img.Shape)
+	pix := make([]byte, area(part)*pixel)
+	for y := part.Min.Y; y < part.Max.Y; y++ {
+		fromY := rule.Index(y, img.Height)
+		if fromY < 0 {
+			continue
+		}
+		dst, src := pix[(y-part.Min.Y)*part.Dx()*pixel:], img.Pix[fromY*img.RowBytes():]
+		for x, run := part.Min.X, 0; x < part.Max.X; x += run {
+			from := rule.Index(x, img.Width)
+			if run = 1; from == x {
+				run = min(part.Max.X, img.Width) - x
+			}
+			if from >= 0 {
+				copy(dst[(x-part.Min.X)*pixel:], src[from*pixel:][:run*pixel])
+			}
+		}
+	}
+	return pix
+}
+
+func area(r image.Rectangle) int      { return r.Dx() * r.Dy() }
+func pixelBytes(s imageops.Shape) int { return s.Channels * s.Depth.Size() }

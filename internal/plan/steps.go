@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/pass"
+	"github.com/clkit-go/clkit/internal/target"
+)
+
+// New plans the request for the target. It compiles none of the passes.
+func New(ctx context.Context, t target.Target, r Request) (*Plan, error) {
+	b := builder{planner: newPlanner(t, r), slots: map[*graph.Node]*slot{}}
+	b.plan = &Plan{target: t, Opaque: b.opaque[b.Root]}
+	for _, n := range b.nodes {
+		if !b.stored[n] {
+			continue
+		}
+		s := &slot{shape: imageops.Shape{Width: n.Width, Height: n.Height, Channels: n.Channels, Depth: b.depth[n]}}
+		b.slots[n] = s
+		if len(n.In) > 0 {
+			if err := b.addSteps(ctx, n); err != nil {
+				return nil, err
+			}
+		} else if s.picture, _ = n.Picture.(*imageops.Image); s.picture == nil {
+			b.plan.input = s
+		}
+	}
+	b.plan.output = b.slots[b.Root]
+	return b.plan, nil
+}
+
+// builder turns the planner's decisions into steps.
+type builder struct {
+	*planner
+	plan  *Plan
+	slots map[*graph.Node]*slot
+}
+
+func (b builder) addSteps(ctx context.Context, n *graph.Node) error {
+	if b.alone[n] {
+		return b.addOwnKernel(ctx, n)
+	}
+	f := b.fuse(n)
+	if _, isRank := n.Kernel.(graph.Rank); isRank && len(f.nodes) == 1 {
+		return b.addOwnKernel(ctx, n) // there turned out to be nothing to fuse it with
+	}
+	step := Step{Pass: pass.Fused(b.target, f.kernel, b.slots[n].shape), src: b.slotsOf(f.src), tables: b.slotsOf(f.tables), dst: b.slots[n]}
+	for _, part := range f.nodes {
+		if part.EndsStage || part == n {
+			step.stages = append(step.stages, part.Label)
+		}
+	}
+	b.plan.Steps = append(b.plan.Steps, step)
+	return nil
+}
+
+func (b builder) slotsOf(nodes []*graph.Node) (slots []*slot) {
+	for _, n := range nodes {
+		slots = append(slots, b.slots[n])
+	}
+	return slots
+}
+
+func (b builder) addOwnKernel(ctx context.Context, n *graph.Node) (err error) {
+	step := Step{stages: []string{n.Label}, src: b.slotsOf(n.In[:1]), tables: b.slotsOf(n.In[1:]), dst: b.slots[n]}
+	in, out := step.src[0].shape, step.dst.shape
+	switch k := n.Kernel.(type) {
+	case graph.Rank:
+		step.Pass, err = pass.Rank(ctx, b.target, k, in)
+	case graph.Resample:
+		turned := &slot{shape: imageops.Shape{Width: out.Height, Height: in.Width, Channels: in.Channels, Depth: imageops.Float32}}
+		if n.Selects {
+			turned.shape.Depth = in.Depth
+		}
+		weighted := k.Weighted && n.HasAlpha() && !b.opaque[n]
+		first := step
+		first.Pass, first.dst = pass.Resample(b.target, k.Y, in, turned.shape, weighted, false), turned
+		b.plan.Steps = append(b.plan.Steps, first)
+		step.Pass, step.src = pass.Resample(b.target, k.X, turned.shape, out, false, weighted), []*slot{turned}
+	case graph.Convolution:
+		step.Pass = pass.Convolve(b.target, k, in, out)
+	case graph.Warp:
+		step.Pass = pass.Warp(b.target, k, in, out)
+	case graph.Percentiles:
+		step.Pass = pass.Percentiles(b.target, k, in)
+	case graph.Histogram:
+		step.Pass = pass.Histogram(b.target, k, in)
+	case graph.Lookup:
+		step.Pass = pass.Lookup(b.target, in, out)
+	default:
+		err = fmt.Errorf("%s: no pass runs a %T", n.Label, k)
+	}
+	b.plan.Steps = append(b.plan.Steps, step)
+	return err
+}

@@ -1,0 +1,69 @@
+// Images in device memory, and the conversion of their samples.
+//
+// Helpers take formats and counts as ordinary parameters. They are always
+// inlined and those arguments are constants, so their loops unroll, their
+// branches on the format vanish, and their arrays become registers.
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+
+// Channel c of pixel (x, y) is sample (y * width + x) * channels + c.
+typedef struct {
+    global uchar *bytes;
+    int width, height;
+    int channels;
+    int size; // of a sample, in bytes: 1 and 2 are unsigned integers, 4 is float
+} raster;
+
+INLINE raster raster_of(global const uchar *bytes, int width, int height, int channels, int size) {
+    const raster r = {(global uchar *)bytes, width, height, channels, size};
+    return r;
+}
+
+INLINE global uchar *pixel_address(raster r, int x, int y) {
+    return r.bytes + ((long)y * r.width + x) * (r.channels * r.size);
+}
+
+// The bits of the k-th sample from an address on.
+INLINE uint read_bits(global const uchar *at, int k, int size) {
+    return size == 1 ? at[k] : size == 2 ? ((global const ushort *)at)[k] : ((global const uint *)at)[k];
+}
+
+INLINE void write_bits(global uchar *at, int k, int size, uint bits) {
+    if (size == 1) at[k] = (uchar)bits;
+    else if (size == 2) ((global ushort *)at)[k] = (ushort)bits;
+    else ((global uint *)at)[k] = bits;
+}
+
+// The largest integer sample, which means 1.
+#define TOP_LEVEL(size) ((size) == 1 ? 255.0f : 65535.0f)
+
+// level / 255 from t = level / 256, or likewise for 16 bits. For every level
+// this is the correctly rounded quotient, which a product with 1 / 255 is not.
+#define SCALE_TO_TOP(t, size) ((t) + (t) * (1.0f / TOP_LEVEL(size)))
+
+// v clamped, scaled and rounded to an integer, with NaN as 0. Floats from 2^23
+// on are whole numbers, so adding 2^23 rounds and leaves the level in the low bits.
+#define ROUND_TO_LEVEL(v, size, type, as_bits) \
+    (as_bits(fma(fmin(fmax(v, 0.0f), 1.0f), (type)TOP_LEVEL(size), (type)0x1p23f)) - 0x4b000000)
+
+INLINE float value_of_bits(uint bits, int size) {
+    if (size == 4) return as_float(bits);
+    const float t = (float)bits * (size == 1 ? 0x1p-8f : 0x1p-16f);
+    return SCALE_TO_TOP(t, size);
+}
+
+INLINE uint bits_of_value(float v, int size) {
+    return size == 4 ? as_uint(v) : ROUND_TO_LEVEL(v, size, float, as_uint);
+}
+
+// The channels of one pixel, anywhere in the image as the border rule extends it.
+INLINE void load_pixel(float *pixel, raster r, int x, int y) {
+    x = border_index(x, r.width), y = border_index(y, r.height);
+    const bool is_zero = BORDER == BORDER_ZERO && (x | y) < 0;
+    UNROLLED(c, r.channels) pixel[c] = is_zero ? 0.0f : value_of_bits(read_bits(pixel_address(r, x, y), c, r.size), r.size);
+}
+
+INLINE void store_pixel(const float *pixel, raster r, int x, int y) {
+    UNROLLED(c, r.channels) write_bits(pixel_address(r, x, y), c, r.size, bits_of_value(pixel[c], r.size));
+}

@@ -1,0 +1,105 @@
+// Reading and writing pixels on a CPU.
+//
+// A real is one channel of 16 neighbouring pixels. Memory has the channels
+// interleaved, so a load reads one vector of samples for each channel and then
+// sorts the samples into their channels with shuffles.
+
+#define LANES 16
+typedef float16 real;
+typedef int16 integer;
+#define as_real as_float16
+#define as_integer as_int16
+
+// The k-th 16 samples from an address on.
+INLINE real read_vector(global const uchar *at, int k, int size) {
+    if (size == 4) return vload16(k, (global const float *)at);
+    const real t = size == 1 ? convert_float16(vload16(k, at)) * 0x1p-8f
+                             : convert_float16(vload16(k, (global const ushort *)at)) * 0x1p-16f;
+    return SCALE_TO_TOP(t, size);
+}
+
+INLINE void write_vector(global uchar *at, int k, int size, real v) {
+    if (size == 1) vstore16(convert_uchar16(ROUND_TO_LEVEL(v, 1, real, as_int16)), k, at);
+    else if (size == 2) vstore16(convert_ushort16(ROUND_TO_LEVEL(v, 2, real, as_int16)), k, (global ushort *)at);
+    else vstore16(v, k, (global float *)at);
+}
+
+// From samples as memory has them to one vector a channel.
+INLINE void deinterleave(real *out, const real *v, int channels) {
+    if (channels == 1) {
+        out[0] = v[0];
+    } else if (channels == 2) {
+        out[0] = (real)(v[0].even, v[1].even);
+        out[1] = (real)(v[0].odd, v[1].odd);
+    } else if (channels == 3) {
+        out[0] = (real)(v[0].s0369, v[0].scf, v[1].s258b, v[1].se, v[2].s147a, v[2].sd);
+        out[1] = (real)(v[0].s147a, v[0].sd, v[1].s0369, v[1].scf, v[2].s258b, v[2].se);
+        out[2] = (real)(v[0].s258b, v[0].se, v[1].s147a, v[1].sd, v[2].s0369, v[2].scf);
+    } else {
+        out[0] = (real)(v[0].s048c, v[1].s048c, v[2].s048c, v[3].s048c);
+        out[1] = (real)(v[0].s159d, v[1].s159d, v[2].s159d, v[3].s159d);
+        out[2] = (real)(v[0].s26ae, v[1].s26ae, v[2].s26ae, v[3].s26ae);
+        out[3] = (real)(v[0].s37bf, v[1].s37bf, v[2].s37bf, v[3].s37bf);
+    }
+}
+
+// The inverse of deinterleave.
+INLINE void interleave(real *v, const real *in, int channels) {
+    UNROLLED(k, channels) v[k] = in[0];
+    if (channels == 2) {
+        v[0].even = in[0].lo, v[1].even = in[0].hi;
+        v[0].odd = in[1].lo, v[1].odd = in[1].hi;
+    } else if (channels == 3) {
+        const real r = in[0], g = in[1], b = in[2];
+        v[0] = (real)(r.s0, g.s0, b.s0, r.s1, g.s1, b.s1, r.s2, g.s2, b.s2, r.s3, g.s3, b.s3, r.s4, g.s4, b.s4, r.s5);
+        v[1] = (real)(g.s5, b.s5, r.s6, g.s6, b.s6, r.s7, g.s7, b.s7, r.s8, g.s8, b.s8, r.s9, g.s9, b.s9, r.sa, g.sa);
+        v[2] = (real)(b.sa, r.sb, g.sb, b.sb, r.sc, g.sc, b.sc, r.sd, g.sd, b.sd, r.se, g.se, b.se, r.sf, g.sf, b.sf);
+    } else if (channels == 4) {
+        v[0].s048c = in[0].s0123, v[1].s048c = in[0].s4567, v[2].s048c = in[0].s89ab, v[3].s048c = in[0].scdef;
+        v[0].s159d = in[1].s0123, v[1].s159d = in[1].s4567, v[2].s159d = in[1].s89ab, v[3].s159d = in[1].scdef;
+        v[0].s26ae = in[2].s0123, v[1].s26ae = in[2].s4567, v[2].s26ae = in[2].s89ab, v[3].s26ae = in[2].scdef;
+        v[0].s37bf = in[3].s0123, v[1].s37bf = in[3].s4567, v[2].s37bf = in[3].s89ab, v[3].s37bf = in[3].scdef;
+    }
+}
+
+// The channels of LANES pixels, each from a place of its own, by the border rule.
+INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
+    float channels[4][LANES];
+    _Pragma("unroll 1") for (int i = 0; i < LANES; i++) {
+        float pixel[4];
+        load_pixel(pixel, r, places[i].x, places[i].y);
+        UNROLLED(c, r.channels) channels[c][i] = pixel[c];
+    }
+    UNROLLED(c, r.channels) pixels[c] = vload16(0, channels[c]);
+}
+
+// The channels of the LANES pixels from (x, y) rightwards, by the border rule.
+INLINE void load_pixels(real *pixels, raster r, int x, int y) {
+    const int row = border_index(y, r.height);
+    if (x >= 0 && x + LANES <= r.width && row >= 0) {
+        real samples[4];
+        UNROLLED(k, r.channels) samples[k] = read_vector(pixel_address(r, x, row), k, r.size);
+        deinterleave(pixels, samples, r.channels);
+    } else {
+        int2 places[LANES];
+        for (int i = 0; i < LANES; i++) places[i] = (int2)(x + i, y);
+        gather_pixels(pixels, r, places);
+    }
+}
+
+// Writes those of the LANES pixels from (x, y) rightwards that are in the image.
+INLINE void store_pixels(const real *pixels, raster r, int x, int y) {
+    if (x + LANES <= r.width) {
+        real samples[4];
+        interleave(samples, pixels, r.channels);
+        UNROLLED(k, r.channels) write_vector(pixel_address(r, x, y), k, r.size, samples[k]);
+    } else {
+        float channels[4][LANES];
+        UNROLLED(c, r.channels) vstore16(pixels[c], 0, channels[c]);
+        _Pragma("unroll 1") for (int i = 0; x + i < r.width; i++) {
+            float pixel[4];
+            UNROLLED(c, r.channels) pixel[c] = channels[c][i];
+            store_pixel(pixel, r, x + i, y);
+        }
+    }
+}

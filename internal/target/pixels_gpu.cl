@@ -1,0 +1,106 @@
+// Reading and writing pixels on a GPU.
+//
+// A work-item moves a run of neighbouring pixels as whole words, up to 16 bytes
+// an instruction, and takes samples out of the words only when it needs them.
+// Until then the load is in flight and the work-item gets on with other rows.
+
+#define LANES 1
+typedef float real;
+typedef int integer;
+#define as_real as_float
+#define as_integer as_int
+
+#define WORDS(count, channels, size) (((count) * (channels) * (size) + 3) / 4)
+
+// Fetches count pixels, each from a place of its own, by the border rule.
+INLINE void fetch_from(uint *words, raster r, const int2 *places, int count) {
+    // Pixels that are whole words move as such, and others by the sample.
+    const int unit = r.channels * r.size % 4 == 0 ? 4 : r.size;
+    const int units = r.channels * r.size / unit;
+    UNROLLED(w, WORDS(count, r.channels, r.size)) words[w] = 0;
+    UNROLLED(i, count) {
+        const int x = border_index(places[i].x, r.width), y = border_index(places[i].y, r.height);
+        if (BORDER == BORDER_ZERO && (x | y) < 0) continue;
+        UNROLLED(k, units) {
+            const int byte = (i * units + k) * unit;
+            words[byte / 4] |= read_bits(pixel_address(r, x, y), k, unit) << byte % 4 * 8;
+        }
+    }
+}
+
+// Fetches count pixels, at most 16, from (x, y) rightwards, by the border rule.
+INLINE void fetch(uint *words, raster r, int x, int y, int count) {
+    const int bytes = count * r.channels * r.size, row = border_index(y, r.height);
+    const bool inside = x >= 0 && x + count <= r.width && (BORDER != BORDER_ZERO || row >= 0);
+    global const uchar *at = pixel_address(r, x, row);
+    if (inside && bytes % 16 == 0 && (size_t)at % 16 == 0) {
+        UNROLLED(k, bytes / 16) {
+            const uint4 v = ((global const uint4 *)at)[k];
+            words[4 * k] = v.x, words[4 * k + 1] = v.y, words[4 * k + 2] = v.z, words[4 * k + 3] = v.w;
+        }
+    } else if (inside && bytes % 16 == 8 && (size_t)at % 8 == 0) {
+        UNROLLED(k, bytes / 8) {
+            const uint2 v = ((global const uint2 *)at)[k];
+            words[2 * k] = v.x, words[2 * k + 1] = v.y;
+        }
+    } else if (inside && bytes % 8 == 4 && (size_t)at % 4 == 0) {
+        UNROLLED(k, bytes / 4) words[k] = ((global const uint *)at)[k];
+    } else {
+        int2 places[16];
+        UNROLLED(i, count) places[i] = (int2)(x + i, y);
+        fetch_from(words, r, places, count);
+    }
+}
+
+// The value of channel c of the i-th fetched pixel.
+INLINE float unpack(const uint *words, raster r, int i, int c) {
+    const int byte = (i * r.channels + c) * r.size;
+    if (r.size == 4) return as_float(words[byte / 4]);
+    // Converting an integer to a float is slow on GPUs. Placing its bits in the
+    // fraction of a large float, and subtracting that float, is not.
+    const uint half_word = words[byte / 4] >> (byte & 2) * 8;
+    const uint mask = r.size == 2 ? 0xffff : byte % 2 ? 0xff00 : 0xff;
+    const float large = mask == 0xff ? 32768.0f : 128.0f;
+    const float t = as_float((half_word & mask) | as_uint(large)) - large;
+    return SCALE_TO_TOP(t, r.size);
+}
+
+// Rounds v into channel c of the i-th pixel of words, which start as zeros.
+INLINE void pack(uint *words, raster r, int i, int c, float v) {
+    const int byte = (i * r.channels + c) * r.size;
+    words[byte / 4] += bits_of_value(v, r.size) << byte % 4 * 8;
+}
+
+// Writes those of count packed pixels from (x, y) rightwards that are in the image.
+INLINE void put(const uint *words, raster r, int x, int y, int count) {
+    const int bytes = count * r.channels * r.size;
+    const bool inside = x + count <= r.width;
+    global uchar *at = pixel_address(r, x, y);
+    if (inside && bytes % 16 == 0 && (size_t)at % 16 == 0) {
+        UNROLLED(k, bytes / 16)
+            ((global uint4 *)at)[k] = (uint4)(words[4 * k], words[4 * k + 1], words[4 * k + 2], words[4 * k + 3]);
+    } else if (inside && bytes % 16 == 8 && (size_t)at % 8 == 0) {
+        UNROLLED(k, bytes / 8) ((global uint2 *)at)[k] = (uint2)(words[2 * k], words[2 * k + 1]);
+    } else if (inside && bytes % 4 == 0 && (size_t)at % 4 == 0) {
+        UNROLLED(k, bytes / 4) ((global uint *)at)[k] = words[k];
+    } else {
+        UNROLLED(k, count * r.channels) {
+            const int byte = k * r.size;
+            if (x + k / r.channels < r.width) write_bits(at, k, r.size, words[byte / 4] >> byte % 4 * 8);
+        }
+    }
+}
+
+// The channels of the LANES pixels from (x, y) rightwards, by the border rule.
+INLINE void load_pixels(real *pixels, raster r, int x, int y) {
+    uint words[4];
+    fetch(words, r, x, y, 1);
+    UNROLLED(c, r.channels) pixels[c] = unpack(words, r, 0, c);
+}
+
+// Writes those of the LANES pixels from (x, y) rightwards that are in the image.
+INLINE void store_pixels(const real *pixels, raster r, int x, int y) {
+    uint words[4] = {0};
+    UNROLLED(c, r.channels) pack(words, r, 0, c, pixels[c]);
+    put(words, r, x, y, 1);
+}

@@ -1,0 +1,82 @@
+// Package target describes where image kernels will run, and has the OpenCL C
+// that all of them start with: the type real, borders, and reading and writing
+// pixels of any format.
+package target
+
+import (
+	_ "embed"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/border"
+	"github.com/clkit-go/clkit/internal/schedule"
+)
+
+// Target is a device, the schedule chosen for it, and a chain's border rule.
+type Target struct {
+	Device   *cl.Device
+	Info     cl.Info
+	Kind     schedule.Kind
+	Settings schedule.Settings
+	Border   border.Rule
+}
+
+// What the GPU schedules need of a device. The CPU schedules need nothing.
+const (
+	leastGroupSize   = 64
+	leastLocalMemory = 16 << 10
+)
+
+// New chooses the schedule for dev.
+func New(dev *cl.Device, settings schedule.Settings, rule border.Rule) Target {
+	t := Target{Device: dev, Info: dev.Info(), Settings: settings, Border: rule}
+	t.Kind = settings.Kind(t.Info.Kind == cl.CPU)
+	if t.GroupSize(leastGroupSize) < leastGroupSize || t.Info.LocalMemory < leastLocalMemory {
+		t.Kind = schedule.CPU
+	}
+	return t
+}
+
+// GroupSize returns wanted, a power of two, halved until the device can run a
+// group that wide.
+func (t Target) GroupSize(wanted int) int {
+	limit := min(t.Info.MaxGroupSize, t.Info.MaxGroupShape[0], t.Settings.Int("limit.group", wanted))
+	for wanted > max(limit, 1) {
+		wanted /= 2
+	}
+	return wanted
+}
+
+// CPULanes is the number of floats in a real under the CPU schedule.
+const CPULanes = 16
+
+// Lanes returns the number of floats in a real.
+func (t Target) Lanes() int {
+	if t.Kind == schedule.CPU {
+		return CPULanes
+	}
+	return 1
+}
+
+var (
+	//go:embed common.cl
+	commonSource string
+	//go:embed pixels_gpu.cl
+	gpuSource string
+	//go:embed pixels_cpu.cl
+	cpuSource string
+)
+
+// Prelude returns the OpenCL C that a kernel for this target starts with.
+func (t Target) Prelude() string {
+	pixels := gpuSource
+	if t.Kind == schedule.CPU {
+		pixels = cpuSource
+	}
+	return t.Border.Source() + "\n" + commonSource + "\n" + pixels + "\n"
+}
+
+// CeilDiv returns a ÷ b, rounded up.
+func CeilDiv(a, b int) int { return (a + b - 1) / b }
+
+// RoundUp returns the least multiple of b that is at least a.
+func RoundUp(a, b int) int { return CeilDiv(a, b) * b }

@@ -1,0 +1,152 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/plan"
+	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/target"
+)
+
+// keptPlans bounds a runner's plans. Making one again takes about a
+// millisecond, since its programs are in the device's own cache.
+const keptPlans = 16
+
+// cache holds what a runner reuses: plans, and second pictures on the device.
+type cache struct {
+	mu       sync.Mutex
+	closed   bool
+	plans    []*cachedPlan // the most recently used last
+	pictures map[*imageops.Image]*cl.Buffer[byte]
+}
+
+type planKey struct {
+	shape    imageops.Shape
+	opaque   bool
+	settings schedule.Settings
+}
+
+type cachedPlan struct {
+	*plan.Plan
+	key planKey
+	// holders counts the cache and the calls that use the plan. The last closes it.
+	holders int
+}
+
+// withPlan calls use with the plan for an input.
+func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, use func(*plan.Plan) error) error {
+	key := planKey{in, opaque, schedule.From(ctx)}
+	held, err := r.cache.hold(key, nil)
+	if err == nil && held == nil {
+		var made *plan.Plan
+		if made, err = r.newPlan(ctx, key); err == nil {
+			held, err = r.cache.hold(key, made)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer r.cache.release(held)
+	return use(held.Plan)
+}
+
+func (r *Runner) newPlan(ctx context.Context, key planKey) (*plan.Plan, error) {
+	p := r.pipeline
+	root, err := p.graph(key.shape)
+	if err != nil {
+		return nil, err
+	}
+	return plan.New(ctx, target.New(r.dev, key.settings, p.rule()), plan.Request{
+		Root: root, Input: key.shape, Depth: p.depthFor(key.shape), Opaque: key.opaque, Unfused: p.unfused,
+	})
+}
+
+var errClosed = fmt.Errorf("the runner: %w", cl.ErrClosed)
+
+// hold returns the plan for key, to be released. If there is none it adds
+// made, or returns nil if that is nil.
+func (c *cache) hold(key planKey, made *plan.Plan) (*cachedPlan, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return nil, errClosed
+	}
+	held := &cachedPlan{Plan: made, key: key, holders: 1}
+	if i := slices.IndexFunc(c.plans, func(p *cachedPlan) bool { return p.key == key }); i >= 0 {
+		held = c.plans[i]
+		c.plans = slices.Delete(c.plans, i, i+1)
+	} else if made == nil {
+		return nil, nil
+	}
+	if c.plans = append(c.plans, held); len(c.plans) > keptPlans {
+		c.plans[0].drop()
+		c.plans = slices.Delete(c.plans, 0, 1)
+	}
+	held.holders++
+	return held, nil
+}
+
+func (c *cache) release(p *cachedPlan) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p.drop()
+}
+
+func (p *cachedPlan) drop() {
+	if p.holders--; p.holders == 0 {
+		p.Close()
+	}
+}
+
+// picture returns img's copy on the device, which is made once.
+func (c *cache) picture(ctx context.Context, q *cl.Queue, img *imageops.Image) (*cl.Buffer[byte], error) {
+	c.mu.Lock()
+	kept := c.pictures[img]
+	c.mu.Unlock()
+	if kept != nil {
+		return kept, nil
+	}
+	uploaded, err := cl.Upload(ctx, q, img.Pix)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch kept = c.pictures[img]; {
+	case c.closed:
+		_ = uploaded.Close()
+		return nil, errClosed
+	case kept != nil: // another goroutine was quicker
+		return kept, uploaded.Close()
+	case c.pictures == nil:
+		c.pictures = map[*imageops.Image]*cl.Buffer[byte]{}
+	}
+	c.pictures[img] = uploaded
+	return uploaded, nil
+}
+
+func (c *cache) checkOpen() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return errClosed
+	}
+	return nil
+}
+
+func (c *cache) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, p := range c.plans {
+		p.drop()
+	}
+	for _, b := range c.pictures {
+		_ = b.Close()
+	}
+	c.closed, c.plans, c.pictures = true, nil, nil
+}

@@ -1,0 +1,164 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"math"
+	"sync/atomic"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/parallel"
+	"github.com/clkit-go/clkit/internal/sample"
+)
+
+// DeviceImage is an image in a device's memory, laid out like [imageops.Image]:
+// channel c of the pixel at (x, y) is sample (y*Width+x)*Channels+c.
+type DeviceImage struct {
+	shape   imageops.Shape
+	pix     *cl.Buffer[byte]
+	opacity atomic.Int32
+}
+
+// What is known of a device image's alpha. An opaque image takes faster kernels.
+const (
+	unknown int32 = iota
+	opaque
+	exposed // the caller has the buffer and may write to it at any time
+)
+
+func (m *DeviceImage) noteOpaque(is bool) {
+	if is {
+		m.opacity.CompareAndSwap(unknown, opaque)
+	} else {
+		m.opacity.CompareAndSwap(opaque, unknown)
+	}
+}
+
+// NewDeviceImage returns an image whose samples are yet to be written.
+func NewDeviceImage(ctx context.Context, dev *cl.Device, shape imageops.Shape) (*DeviceImage, error) {
+	if err := shape.Check(); err != nil {
+		return nil, err
+	}
+	pix, err := cl.Alloc[byte](ctx, dev, shape.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	return &DeviceImage{shape: shape, pix: pix}, nil
+}
+
+// Upload returns a copy of img on q's device.
+func Upload(ctx context.Context, q *cl.Queue, img image.Image) (*DeviceImage, error) {
+	in, err := imageops.FromImage(img)
+	if err != nil {
+		return nil, err
+	}
+	m, err := NewDeviceImage(ctx, q.Device(), in.Shape)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.Write(ctx, q, in); err != nil {
+		_ = m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// FromBuffer returns an image that uses the memory of samples, without a copy.
+// The image and the buffer are each closed on their own.
+func FromBuffer[T imageops.Sample](samples *cl.Buffer[T], width, height, channels int) (*DeviceImage, error) {
+	m := &DeviceImage{shape: imageops.Shape{Width: width, Height: height, Channels: channels, Depth: imageops.DepthOf[T]()}}
+	if err := m.shape.Check(); err != nil {
+		return nil, err
+	}
+	if want := width * height * channels; samples.Len() != want {
+		return nil, fmt.Errorf("%w: %v has %d samples, and the buffer %d", imageops.ErrShape, m.shape, want, samples.Len())
+	}
+	var err error
+	if m.pix, err = cl.Reinterpret[byte](samples); err != nil {
+		return nil, err
+	}
+	m.opacity.Store(exposed)
+	return m, nil
+}
+
+// Buffer returns the image's memory for your own kernels, without a copy. T
+// must match the depth. The image and the buffer are each closed on their own.
+func Buffer[T imageops.Sample](m *DeviceImage) (*cl.Buffer[T], error) {
+	if depth := imageops.DepthOf[T](); depth != m.Shape().Depth {
+		return nil, fmt.Errorf("%w: asked for %v samples of a %v image", imageops.ErrShape, depth, m.Shape())
+	}
+	m.opacity.Store(exposed)
+	return cl.Reinterpret[T](m.pix)
+}
+
+// Shape returns the image's size, channels and depth.
+func (m *DeviceImage) Shape() imageops.Shape {
+	if m == nil {
+		return imageops.Shape{}
+	}
+	return m.shape
+}
+
+// Write replaces the samples by those of img, which has the same shape.
+func (m *DeviceImage) Write(ctx context.Context, q *cl.Queue, img image.Image) error {
+	in, err := imageops.FromImage(img)
+	if err != nil {
+		return err
+	}
+	if in.Shape != m.Shape() {
+		return fmt.Errorf("%w: cannot write %v into %v", imageops.ErrShape, in.Shape, m.Shape())
+	}
+	err = m.pix.Write(ctx, q, in.Pix)
+	m.noteOpaque(err == nil && isOpaque(ctx, in))
+	return err
+}
+
+// Download waits for the work before it on q, and returns a copy of the image.
+func (m *DeviceImage) Download(ctx context.Context, q *cl.Queue) (*imageops.Image, error) {
+	out, err := imageops.NewImage(m.Shape())
+	if err != nil {
+		return nil, err
+	}
+	if err := m.pix.Download(ctx, q, out.Pix); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// Close frees the image, once the work queued on it is done.
+func (m *DeviceImage) Close() error {
+	if m == nil {
+		return nil
+	}
+	return m.pix.Close()
+}
+
+// isOpaque reports whether img has alpha, and it is 1 everywhere.
+func isOpaque(ctx context.Context, img *imageops.Image) bool {
+	switch {
+	case !img.HasAlpha():
+		return false
+	case img.Depth == imageops.Uint8:
+		return lastChannelIs(ctx, img.Pix, img.Channels, math.MaxUint8)
+	case img.Depth == imageops.Uint16:
+		return lastChannelIs(ctx, sample.Cast[uint16](img.Pix), img.Channels, math.MaxUint16)
+	default:
+		return lastChannelIs(ctx, sample.Cast[float32](img.Pix), img.Channels, 1)
+	}
+}
+
+func lastChannelIs[T imageops.Sample](ctx context.Context, samples []T, channels int, want T) bool {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	return nil == parallel.For(ctx, len(samples)/channels, 1<<16, func(from, to int) {
+		part := samples[from*channels : to*channels]
+		for i := channels - 1; i < len(part); i += channels {
+			if part[i] != want {
+				stop()
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,126 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/stage"
+)
+
+// Parse returns the pipeline that a chain such as "gauss:2,mul(median:5)"
+// describes. Commas separate stages and colons parameters, whose names may be
+// left out while they are in order. Spaces and letter case do not matter.
+//
+// A mistake in the text is a [*SyntaxError]. Parse opens no file unless an
+// option gives it a way to, and nothing of the text reaches a compiler, so a
+// chain may come from untrusted hands.
+func Parse(chain string, options ...ParseOption) (*Pipeline, error) {
+	var parser stage.Parser
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&parser)
+		}
+	}
+	for _, c := range parser.Extra {
+		if err := c.Check(); err != nil {
+			return nil, err
+		}
+	}
+	calls, err := parser.Parse(chain)
+	if mistake, ok := errors.AsType[*stage.SyntaxError](err); ok {
+		return nil, &SyntaxError{Chain: chain, Offset: mistake.Offset, Length: mistake.Length, Message: mistake.Error()}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := calls.Check(); err != nil {
+		return nil, err
+	}
+	return &Pipeline{chain: calls}, nil
+}
+
+// ParseOption widens what [Parse] accepts.
+type ParseOption struct{ apply func(*stage.Parser) }
+
+// ReadImagesWith lets a chain name second pictures, as in sub(file:dark.tif).
+// Parse calls read once for each name; imageio.Load will do.
+func ReadImagesWith[I image.Image](read func(name string) (I, error)) ParseOption {
+	if read == nil {
+		return ParseOption{}
+	}
+	return ParseOption{func(p *stage.Parser) {
+		p.ReadImage = func(name string) (image.Image, error) {
+			img, err := read(name)
+			if err != nil {
+				return nil, err
+			}
+			return imageops.FromImage(img)
+		}
+	}}
+}
+
+// ReadFilesWith lets a chain name files of weights, as in conv:file=w.txt.
+// Parse calls read once for each name; os.ReadFile will do.
+func ReadFilesWith(read func(name string) ([]byte, error)) ParseOption {
+	return ParseOption{func(p *stage.Parser) { p.ReadFile = read }}
+}
+
+// WithStages lets a chain name your own stages, which hide built-in ones of
+// the same names.
+func WithStages(stages ...imageops.Stage) ParseOption {
+	return ParseOption{func(p *stage.Parser) { p.Extra = append(p.Extra, chainOf(stages)...) }}
+}
+
+// SyntaxError is a mistake in a chain: an unknown name, a parameter out of
+// range, or a limit passed.
+type SyntaxError struct {
+	Chain          string
+	Offset, Length int // the place in Chain, in bytes
+	Message        string
+}
+
+func (e *SyntaxError) Error() string {
+	before, _, _ := e.split()
+	return fmt.Sprintf("chain, at character %d: %s", utf8.RuneCountInString(before)+1, e.Message)
+}
+
+// Pointer returns two lines: the chain, or the part of it around the mistake,
+// and carets under the place.
+func (e *SyntaxError) Pointer() string {
+	const context = 36
+	b, p, a := e.split()
+	before, place, after := printable(b), printable(p), printable(a)
+	if len(before) > context {
+		before = append([]rune("…"), before[len(before)-context:]...)
+	}
+	if len(place) > context {
+		place, after = place[:context], []rune("…")
+	}
+	if len(after) > context {
+		after = append(after[:context], '…')
+	}
+	return string(before) + string(place) + string(after) + "\n" +
+		strings.Repeat(" ", len(before)) + strings.Repeat("^", max(len(place), 1))
+}
+
+func (e *SyntaxError) split() (before, place, after string) {
+	start := min(max(e.Offset, 0), len(e.Chain))
+	end := min(start+max(e.Length, 0), len(e.Chain))
+	return e.Chain[:start], e.Chain[start:end], e.Chain[end:]
+}
+
+// printable keeps line breaks and escape codes from moving the carets.
+func printable(text string) []rune {
+	runes := []rune(text)
+	for i, r := range runes {
+		if !unicode.IsPrint(r) {
+			runes[i] = ' '
+		}
+	}
+	return runes
+}

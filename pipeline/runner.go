@@ -1,0 +1,167 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/host"
+	"github.com/clkit-go/clkit/internal/plan"
+)
+
+// Runner runs a pipeline on one device, or in Go. It is safe for many
+// goroutines, and is meant to be kept: it holds the plans for recent shapes, the
+// second pictures, and a pool of buffers, so that repeated runs allocate no
+// device memory.
+type Runner struct {
+	pipeline *Pipeline
+	dev      *cl.Device // nil in Go
+	pool     *cl.Pool
+	cache    cache
+}
+
+// On returns a runner on dev. Nothing is compiled until the shape of an input
+// is known; see [Runner.Prepare].
+func (p *Pipeline) On(dev *cl.Device) (*Runner, error) {
+	if dev == nil {
+		return nil, fmt.Errorf("%w: the device is nil; OnHost runs without one", cl.ErrArgument)
+	}
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	return &Runner{pipeline: p, dev: dev, pool: cl.NewPool(dev)}, nil
+}
+
+// OnHost returns a runner that computes in plain Go, on all cores.
+func (p *Pipeline) OnHost() *Runner { return &Runner{pipeline: p} }
+
+// Close frees the runner's device memory. Work that is queued still completes;
+// later calls return [cl.ErrClosed]. The device stays open.
+func (r *Runner) Close() error {
+	if r.cache.close(); r.pool == nil {
+		return nil
+	}
+	return r.pool.Close()
+}
+
+// Apply returns the pipeline's result for img, which it does not change.
+func (r *Runner) Apply(ctx context.Context, img image.Image) (*imageops.Image, error) {
+	in, err := imageops.FromImage(img)
+	if err != nil {
+		return nil, err
+	}
+	var out *imageops.Image
+	if r.dev == nil {
+		out, err = r.applyOnHost(ctx, in)
+	} else {
+		err = r.withPlan(ctx, in.Shape, isOpaque(ctx, in), func(p *plan.Plan) (err error) {
+			out, err = p.Apply(ctx, r.memory(r.dev.Queue()), in)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (r *Runner) applyOnHost(ctx context.Context, in *imageops.Image) (*imageops.Image, error) {
+	root, err := r.pipeline.hostGraph(in.Shape)
+	if err = errors.Join(err, r.cache.checkOpen()); err != nil {
+		return nil, err
+	}
+	return host.Run(ctx, root, in, r.pipeline.rule(), r.pipeline.depthFor(in.Shape))
+}
+
+// Run enqueues the pipeline on q, from src into dst, and returns the event of
+// its last kernel. dst has the shape that [Pipeline.Output] gives, and does not
+// overlap src. Run waits for the device only where a stage measures the image
+// (normalize and equalize).
+func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (done *cl.Event, err error) {
+	switch {
+	case r.dev == nil:
+		return nil, fmt.Errorf("%w: Run needs a runner on a device; one on the host has only Apply", cl.ErrArgument)
+	case q == nil || dst == nil || src == nil:
+		return nil, fmt.Errorf("%w: Run needs a queue and two images, and one is nil", cl.ErrArgument)
+	case q.Device() != r.dev || dst.pix.Device() != r.dev || src.pix.Device() != r.dev:
+		return nil, fmt.Errorf("%w: the queue and both images must be on the runner's device", cl.ErrArgument)
+	case dst.pix.Overlaps(src.pix):
+		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
+	}
+	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, func(p *plan.Plan) (err error) {
+		if dst.shape != p.Output() {
+			return fmt.Errorf("%w: the destination is %v and the result %v", imageops.ErrShape, dst.shape, p.Output())
+		}
+		done, err = p.Run(ctx, r.memory(q), dst.pix, src.pix)
+		dst.noteOpaque(p.Opaque && err == nil)
+		return err
+	})
+	return done, err
+}
+
+// Prepare compiles what images with the channels and depth of in will need,
+// whatever their size, so that a server's first request does not wait for a compiler.
+func (r *Runner) Prepare(ctx context.Context, in imageops.Shape) error {
+	if r.dev == nil {
+		_, err := r.pipeline.hostGraph(in)
+		return err
+	}
+	// Opaque images have kernels of their own.
+	for _, opaque := range []bool{in.HasAlpha(), false} {
+		if err := r.withPlan(ctx, in, opaque, func(p *plan.Plan) error { return p.Compile(ctx) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Pass is one trip through the image.
+type Pass struct {
+	// Description names the stages, the shapes read and written, and the method.
+	Description string
+	// Source is the OpenCL C program. It is empty in Go.
+	Source string
+}
+
+// Explain returns the passes that an input of the given shape takes, if its
+// alpha varies. The kernels for an opaque image leave out the work on alpha.
+func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass, err error) {
+	if r.dev == nil {
+		return r.explainOnHost(in)
+	}
+	err = r.withPlan(ctx, in, false, func(p *plan.Plan) error {
+		for _, step := range p.Steps {
+			pass := Pass{Description: step.String(), Source: step.Pass.Source()}
+			if p.Banded() {
+				pass.Description += ", in bands"
+			}
+			passes = append(passes, pass)
+		}
+		return nil
+	})
+	return passes, err
+}
+
+func (r *Runner) explainOnHost(in imageops.Shape) ([]Pass, error) {
+	root, err := r.pipeline.hostGraph(in)
+	if err != nil {
+		return nil, err
+	}
+	var passes []Pass
+	for _, n := range root.Nodes() {
+		if n.EndsStage && len(n.In) > 0 {
+			shape := imageops.Shape{Width: n.Width, Height: n.Height, Channels: n.Channels, Depth: imageops.Float32}
+			passes = append(passes, Pass{Description: fmt.Sprintf("%s: → %v (plain Go, a channel at a time)", n.Label, shape)})
+		}
+	}
+	return passes, nil
+}
+
+func (r *Runner) memory(q *cl.Queue) plan.Memory {
+	return plan.Memory{Queue: q, Pool: r.pool, Picture: func(ctx context.Context, img *imageops.Image) (*cl.Buffer[byte], error) {
+		return r.cache.picture(ctx, q, img)
+	}}
+}

@@ -1,0 +1,58 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"image"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/host"
+)
+
+// Verify checks that output is the pipeline's result for input, by running the
+// Go form. It returns a [*MismatchError] if it is not.
+//
+// 8- and 16-bit samples may be one level off, and floats 1e-5 of the largest
+// finite magnitude among the input, the intermediates and the output. A chain
+// that only moves or selects samples must be exact. After a stage that
+// magnifies rounding, such as a threshold, a sample may also be what that
+// stage's input, off by 1e-5, would give.
+func (p *Pipeline) Verify(ctx context.Context, input, output image.Image) error {
+	in, err := imageops.FromImage(input)
+	if err != nil {
+		return err
+	}
+	got, err := imageops.FromImage(output)
+	if err != nil {
+		return err
+	}
+	want, err := p.Output(in.Shape)
+	if err != nil {
+		return err
+	}
+	if got.Shape != want {
+		return fmt.Errorf("%w: the result is %v and should be %v", imageops.ErrShape, got.Shape, want)
+	}
+	root, err := p.hostGraph(in.Shape)
+	if err != nil {
+		return err
+	}
+	mismatch, err := host.Compare(ctx, root, in, p.rule(), got)
+	if err != nil || mismatch.Count == 0 {
+		return err
+	}
+	return (*MismatchError)(&mismatch)
+}
+
+// MismatchError says how many samples of a result are too far from the Go
+// form's, and which is the first.
+type MismatchError struct {
+	Count         int
+	X, Y, Channel int
+	Got, Want     float64 // as stored: levels, or floats
+}
+
+func (e *MismatchError) Error() string {
+	return fmt.Sprintf("%d samples differ from the Go form; the first is channel %d at (%d, %d), which is %.8g and should be %.8g",
+		e.Count, e.Channel, e.X, e.Y, e.Got, e.Want)
+}
