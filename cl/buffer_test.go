@@ -155,6 +155,7 @@ func TestMap(t *testing.T) {
 
 func TestPinned(t *testing.T) {
 	dev, ctx := cltest.Device(t), t.Context()
+	check(t, dev.Queue().Finish(ctx)) // so that earlier tests hold no memory
 	q, before := dev.Queue(), dev.Stats()
 	const n = 100_000
 	b := must(cl.Alloc[uint32](ctx, dev, n+2))(t)

@@ -54,8 +54,8 @@ func compilesAgainForBinary(info Info) bool { return isPoCL(info) }
 // and would read half of a float64 as a float.
 func checksValueSizes(info Info) bool { return !isPoCL(info) }
 
-// hasExactKernelLimits: NVIDIA's figures for a kernel are cautious. It can run
-// larger work-groups than it admits to, so the verdict is left to the launch.
+// hasExactKernelLimits: NVIDIA's figures for a kernel can be too cautious, so
+// there the verdict on a work-group's size and local memory is left to the launch.
 func hasExactKernelLimits(info Info) bool { return !isNVIDIA(info) }
 
 // sourcePlaceholder matches, with a line number, what compilers call the source

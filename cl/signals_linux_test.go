@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 	"time"
+	"unsafe"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/cltest"
@@ -35,9 +36,24 @@ var (
 	zero    int
 )
 
+// faultHandler returns the address of the handler for SIGSEGV.
+func faultHandler(t *testing.T) uintptr {
+	var action [4]uintptr
+	if _, _, errno := syscall.RawSyscall6(syscall.SYS_RT_SIGACTION, uintptr(syscall.SIGSEGV), 0, uintptr(unsafe.Pointer(&action)), 8, 0, 0); errno != 0 {
+		t.Fatal(errno)
+	}
+	return action[0]
+}
+
 func TestNilDereferencesStillPanic(t *testing.T) {
 	inChild(t, func() {
+		// A driver's handler kills the process only if two faults coincide, so
+		// the handler itself is compared too.
+		before := faultHandler(t)
 		wantValues(t, divide(t, 2), 3, 1)
+		if faultHandler(t) != before {
+			t.Error("Go's handler was replaced")
+		}
 		var wg sync.WaitGroup
 		for range 2 {
 			wg.Go(func() {

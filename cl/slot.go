@@ -129,10 +129,10 @@ func (s *slot) takesScalar(kind reflect.Kind) bool {
 }
 
 func (s *slot) takesType(t reflect.Type) bool {
-	switch {
-	case s.lanes == 0:
+	switch s.lanes {
+	case 0:
 		return t.Size() > 0 && isPlainData(t)
-	case s.lanes == 1:
+	case 1:
 		return t.Kind() == s.element
 	}
 	return t.Kind() == reflect.Array && t.Elem().Kind() == s.element && (t.Len() == s.lanes || int(t.Size()) == s.size)
