@@ -38,7 +38,7 @@ cross:
 	done
 
 # The command and the tests as programs, for a machine that has a GPU but no Go.
-# Copy the checkout there with build/, and run scripts/run-built-tests.
+# Copy the checkout there with build/gpu-tests.tar.gz, and run scripts/run-built-tests.
 gpu-tests:
 	@scripts/build-tests
 

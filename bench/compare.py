@@ -120,14 +120,17 @@ def run(arguments, folder):
         for row in rows:
             if peer in row["peers"]:
                 row["peers"][peer] = workers[peer].ask("prepare", row)
-        say(f"{peer} has compiled and been checked")
+        failures = [answer["error"] for row in rows if "error" in (answer := row["peers"].get(peer, {}))]
+        say(f"{peer} failed on {len(failures)} rows: {failures[0]}" if failures else f"{peer} has compiled and been checked")
 
     try:
         # Nothing is timed yet, so every side may compile at once.
         with ThreadPoolExecutor(len(workers) + 1) as pool:
-            warm = [row for row in rows if row["kind"] in ("chain", "fusion")]
-            jobs = [pool.submit(clkit.bench, warm, "--size", "64", stderr=subprocess.DEVNULL)] if warm else []
-            data.make(folder, {row["input"] for row in warm}, size, arguments.photo)
+            filters = [row for row in rows if row["kind"] in ("chain", "fusion")]
+            jobs = []
+            if filters and on_gpu:  # fills clkit's cache while the peers are slow to start
+                jobs.append(pool.submit(clkit.bench, filters, "--size", "64", stderr=subprocess.DEVNULL))
+            data.make(folder, {row["input"] for row in filters}, size, arguments.photo)
             say("the data is made")
             for job in jobs + [pool.submit(prepare, peer) for peer in workers]:
                 job.result()

@@ -83,7 +83,7 @@ func (b *chainBenchmark) Close() error {
 }
 
 func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
-	result.Shape = b.in.Shape.String()
+	result.Shape = b.in.String()
 	if b.Kind == FirstRun {
 		return b.firstRun(ctx, result)
 	}
