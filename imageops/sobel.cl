@@ -16,5 +16,5 @@ static inline real stage_sobel_y(const real *w) {
 
 static inline real stage_sobel_mag(const real *w) {
     const real x = stage_sobel_x(w), y = stage_sobel_y(w);
-    return sqrt(x * x + y * y);
+    return quick_sqrt(x * x + y * y);
 }

@@ -30,7 +30,7 @@ INLINE void find_rows(const float **found, int count, float *ring, int rows, int
 // The window around the 16 pixels from column i on.
 INLINE const real *cut(real *window, const float **rows, int count, int radius, int i) {
     const int side = 2 * radius + 1;
-    UNROLLED(k, count * side) window[k] = vload16(0, rows[k / side] + i + (k % side - radius));
+    UNROLLED(k, count * side) window[k] = load_real(rows[k / side] + i + (k % side - radius));
     return window;
 }
 
@@ -45,6 +45,19 @@ static void mend_columns(float *row, int radius, int left, int width) {
     }
 }
 
+// PoCL makes three copies of a kernel. Kept out of line, this is compiled once.
+static __attribute__((noinline)) void fused_block(
+    /* PARAMETERS */
+    int width, int height, int left, int columns, int top, int bottom,
+    int part_x, int part_y, int whole_width, int whole_height)
+{
+    /* SETUP */
+
+    for (int y = top - 2 * LEAD; y < bottom; y++) {
+        /* STEP */
+    }
+}
+
 kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void fused(
     /* PARAMETERS */
@@ -53,13 +66,10 @@ void fused(
 {
     // The strips share the width evenly, in whole vectors.
     const int strips = get_global_size(0), share = (width + strips * LANES - 1) / (strips * LANES) * LANES;
-    const int left = (int)get_global_id(0) * share, columns = min(share, width - left);
-    const int top = (int)get_global_id(1) * rows, bottom = min(top + rows, height);
-    if (columns <= 0) return;
-
-    /* SETUP */
-
-    for (int y = top - 2 * LEAD; y < bottom; y++) {
-        /* STEP */
-    }
+    const int left = (int)get_global_id(0) * share, top = (int)get_global_id(1) * rows;
+    if (left >= width) return;
+    fused_block(
+        /* ARGUMENTS */
+        width, height, left, min(share, width - left), top, min(top + rows, height),
+        part_x, part_y, whole_width, whole_height);
 }

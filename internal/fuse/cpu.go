@@ -114,7 +114,7 @@ func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
 	for _, v := range values {
 		s.writeValue(body, rows, v)
 		if slices.Contains(s.kept, v) {
-			body.line("vstore16(%s, 0, %s + i);", v.name, rows.of(v, v.lead))
+			body.line("store_real(%s + i, %s);", rows.of(v, v.lead), v.name)
 		}
 	}
 	if phase == 0 {
@@ -184,7 +184,7 @@ func operand(rows *rowPointers, v *value, reader need) string {
 	case v.phase == reader.phase && v.lead == reader.lead:
 		return v.name
 	default:
-		return fmt.Sprintf("vload16(0, %s + i)", rows.of(v, reader.lead))
+		return fmt.Sprintf("load_real(%s + i)", rows.of(v, reader.lead))
 	}
 }
 

@@ -96,7 +96,8 @@ func (k *Kernel) Source() string {
 		source.WriteString(f.Source + "\n")
 	}
 	source.WriteString(gatherSource + "\n" + defines.String() + "\n")
-	source.WriteString(fillGaps(skeleton, map[string]*code{"PARAMETERS": l.parameters(), "SETUP": setup, "STEP": step}))
+	parameters, arguments := l.parameters()
+	source.WriteString(fillGaps(skeleton, map[string]*code{"PARAMETERS": parameters, "ARGUMENTS": arguments, "SETUP": setup, "STEP": step}))
 	return source.String()
 }
 
@@ -125,25 +126,25 @@ func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measure
 	return r, append(args, at.Part.Dx(), at.Part.Dy(), rows, at.Part.Min.X, at.Part.Min.Y, at.Whole.X, at.Whole.Y)
 }
 
-// parameters declares what Arguments passes, up to the width.
-func (l *layout) parameters() *code {
-	c := &code{}
-	c.line("global uchar *restrict dst_bytes,")
+// parameters declares what Arguments passes, up to the width, and lists the names.
+func (l *layout) parameters() (declarations, names *code) {
+	declarations, names = &code{}, &code{}
+	add := func(kind string, all ...string) {
+		for some := range slices.Chunk(all, 6) {
+			declarations.line("%s %s,", kind, strings.Join(some, ", "+kind+" "))
+			names.line("%s,", strings.Join(some, ", "))
+		}
+	}
+	add("global uchar *restrict", "dst_bytes")
 	for _, s := range l.sources {
-		c.line("global const uchar *restrict src%d_bytes,", s.index)
-		for _, name := range gatherArguments(s) {
-			c.line("uint %s,", name)
-		}
+		add("global const uchar *restrict", fmt.Sprintf("src%d_bytes", s.index))
+		add("uint", gatherArguments(s)...)
 	}
-	for i := range l.measured {
-		c.line("float measured%d,", i)
-	}
+	add("float", numbered("measured", l.measured)...)
 	for i, block := range l.args {
-		for names := range slices.Chunk(argumentNames(i, len(block)), 6) {
-			c.line("float %s,", strings.Join(names, ", float "))
-		}
+		add("float", argumentNames(i, len(block))...)
 	}
-	return c
+	return declarations, names
 }
 
 func numbered(stem string, count int) []string {

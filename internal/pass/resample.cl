@@ -48,13 +48,13 @@ GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *
 #else
     // OUTPUTS is LANES here, so a lane of all the sums is one vector of the output.
     float turned[OUTPUTS][CHANNELS][LANES];
-    UNROLLED(j, OUTPUTS) UNROLLED(c, CHANNELS) vstore16(sums[j][c], 0, turned[j][c]);
+    UNROLLED(j, OUTPUTS) UNROLLED(c, CHANNELS) store_real(turned[j][c], sums[j][c]);
     for (int lane = 0; lane < min(LANES, width - x); lane++) {
         real pixels[CHANNELS];
         UNROLLED(c, CHANNELS) {
             float run[OUTPUTS];
             UNROLLED(j, OUTPUTS) run[j] = turned[j][c][lane];
-            pixels[c] = vload16(0, run);
+            pixels[c] = load_real(run);
         }
         store_pixels(pixels, dst, y, x + lane);
     }

@@ -5,7 +5,13 @@
 // branches on the format vanish, and their arrays become registers.
 
 #define INLINE static inline __attribute__((always_inline))
+#if defined(__clang__) && !defined(PLAIN_UNROLL)
+// Given a plain "unroll", Clang may unroll a helper's loop by some factor before
+// it is inlined and the count is known, and then never in full.
+#define UNROLLED(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)
+#else
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+#endif
 
 // Channel c of pixel (x, y) is sample (y * width + x) * channels + c.
 typedef struct {

@@ -9,19 +9,40 @@ typedef float16 real;
 typedef int16 integer;
 #define as_real as_float16
 #define as_integer as_int16
+#define quick_sqrt sqrt
+
+// Unaligned loads and stores of 16 lanes, and conversions between such vectors.
+// PoCL's library does these in pieces, at a third of the speed of Clang's own.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+typedef uchar16 unaligned_uchar16 __attribute__((aligned(1)));
+typedef ushort16 unaligned_ushort16 __attribute__((aligned(2)));
+typedef float16 unaligned_float16 __attribute__((aligned(4)));
+#define LOAD16(space, type, at) (*(space const unaligned_##type##16 *)(at))
+#define STORE16(space, type, at, v) (*(space unaligned_##type##16 *)(at) = (v))
+#define CONVERT16(type, v) __builtin_convertvector(v, type##16)
+#else
+#define LOAD16(space, type, at) vload16(0, (space const type *)(at))
+#define STORE16(space, type, at, v) vstore16(v, 0, (space type *)(at))
+#define CONVERT16(type, v) convert_##type##16(v)
+#endif
+
+INLINE real load_real(const float *at) { return LOAD16(private, float, at); }
+INLINE void store_real(float *at, real v) { STORE16(private, float, at, v); }
 
 // The k-th 16 samples from an address on.
 INLINE real read_vector(global const uchar *at, int k, int size) {
-    if (size == 4) return vload16(k, (global const float *)at);
-    const real t = size == 1 ? convert_float16(vload16(k, at)) * 0x1p-8f
-                             : convert_float16(vload16(k, (global const ushort *)at)) * 0x1p-16f;
+    at += k * LANES * size;
+    if (size == 4) return LOAD16(global, float, at);
+    const real t = size == 1 ? CONVERT16(float, LOAD16(global, uchar, at)) * 0x1p-8f
+                             : CONVERT16(float, LOAD16(global, ushort, at)) * 0x1p-16f;
     return SCALE_TO_TOP(t, size);
 }
 
 INLINE void write_vector(global uchar *at, int k, int size, real v) {
-    if (size == 1) vstore16(convert_uchar16(ROUND_TO_LEVEL(v, 1, real, as_int16)), k, at);
-    else if (size == 2) vstore16(convert_ushort16(ROUND_TO_LEVEL(v, 2, real, as_int16)), k, (global ushort *)at);
-    else vstore16(v, k, (global float *)at);
+    at += k * LANES * size;
+    if (size == 1) STORE16(global, uchar, at, CONVERT16(uchar, ROUND_TO_LEVEL(v, 1, real, as_int16)));
+    else if (size == 2) STORE16(global, ushort, at, CONVERT16(ushort, ROUND_TO_LEVEL(v, 2, real, as_int16)));
+    else STORE16(global, float, at, v);
 }
 
 // From samples as memory has them to one vector a channel.
@@ -70,7 +91,7 @@ INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
         load_pixel(pixel, r, places[i].x, places[i].y);
         UNROLLED(c, r.channels) channels[c][i] = pixel[c];
     }
-    UNROLLED(c, r.channels) pixels[c] = vload16(0, channels[c]);
+    UNROLLED(c, r.channels) pixels[c] = load_real(channels[c]);
 }
 
 // The channels of the LANES pixels from (x, y) rightwards, by the border rule.
@@ -95,7 +116,7 @@ INLINE void store_pixels(const real *pixels, raster r, int x, int y) {
         UNROLLED(k, r.channels) write_vector(pixel_address(r, x, y), k, r.size, samples[k]);
     } else {
         float channels[4][LANES];
-        UNROLLED(c, r.channels) vstore16(pixels[c], 0, channels[c]);
+        UNROLLED(c, r.channels) store_real(channels[c], pixels[c]);
         _Pragma("unroll 1") for (int i = 0; x + i < r.width; i++) {
             float pixel[4];
             UNROLLED(c, r.channels) pixel[c] = channels[c][i];

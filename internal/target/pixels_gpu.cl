@@ -10,6 +10,16 @@ typedef int integer;
 #define as_real as_float
 #define as_integer as_int
 
+// sqrt(v), or 0 where v is denormal. Caring for denormals takes three more instructions.
+INLINE real quick_sqrt(real v) {
+#if HAS_PTX
+    __asm__("sqrt.approx.ftz.f32 %0, %1;" : "=f"(v) : "f"(v));
+    return v;
+#else
+    return sqrt(v);
+#endif
+}
+
 #define WORDS(count, channels, size) (((count) * (channels) * (size) + 3) / 4)
 
 // Fetches count pixels, each from a place of its own, by the border rule.
@@ -31,7 +41,7 @@ INLINE void fetch_from(uint *words, raster r, const int2 *places, int count) {
 // Fetches count pixels, at most 16, from (x, y) rightwards, by the border rule.
 INLINE void fetch(uint *words, raster r, int x, int y, int count) {
     const int bytes = count * r.channels * r.size, row = border_index(y, r.height);
-    const bool inside = x >= 0 && x + count <= r.width && (BORDER != BORDER_ZERO || row >= 0);
+    const bool inside = x >= 0 && x + count <= r.width && row >= 0;
     global const uchar *at = pixel_address(r, x, row);
     if (inside && bytes % 16 == 0 && (size_t)at % 16 == 0) {
         UNROLLED(k, bytes / 16) {
@@ -52,16 +62,25 @@ INLINE void fetch(uint *words, raster r, int x, int y, int count) {
     }
 }
 
+// base with its lowest size bytes, which are zero, taken from word at the given byte.
+INLINE uint low_bytes_from(uint base, uint word, int byte, int size) {
+#if HAS_PTX
+    uint bits; // one instruction: each digit of the last operand picks one of eight bytes
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(bits) : "r"(word), "r"(base), "r"(0x7600 + (size == 1 ? 5 : byte + 1) * 16 + byte));
+    return bits;
+#else
+    return base | (word >> byte * 8 & (size == 1 ? 0xff : 0xffff));
+#endif
+}
+
 // The value of channel c of the i-th fetched pixel.
 INLINE float unpack(const uint *words, raster r, int i, int c) {
     const int byte = (i * r.channels + c) * r.size;
     if (r.size == 4) return as_float(words[byte / 4]);
     // Converting an integer to a float is slow on GPUs. Placing its bits in the
     // fraction of a large float, and subtracting that float, is not.
-    const uint half_word = words[byte / 4] >> (byte & 2) * 8;
-    const uint mask = r.size == 2 ? 0xffff : byte % 2 ? 0xff00 : 0xff;
-    const float large = mask == 0xff ? 32768.0f : 128.0f;
-    const float t = as_float((half_word & mask) | as_uint(large)) - large;
+    const float large = r.size == 1 ? 32768.0f : 128.0f;
+    const float t = as_float(low_bytes_from(as_uint(large), words[byte / 4], byte % 4, r.size)) - large;
     return SCALE_TO_TOP(t, r.size);
 }
 

@@ -4,7 +4,9 @@
 package target
 
 import (
+	"context"
 	_ "embed"
+	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/border"
@@ -18,6 +20,7 @@ type Target struct {
 	Kind     schedule.Kind
 	Settings schedule.Settings
 	Border   border.Rule
+	hasPTX   int // 1 where kernels may use inline PTX
 }
 
 // What the GPU schedules need of a device. The CPU schedules need nothing.
@@ -27,11 +30,14 @@ const (
 )
 
 // New chooses the schedule for dev.
-func New(dev *cl.Device, settings schedule.Settings, rule border.Rule) Target {
+func New(ctx context.Context, dev *cl.Device, settings schedule.Settings, rule border.Rule) Target {
 	t := Target{Device: dev, Info: dev.Info(), Settings: settings, Border: rule}
 	t.Kind = settings.Kind(t.Info.Kind == cl.CPU)
 	if t.GroupSize(leastGroupSize) < leastGroupSize || t.Info.LocalMemory < leastLocalMemory {
 		t.Kind = schedule.CPU
+	}
+	if t.Kind == schedule.GPU && settings.Int("pixels.ptx", 1) > 0 && dev.InlinePTX(ctx) > 0 {
+		t.hasPTX = 1
 	}
 	return t
 }
@@ -72,7 +78,11 @@ func (t Target) Prelude() string {
 	if t.Kind == schedule.CPU {
 		pixels = cpuSource
 	}
-	return t.Border.Source() + "\n" + commonSource + "\n" + pixels + "\n"
+	plain := ""
+	if t.Settings.Int("plain", 0) > 0 {
+		plain = "#define PLAIN_UNROLL\n"
+	}
+	return plain + fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n", t.hasPTX, t.Border.Source(), commonSource, pixels)
 }
 
 // CeilDiv returns a ÷ b, rounded up.
