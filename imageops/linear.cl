@@ -16,5 +16,6 @@ static inline real stage_weight(real colour, real alpha) { return colour * alpha
 // that some devices flush its products to zero counts as 0 on all. The three
 // colours of a pixel share one division.
 static inline real stage_unweight(real weighted, real alpha) {
-    return alpha > 1e-30f ? weighted * (1.0f / alpha) : (real)0.0f;
+    const real colour = weighted * (1.0f / fmax(alpha, 1e-30f));
+    return alpha > 1e-30f ? colour : (real)0.0f;
 }

@@ -30,7 +30,7 @@ func newCPUSchedule(t target.Target, l *layout) *cpuSchedule {
 		return v.history > 0 || v.phase > 0 && slices.Contains(l.results, v) ||
 			slices.ContainsFunc(l.values, func(reader *value) bool { return reader.phase != v.phase && slices.Contains(reader.in, v) })
 	})
-	widest := 1024
+	widest := 512
 	if t.Info.Kind != cl.CPU {
 		widest = 64 // other devices set private memory aside for thousands of items
 	}

@@ -75,15 +75,29 @@ INLINE void take_mapped(float *row, local const int *cells, local const float *l
 }
 
 // Replaces the rows of a ring that lie above or below the image by those that
-// the border rule puts there, which are always in the ring too. Registers
-// cannot be picked by a variable, so the rows pass through spare, which is memory.
-INLINE void mend_rows(float *ring, float *spare, int rows, int radius, int centre, int height) {
+// the border rule puts there, which are always in the ring too. Registers cannot
+// be picked by a variable, so every row is asked whether it is the one.
+INLINE void mend_rows(float *ring, int rows, int radius, int centre, int height) {
     const int span = COLUMNS + 2 * radius, first = centre - rows / 2;
-    UNROLLED(k, rows * span) spare[k] = ring[k];
-    UNROLLED(row, rows) {
-        const int from = border_index(first + row, height);
-        const float *replacement = spare + clamp(from - first, 0, rows - 1) * span;
-        UNROLLED(k, span) ring[row * span + k] = BORDER == BORDER_ZERO && from < 0 ? 0.0f : replacement[k];
+    _Pragma("unroll 1") for (int to = 0; to < rows; to++) {
+        const int row = border_index(first + to, height), from = row < 0 ? -1 : row - first;
+        if (row == first + to && row >= 0) continue;
+        UNROLLED(k, span) {
+            float v = 0.0f;
+            UNROLLED(j, rows) v = j == from ? ring[j * span + k] : v;
+            UNROLLED(j, rows) ring[j * span + k] = j == to ? v : ring[j * span + k];
+        }
+    }
+}
+
+// A weighted sum down the columns needs no ring where there is no edge to mend.
+// Each new row is added to the rows - 1 sums that are under way, and the sums
+// move up a place as they are added to, at no cost.
+INLINE void accumulate(float *done, float *sums, const float *own, int rows, const float *weights) {
+    EACH_COLUMN {
+        done[i] = sums[i] + weights[rows - 1] * own[i];
+        UNROLLED(k, rows - 2) sums[k * COLUMNS + i] = sums[(k + 1) * COLUMNS + i] + weights[rows - 2 - k] * own[i];
+        sums[(rows - 2) * COLUMNS + i] = weights[0] * own[i];
     }
 }
 

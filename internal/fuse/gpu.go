@@ -150,20 +150,13 @@ func (s *gpuSchedule) write(defines, setup, step *code) string {
 }
 
 func (s *gpuSchedule) writeSetup(c *code) {
-	spare := 0
 	for _, v := range s.values {
 		if v.isWindow() {
 			c.line("float %s_ring[%d * %d] = {0};", v.name, windowHeight(v), s.span(v))
 		}
-		if mendsRows(v) {
-			spare = max(spare, windowHeight(v)*s.span(v))
-		}
 		if delay := s.delay(v); delay > 0 {
 			c.line("float %s_past[%d * COLUMNS] = {0};", v.name, delay+1)
 		}
-	}
-	if spare > 0 {
-		c.line("float spare[%d];", spare)
 	}
 	if lines := len(s.shared) * s.copies; lines > 0 {
 		c.line("local float lines[%d * LINE];", lines)
@@ -207,7 +200,7 @@ func (s *gpuSchedule) writeLoads(c *code, phase int) {
 // writeRings brings the rings of a phase's windows up to date. All of them
 // share one barrier, and one branch for each kind of edge.
 func (s *gpuSchedule) writeRings(c *code, phase int) {
-	windows := s.where(func(v *value) bool { return v.isWindow() && v.phase == phase })
+	windows := s.where(func(v *value) bool { return v.isWindow() && v.phase == phase && !accumulates(v) })
 	own := func(v *value) string { return s.row(v.in[0], v.lead+v.op.RadiusY) }
 	next := func(v *value) string {
 		return fmt.Sprintf("slide(%s_ring, %d, %d)", v.name, windowHeight(v), v.op.RadiusX)
@@ -254,14 +247,22 @@ func (s *gpuSchedule) writeRings(c *code, phase int) {
 		}
 		c.block(fmt.Sprintf("if (y < %d || y + %d >= height)", above, below), func() {
 			for _, v := range mended {
-				c.line("mend_rows(%s_ring, spare, %d, %d, %s, height);", v.name, windowHeight(v), v.op.RadiusX, rowAt(v.lead))
+				c.line("mend_rows(%s_ring, %d, %d, %s, height);", v.name, windowHeight(v), v.op.RadiusX, rowAt(v.lead))
 			}
 		})
 	}
 }
 
+// accumulates reports whether v keeps partial sums in place of its window's rows.
+func accumulates(v *value) bool {
+	return v.isWeightedSum() && v.op.RadiusX == 0 && v.op.RadiusY > 0 && !mendsRows(v)
+}
+
 func (s *gpuSchedule) writeValue(c *code, v *value) {
 	switch {
+	case accumulates(v):
+		c.line("float %s[COLUMNS]; accumulate(%[1]s, %[1]s_ring, %s, %d, weights%d);",
+			v.name, s.row(v.in[0], v.lead+v.op.RadiusY), windowHeight(v), s.argsIndex(v.op))
 	case v.isWindow():
 		window := fmt.Sprintf("cut(window, %s_ring, %d, %d, i)", v.name, windowHeight(v), v.op.RadiusX)
 		c.line("float %s[COLUMNS]; EACH_COLUMN { float window[%d]; %[1]s[i] = %[3]s; }",

@@ -83,7 +83,7 @@ func (k *Kernel) Source() string {
 	}
 	for i, block := range l.args {
 		if slices.ContainsFunc(l.values, func(v *value) bool {
-			return v.isWindow() && v.op.Counted && len(v.op.Args) > 0 && l.argsIndex(v.op) == i
+			return v.isWeightedSum() && l.argsIndex(v.op) == i
 		}) {
 			setup.line("const float weights%d[] = {%s};", i, strings.Join(argumentNames(i, len(block)), ", "))
 		}

@@ -51,6 +51,8 @@ func (n need) union(other need) need {
 
 func (v *value) isWindow() bool { return v.op != nil && v.op.Window }
 
+func (v *value) isWeightedSum() bool { return v.isWindow() && v.op.Counted && len(v.op.Args) > 0 }
+
 // load is the reading of one row of a source in each step. A source that is
 // needed at two times is read twice, which is cheaper than keeping it.
 type load struct {

@@ -86,7 +86,7 @@ type Op struct {
 	Window           bool
 	RadiusX, RadiusY int
 	// Counted passes a window op the number of samples after the window, and
-	// then Args, if any, as one array.
+	// then Args, if any, as one array. With Args, it must be their weighted sum.
 	Counted bool
 
 	// Row is the Go form of a point or window op, for one row of output. For a

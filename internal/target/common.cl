@@ -5,7 +5,7 @@
 // branches on the format vanish, and their arrays become registers.
 
 #define INLINE static inline __attribute__((always_inline))
-#if defined(__clang__) && !defined(PLAIN_UNROLL)
+#if defined(__clang__)
 // Given a plain "unroll", Clang may unroll a helper's loop by some factor before
 // it is inlined and the count is known, and then never in full.
 #define UNROLLED(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)

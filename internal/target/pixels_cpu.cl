@@ -20,10 +20,12 @@ typedef float16 unaligned_float16 __attribute__((aligned(4)));
 #define LOAD16(space, type, at) (*(space const unaligned_##type##16 *)(at))
 #define STORE16(space, type, at, v) (*(space unaligned_##type##16 *)(at) = (v))
 #define CONVERT16(type, v) __builtin_convertvector(v, type##16)
+#define PREFETCH(at) __builtin_prefetch((const void *)(size_t)(at))
 #else
 #define LOAD16(space, type, at) vload16(0, (space const type *)(at))
 #define STORE16(space, type, at, v) vstore16(v, 0, (space type *)(at))
 #define CONVERT16(type, v) convert_##type##16(v)
+#define PREFETCH(at) (void)0
 #endif
 
 INLINE real load_real(const float *at) { return LOAD16(private, float, at); }
@@ -83,6 +85,25 @@ INLINE void interleave(real *v, const real *in, int channels) {
     }
 }
 
+// 8-bit colour needs no shuffles across a register, which are slow: with a
+// pixel in each word, a shift and a mask pick out a channel.
+INLINE void read_colours(real *pixels, global const uchar *at, int channels) {
+    uint16 words;
+    if (channels == 4) {
+        words = (uint16)(as_uint4(LOAD16(global, uchar, at)), as_uint4(LOAD16(global, uchar, at + 16)),
+                         as_uint4(LOAD16(global, uchar, at + 32)), as_uint4(LOAD16(global, uchar, at + 48)));
+    } else {
+        words = (uint16)(as_uint4(LOAD16(global, uchar, at).s0122345567889abb),
+                         as_uint4(LOAD16(global, uchar, at + 12).s0122345567889abb),
+                         as_uint4(LOAD16(global, uchar, at + 24).s0122345567889abb),
+                         as_uint4(LOAD16(global, uchar, at + 32).s45667899abccdeff));
+    }
+    UNROLLED(c, channels) {
+        const real t = as_real((words >> 8 * c & 0xff) | as_uint(32768.0f)) - 32768.0f;
+        pixels[c] = SCALE_TO_TOP(t, 1);
+    }
+}
+
 // The channels of LANES pixels, each from a place of its own, by the border rule.
 INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
     float channels[4][LANES];
@@ -98,9 +119,16 @@ INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
 INLINE void load_pixels(real *pixels, raster r, int x, int y) {
     const int row = border_index(y, r.height);
     if (x >= 0 && x + LANES <= r.width && row >= 0) {
-        real samples[4];
-        UNROLLED(k, r.channels) samples[k] = read_vector(pixel_address(r, x, row), k, r.size);
-        deinterleave(pixels, samples, r.channels);
+        global const uchar *at = pixel_address(r, x, row);
+        // The next row is far away in memory, where the CPU would not look ahead by itself.
+        UNROLLED(line, (r.channels * r.size + 3) / 4) PREFETCH(at + (long)r.width * r.channels * r.size + 64 * line);
+        if (r.size == 1 && r.channels >= 3) {
+            read_colours(pixels, at, r.channels);
+        } else {
+            real samples[4];
+            UNROLLED(k, r.channels) samples[k] = read_vector(at, k, r.size);
+            deinterleave(pixels, samples, r.channels);
+        }
     } else {
         int2 places[LANES];
         for (int i = 0; i < LANES; i++) places[i] = (int2)(x + i, y);

@@ -78,11 +78,7 @@ func (t Target) Prelude() string {
 	if t.Kind == schedule.CPU {
 		pixels = cpuSource
 	}
-	plain := ""
-	if t.Settings.Int("plain", 0) > 0 {
-		plain = "#define PLAIN_UNROLL\n"
-	}
-	return plain + fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n", t.hasPTX, t.Border.Source(), commonSource, pixels)
+	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n", t.hasPTX, t.Border.Source(), commonSource, pixels)
 }
 
 // CeilDiv returns a ÷ b, rounded up.
