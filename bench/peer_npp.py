@@ -78,13 +78,13 @@ class Image:
         return self.pixels.get()
 
 
-# NPP fixes the weights of its 5 x 5 Gaussian: its header gives sigma = 1.6, and
-# older manuals this table. The forms that take weights are given clkit's.
+# NPP fixes the weights of its 5 x 5 Gaussian. Its header gives sigma = 1.6, but
+# the library computes one near sigma = 1.4. The form that takes weights is given clkit's.
 FIXED_GAUSSIANS = [
     partial(reference.gauss, sigma=1.6),
+    partial(reference.gauss, sigma=1.4),
     partial(reference.correlate, weights=np.array(
-        [[2, 7, 12, 7, 2], [7, 31, 52, 31, 7], [12, 52, 127, 52, 12], [7, 31, 52, 31, 7], [2, 7, 12, 7, 2]]) / 571),
-    reference.gauss,
+        [[2, 4, 5, 4, 2], [4, 9, 12, 9, 4], [5, 12, 15, 12, 5], [4, 9, 12, 9, 4], [2, 4, 5, 4, 2]]) / 159),
 ]
 
 

@@ -183,24 +183,22 @@ void write_elements(__global ELEMENT *restrict dst, __local const ELEMENT *tile,
     }
 }
 
-// There are `down` × `across` tiles. They are numbered down the columns of bands
-// `band` tiles high, so that the work-groups that run together cover a patch,
-// with long runs in both matrices, and find their overlaps in the cache.
+// Tiles are numbered down the columns of src, `down` to a column. Work-groups
+// that run together then write long runs of dst, which memory rewards more than
+// long reads, and find the rows that they share in the cache.
 //
 // Rows and columns are counted in 32 bits, because 64-bit arithmetic would keep
 // a GPU busier than the memory does. Only their product takes 64.
 __kernel void transpose_tiles(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src,
-                              int rows, int cols, uint down, uint across, uint band)
+                              int rows, int cols, uint down)
 {
     __local ELEMENT padded[OVERHANG + (TILE_ROWS + SKEW) * PITCH];
     __local ELEMENT *tile = padded + OVERHANG;
     uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);
 
     uint number = get_group_id(0);
-    uint band_top = number / (band * across) * band;
-    uint band_height = min(band, down - band_top), in_band = number - band_top * across;
-    int top = (int)(band_top + in_band % band_height) * TILE_ROWS - SKEW;
-    int left = in_band / band_height * TILE_COLS;
+    int top = (int)(number % down) * TILE_ROWS - SKEW;
+    int left = number / down * TILE_COLS;
     int bottom = top + SKEW + TILE_ROWS;
 
     // Only memory borrowed from the host can be off a vector boundary.

@@ -141,12 +141,11 @@ func (t transposition) blocks(g group, _ int) plan {
 func (t transposition) tiles(g group, localMemory int) plan {
 	s := t.tileShape(localMemory)
 	down, across := ceilDiv(t.rows+s.skew, s.rows), ceilDiv(t.cols, s.cols)
-	band := min(max(t.settings.Int("transpose.band", 16), 1), down)
 	p := t.plan("transpose_tiles", "TILES", down*across,
 		define("TILE_ROWS", s.rows), define("TILE_COLS", s.cols), define("GROUP_SIZE", g.size()),
 		cl.Define("VECTOR", bitsType[s.lanes*t.size]), define("LANES", s.lanes),
 		define("SKEW", s.skew), define("OVERHANG", s.overhang), define("PITCH", s.pitch()))
-	p.args = append(p.args, down, across, band)
+	p.args = append(p.args, down)
 	return p
 }
 

@@ -129,8 +129,8 @@ func unusualForms() []form {
 		{name: "naive 7x3", options: append([]kernels.Option{odd}, naiveForm.options...)},
 		{name: "local 7x3", options: append([]kernels.Option{odd}, localForm.options...)},
 		{name: "cpu 7x3", settings: "schedule=cpu,transpose.block_rows=0", options: []kernels.Option{odd}},
-		{name: "gpu 7x3", settings: "schedule=gpu,transpose.band=3", options: []kernels.Option{odd}},
-		{name: "smallest tiles", settings: "schedule=gpu,transpose.rows=0,transpose.cols=0,transpose.band=0"},
+		{name: "gpu 7x3", settings: "schedule=gpu", options: []kernels.Option{odd}},
+		{name: "smallest tiles", settings: "schedule=gpu,transpose.rows=0,transpose.cols=0"},
 		{name: "too large", settings: "schedule=gpu,transpose.rows=9999,transpose.cols=9999,transpose.group=99999"},
 		{name: "no vectors", settings: "schedule=gpu,transpose.vector_bytes=4,transpose.sector_bytes=128"},
 	}

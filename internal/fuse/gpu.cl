@@ -79,7 +79,7 @@ INLINE void take_mapped(float *row, local const int *cells, local const float *l
 // be picked by a variable, so every row is asked whether it is the one.
 INLINE void mend_rows(float *ring, int rows, int radius, int centre, int height) {
     const int span = COLUMNS + 2 * radius, first = centre - rows / 2;
-    _Pragma("unroll 1") for (int to = 0; to < rows; to++) {
+    ROLLED for (int to = 0; to < rows; to++) {
         const int row = border_index(first + to, height), from = row < 0 ? -1 : row - first;
         if (row == first + to && row >= 0) continue;
         UNROLLED(k, span) {

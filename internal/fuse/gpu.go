@@ -37,17 +37,21 @@ func newGPUSchedule(t target.Target, l *layout) *gpuSchedule {
 		s.copies = 2
 	}
 	// More columns an item mean wider loads and fewer trips to local memory, and
-	// cost registers. Past 32 bytes an item, a warp's accesses no longer coalesce.
+	// cost registers. Past 16 bytes an item, a warp's accesses no longer coalesce.
 	widest := len(l.outputs) * l.depth.Size()
 	for _, src := range l.sources {
 		widest = max(widest, src.channels*src.depth.Size())
 	}
 	for s.columns = 8; s.columns > 1; s.columns /= 2 {
-		if s.columns <= t.Settings.Int("fused.columns", 8) && s.columns*widest <= t.Settings.Int("fused.bytes", 32) &&
+		if s.columns <= t.Settings.Int("fused.columns", 8) && s.columns*widest <= t.Settings.Int("fused.bytes", 16) &&
 			s.registers() <= t.Settings.Int("fused.registers", 168) && s.fitsLocalMemory() &&
 			s.columns*l.taps() <= 1000 {
 			break
 		}
+	}
+	// Small groups wait less at barriers, and spend more of their columns on the halo.
+	if s.items == 128 && 32*s.halo() <= 64*s.columns && t.Settings.Int("fused.items", 0) == 0 {
+		s.items = 64
 	}
 	return s
 }

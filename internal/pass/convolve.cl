@@ -18,7 +18,7 @@ GRID_KERNEL void convolve(global uchar *restrict dst_bytes, global const uchar *
     real sums[OUTPUTS][CHANNELS];
     UNROLLED(j, OUTPUTS) UNROLLED(c, CHANNELS) sums[j][c] = 0.0f;
     for (int row = 0; row < window_height + OUTPUTS - 1; row++) {
-        _Pragma("unroll 1") for (int column = 0; column < window_width; column++) {
+        ROLLED for (int column = 0; column < window_width; column++) {
             real pixel[CHANNELS];
             load_pixels(pixel, src, x + column - window_width / 2, y + row - window_height / 2);
             UNROLLED(j, OUTPUTS) if ((uint)(row - j) < (uint)window_height) {

@@ -14,7 +14,10 @@ INLINE int2 grid_place(int columns) {
 #define HAS_ALPHA (CHANNELS % 2 == 0)
 #define COLOURS (CHANNELS - HAS_ALPHA)
 
-// Weighting colour by alpha and undoing it, for a pixel of floats or of reals.
-#define WEIGHT_BY_ALPHA(pixel) UNROLLED(c, COLOURS) (pixel)[c] *= (pixel)[CHANNELS - 1]
-#define UNWEIGHT(pixel, type) \
-    UNROLLED(c, COLOURS) (pixel)[c] = (pixel)[CHANNELS - 1] > 1e-30f ? (pixel)[c] * (1.0f / (pixel)[CHANNELS - 1]) : (type)0.0f
+INLINE void weight_by_alpha(real *pixels) { UNROLLED(c, COLOURS) pixels[c] *= pixels[CHANNELS - 1]; }
+
+// Undoes that after a filter, as the stages' own arithmetic does.
+INLINE void unweight(real *pixels) {
+    const real alpha = pixels[CHANNELS - 1], reciprocal = 1.0f / fmax(alpha, 1e-30f);
+    UNROLLED(c, COLOURS) pixels[c] = alpha > 1e-30f ? pixels[c] * reciprocal : (real)0.0f;
+}

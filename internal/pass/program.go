@@ -143,7 +143,7 @@ func (g *gridded) grid(columns, rows int) cl.Range {
 }
 
 // bySchedule picks a default for the target's schedule.
-func bySchedule(t target.Target, gpu, cpu int) int {
+func bySchedule[T int | string](t target.Target, gpu, cpu T) T {
 	if t.Kind == schedule.CPU {
 		return cpu
 	}

@@ -13,24 +13,34 @@ import (
 	"github.com/clkit-go/clkit/internal/target"
 )
 
-//go:embed resample.cl
-var resampleSource string
+var (
+	//go:embed resample_gpu.cl
+	resampleGPUSource string
+	//go:embed resample_cpu.cl
+	resampleCPUSource string
+)
 
 // resampleOutputs is the length of a work-item's block.
 const resampleOutputs = target.CPULanes
 
 type resample struct {
 	gridded
-	taps    graph.Taps
-	blocks  table[int32]
+	taps graph.Taps
+	// blocks holds three numbers for each block of outputs: its first input row,
+	// how many rows it reads, and the row of weights at which its own start.
+	blocks table[int32]
+	// weights has a row for each input row of a block, with a weight for each
+	// output. NaN says that the row is outside that output's window: a weight of
+	// 0 would let an infinite sample spoil the output.
 	weights table[float32]
 }
 
 // Resample returns the pass that filters in's columns and writes them as out's
-// rows. It can weight colour by alpha before, and undo that after.
+// rows. Two of them filter both axes and turn the image back. The pass can
+// weight colour by alpha before, and undo that after.
 func Resample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, unweight bool) Filter {
 	p := &resample{taps: taps}
-	p.init(t, "columns filtered and written as rows", resampleSource, in, out, 32,
+	p.init(t, "columns filtered and written as rows", bySchedule(t, resampleGPUSource, resampleCPUSource), in, out, 32,
 		define{"OUTPUTS", resampleOutputs}, define{"WEIGHTS_COLOUR", flag(weight)}, define{"UNWEIGHTS_COLOUR", flag(unweight)})
 	var rows, offset int
 	for start := 0; start < taps.Out; start += resampleOutputs {
@@ -45,8 +55,7 @@ func Resample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, 
 	return p
 }
 
-// blockWeights lays out the weights of the block of outputs from start on, as
-// resample.cl reads them.
+// blockWeights lays out the weights of the block of outputs from start on.
 func blockWeights(taps graph.Taps, start, firstRow int) []float32 {
 	emptyRow := slices.Repeat([]float32{float32(math.NaN())}, resampleOutputs)
 	var block []float32

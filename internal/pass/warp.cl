@@ -8,23 +8,29 @@
 // Places are integers with 32 bits of fraction. A float would be off by a
 // thousandth of a pixel in a large image, and differently on each device.
 
-INLINE void load_weighted(float *pixel, raster src, int x, int y) {
-    load_pixel(pixel, src, x, y);
-    if (HAS_ALPHA) WEIGHT_BY_ALPHA(pixel);
-}
-
-INLINE void read_at(float *pixel, raster src, long u, long v) {
+// Reads LANES pixels, from the place (u, v) on in steps of (du, dv).
+INLINE void read_at(real *pixels, raster src, long u, long v, long du, long dv) {
+    const long rounding = NEAREST ? 0x80000000L : 0;
+    int2 places[LANES];
+    union { real all; float lane[LANES]; } fx, fy;
+    for (int i = 0; i < LANES; i++, u += du, v += dv) {
+        places[i] = (int2)((int)((u + rounding) >> 32), (int)((v + rounding) >> 32));
+        fx.lane[i] = (float)(int)((uint)u >> 8) * 0x1p-24f, fy.lane[i] = (float)(int)((uint)v >> 8) * 0x1p-24f;
+    }
 #if NEAREST
-    load_pixel(pixel, src, (int)((u + 0x80000000L) >> 32), (int)((v + 0x80000000L) >> 32));
+    gather_pixels(pixels, src, places);
 #else
-    const int x = (int)(u >> 32), y = (int)(v >> 32);
-    const float fx = (float)((uint)u >> 8) * 0x1p-24f, fy = (float)((uint)v >> 8) * 0x1p-24f;
-    float around[4][CHANNELS];
-    UNROLLED(k, 4) load_weighted(around[k], src, x + k % 2, y + k / 2);
+    real around[4][CHANNELS];
+    UNROLLED(k, 4) {
+        int2 corners[LANES];
+        for (int i = 0; i < LANES; i++) corners[i] = places[i] + (int2)(k % 2, k / 2);
+        gather_pixels(around[k], src, corners);
+        if (HAS_ALPHA) weight_by_alpha(around[k]);
+    }
     UNROLLED(c, CHANNELS)
-        pixel[c] = (1.0f - fy) * ((1.0f - fx) * around[0][c] + fx * around[1][c]) +
-                   fy * ((1.0f - fx) * around[2][c] + fx * around[3][c]);
-    if (HAS_ALPHA) UNWEIGHT(pixel, float);
+        pixels[c] = (1.0f - fy.all) * ((1.0f - fx.all) * around[0][c] + fx.all * around[1][c]) +
+                    fy.all * ((1.0f - fx.all) * around[2][c] + fx.all * around[3][c]);
+    if (HAS_ALPHA) unweight(pixels);
 #endif
 }
 
@@ -35,11 +41,11 @@ GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *rest
     const raster src = raster_of(src_bytes, src_width, src_height, CHANNELS, SRC_SIZE);
     const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_SIZE);
     const int2 corner = grid_place((width + BLOCK - 1) / BLOCK) * BLOCK;
-    for (int y = corner.y; y < min(corner.y + BLOCK, height); y++) {
-        for (int x = corner.x; x < min(corner.x + BLOCK, width); x++) {
-            float pixel[CHANNELS];
-            read_at(pixel, src, u + x * u_per_x + y * u_per_y, v + x * v_per_x + y * v_per_y);
-            store_pixel(pixel, dst, x, y);
+    ROLLED for (int y = corner.y; y < min(corner.y + BLOCK, height); y++) {
+        ROLLED for (int x = corner.x; x < min(corner.x + BLOCK, width); x += LANES) {
+            real pixels[CHANNELS];
+            read_at(pixels, src, u + x * u_per_x + y * u_per_y, v + x * v_per_x + y * v_per_y, u_per_x, v_per_x);
+            store_pixels(pixels, dst, x, y);
         }
     }
 }

@@ -22,7 +22,7 @@ type warp struct {
 
 // Warp returns the pass that turns an image.
 func Warp(t target.Target, w graph.Warp, in, out imageops.Shape) Filter {
-	p := &warp{warp: w, block: bySchedule(t, 1, 32)}
+	p := &warp{warp: w, block: bySchedule(t, 1, 64)}
 	method := "a blend of four pixels"
 	if w.Nearest {
 		method = "a copy of the nearest pixel"

@@ -85,34 +85,38 @@ INLINE void interleave(real *v, const real *in, int channels) {
     }
 }
 
-// 8-bit colour needs no shuffles across a register, which are slow: with a
-// pixel in each word, a shift and a mask pick out a channel.
-INLINE void read_colours(real *pixels, global const uchar *at, int channels) {
-    uint16 words;
-    if (channels == 4) {
-        words = (uint16)(as_uint4(LOAD16(global, uchar, at)), as_uint4(LOAD16(global, uchar, at + 16)),
-                         as_uint4(LOAD16(global, uchar, at + 32)), as_uint4(LOAD16(global, uchar, at + 48)));
-    } else {
-        words = (uint16)(as_uint4(LOAD16(global, uchar, at).s0122345567889abb),
-                         as_uint4(LOAD16(global, uchar, at + 12).s0122345567889abb),
-                         as_uint4(LOAD16(global, uchar, at + 24).s0122345567889abb),
-                         as_uint4(LOAD16(global, uchar, at + 32).s45667899abccdeff));
-    }
-    UNROLLED(c, channels) {
-        const real t = as_real((words >> 8 * c & 0xff) | as_uint(32768.0f)) - 32768.0f;
-        pixels[c] = SCALE_TO_TOP(t, 1);
-    }
+// One sample from each of 16 words, at the given byte. Placing its bits in the
+// fraction of a large float, and subtracting that float, converts and scales it.
+INLINE real unpack(uint16 words, int byte, int size) {
+    if (size == 4) return as_real(words);
+    const float large = size == 1 ? 32768.0f : 128.0f;
+    const real t = as_real((words >> 8 * byte & (size == 1 ? 0xff : 0xffff)) | as_uint(large)) - large;
+    return SCALE_TO_TOP(t, size);
 }
 
-// The channels of LANES pixels, each from a place of its own, by the border rule.
+// 16 pixels of 8-bit colour, one a word. That takes no shuffles across a
+// register, which are slow.
+INLINE uint16 read_colours(global const uchar *at, int channels) {
+#define FOUR(offset, bytes) as_uint4(LOAD16(global, uchar, at + offset).bytes)
+    if (channels == 4) return (uint16)(FOUR(0, s0123456789abcdef), FOUR(16, s0123456789abcdef),
+                                       FOUR(32, s0123456789abcdef), FOUR(48, s0123456789abcdef));
+    return (uint16)(FOUR(0, s0122345567889abb), FOUR(12, s0122345567889abb),
+                    FOUR(24, s0122345567889abb), FOUR(32, s45667899abccdeff));
+#undef FOUR
+}
+
+// The channels of LANES pixels, each from a place of its own, by the border
+// rule. Only the copying is done lane by lane.
 INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
-    float channels[4][LANES];
-    _Pragma("unroll 1") for (int i = 0; i < LANES; i++) {
-        float pixel[4];
-        load_pixel(pixel, r, places[i].x, places[i].y);
-        UNROLLED(c, r.channels) channels[c][i] = pixel[c];
+    union { uint16 all; uint lane[LANES]; } words[4];
+    ROLLED for (int i = 0; i < LANES; i++) {
+        const int x = border_index(places[i].x, r.width), y = border_index(places[i].y, r.height);
+        uint pixel[4] = {0};
+        if (BORDER != BORDER_ZERO || (x | y) >= 0)
+            UNROLLED(c, r.channels) pixel[c * r.size / 4] |= read_bits(pixel_address(r, x, y), c, r.size) << c * r.size % 4 * 8;
+        UNROLLED(w, (r.channels * r.size + 3) / 4) words[w].lane[i] = pixel[w];
     }
-    UNROLLED(c, r.channels) pixels[c] = load_real(channels[c]);
+    UNROLLED(c, r.channels) pixels[c] = unpack(words[c * r.size / 4].all, c * r.size % 4, r.size);
 }
 
 // The channels of the LANES pixels from (x, y) rightwards, by the border rule.
@@ -123,7 +127,8 @@ INLINE void load_pixels(real *pixels, raster r, int x, int y) {
         // The next row is far away in memory, where the CPU would not look ahead by itself.
         UNROLLED(line, (r.channels * r.size + 3) / 4) PREFETCH(at + (long)r.width * r.channels * r.size + 64 * line);
         if (r.size == 1 && r.channels >= 3) {
-            read_colours(pixels, at, r.channels);
+            const uint16 words = read_colours(at, r.channels);
+            UNROLLED(c, r.channels) pixels[c] = unpack(words, c, 1);
         } else {
             real samples[4];
             UNROLLED(k, r.channels) samples[k] = read_vector(at, k, r.size);
@@ -145,7 +150,7 @@ INLINE void store_pixels(const real *pixels, raster r, int x, int y) {
     } else {
         float channels[4][LANES];
         UNROLLED(c, r.channels) store_real(channels[c], pixels[c]);
-        _Pragma("unroll 1") for (int i = 0; x + i < r.width; i++) {
+        ROLLED for (int i = 0; x + i < r.width; i++) {
             float pixel[4];
             UNROLLED(c, r.channels) pixel[c] = channels[c][i];
             store_pixel(pixel, r, x + i, y);

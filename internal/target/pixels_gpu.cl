@@ -110,10 +110,19 @@ INLINE void put(const uint *words, raster r, int x, int y, int count) {
     }
 }
 
+// The rest is for kernels that are written once for both schedules.
+
 // The channels of the LANES pixels from (x, y) rightwards, by the border rule.
 INLINE void load_pixels(real *pixels, raster r, int x, int y) {
     uint words[4];
     fetch(words, r, x, y, 1);
+    UNROLLED(c, r.channels) pixels[c] = unpack(words, r, 0, c);
+}
+
+// The channels of LANES pixels, each from a place of its own, by the border rule.
+INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
+    uint words[4];
+    fetch_from(words, r, places, 1);
     UNROLLED(c, r.channels) pixels[c] = unpack(words, r, 0, c);
 }
 

@@ -1,0 +1,70 @@
+// Filters the columns of an image and writes them as rows, shaped for a CPU.
+// resample.go describes the tables.
+//
+// A work-item owns 16 neighbouring columns and a block of 16 results down each.
+// It converts the input rows that the block depends on, CHUNK at a time, into
+// the cache, and sums each result's share of them in registers. The 16 x 16
+// results are then turned, and leave as whole vectors.
+
+#define CHUNK 32
+
+// Transposes 16 vectors. Four times over, a perfect shuffle of the two halves
+// moves one bit of a float's row number into its lane number.
+static __attribute__((noinline)) void turn(real *square) {
+    ROLLED for (int round = 0; round < 4; round++) {
+        real next[LANES];
+        UNROLLED(j, LANES / 2) {
+            const real a = square[j], b = square[j + LANES / 2];
+            next[2 * j].even = a.lo, next[2 * j].odd = b.lo;
+            next[2 * j + 1].even = a.hi, next[2 * j + 1].odd = b.hi;
+        }
+        UNROLLED(j, LANES) square[j] = next[j];
+    }
+}
+
+// PoCL makes three copies of a kernel. Kept out of line, this is compiled once.
+static __attribute__((noinline)) void resample_block(global uchar *dst_bytes, global const uchar *src_bytes,
+                                                     global const int *block, global const float *weights,
+                                                     int width, int height, int out_height, int x, int y)
+{
+    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
+    const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_SIZE);
+    const int first = block[0], count = block[1];
+    weights += (long)block[2] * OUTPUTS;
+
+    real sums[CHANNELS][OUTPUTS] = {{0}};
+    for (int start = 0; start < count; start += CHUNK) {
+        const int end = min(start + CHUNK, count);
+        real rows[CHUNK][CHANNELS];
+        ROLLED for (int k = start; k < end; k++) {
+            load_pixels(rows[k - start], src, x, first + k);
+            if (WEIGHTS_COLOUR) weight_by_alpha(rows[k - start]);
+        }
+        ROLLED for (int j = 0; j < OUTPUTS; j++) {
+            real sum[CHANNELS];
+            UNROLLED(c, CHANNELS) sum[c] = sums[c][j];
+            ROLLED for (int k = start; k < end; k++) {
+                const float w = weights[(long)k * OUTPUTS + j];
+                if (w == w) UNROLLED(c, CHANNELS) sum[c] += w * rows[k - start][c];
+            }
+            if (UNWEIGHTS_COLOUR && end == count) unweight(sum);
+            UNROLLED(c, CHANNELS) sums[c][j] = sum[c];
+        }
+    }
+
+    UNROLLED(c, CHANNELS) turn(sums[c]);
+    ROLLED for (int lane = 0; lane < min(LANES, width - x); lane++) {
+        real pixels[CHANNELS];
+        UNROLLED(c, CHANNELS) pixels[c] = sums[c][lane];
+        store_pixels(pixels, dst, y, x + lane);
+    }
+}
+
+GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
+                          global const int *restrict blocks, global const float *restrict weights,
+                          int width, int height, int out_height)
+{
+    const int2 place = grid_place((width + LANES - 1) / LANES);
+    resample_block(dst_bytes, src_bytes, blocks + 3 * place.y, weights, width, height, out_height,
+                   place.x * LANES, place.y * OUTPUTS);
+}
