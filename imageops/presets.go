@@ -12,10 +12,10 @@ func Edges() Stage { return preset(edgesSpec) }
 func Denoise() Stage { return preset(denoiseSpec) }
 
 var (
-	paintSpec = registerPreset("paint", "a painted look: dabs of colour inside dark outlines",
-		"gauss:1.5,sobel,lum,gain:-1.2:1.05,clamp,mul(scatter:3,median:7),gain:1.1")
+	paintSpec = registerPreset("paint", "a painted look: dabs of colour inside soft outlines",
+		"median:5,gauss,sobel,lum,gain:-0.5:1.05,clamp,mul(scatter,median:5,median:5,sharpen:1.5:1.2),gain:1.04")
 	edgesSpec = registerPreset("edges", "clean edges, white on black",
-		"median,gauss,sobel,lum,gain:1.6:-0.04,clamp")
+		"median,gauss,sobel,lum,gain:1.1:-0.05,clamp")
 	denoiseSpec = registerPreset("denoise", "removes specks and grain, and keeps edges",
 		"median,gauss:0.8,sharpen:1.5:0.5")
 )
