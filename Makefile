@@ -3,7 +3,7 @@ export CGO_ENABLED ?= 0
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build test test-deps race lint cross gpu-tests clean
+.PHONY: build test test-deps race lint cross gpu-tests docs clean
 
 # The command, as build/clkit.
 build:
@@ -41,6 +41,10 @@ cross:
 # Copy the checkout there with build/gpu-tests.tar.gz, and run scripts/run-built-tests.
 gpu-tests:
 	@scripts/build-tests
+
+# The table of stages and the gallery, which are made from the code.
+docs:
+	go run ./internal/docgen
 
 clean:
 	rm -rf build

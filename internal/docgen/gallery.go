@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+const galleryPage = "docs/gallery.md"
+
+// exhibit is one picture of the gallery.
+type exhibit struct {
+	name, chain string
+	border      imageops.Border
+	speckled    bool // the input has noise added
+}
+
+var exhibits = []exhibit{
+	{name: "input"},
+	{name: "paint", chain: "paint"},
+	{name: "edges", chain: "edges"},
+	{name: "speckled", speckled: true},
+	{name: "denoise", chain: "denoise", speckled: true},
+	{name: "median", chain: "median:15"},
+	{name: "outline", chain: "gauss,sobel,lum"},
+	{name: "neon", chain: "gauss,sobel,lum,mul(scatter,median:5),gain:2"},
+	{name: "slope", chain: "lum,sobel:0.5:dir=y:offset=0.5"},
+	{name: "gauss", chain: "gauss:6"},
+	{name: "box", chain: "box:15"},
+	{name: "sharpen", chain: "sharpen:3:2"},
+	{name: "erode", chain: "erode:7"},
+	{name: "dilate", chain: "dilate:7"},
+	{name: "scatter", chain: "scatter:8"},
+	{name: "emboss", chain: "conv:-2 -1 0/-1 1 1/0 1 2"},
+	{name: "glow", chain: "add(threshold:0.8,gauss:14,gain:0.6)"},
+	{name: "detail", chain: "sub(gauss:5),gain:2:0.5"},
+	{name: "invert", chain: "invert"},
+	{name: "gamma", chain: "gamma:0.5"},
+	{name: "threshold", chain: "lum,threshold"},
+	{name: "normalize", chain: "lum,normalize:10:90"},
+	{name: "equalize", chain: "equalize"},
+	{name: "pixels", chain: "resize:64,resize:640:400:nearest"},
+	{name: "rotate-zero", chain: "rotate:20:size=keep", border: imageops.BorderZero},
+	{name: "rotate-mirror", chain: "rotate:20:size=keep", border: imageops.BorderMirror},
+	{name: "rotate-clamp", chain: "rotate:20:size=keep"},
+}
+
+func (e exhibit) path() string { return "gallery/" + e.name + ".jpg" }
+
+func (e exhibit) caption() string {
+	switch {
+	case e.chain == "" && e.speckled:
+		return "the input, with noise"
+	case e.chain == "":
+		return "the input"
+	case e.speckled:
+		return "`" + e.chain + "`, on that"
+	case e.border != imageops.BorderClamp:
+		return fmt.Sprintf("`%s` with `--border %v`", e.chain, e.border)
+	default:
+		return "`" + e.chain + "`"
+	}
+}
+
+func galleryText() string {
+	var page strings.Builder
+	page.WriteString("# Gallery\n\nEach picture is a chain run on `testdata/sample.png`, shown at reduced size. `make docs` draws them.\n\n" +
+		"```\nclkit filter testdata/sample.png out.png --chain 'sharpen:3:2'\n```\n\n| | | |\n| --- | --- | --- |\n")
+	for row := range slices.Chunk(exhibits, 3) {
+		for _, e := range row {
+			fmt.Fprintf(&page, "| ![%s](%s)<br>%s ", e.name, e.path(), e.caption())
+		}
+		page.WriteString("|\n")
+	}
+	return page.String()
+}
+
+func drawGallery(ctx context.Context) error {
+	clean, err := imageio.Load("testdata/sample.png")
+	if err != nil {
+		return err
+	}
+	inputs := map[bool]*imageops.Image{false: clean, true: speckled(clean)}
+	for _, e := range exhibits {
+		if err := e.draw(ctx, inputs[e.speckled]); err != nil {
+			return fmt.Errorf("%s: %w", e.name, err)
+		}
+	}
+	return os.WriteFile(galleryPage, []byte(galleryText()), 0o644)
+}
+
+func (e exhibit) draw(ctx context.Context, img *imageops.Image) (err error) {
+	if e.chain != "" {
+		if img, err = apply(ctx, e.chain, e.border, img); err != nil {
+			return err
+		}
+	}
+	// The reduction is a chain of its own, so that it gets the picture as a file would hold it.
+	if img, err = apply(ctx, "resize:400", imageops.BorderClamp, img); err != nil {
+		return err
+	}
+	return imageio.Save(ctx, "docs/"+e.path(), img, imageio.Quality(85))
+}
+
+func apply(ctx context.Context, chain string, border imageops.Border, img *imageops.Image) (*imageops.Image, error) {
+	p, err := pipeline.Parse(chain)
+	if err != nil {
+		return nil, err
+	}
+	return p.WithBorder(border).OnHost().Apply(ctx, img)
+}
+
+// speckled returns an 8-bit image with grain, and one sample in 25 lost.
+func speckled(clean *imageops.Image) *imageops.Image {
+	random := rand.New(rand.NewPCG(1, 1))
+	noisy := &imageops.Image{Shape: clean.Shape, Pix: slices.Clone(clean.Pix)}
+	for i, v := range noisy.Pix {
+		noisy.Pix[i] = uint8(min(max(float64(v)+12*random.NormFloat64(), 0), 255))
+		if random.IntN(25) == 0 {
+			noisy.Pix[i] = uint8(255 * random.IntN(2))
+		}
+	}
+	return noisy
+}
