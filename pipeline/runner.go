@@ -109,13 +109,11 @@ func (r *Runner) Prepare(ctx context.Context, in imageops.Shape) error {
 		_, err := r.pipeline.hostGraph(in)
 		return err
 	}
-	// Opaque images have kernels of their own.
-	for _, opaque := range []bool{in.HasAlpha(), false} {
-		if err := r.withPlan(ctx, in, opaque, func(p *plan.Plan) error { return p.Compile(ctx) }); err != nil {
-			return err
-		}
+	prepare := func(p *plan.Plan) error { return p.Prepare(ctx, r.memory(r.dev.Queue())) }
+	if err := r.withPlan(ctx, in, false, prepare); err != nil || !in.HasAlpha() {
+		return err
 	}
-	return nil
+	return r.withPlan(ctx, in, true, prepare) // opaque images have kernels of their own
 }
 
 // Pass is one trip through the image.

@@ -16,8 +16,6 @@ import (
 //go:embed count.cl
 var countSource string
 
-type sweeper = func(visit func(Job) error) error
-
 // counter launches count.cl, on which both measures are built.
 type counter struct {
 	gridded
@@ -31,7 +29,7 @@ func (c *counter) initCounter(t target.Target, method string, in imageops.Shape,
 }
 
 // histograms counts the digit at shift, among the samples with each prefix.
-func (c *counter) histograms(ctx context.Context, sweep sweeper, shift int, prefixes [2]uint32) ([2][]int64, error) {
+func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefixes [2]uint32) ([2][]int64, error) {
 	totals := make([]int64, 2*c.bins)
 	err := sweep(func(job Job) error {
 		const mostPixels = 1 << 30 // of three colours each, which 32 bits can count
@@ -90,7 +88,7 @@ func Percentiles(t target.Target, p graph.Percentiles, in imageops.Shape) Measur
 	return m
 }
 
-func (m *percentiles) Measure(ctx context.Context, sweep sweeper) ([]float32, error) {
+func (m *percentiles) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
 	var keys [2]uint32
 	var ranks [2]int64
 	top := 8 * (m.depth.Size() - 1)
@@ -144,7 +142,7 @@ func Histogram(t target.Target, h graph.Histogram, in imageops.Shape) Measure {
 	return m
 }
 
-func (m *histogram) Measure(ctx context.Context, sweep sweeper) ([]float32, error) {
+func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
 	counts, err := m.histograms(ctx, sweep, 0, [2]uint32{})
 	if err != nil {
 		return nil, err

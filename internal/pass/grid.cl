@@ -1,9 +1,11 @@
 // A work-item's column and row in a grid that is `columns` items wide.
 //
-// The launch is one-dimensional, since GPUs limit the second dimension to as
-// few as 65535 groups. Each group is a block of GROUP_WIDTH x GROUP_HEIGHT
-// items; on a CPU it is one item.
+// On a GPU each group is a block of GROUP_WIDTH x GROUP_HEIGHT items, and the
+// launch is one-dimensional, since a second dimension may be limited to 65535
+// groups. On a CPU a group is one item, and the launch is the grid itself: PoCL
+// would compile again for a dimension past 65535.
 INLINE int2 grid_place(int columns) {
+    if (LANES > 1) return (int2)((int)get_global_id(0), (int)get_global_id(1));
     const uint across = (columns + GROUP_WIDTH - 1) / GROUP_WIDTH;
     const uint group = get_group_id(0), item = get_local_id(0);
     return (int2)((int)(group % across * GROUP_WIDTH + item % GROUP_WIDTH),

@@ -33,10 +33,12 @@ type Filter interface {
 // Measure is a pass that makes a table of numbers, for later passes to use.
 type Measure interface {
 	Pass
-	// Measure may sweep more than once. A sweep calls visit with jobs whose
-	// inputs together are the whole image.
-	Measure(ctx context.Context, sweep func(visit func(Job) error) error) ([]float32, error)
+	// Measure may sweep more than once.
+	Measure(ctx context.Context, sweep Sweep) ([]float32, error)
 }
+
+// Sweep calls visit with jobs whose inputs together are the whole image.
+type Sweep func(visit func(Job) error) error
 
 // Job is the memory for one launch.
 type Job struct {

@@ -138,6 +138,9 @@ func (g *gridded) init(t target.Target, method, body string, in, out imageops.Sh
 
 // grid returns the range for columns × rows work-items.
 func (g *gridded) grid(columns, rows int) cl.Range {
+	if g.target.Kind == schedule.CPU {
+		return cl.Range2D(columns, rows).Group(1, 1)
+	}
 	items := g.group.X * g.group.Y
 	return cl.Range1D(target.CeilDiv(columns, g.group.X) * target.CeilDiv(rows, g.group.Y) * items).Group(items)
 }

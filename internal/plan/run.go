@@ -43,7 +43,7 @@ func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (la
 		}
 		switch run := step.Pass.(type) {
 		case pass.Measure:
-			measured[step.dst], err = run.Measure(ctx, func(visit func(pass.Job) error) error { return visit(job) })
+			measured[step.dst], err = run.Measure(ctx, only(job))
 		case pass.Filter:
 			if step.dst != p.output {
 				if buffers[step.dst], err = cl.Get[byte](ctx, m.Pool, m.Queue, step.dst.shape.Bytes()); err != nil {
@@ -66,6 +66,11 @@ func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (la
 		}
 	}
 	return last, nil
+}
+
+// only returns the sweep that is one job.
+func only(job pass.Job) pass.Sweep {
+	return func(visit func(pass.Job) error) error { return visit(job) }
 }
 
 func bounds(s *slot) image.Rectangle { return image.Rect(0, 0, s.shape.Width, s.shape.Height) }
