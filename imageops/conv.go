@@ -36,28 +36,30 @@ var convSpec = stage.Register(&stage.Spec{
 		if weights == nil {
 			weights = c.Matrix("file")
 		}
-		sums := convolved(in[0], weights)
-		scale := gainOp(c.Float("scale"), c.Float("offset"))
+		sums := convolved(in[0], weights, c.Number("scale"))
+		offset := gainOp(1, c.Float("offset"))
 		// Alpha comes from the input, whatever the kernel made of it.
 		out := in[0].Then(func(m ...graph.Image) graph.Image {
-			return graph.Image{Colour: m[1].MapColour(scale).Colour, Alpha: m[0].Alpha}
+			return graph.Image{Colour: m[1].MapColour(offset).Colour, Alpha: m[0].Alpha}
 		}, sums)
-		out.Peak = peakOf(scale, []float32{float32(-sums.Peak), float32(sums.Peak)})
+		out.Peak = peakOf(offset, []float32{float32(-sums.Peak), float32(sums.Peak)})
 		return out, nil
 	},
 })
 
-func convolved(in *graph.Node, m stage.Matrix) *graph.Node {
+// convolved puts the scale into the weights. Large sums that are scaled down
+// afterwards would count as intermediates, and so loosen every comparison.
+func convolved(in *graph.Node, m stage.Matrix, scale float64) *graph.Node {
 	width, height := len(m[0]), len(m)
 	var flat []float32
 	for _, row := range m {
 		for _, w := range row {
-			flat = append(flat, float32(w))
+			flat = append(flat, float32(w*scale))
 		}
 	}
 	filter := []*graph.Op{weightedSum(width, height, flat)}
 	var kernel graph.Kernel = graph.Convolution{Width: width, Height: height, Weights: flat}
-	if column, row, ok := factor(m); ok && min(width, height) > 1 {
+	if column, row, ok := factor(m, scale); ok && min(width, height) > 1 {
 		filter = []*graph.Op{weightedSum(width, 1, row), weightedSum(1, height, column)}
 		kernel = graph.Resample{X: sliding(in.Width, row), Y: sliding(in.Height, column)}
 	}
@@ -72,9 +74,9 @@ func convolved(in *graph.Node, m stage.Matrix) *graph.Node {
 	return out
 }
 
-// factor writes m as a column times a row, if it is one to within float32's
+// factor writes m × scale as a column times a row, if it is one to within float32's
 // precision. Both pass through the largest weight, so nothing is divided by a small one.
-func factor(m stage.Matrix) (column, row []float32, ok bool) {
+func factor(m stage.Matrix, scale float64) (column, row []float32, ok bool) {
 	pivotX, pivotY := 0, 0
 	for y := range m {
 		for x, w := range m[y] {
@@ -97,7 +99,7 @@ func factor(m stage.Matrix) (column, row []float32, ok bool) {
 		}
 	}
 	for _, w := range m[pivotY] {
-		row = append(row, float32(w))
+		row = append(row, float32(w*scale))
 	}
 	return column, row, misfit <= 2e-7*total
 }

@@ -116,7 +116,9 @@ func resizeTaps(in, out int, filter string) graph.Taps {
 		first, end := int(math.Floor(centre-lobes*stretch))+1, int(math.Ceil(centre+lobes*stretch))
 		weights := make([]float64, end-first)
 		for k := range weights {
-			weights[k] = shape((float64(first+k) - centre) / stretch)
+			// This is (first+k − centre) ÷ stretch. In whole numbers, a weight of 0
+			// is exactly that, and lends no colour to a transparent pixel.
+			weights[k] = shape(float64((2*(first+k)+1)*out-(2*i+1)*in) / float64(2*max(in, out)))
 		}
 		return first, normalized(weights)
 	}}

@@ -57,13 +57,14 @@ func sincosDegrees(degrees float64) (sin, cos float64) {
 }
 
 // rotation returns the warp that takes the centre of the output to that of the
-// input. It is Nearest if every pixel lands on a pixel.
+// input. A quarter turn is Nearest, so that it stays exact where keeping the size
+// puts the two centres half a pixel apart.
 func rotation(inWidth, inHeight, outWidth, outHeight int, sin, cos float64) graph.Warp {
 	s, c := int64(math.Round(sin*graph.WarpOne)), int64(math.Round(cos*graph.WarpOne))
 	w := graph.Warp{StepX: [2]int64{c, s}, StepY: [2]int64{-s, c}}
 	farU, farV := w.At(outWidth-1, outHeight-1)
 	w.Origin = [2]int64{(int64(inWidth-1)*graph.WarpOne - farU) / 2, (int64(inHeight-1)*graph.WarpOne - farV) / 2}
-	w.Nearest = (s|c|w.Origin[0]|w.Origin[1])%graph.WarpOne == 0
+	w.Nearest = (s|c)%graph.WarpOne == 0
 	return w
 }
 

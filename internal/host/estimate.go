@@ -15,6 +15,9 @@ const (
 	// largeGain is how much float32's rounding may be magnified before it can
 	// reach the tolerance, or a 16-bit level.
 	largeGain = 48
+	// faintWeight is the sum of weights below which, if some have cancelled, a
+	// weighted mean counts as a division by almost 0.
+	faintWeight = 0.5
 )
 
 // estimate is a plane of the Go form, with what another form may make of it.
@@ -53,7 +56,8 @@ func (m *machine) estimate(op *graph.Op, in ...estimate) (estimate, error) {
 	out, rounding := estimateOf(value), op.Rounding
 	gain := max(rounding.Gain, 1)
 	if rounding.Averages && in[1].cancelled {
-		gain = math.Inf(1)
+		isFaint := func(i int) bool { return in[1].value.Pix[i] < faintWeight }
+		in, gain = []estimate{in[0].widen(isFaint), in[1].widen(isFaint)}, 1/faintWeight
 	}
 	for _, e := range in {
 		out.magnitude = max(out.magnitude, e.magnitude)
@@ -69,7 +73,7 @@ func (m *machine) estimate(op *graph.Op, in ...estimate) (estimate, error) {
 		in, out.gain = slices.Clone(in), 1
 		for i, e := range in {
 			if e.gain > 0 || rounding.Cancels {
-				in[i] = e.widen()
+				in[i] = e.widen(func(int) bool { return true })
 			}
 		}
 	}
@@ -91,13 +95,15 @@ func clone(f graph.Field) graph.Field {
 	return f
 }
 
-// widen returns e with its bounds moved apart by the tolerance.
-func (e estimate) widen() estimate {
+// widen returns e with its bounds moved apart by the tolerance, at the chosen samples.
+func (e estimate) widen(chosen func(i int) bool) estimate {
 	e.low, e.high, e.widened = clone(e.low), clone(e.high), true
 	margin := float32(tolerance * e.magnitude)
 	for i := range e.value.Pix {
-		e.low.Pix[i] -= margin
-		e.high.Pix[i] += margin
+		if chosen(i) {
+			e.low.Pix[i] -= margin
+			e.high.Pix[i] += margin
+		}
 	}
 	return e
 }
