@@ -1,6 +1,7 @@
 package imageops
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"math"
@@ -20,7 +21,9 @@ type Custom struct {
 	// Name is the name of the stage and of its OpenCL C function.
 	Name string
 	// Source is OpenCL C that defines the function, and any others that it
-	// calls. It is compiled as it stands: do not take it from untrusted hands.
+	// calls. Stages may share a source, but different sources in one chain must
+	// not define the same name. It is compiled as it stands: do not take it from
+	// untrusted hands.
 	Source string
 	// Params are the function's float parameters after the first, in order.
 	// [Stage.With] sets them; they are kernel arguments and cause no compile.
@@ -153,8 +156,8 @@ func (c Custom) adapted(form string, area int) (string, error) {
 	var source strings.Builder
 	err = adapters.Execute(&source, struct {
 		Custom
-		Form string
-		Area int
-	}{c, form, area})
+		Form, Guard string
+		Area        int
+	}{c, form, fmt.Sprintf("SOURCE_%.12x", sha256.Sum256([]byte(c.Source))), area})
 	return source.String(), err
 }

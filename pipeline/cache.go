@@ -40,6 +40,9 @@ type cachedPlan struct {
 
 // withPlan calls use with the plan for an input.
 func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, use func(*plan.Plan) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	key := planKey{in, opaque, schedule.From(ctx)}
 	held, err := r.cache.hold(key, nil)
 	if err == nil && held == nil {

@@ -33,7 +33,8 @@ func Parse(chain string, options ...ParseOption) (*Pipeline, error) {
 	}
 	calls, err := parser.Parse(chain)
 	if mistake, ok := errors.AsType[*stage.SyntaxError](err); ok {
-		return nil, &SyntaxError{Chain: chain, Offset: mistake.Offset, Length: mistake.Length, Message: mistake.Error()}
+		start, end := wholeCharacters(chain, mistake.Offset, mistake.Offset+mistake.Length)
+		return nil, &SyntaxError{Chain: chain, Offset: start, Length: end - start, Message: mistake.Error()}
 	}
 	if err != nil {
 		return nil, err
@@ -42,6 +43,18 @@ func Parse(chain string, options ...ParseOption) (*Pipeline, error) {
 		return nil, err
 	}
 	return &Pipeline{chain: calls}, nil
+}
+
+// wholeCharacters fits a span of bytes to the text, and to its characters.
+func wholeCharacters(text string, start, end int) (int, int) {
+	start, end = min(start, len(text)), min(end, len(text))
+	for start > 0 && start < len(text) && !utf8.RuneStart(text[start]) {
+		start--
+	}
+	for end < len(text) && !utf8.RuneStart(text[end]) {
+		end++
+	}
+	return start, end
 }
 
 // ParseOption widens what [Parse] accepts.
@@ -80,7 +93,7 @@ func WithStages(stages ...imageops.Stage) ParseOption {
 // range, or a limit passed.
 type SyntaxError struct {
 	Chain          string
-	Offset, Length int // the place in Chain, in bytes
+	Offset, Length int // the place in Chain, in bytes; it is empty at the end
 	Message        string
 }
 

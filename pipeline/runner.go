@@ -1,13 +1,14 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"image"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/host"
 	"github.com/clkit-go/clkit/internal/plan"
 )
@@ -41,6 +42,9 @@ func (p *Pipeline) OnHost() *Runner { return &Runner{pipeline: p} }
 // Close frees the runner's device memory. Work that is queued still completes;
 // later calls return [cl.ErrClosed]. The device stays open.
 func (r *Runner) Close() error {
+	if r == nil {
+		return nil
+	}
 	if r.cache.close(); r.pool == nil {
 		return nil
 	}
@@ -69,11 +73,19 @@ func (r *Runner) Apply(ctx context.Context, img image.Image) (*imageops.Image, e
 }
 
 func (r *Runner) applyOnHost(ctx context.Context, in *imageops.Image) (*imageops.Image, error) {
-	root, err := r.pipeline.hostGraph(in.Shape)
-	if err = errors.Join(err, r.cache.checkOpen()); err != nil {
+	root, err := r.hostGraph(ctx, in.Shape)
+	if err != nil {
 		return nil, err
 	}
 	return host.Run(ctx, root, in, r.pipeline.rule(), r.pipeline.depthFor(in.Shape))
+}
+
+// hostGraph is to a runner in Go what a plan is to one on a device.
+func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape) (*graph.Node, error) {
+	if err := cmp.Or(r.cache.checkOpen(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	return r.pipeline.hostGraph(in)
 }
 
 // Run enqueues the pipeline on q, from src into dst, and returns the event of
@@ -106,7 +118,7 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 // whatever their size, so that a server's first request does not wait for a compiler.
 func (r *Runner) Prepare(ctx context.Context, in imageops.Shape) error {
 	if r.dev == nil {
-		_, err := r.pipeline.hostGraph(in)
+		_, err := r.hostGraph(ctx, in)
 		return err
 	}
 	prepare := func(p *plan.Plan) error { return p.Prepare(ctx, r.memory(r.dev.Queue())) }
@@ -128,7 +140,7 @@ type Pass struct {
 // alpha varies. The kernels for an opaque image leave out the work on alpha.
 func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass, err error) {
 	if r.dev == nil {
-		return r.explainOnHost(in)
+		return r.explainOnHost(ctx, in)
 	}
 	err = r.withPlan(ctx, in, false, func(p *plan.Plan) error {
 		for _, step := range p.Steps {
@@ -143,8 +155,8 @@ func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass,
 	return passes, err
 }
 
-func (r *Runner) explainOnHost(in imageops.Shape) ([]Pass, error) {
-	root, err := r.pipeline.hostGraph(in)
+func (r *Runner) explainOnHost(ctx context.Context, in imageops.Shape) ([]Pass, error) {
+	root, err := r.hostGraph(ctx, in)
 	if err != nil {
 		return nil, err
 	}

@@ -31,11 +31,12 @@ func (ch Chain) String() string {
 	return strings.Join(calls, ",")
 }
 
-// Expanded returns the chain with each preset at its top level replaced by its stages.
+// Expanded returns the chain with each preset at its top level replaced by
+// its stages. One with a bad argument stays, for Check to report.
 func (ch Chain) Expanded() Chain {
 	var out Chain
 	for _, c := range ch {
-		if c.spec != nil && c.spec.Kind == Preset {
+		if c.spec != nil && c.spec.Kind == Preset && c.err == nil {
 			out = append(out, Chain(c.bracket).Expanded()...)
 		} else {
 			out = append(out, c)
