@@ -8,8 +8,8 @@ import (
 	"io"
 	"math"
 	"sync/atomic"
-	"time"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/parallel"
@@ -87,17 +87,36 @@ func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 	if b.Kind == FirstRun {
 		return b.firstRun(ctx, result)
 	}
-	out, err := b.time(ctx, b.Pipeline, result)
+	pipelines := []*pipeline.Pipeline{b.Pipeline}
+	if b.Kind == Fusion {
+		pipelines = append(pipelines, b.Pipeline.Unfused())
+	}
+	var out *imageops.Image
+	var calls []func() error
+	for _, p := range pipelines {
+		c := &contender{}
+		defer c.close()
+		if err := b.enter(ctx, p, c); err != nil && out != nil {
+			return fmt.Errorf("with --no-fuse: %w", err)
+		} else if err != nil {
+			return err
+		}
+		if calls = append(calls, c.call); out == nil {
+			out, result.Passes = c.out, c.passes
+		}
+	}
+	var q *cl.Queue
+	if b.Device != nil {
+		q = b.Device.Queue()
+	}
+	times, err := measureInTurn(ctx, q, calls...)
 	if err != nil {
 		return err
 	}
+	result.Seconds = times[0].Seconds()
 	result.Rate, result.Unit = float64(b.Width)*float64(b.Height)/result.Seconds/1e6, "Mpx/s"
 	if b.Kind == Fusion {
-		var unfused Result
-		if _, err := b.time(ctx, b.Pipeline.Unfused(), &unfused); err != nil {
-			return fmt.Errorf("with --no-fuse: %w", err)
-		}
-		result.Baseline, result.BaselineSeconds = "no-fuse", unfused.Seconds
+		result.Baseline, result.BaselineSeconds = "no-fuse", times[1].Seconds()
 	}
 	if b.Results == "" || b.Kind != Chain {
 		return nil
@@ -109,68 +128,59 @@ func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 	})
 }
 
-// time checks and times p, and returns its output.
-func (b *chainBenchmark) time(ctx context.Context, p *pipeline.Pipeline, result *Result) (out *imageops.Image, err error) {
-	runner, err := b.runner(p)
-	if err != nil {
-		return nil, err
-	}
-	defer runner.Close()
-	passes, err := runner.Explain(ctx, b.in.Shape)
-	if err != nil {
-		return nil, err
-	}
-
-	var t time.Duration
-	if b.Device == nil {
-		out, t, err = b.timeOnHost(ctx, runner)
-	} else {
-		out, t, err = b.timeOnDevice(ctx, runner)
-	}
-	result.Seconds, result.Passes = t.Seconds(), len(passes)
-	return out, err
+// contender is a pipeline that has run once, been checked, and is ready to be timed.
+type contender struct {
+	runner *pipeline.Runner
+	dst    *pipeline.DeviceImage
+	passes int
+	out    *imageops.Image
+	call   func() error
 }
 
-func (b *chainBenchmark) timeOnHost(ctx context.Context, runner *pipeline.Runner) (*imageops.Image, time.Duration, error) {
-	out, err := runner.Apply(ctx, b.in)
-	if err != nil {
-		return nil, 0, err
+func (c *contender) close() {
+	if _ = c.dst.Close(); c.runner != nil {
+		_ = c.runner.Close()
 	}
-	t, err := measure(ctx, nil, func() error {
-		_, err := runner.Apply(ctx, b.in)
+}
+
+// enter makes c the contender for p.
+func (b *chainBenchmark) enter(ctx context.Context, p *pipeline.Pipeline, c *contender) (err error) {
+	if c.runner, err = b.runner(p); err != nil {
 		return err
-	})
-	return out, t, err
-}
-
-func (b *chainBenchmark) timeOnDevice(ctx context.Context, runner *pipeline.Runner) (*imageops.Image, time.Duration, error) {
-	q := b.Device.Queue()
-	shape, err := b.Pipeline.Output(b.in.Shape)
+	}
+	passes, err := c.runner.Explain(ctx, b.in.Shape)
 	if err != nil {
-		return nil, 0, err
+		return err
+	}
+	if c.passes = len(passes); b.Device == nil {
+		c.call = func() (err error) {
+			c.out, err = c.runner.Apply(ctx, b.in)
+			return err
+		}
+		return c.call()
+	}
+
+	q := b.Device.Queue()
+	shape, err := p.Output(b.in.Shape)
+	if err != nil {
+		return err
 	}
 	// Fresh device memory may still hold the right answer from an earlier run.
-	dst, err := pipeline.Upload(ctx, q, &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.Bytes())})
+	c.dst, err = pipeline.Upload(ctx, q, &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.Bytes())})
 	if err != nil {
-		return nil, 0, err
-	}
-	defer dst.Close()
-	call := func() error {
-		_, err := runner.Run(ctx, q, dst, b.src)
 		return err
 	}
-	if err := call(); err != nil {
-		return nil, 0, err
+	c.call = func() error {
+		_, err := c.runner.Run(ctx, q, c.dst, b.src)
+		return err
 	}
-	out, err := dst.Download(ctx, q)
-	if err != nil {
-		return nil, 0, err
+	if err := c.call(); err != nil {
+		return err
 	}
-	if err := b.check(ctx, runner, out); err != nil {
-		return nil, 0, err
+	if c.out, err = c.dst.Download(ctx, q); err != nil {
+		return err
 	}
-	t, err := measure(ctx, q, call)
-	return out, t, err
+	return b.check(ctx, c.runner, c.out)
 }
 
 // check compares the first run of a case with the Go form on a band of rows,

@@ -22,11 +22,21 @@ const (
 // back to back between two synchronisations with q, which is nil for the host.
 // The caller has warmed up already, with the call whose result it checked.
 func measure(ctx context.Context, q *cl.Queue, call func() error) (time.Duration, error) {
+	times, err := measureInTurn(ctx, q, call)
+	if err != nil {
+		return 0, err
+	}
+	return times[0], nil
+}
+
+// measureInTurn is measure for rivals. Their batches alternate, so that a
+// change in the machine's speed falls on all of them.
+func measureInTurn(ctx context.Context, q *cl.Queue, rivals ...func() error) ([]time.Duration, error) {
 	finish := ctx.Err
 	if q != nil {
 		finish = func() error { return q.Finish(ctx) }
 	}
-	batch := func(calls int) (time.Duration, error) {
+	batch := func(call func() error, calls int) (time.Duration, error) {
 		if err := finish(); err != nil {
 			return 0, err
 		}
@@ -40,24 +50,32 @@ func measure(ctx context.Context, q *cl.Queue, call func() error) (time.Duration
 		return max(time.Since(begun)/time.Duration(calls), 1), err
 	}
 
-	first, err := batch(1)
-	if err != nil {
-		return 0, err
-	}
-	calls, count := min(int(batchTime/first)+1, maxCalls), batches
-	var times []time.Duration
-	if first > slowCall {
-		times, count = append(times, first), slowBatches
-	}
-	for len(times) < count {
-		t, err := batch(calls)
+	calls, count := make([]int, len(rivals)), batches
+	for i, call := range rivals {
+		first, err := batch(call, 1)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		times = append(times, t)
+		if calls[i] = min(int(batchTime/first)+1, maxCalls); first > slowCall && len(rivals) == 1 {
+			count = slowBatches
+		}
 	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
+	times := make([][]time.Duration, len(rivals))
+	for range count {
+		for i, call := range rivals {
+			t, err := batch(call, calls[i])
+			if err != nil {
+				return nil, err
+			}
+			times[i] = append(times[i], t)
+		}
+	}
+	medians := make([]time.Duration, len(rivals))
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][count/2]
+	}
+	return medians, nil
 }
 
 // Milliseconds formats a time, with three digits or more.

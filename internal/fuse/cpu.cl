@@ -2,46 +2,47 @@
 //
 // A work-item owns a block of the image, at most STRIP columns wide, and walks
 // down it one row a step. There are no groups and no barriers. Within a step,
-// each phase is one loop along the row, 16 pixels at a time, that applies a
-// window and the point operations after it.
+// each phase is one loop along the row, 16 pixels at a time. It applies a window
+// that reads sideways, and all that follows up to the next such window.
 //
 // What a later phase needs goes into a ring of a few rows in private memory. The
 // rings together are small enough to stay in the cache, so the image crosses the
 // memory bus once in each direction.
 
 #define PITCH (STRIP + 2 * PADDING)
-#define RING(name, rows) float name[(rows) * PITCH] __attribute__((aligned(64))) = {0}
+// A ring has one more row, which stays zero. It is shifted so that the loop
+// that fills it, which starts left of the block, stores at aligned addresses.
+#define RING(name, rows, shift) \
+    float name##_memory[(rows + 1) * PITCH] __attribute__((aligned(64))) = {0}, *const name = name##_memory + shift
 
-// The block's first column in row y of a ring.
-INLINE float *ring_row(float *ring, int rows, int y) {
-    return ring + (uint)(y + rows * 4 * LEAD) % rows * PITCH + PADDING;
-}
+// Where the block's first column of row y is, in any ring of so many rows. The
+// channels share these offsets, so a loop needs few registers for addresses.
+INLINE size_t ring_row(int rows, int y) { return (uint)(y + rows * 4 * LEAD) % rows * PITCH + PADDING; }
 
-// The rows of the window around row `centre`. If mend is set, those outside the
-// image are replaced as the border rule says; their stand-ins are in the ring too.
-INLINE void find_rows(const float **found, int count, float *ring, int rows, int centre,
-                      bool mend, int height, float *zeros) {
-    for (int k = 0; k < count; k++) {
+// The offsets of the window's rows around row `centre`. If mend is set, those outside
+// the image are replaced as the border rule says; their stand-ins are in the ring too.
+INLINE void find_rows(size_t *found, int count, int rows, int centre, bool mend, int height) {
+    UNROLLED(k, count) {
         const int y = centre + k - count / 2, from = mend ? border_index(y, height) : y;
-        found[k] = mend && from < 0 ? zeros + PADDING : ring_row(ring, rows, from);
+        found[k] = mend && from < 0 ? rows * PITCH + PADDING : ring_row(rows, from);
     }
 }
 
-// The window around the 16 pixels from column i on.
-INLINE const real *cut(real *window, const float **rows, int count, int radius, int i) {
+// The window around 16 pixels, given their place in the ring's row 0.
+INLINE const real *cut(real *window, const float *ring, const size_t *rows, int count, int radius) {
     const int side = 2 * radius + 1;
-    UNROLLED(k, count * side) window[k] = load_real(rows[k / side] + i + (k % side - radius));
+    UNROLLED(k, count * side) window[k] = load_real(ring + rows[k / side] + (k % side - radius));
     return window;
 }
 
 // Sets the columns of a row that are within radius outside the image, as the
 // border rule says. A column that matters is never sent out of the row.
 static void mend_columns(float *row, int radius, int left, int width) {
-    if (left >= PADDING && left + STRIP + PADDING <= width) return;
+    if (left >= REACH && left + STRIP + REACH <= width) return;
     for (int k = 0; k < 2 * radius; k++) {
         const int x = k < radius ? k - radius : width + k - radius, from = border_index(x, width);
-        if (x - left >= -PADDING && x - left < STRIP + PADDING)
-            row[x - left] = from < 0 ? 0.0f : row[clamp(from - left, -PADDING, STRIP + PADDING - 1)];
+        if (x - left >= -REACH && x - left < STRIP + REACH)
+            row[x - left] = from < 0 ? 0.0f : row[clamp(from - left, -REACH, STRIP + REACH - 1)];
     }
 }
 

@@ -28,7 +28,9 @@ func newCPUSchedule(t target.Target, l *layout) *cpuSchedule {
 	s := &cpuSchedule{layout: l, target: t}
 	s.kept = l.where(func(v *value) bool {
 		return v.history > 0 || v.phase > 0 && slices.Contains(l.results, v) ||
-			slices.ContainsFunc(l.values, func(reader *value) bool { return reader.phase != v.phase && slices.Contains(reader.in, v) })
+			slices.ContainsFunc(l.values, func(reader *value) bool {
+				return (reader.isWindow() || reader.phase != v.phase) && slices.Contains(reader.in, v)
+			})
 	})
 	widest := 512
 	if t.Info.Kind != cl.CPU {
@@ -43,7 +45,7 @@ func newCPUSchedule(t target.Target, l *layout) *cpuSchedule {
 
 func (s *cpuSchedule) bytes() (n int) {
 	for _, v := range s.kept {
-		n += 4 * (v.history + 1) * (s.strip + 2*s.padding())
+		n += 4 * (v.history + 2) * (s.strip + 2*s.padding())
 	}
 	return n
 }
@@ -59,18 +61,20 @@ func (s *cpuSchedule) fits() bool {
 	return s.bytes() <= ringBytes && s.lead <= longest && s.reach <= longest
 }
 
-// margin returns how far past its block a phase computes, in whole vectors.
+// margin returns how far past its block a phase computes.
 func (s *cpuSchedule) margin(phase int) (columns int) {
 	for _, v := range s.values {
 		if v.phase == phase {
-			columns = max(columns, target.RoundUp(v.reach, target.CPULanes))
+			columns = max(columns, v.reach)
 		}
 	}
 	return columns
 }
 
 // padding leaves room for a margin, and for the windows around its outermost columns.
-func (s *cpuSchedule) padding() int { return 2 * target.RoundUp(s.reach, target.CPULanes) }
+func (s *cpuSchedule) padding() int {
+	return target.RoundUp(2*s.reach, target.CPULanes) + 2*target.CPULanes
+}
 
 // split makes a few blocks a core, so that the cores finish together.
 func (s *cpuSchedule) split(width, height int) (cl.Range, int) {
@@ -83,13 +87,11 @@ func (s *cpuSchedule) split(width, height int) (cl.Range, int) {
 
 func (s *cpuSchedule) write(defines, setup, step *code) string {
 	defines.define("STRIP", s.strip, "the most columns that a work-item owns")
+	defines.define("REACH", s.reach, "columns at each side of a block that feed its windows")
 	defines.define("PADDING", s.padding(), "columns at each side of a ring's rows")
 	defines.define("LEAD", s.lead, "rows that the first load is ahead of the store")
 	for _, v := range s.kept {
-		setup.line("RING(%s_ring, %d);", v.name, v.history+1)
-	}
-	if len(s.kept) > 0 {
-		setup.line("RING(zeros, 1);")
+		setup.line("RING(%s_ring, %d, %d);", v.name, v.history+1, s.margin(v.phase)%target.CPULanes)
 	}
 	for phase := s.phase; phase >= 0; phase-- {
 		values := s.where(func(v *value) bool { return v.phase == phase })
@@ -105,7 +107,7 @@ func (s *cpuSchedule) write(defines, setup, step *code) string {
 
 func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
 	// The loop's body is written first, since it shows which rows must be found before it.
-	body, rows := &code{}, &rowPointers{code: c}
+	body, rows := &code{}, &rowOffsets{code: c}
 	for _, ld := range s.loads {
 		if ld.phase == phase {
 			writeLoad(body, ld)
@@ -122,9 +124,9 @@ func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
 		for channel, v := range s.results {
 			body.line("result[%d] = %s;", channel, operand(rows, v, need{}))
 		}
-		body.line("store_pixels(result, dst, left + i, y);")
+		body.line("if (y >= top) store_pixels(result, dst, left + i, y);")
 	}
-	c.block(fmt.Sprintf("for (int i = %d; i < columns + %d; i += LANES)", -s.margin(phase), s.margin(phase)), func() {
+	c.block(fmt.Sprintf("for (long i = %d; i < columns + %d; i += LANES)", -s.margin(phase), s.margin(phase)), func() {
 		for _, line := range body.lines {
 			c.line("%s", line)
 		}
@@ -154,18 +156,15 @@ func writeLoad(c *code, ld *load) {
 	})
 }
 
-func (s *cpuSchedule) writeValue(c *code, rows *rowPointers, v *value) {
+func (s *cpuSchedule) writeValue(c *code, rows *rowOffsets, v *value) {
 	switch {
 	case v.load != nil:
 		c.line("const real %s = %s[%d];", v.name, v.load.name, v.channel)
 	case v.isWindow():
 		in, height := v.in[0], windowHeight(v)
-		rows.code.line("const float *%s_rows[%d];", v.name, height)
-		rows.code.line("find_rows(%s_rows, %d, %s_ring, %d, %s, %t, height, zeros);",
-			v.name, height, in.name, in.history+1, rowAt(v.lead), mendsRows(v))
 		c.line("real %s_window[%d];", v.name, height*windowWidth(v))
 		c.line("const real %s = %s;", v.name,
-			s.call(v, fmt.Sprintf("cut(%s_window, %[1]s_rows, %d, %d, i)", v.name, height, v.op.RadiusX)))
+			s.call(v, fmt.Sprintf("cut(%s_window, %s_ring + i, %s, %d, %d)", v.name, in.name, rows.around(v), height, v.op.RadiusX)))
 	default:
 		var operands []string
 		for _, in := range v.in {
@@ -177,7 +176,7 @@ func (s *cpuSchedule) writeValue(c *code, rows *rowPointers, v *value) {
 
 // operand returns v's 16 samples for a reader: from a register if this pass of
 // the loop has just computed them, and from v's ring otherwise.
-func operand(rows *rowPointers, v *value, reader need) string {
+func operand(rows *rowOffsets, v *value, reader need) string {
 	switch {
 	case v.constant != "":
 		return "(real)" + v.constant
@@ -188,18 +187,28 @@ func operand(rows *rowPointers, v *value, reader need) string {
 	}
 }
 
-// rowPointers declares, before a loop, the rows of rings that the loop uses.
-type rowPointers struct {
+// rowOffsets declares, before a loop, where the rows that the loop uses are in their rings.
+type rowOffsets struct {
 	code     *code
-	declared []string
+	declared []string // the right-hand sides, each named after its index
 }
 
-// of returns the name of v's row that is lead past y.
-func (r *rowPointers) of(v *value, lead int) string {
-	name := fmt.Sprintf("%s_row%d", v.name, lead)
-	if !slices.Contains(r.declared, name) {
-		r.declared = append(r.declared, name)
-		r.code.line("float *%s = ring_row(%s_ring, %d, %s);", name, v.name, v.history+1, rowAt(lead))
+func (r *rowOffsets) declare(stem, format, value string) string {
+	i := slices.Index(r.declared, value)
+	if i < 0 {
+		i, r.declared = len(r.declared), append(r.declared, value)
+		r.code.line(format, fmt.Sprint(stem, i), value)
 	}
-	return name
+	return fmt.Sprint(stem, i)
+}
+
+// of returns the address of v's row that is lead past y.
+func (r *rowOffsets) of(v *value, lead int) string {
+	return v.name + "_ring + " + r.declare("row", "const size_t %s = %s;", fmt.Sprintf("ring_row(%d, %s)", v.history+1, rowAt(lead)))
+}
+
+// around returns the offsets of the rows that a window reads.
+func (r *rowOffsets) around(v *value) string {
+	return r.declare("rows", fmt.Sprintf("size_t %%s[%d]; find_rows(%%[1]s, %%s);", windowHeight(v)),
+		fmt.Sprintf("%d, %d, %s, %t, height", windowHeight(v), v.in[0].history+1, rowAt(v.lead), mendsRows(v)))
 }

@@ -106,7 +106,7 @@ func (s *gpuSchedule) words(channels, size int) int {
 func (s *gpuSchedule) delay(v *value) (steps int) {
 	for _, reader := range s.values {
 		if slices.Contains(reader.in, v) {
-			steps = max(steps, v.lead-reader.ofInput(reader.op).lead)
+			steps = max(steps, v.lead-reader.lead-reader.op.RadiusY)
 		}
 	}
 	if slices.Contains(s.results, v) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
 )
@@ -40,10 +41,13 @@ type stripSchedule interface {
 
 // New lays the circuit out. It generates nothing yet, so the planner can try many.
 func New(t target.Target, c *Circuit) *Kernel {
-	k := &Kernel{target: t, layout: newLayout(c, t.Border)}
+	k := &Kernel{target: t}
 	if t.Kind == schedule.CPU {
+		// A window down the columns can follow its input in the same loop.
+		k.layout = newLayout(c, t.Border, func(op *graph.Op) bool { return op.RadiusX > 0 })
 		k.schedule = newCPUSchedule(t, k.layout)
 	} else {
+		k.layout = newLayout(c, t.Border, func(*graph.Op) bool { return true })
 		k.schedule = newGPUSchedule(t, k.layout)
 	}
 	return k
@@ -184,7 +188,7 @@ func (l *layout) call(v *value, operands ...string) string {
 func writeGather(c *code, s *source, x, y, loop, count string) {
 	c.line("int2 places[%s];", count)
 	c.block(loop, func() {
-		c.line("const int2 at = (int2)(border_index(%s + k, width), border_index(%s, height));", x, y)
+		c.line("const int2 at = (int2)(border_index((int)(%s + k), width), border_index(%s, height));", x, y)
 		c.line("places[k] = GATHER(at, %s(WHOLE_X(at.x), WHOLE_Y(at.y), %s));", s.gather.Func.Name, strings.Join(gatherArguments(s), ", "))
 	})
 }

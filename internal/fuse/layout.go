@@ -34,15 +34,15 @@ type value struct {
 type need struct {
 	lead  int // the step for output row y computes row y + lead
 	reach int // it is needed this many columns to each side of the output
-	phase int // the windows between it and the output; higher phases run first
+	phase int // how many waits lie between it and the output; higher phases run first
 }
 
 // ofInput returns what op, needed as n says, needs of its inputs.
-func (n need) ofInput(op *graph.Op) need {
-	if !op.Window {
-		return n
+func (l *layout) ofInput(n need, op *graph.Op) need {
+	if op.Window && l.startsPhase(op) {
+		n.phase++
 	}
-	return need{n.lead + op.RadiusY, n.reach + op.RadiusX, n.phase + 1}
+	return need{n.lead + op.RadiusY, n.reach + op.RadiusX, n.phase}
 }
 
 func (n need) union(other need) need {
@@ -64,7 +64,10 @@ type load struct {
 // layout is a circuit put in order.
 type layout struct {
 	*Circuit
-	border  border.Rule
+	border border.Rule
+	// startsPhase reports whether a window has to wait for a whole row of its input.
+	startsPhase func(*graph.Op) bool
+
 	values  []*value // each after its inputs
 	results []*value
 	loads   []*load
@@ -76,13 +79,13 @@ type layout struct {
 	funcs []graph.Func
 }
 
-func newLayout(c *Circuit, rule border.Rule) *layout {
-	l := &layout{Circuit: c, border: rule}
+func newLayout(c *Circuit, rule border.Rule, startsPhase func(*graph.Op) bool) *layout {
+	l := &layout{Circuit: c, border: rule, startsPhase: startsPhase}
 	planes := graph.Sorted(func(p *graph.Plane) []*graph.Plane { return p.In }, c.outputs...)
 	needs := map[*graph.Plane]need{}
 	for _, p := range slices.Backward(planes) {
 		for _, in := range p.In {
-			needs[in] = needs[in].union(needs[p].ofInput(p.Op))
+			needs[in] = needs[in].union(l.ofInput(needs[p], p.Op))
 			l.need = l.union(needs[in])
 		}
 	}
@@ -100,7 +103,7 @@ func newLayout(c *Circuit, rule border.Rule) *layout {
 		}
 		v := &value{op: p.Op, need: needs[p]}
 		for _, in := range p.In {
-			v.in = append(v.in, valueOf(in, v.ofInput(p.Op)))
+			v.in = append(v.in, valueOf(in, l.ofInput(v.need, p.Op)))
 		}
 		computed[p] = l.addComputed(v)
 	}
