@@ -39,8 +39,8 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(edges.Shape, edges.Pix)
-	// Output: 6×1 grey 8-bit [0 0 200 200 0 0]
+	fmt.Printf("%v: %d\n", edges.Shape, edges.Pix)
+	// Output: 6×1 grey 8-bit: [0 0 200 200 0 0]
 }
 
 // The same chains run in plain Go, where there is no OpenCL.
@@ -53,7 +53,7 @@ func ExamplePipeline_OnHost() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.Pix)
+	fmt.Printf("%d\n", out.Pix)
 	// Output: [250 250 250 200 200 200]
 }
 
@@ -99,7 +99,7 @@ func ExampleReadImagesWith() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.Pix)
+	fmt.Printf("%d\n", out.Pix)
 	// Output: [100 100 100]
 }
 
@@ -131,7 +131,7 @@ func ExampleWithStages() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.Pix)
+	fmt.Printf("%d\n", out.Pix)
 	// Output: [20 200 15]
 }
 
@@ -173,6 +173,6 @@ func ExampleRunner_Run() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.Pix)
+	fmt.Printf("%d\n", out.Pix)
 	// Output: [8 16 24]
 }

@@ -203,6 +203,16 @@ func TestAllFormsAgree(t *testing.T) {
 	})
 }
 
+// The band of a turn reaches past the image's edges, and is filled on the host.
+func TestBandsOfATurn(t *testing.T) {
+	for _, border := range []imageops.Border{zero, wrap} {
+		p := chainOf(t, "rotate:23:nearest").WithBorder(border)
+		if err := verifyWholeAndBanded(t.Context(), cltest.Device(t), p, noise(shapeOf(15, 2, 1, u16), 0)); err != nil {
+			t.Errorf("border %v: %v", border, err)
+		}
+	}
+}
+
 func verifyWholeAndBanded(ctx context.Context, dev *cl.Device, p *pipeline.Pipeline, in *imageops.Image) error {
 	run, err := p.On(dev)
 	if err != nil {

@@ -14,9 +14,9 @@ import (
 //
 // 8- and 16-bit samples may be one level off, and floats 1e-5 of the largest
 // finite magnitude among the input, the intermediates and the output. A chain
-// that only moves or selects samples must be exact. After a stage that
-// magnifies rounding, such as a threshold, a sample may also be what that
-// stage's input, off by 1e-5, would give.
+// that only moves, selects, counts, compares or subtracts samples must be exact.
+// After a stage that magnifies rounding, such as a threshold, a sample may also
+// be what that stage's input, off by 1e-5, would give.
 func (p *Pipeline) Verify(ctx context.Context, input, output image.Image) error {
 	in, err := imageops.FromImage(input)
 	if err != nil {

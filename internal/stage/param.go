@@ -76,7 +76,7 @@ func (p Param) Range() string {
 }
 
 func (p Param) checkNumber(v float64) error {
-	problem := ""
+	var problem string
 	switch {
 	case !p.IsNumber():
 		problem = "is not valid"
