@@ -182,9 +182,15 @@ func (b *Buffer[T]) Fill(q *Queue, value T) (*Event, error) {
 	}
 	defer q.leaveWith(v)
 	pattern := unsafe.Slice((*byte)(unsafe.Pointer(&value)), sizeOf[T]())
-	return q.submit(&Event{op: op, blocks: []*block{v.block}}, unlessEmpty(v.size, func(c driver.Command) (driver.Handle, error) {
-		return c.Fill(v.block.root.handle, v.offset, v.size, pattern)
-	}))
+	for done := 0; ; done += largestFill {
+		size := min(v.size-done, largestFill)
+		event, err := q.submit(&Event{op: op, blocks: []*block{v.block}}, unlessEmpty(size, func(c driver.Command) (driver.Handle, error) {
+			return c.Fill(v.block.root.handle, v.offset+done, size, pattern)
+		}))
+		if err != nil || done+size == v.size {
+			return event, err
+		}
+	}
 }
 
 // Copy queues the copying of src to dst. They must be equally long, and must not

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -73,18 +74,27 @@ func (r recipe) text() string {
 	return fmt.Sprintf("%s#line 1 \"%s\"\n%s\n", r.defines, name, strings.TrimPrefix(r.source, "\uFEFF"))
 }
 
-// placeLog corrects the log of a compiler that disregards #line.
+var lineDirective = regexp.MustCompile(`^\s*#\s*line\s+(\d+)\s+"(.*)"`)
+
+// placeLog corrects the log of a compiler that disregards #line: the directive
+// before the source, and any within it.
 func (r recipe) placeLog(log string) string {
 	if sourcePlaceholder.MatchString(r.file + ":1") {
 		return log // the user's own name looks like a placeholder
 	}
-	added := strings.Count(r.defines, "\n") + 1
+	added, lines := strings.Count(r.defines, "\n")+1, strings.Split(r.source, "\n")
 	return sourcePlaceholder.ReplaceAllStringFunc(log, func(place string) string {
 		line, err := strconv.Atoi(place[strings.LastIndexByte(place, ':')+1:])
-		if err != nil || line <= added {
+		if line -= added; err != nil || line <= 0 {
 			return place
 		}
-		return fmt.Sprintf("%s:%d", r.file, line-added)
+		for i, text := range slices.Backward(lines[:min(line-1, len(lines))]) {
+			if found := lineDirective.FindStringSubmatch(text); found != nil {
+				next, _ := strconv.Atoi(found[1]) // the number of the line after the directive
+				return fmt.Sprintf("%s:%d", found[2], next+line-(i+2))
+			}
+		}
+		return fmt.Sprintf("%s:%d", r.file, line)
 	})
 }
 

@@ -58,6 +58,10 @@ func checksValueSizes(info Info) bool { return !isPoCL(info) }
 // there the verdict on a work-group's size and local memory is left to the launch.
 func hasExactKernelLimits(info Info) bool { return !isNVIDIA(info) }
 
+// largestFill is the most bytes that one command fills. NVIDIA's driver hangs,
+// and then loses the context, on a fill of more than 2³¹ bytes.
+const largestFill = 1 << 30
+
 // sourcePlaceholder matches, with a line number, what compilers call the source
 // text if they disregard a #line directive.
 var sourcePlaceholder = regexp.MustCompile(`(?:<kernel>|<source>|<stdin>|<program source>|\binput\.cl):(\d+)`)

@@ -87,6 +87,10 @@ func TestLogOfACompilerThatDisregardsLineDirectives(t *testing.T) {
 	if want := "mine.cl:5:5: error: no\nmine.cl:1:1: note: here\n<kernel>:2:11: note: macro"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+	r.source = "one\n#line 10 \"other.cl\"\nten\neleven"
+	if got, want := r.placeLog("<kernel>:4:1 <kernel>:7:2"), "mine.cl:1:1 other.cl:11:2"; got != want {
+		t.Errorf("with a directive in the source: got %q, want %q", got, want)
+	}
 	for _, file := range []string{"input.cl", "my-input.cl", "<stdin>"} {
 		r.file = file
 		if log := file + ":8:5: error"; r.placeLog(log) != log {

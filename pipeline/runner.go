@@ -90,7 +90,8 @@ func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape) (*graph.Node,
 
 // Run enqueues the pipeline on q, from src into dst, and returns the event of
 // its last kernel. dst has the shape that [Pipeline.Output] gives, and does not
-// overlap src. Run waits for the device only where a stage measures the image
+// overlap src. The images between passes must fit on the device: only Apply
+// works in bands. Run waits for the device only where a stage measures the image
 // (normalize and equalize).
 func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (done *cl.Event, err error) {
 	switch {

@@ -188,7 +188,7 @@ func crop(img *imageops.Image, part image.Rectangle, rule border.Rule) []byte {
 		dst, src := pix[(y-part.Min.Y)*part.Dx()*pixel:], img.Pix[fromY*img.RowBytes():]
 		for x, run := part.Min.X, 0; x < part.Max.X; x += run {
 			from := rule.Index(x, img.Width)
-			if run = 1; from == x {
+			if run = 1; from == x && x >= 0 {
 				run = min(part.Max.X, img.Width) - x
 			}
 			if from >= 0 {

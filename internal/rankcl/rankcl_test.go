@@ -76,16 +76,15 @@ func TestAgainstTheGoForm(t *testing.T) {
 		"gpu median:7:8:2:wrap network=1,group=1", "gpu median:15:16:1:zero", "gpu median:31:8:3:mirror strip=7",
 		"gpu median:33:16:4:reflect101 group=64", "gpu median:51:32:1 local=16384",
 
-		"cpu median:1:32:2", "cpu median:3:8:3", "cpu median:3:16:4:wrap wide=0", "cpu median:5:8:1:reflect101",
-		"cpu median:7:32:1:zero", "cpu median:9:16:2:mirror wide=0,local=16384",
-		"cpu dilate:3:32:3:mirror wide=0", "cpu erode:51:16:1:zero",
-		"cpu median:17:8:3:wrap", "cpu median:21:16:2:zero", "cpu median:51:32:1:reflect101",
-		"cpu median:3:8:4:mirror network=1,side=176",
+		"cpu median:1:32:2", "cpu median:3:8:3", "cpu median:21:16:2:zero", "cpu median:51:32:1:reflect101",
 	}
 	dev := cltest.Device(t)
 	if dev.Info().Kind == cl.CPU {
-		// A GPU's compiler would unroll this large network over every lane.
-		cases = append(cases, "cpu median:15:8:3")
+		// A GPU's compiler unrolls a CPU's networks over every lane, for half a minute each.
+		cases = append(cases,
+			"cpu median:3:16:4:wrap wide=0", "cpu median:5:8:1:reflect101", "cpu median:7:32:1:zero",
+			"cpu median:9:16:2:mirror wide=0,local=16384", "cpu median:15:8:3", "cpu dilate:3:32:3:mirror wide=0",
+			"cpu erode:51:16:1:zero", "cpu median:17:8:3:wrap", "cpu median:3:8:4:mirror network=1,side=176")
 	}
 	if cltest.Full() {
 		cases = append(cases, sweep(schedule.Settings("").Kind(dev.Info().Kind == cl.CPU))...)
