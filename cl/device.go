@@ -17,6 +17,7 @@ type Device struct {
 	handle  driver.Handle
 	context driver.Handle
 	queue   *Queue
+	pool    *Pool
 	polls   bool // waits poll the driver instead of blocking in it
 	ptx     atomic.Pointer[int]
 
@@ -75,6 +76,7 @@ func Open(selector string) (*Device, error) {
 		d.api.ReleaseContext(d.context)
 		return nil, err
 	}
+	d.pool = NewPool(d)
 	openDevices.Store(d, nil)
 	return d, nil
 }
@@ -93,6 +95,15 @@ func (d *Device) Queue() *Queue {
 		return nil
 	}
 	return d.queue
+}
+
+// Pool returns the device's own pool, from which libraries take scratch memory.
+// It is closed with the device; [Pool.SetLimit] bounds what it keeps.
+func (d *Device) Pool() *Pool {
+	if d == nil {
+		return nil
+	}
+	return d.pool
 }
 
 // Stats returns the device's counts. Memory that has been closed stays live

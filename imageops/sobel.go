@@ -53,8 +53,9 @@ func sobelRow(dst []float32, rows [][]float32, dir string) {
 	above, here, below := rows[0], rows[1], rows[2]
 	wantX, wantY := dir == "x", dir == "y"
 	for x := range dst {
-		gx := (above[x+2] + below[x+2] + 2*here[x+2]) - (above[x] + below[x] + 2*here[x])
-		gy := (below[x] - above[x]) + (below[x+2] - above[x+2]) + 2*(below[x+1]-above[x+1])
+		falling, rising := below[x+2]-above[x], above[x+2]-below[x]
+		gx := falling + rising + 2*(here[x+2]-here[x])
+		gy := falling - rising + 2*(below[x+1]-above[x+1])
 		switch {
 		case wantX:
 			dst[x] = gx
