@@ -169,6 +169,11 @@ func (b *Buffer[T]) Overlaps(other Memory) bool {
 	return other != nil && b.memory().overlaps(other.memory())
 }
 
+// Same reports whether b and other are the very same memory, and not empty.
+func (b *Buffer[T]) Same(other Memory) bool {
+	return b.Overlaps(other) && b.memory().size == other.memory().size && b.memory().start() == other.memory().start()
+}
+
 // Close frees the buffer, or gives it back to its pool. It does not wait, and
 // commands that are already queued are not harmed.
 func (b *Buffer[T]) Close() error { return b.memory().close("buffer") }

@@ -117,6 +117,9 @@ func TestBorrow(t *testing.T) {
 	if b.Overlaps(other) || !b.Overlaps(again) {
 		t.Error("wrong overlaps")
 	}
+	if !b.Same(b) || b.Same(again) || b.Same(other) {
+		t.Error("only the very same memory is the same")
+	}
 	check(t, errors.Join(other.Close(), again.Close()))
 	check(t, b.Map(ctx, q, cl.ReadWrite, func(mapped []float32) error {
 		mapped[0] = 7

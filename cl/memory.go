@@ -187,9 +187,11 @@ func (v *view) overlaps(other *view) bool {
 	if a != b && (a.host == nil || b.host == nil) {
 		return false
 	}
-	start, otherStart := uintptr(a.host)+uintptr(v.offset), uintptr(b.host)+uintptr(other.offset)
-	return start < otherStart+uintptr(other.size) && otherStart < start+uintptr(v.size)
+	return v.start() < other.start()+uintptr(other.size) && other.start() < v.start()+uintptr(v.size)
 }
+
+// start returns the view's address if it is borrowed, and its offset otherwise.
+func (v *view) start() uintptr { return uintptr(v.block.root.host) + uintptr(v.offset) }
 
 // checkSize returns the size of n elements, if one buffer can hold them.
 func (d *Device) checkSize(op string, n, elementSize int) (int, error) {

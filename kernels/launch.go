@@ -62,7 +62,8 @@ func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred
 			return nil, fmt.Errorf("%w: work-groups of %v are too small for this array: it would take %d, past the limit of %d",
 				cl.ErrArgument, g, p.groups, math.MaxInt32)
 		}
-		program, err := q.Device().Build(ctx, source, p.defines...)
+		// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
+		program, err := q.Device().Build(ctx, source, append(p.defines, cl.Flags("-w"))...)
 		if err != nil {
 			return nil, err
 		}
