@@ -18,7 +18,7 @@ import (
 type Config struct {
 	Device        *cl.Device          // nil for the host
 	Width, Height int                 // of images; 0 picks a size that suits the device
-	Dim           int                 // the side of matrices; 0 likewise
+	Dim           int                 // the side of matrices, which the other arrays follow; 0 likewise
 	Tunes         []schedule.Settings // each case runs once with each
 	Data          string              // a folder of raw inputs; "" makes them
 	Results       string              // a folder for raw outputs; "" keeps none
@@ -37,8 +37,12 @@ type Result struct {
 	// Baseline names what the case is measured against, if that is timed here too.
 	Baseline        string  `json:"baseline,omitempty"`
 	BaselineSeconds float64 `json:"baseline_seconds,omitempty"`
-	File            string  `json:"file,omitempty"` // holds the raw output
-	Error           string  `json:"error,omitempty"`
+	// Memory is the device memory that the case took, as a multiple of its output.
+	Memory float64 `json:"memory,omitempty"`
+	// Fingerprint lets a peer see that it has made the same arrays.
+	Fingerprint uint32 `json:"fingerprint,omitempty"`
+	File        string `json:"file,omitempty"` // holds the raw output
+	Error       string `json:"error,omitempty"`
 }
 
 // String returns the result on one line, without its name.
@@ -54,6 +58,9 @@ func (r Result) String() string {
 	}
 	if r.Baseline != "" {
 		line += fmt.Sprintf("  %.3f × %s (%s)", r.BaselineSeconds/r.Seconds, r.Baseline, Milliseconds(r.BaselineSeconds))
+	}
+	if r.Memory > 0 {
+		line += fmt.Sprintf("  %.3f × the output in memory", r.Memory)
 	}
 	if r.Error != "" {
 		line = "FAILED: " + r.Error
@@ -78,8 +85,9 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case Compile:
 			cold = append(cold, c)
 			continue
-		case Transpose:
-			b, err = newTransposeBenchmark(ctx, config, c)
+		case Array:
+			runtime.GC() // the last case's gigabytes are quicker to use again than new ones
+			b, err = newArrayBenchmark(ctx, config, c)
 		default:
 			b, err = newChainBenchmark(ctx, config, c)
 		}
@@ -132,7 +140,16 @@ func (c *Config) fillDefaults() {
 	}
 }
 
-// compileAhead fills the caches on all cores, so that the cases do not wait for
+func (c *Config) queue() *cl.Queue {
+	if c.Device == nil {
+		return nil
+	}
+	return c.Device.Queue()
+}
+
+func (c *Config) onCPU() bool { return c.Device == nil || c.Device.Info().Kind == cl.CPU }
+
+// compileAhead fills the caches on all cores, so that the chains do not wait for
 // the compiler one after another.
 func (c *Config) compileAhead(ctx context.Context, cases []Case) {
 	if c.Device == nil {
@@ -141,17 +158,11 @@ func (c *Config) compileAhead(ctx context.Context, cases []Case) {
 	var builds errgroup.Group
 	builds.SetLimit(runtime.GOMAXPROCS(0))
 	for _, one := range cases {
+		if one.Kind != Chain && one.Kind != Fusion {
+			continue
+		}
 		for _, tune := range c.Tunes {
-			builds.Go(func() error {
-				switch ctx := schedule.With(ctx, tune); one.Kind {
-				case Transpose:
-					return c.prepareTranspose(ctx, one)
-				case Chain, Fusion:
-					return c.prepareChain(ctx, one)
-				default:
-					return nil
-				}
-			})
+			builds.Go(func() error { return c.prepareChain(schedule.With(ctx, tune), one) })
 		}
 	}
 	_ = builds.Wait() // a case that does not build meets the error again when it runs

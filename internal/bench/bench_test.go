@@ -27,7 +27,7 @@ func TestBuiltInCasesAreValid(t *testing.T) {
 		if !slices.ContainsFunc(Groups, func(g struct{ Name, Help string }) bool { return g.Name == prefixes(c.Name)[0] }) {
 			t.Errorf("%s is in no group", c.Name)
 		}
-		if c.Kind != Transpose {
+		if c.Chain != "" {
 			p, err := c.pipeline()
 			must(t, err)
 			_, err = p.Output(c.Input.shape(64, 64))

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -14,11 +15,11 @@ type Kind string
 
 // The kinds of case.
 const (
-	Chain     Kind = "chain"     // a chain
-	Fusion    Kind = "fusion"    // a chain, beside the same with one pass a stage
-	Transpose Kind = "transpose" // kernels.Transpose, beside a copy
-	Compile   Kind = "compile"   // a FirstRun in a new process with empty caches
-	FirstRun  Kind = "first-run" // from an open device to a chain's first result
+	Chain    Kind = "chain"     // a chain
+	Fusion   Kind = "fusion"    // a chain, beside the same with one pass a stage
+	Array    Kind = "array"     // an operation of package kernels
+	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
+	FirstRun Kind = "first-run" // from an open device to a chain's first result
 )
 
 // A Case is one thing to time.
@@ -29,8 +30,18 @@ type Case struct {
 	Input Input  `json:"input,omitzero"`
 	// Pipeline is Chain, parsed. It may be nil if the chain names no files.
 	Pipeline *pipeline.Pipeline `json:"-"`
-	// Odd gives a matrix sides that no vector divides.
-	Odd bool `json:"-"`
+	// Workload is set by [Case.At], for those who run a peer on the same.
+	Workload *WorkloadSpec `json:"workload,omitempty"`
+
+	workload func(dim int) WorkloadSpec // of an Array
+}
+
+// At returns the case with its workload filled in for a [Config.Dim].
+func (c Case) At(dim int) Case {
+	if c.workload != nil {
+		c.Workload = new(c.workload(dim))
+	}
+	return c
 }
 
 // Groups describes the first parts of the cases' names.
@@ -39,6 +50,15 @@ var Groups = []struct{ Name, Help string }{
 	{"gauss", "Gaussian 5 × 5 alone"},
 	{"median", "medians from 3 × 3 to 15 × 15 at each depth, on noise and on a picture"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
+	{"add", "two float32 matrices, beside a copy"},
+	{"reverse", "chunks of 16 with and without swapping pairs, and of 1000, beside a copy"},
+	{"sum", "float32"},
+	{"dot", "float32"},
+	{"scan", "float32"},
+	{"histogram", "256 bins of uint8 and of float32"},
+	{"sort", "uint32 and float32 keys; on a CPU beside slices.Sort"},
+	{"heat", "100 steps in two dimensions"},
+	{"matmul", "float32, half and float64, and float32 at an odd shape"},
 	{"fusion", "ten chains, as planned and with one pass a stage"},
 	{"compile", "the first compile of chains, with every cache empty"},
 }
@@ -78,7 +98,7 @@ func builtIn() (cases []Case) {
 		}
 	}
 
-	cases = append(cases, Case{Name: "transpose/even", Kind: Transpose}, Case{Name: "transpose/odd", Kind: Transpose, Odd: true})
+	cases = append(cases, arrayCases()...)
 
 	for _, c := range [][3]string{
 		{"outline", "gauss,sobel,lum,median", "rgb8/photo"},
@@ -111,6 +131,47 @@ func builtIn() (cases []Case) {
 	} {
 		add("compile/"+c[0], Compile, c[1], c[2])
 	}
+	return cases
+}
+
+// arrayCases sizes every array by one number. The comments are for 16384.
+func arrayCases() (cases []Case) {
+	type shape func(dim int) (rows, cols int)
+	var (
+		even    shape = func(dim int) (int, int) { return dim, dim }
+		odd     shape = func(dim int) (int, int) { return max(dim-3, 1), dim + 27 } // two primes
+		half    shape = func(dim int) (int, int) { return even(max(dim/2, 1)) }
+		halfOdd shape = func(dim int) (int, int) { return odd(dim / 2) }
+		vector  shape = func(dim int) (int, int) { return 0, dim * dim }         // 2²⁸
+		bytes   shape = func(dim int) (int, int) { return 0, 4 * dim * dim }     // 2³⁰
+		keys    shape = func(dim int) (int, int) { return 0, max(dim*dim/4, 1) } // 2²⁶
+	)
+	add := func(name string, shape shape, s WorkloadSpec) {
+		s.Op, s.Type = prefixes(name)[0], cmp.Or(s.Type, "float32")
+		cases = append(cases, Case{Name: name, Kind: Array, workload: func(dim int) WorkloadSpec {
+			sized := s
+			sized.Rows, sized.Cols = shape(dim)
+			return sized
+		}})
+	}
+	add("transpose/even", even, WorkloadSpec{})
+	add("transpose/odd", odd, WorkloadSpec{})
+	add("add/float32", even, WorkloadSpec{})
+	add("reverse/16", vector, WorkloadSpec{Chunk: 16})
+	add("reverse/pairs", vector, WorkloadSpec{Chunk: 16, SwapPairs: true})
+	add("reverse/1000", vector, WorkloadSpec{Chunk: 1000})
+	add("sum/float32", vector, WorkloadSpec{})
+	add("dot/float32", vector, WorkloadSpec{})
+	add("scan/float32", vector, WorkloadSpec{})
+	add("histogram/uint8", bytes, WorkloadSpec{Type: "uint8", Bins: 256, High: 256, HasRange: true})
+	add("histogram/float32", vector, WorkloadSpec{Bins: 256, High: 1, HasRange: true})
+	add("sort/uint32", keys, WorkloadSpec{Type: "uint32"})
+	add("sort/float32", keys, WorkloadSpec{})
+	add("heat/2d", half, WorkloadSpec{Steps: 100, Alpha: 0.2})
+	add("matmul/float32", half, WorkloadSpec{})
+	add("matmul/half", half, WorkloadSpec{Type: "half"})
+	add("matmul/float64", half, WorkloadSpec{Type: "float64"})
+	add("matmul/odd", halfOdd, WorkloadSpec{})
 	return cases
 }
 

@@ -9,7 +9,6 @@ import (
 	"math"
 	"sync/atomic"
 
-	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/parallel"
@@ -105,11 +104,7 @@ func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 			out, result.Passes = c.out, c.passes
 		}
 	}
-	var q *cl.Queue
-	if b.Device != nil {
-		q = b.Device.Queue()
-	}
-	times, err := measureInTurn(ctx, q, calls...)
+	times, err := measureInTurn(ctx, b.queue(), calls...)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"math"
@@ -15,9 +14,6 @@ import (
 	"github.com/clkit-go/clkit/internal/sample"
 	"github.com/clkit-go/clkit/kernels"
 )
-
-//go:embed copy.cl
-var copySource string
 
 // Matrix is seeded float32 data on which transposition is checked and timed.
 type Matrix struct {
@@ -107,39 +103,6 @@ func (m *Matrix) TimeWithTransfers(ctx context.Context, options ...kernels.Optio
 		}
 		return m.dst.Download(ctx, m.q, m.got)
 	})
-}
-
-// timeCopy returns the name and time of the fastest way to copy the matrix.
-func (m *Matrix) timeCopy(ctx context.Context) (string, time.Duration, error) {
-	if m.q == nil {
-		copy(m.got, m.values)
-		t, err := measure(ctx, nil, func() error { return arrays.Copy(ctx, m.got, m.values) })
-		return "copy", t, err
-	}
-	byDriver, err := m.checkAndTime(ctx, m.values, func() error {
-		_, err := cl.Copy(m.q, m.dst, m.src)
-		return err
-	})
-	if err != nil {
-		return "", 0, err
-	}
-	program, err := m.q.Device().Build(ctx, copySource, cl.FileName("copy.cl"))
-	if err != nil {
-		return "", 0, err
-	}
-	kernel, err := program.Kernel("copy")
-	if err != nil {
-		return "", 0, err
-	}
-	n, group := len(m.values), min(256, kernel.MaxGroupSize)
-	byKernel, err := m.checkAndTime(ctx, m.values, func() error {
-		_, err := program.Launch(m.q, "copy", cl.Range1D((n/4+group)/group*group).Group(group), m.dst, m.src, n)
-		return err
-	})
-	if byKernel < byDriver {
-		return "copy kernel", byKernel, err
-	}
-	return "clEnqueueCopyBuffer", byDriver, err
 }
 
 // checkAndTime times a call that has turned a poisoned dst into want.

@@ -36,7 +36,7 @@ func benchCommand(con *console) *cli.Command {
 			switchFlag("cold", "time the first compile of each --chain instead"),
 			&cli.StringSliceFlag{Name: "tune", Usage: "run every case with these `SETTINGS`, written as in CLKIT_TUNE"},
 			&cli.StringFlag{Name: "size", DefaultText: "by the kind of device", Usage: "images of `WxH` pixels"},
-			&cli.StringFlag{Name: "dim", DefaultText: "by the kind of device", Usage: "matrices of `N` × N, and of N-3 × N+27"},
+			&cli.StringFlag{Name: "dim", DefaultText: "by the kind of device", Usage: "matrices of `N` × N and vectors of N²; half the side for heat, matmul and sort"},
 			&cli.StringFlag{Name: "data", Usage: "read the images from raw files in `DIR`, such as rgba8-noise.raw"},
 			&cli.StringFlag{Name: "results", Usage: "write each chain's output as a raw file in `DIR`"},
 			switchFlag("verify", "check the whole of each output against the Go form, and not a band of rows"),
@@ -57,7 +57,7 @@ func (con *console) bench(c *cli.Context) error {
 		return err
 	}
 	if c.Bool("list") {
-		return con.listCases(cases)
+		return con.listCases(cases, config.Dim)
 	}
 	if config.Results != "" {
 		if err := os.MkdirAll(config.Results, 0o777); err != nil {
@@ -100,13 +100,22 @@ func (con *console) bench(c *cli.Context) error {
 	return errors.Join(err, dev.Close())
 }
 
-func (con *console) listCases(cases []bench.Case) error {
+func (con *console) listCases(cases []bench.Case, dim int) error {
+	if dim > 0 {
+		for i, one := range cases {
+			cases[i] = one.At(dim)
+		}
+	}
 	if con.json {
 		return writeJSON(con.stdout, map[string][]bench.Case{"cases": cases})
 	}
 	var rows [][]string
 	for _, one := range cases {
-		rows = append(rows, []string{one.Name, one.Input.String(), one.Chain})
+		data := one.Input.String()
+		if one.Workload != nil {
+			data = one.Workload.String()
+		}
+		rows = append(rows, []string{one.Name, data, one.Chain})
 	}
 	return writeTable(con.stdout, rows)
 }
