@@ -1,0 +1,38 @@
+// Leads the finished land to the pins' heights, as blend in pins.go does.
+//
+// A work-item owns one point of the rectangle that the pins reach, and a
+// work-group a piece of a row, so neighbours touch neighbouring addresses and
+// all read the same pin at the same time.
+
+#pragma OPENCL FP_CONTRACT OFF
+
+// A pin is five words: x, y, reach, and the bits of its height and its scale.
+#define PIN_WORDS 5
+
+static float reciprocal(float x) {
+    float r = as_float(0x7ef311c7 - as_int(x));
+    for (int i = 0; i < 3; i++) r = r * (2.0f - x * r);
+    return r;
+}
+
+kernel void pin(global float *map, int width, int left, int top, int right, global const int *pins, int count) {
+    const int x = left + (int)get_global_id(0), y = top + (int)get_global_id(1);
+    if (x >= right) return;
+    global float *point = map + (long)y * width + x;
+    float height = *point, total = 1.0f;
+    for (; count > 0; count--, pins += PIN_WORDS) {
+        const int dx = x - pins[0], dy = y - pins[1];
+        if (max(abs(dx), abs(dy)) >= (uint)pins[2]) continue;
+        if (dx == 0 && dy == 0) {
+            height = as_float(pins[3]);
+            break;
+        }
+        const float t2 = ((float)dx * (float)dx + (float)dy * (float)dy) * as_float(pins[4]);
+        if (t2 >= 1.0f) continue;
+        const float weight = ((1.0f - t2) * (1.0f - t2)) * reciprocal(t2 * (2.0f - t2));
+        total += weight;
+        height += (as_float(pins[3]) - height) * (weight * reciprocal(total));
+        height = (height + 0x1p-64f) - 0x1p-64f;
+    }
+    *point = height;
+}

@@ -1,0 +1,83 @@
+// The arithmetic of a new point. rules.go has the same, and explains it.
+//
+// A real is a height of LANES squares that lie side by side, and a word one of
+// their coordinates or hashes: scalars on a GPU, vectors on a CPU.
+
+#pragma OPENCL FP_CONTRACT OFF
+
+#define INLINE static inline __attribute__((always_inline))
+
+#if LANES == 1
+typedef float real;
+typedef uint word;
+#define LANE_NUMBERS 0u
+#define TOP_BITS(h) ((float)(as_int(h) >> 8))
+#define LOAD(space, at) (*(at))
+#define STORE(space, at, v) (*(at) = (v))
+#else
+typedef float16 real;
+typedef uint16 word;
+#define LANE_NUMBERS ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+// PoCL's library does these in pieces, at a third of the speed of Clang's own.
+typedef float16 unaligned_real __attribute__((aligned(4)));
+#define TOP_BITS(h) __builtin_convertvector(as_int16(h) >> 8, float16)
+#define LOAD(space, at) (*(space const unaligned_real *)(at))
+#define STORE(space, at, v) (*(space unaligned_real *)(at) = (v))
+#else
+#define TOP_BITS(h) convert_float16(as_int16(h) >> 8)
+#define LOAD(space, at) vload16(0, at)
+#define STORE(space, at, v) vstore16(v, 0, at)
+#endif
+#endif
+
+#define BOUNDED 0
+#define WRAPPED 1
+
+typedef struct {
+    uint first_key, second_key;
+    uint wrap_mask, rim_mask;
+    int has_rim;
+    float edge_step, centre_step;
+} level;
+
+INLINE level level_of(int number, ulong key, int topology, float edge_step, float diagonal) {
+    level l;
+    l.first_key = (uint)key + (uint)number * 0x9e3779b9u;
+    l.second_key = (uint)(key >> 32) + (uint)number * 0x85ebca6bu;
+    l.rim_mask = (1u << number) - 1;
+    l.wrap_mask = topology == WRAPPED ? l.rim_mask : 0xffffffffu;
+    l.has_rim = topology == BOUNDED;
+    l.edge_step = edge_step;
+    l.centre_step = edge_step * diagonal;
+    return l;
+}
+
+INLINE real draw(level l, word x, uint y) {
+    x &= l.wrap_mask;
+    y &= l.wrap_mask;
+    word h = x * 0xc13fa9a9u + (y * 0x91e10da5u + l.first_key);
+    h = (h ^ (h >> 16) ^ l.second_key) * 0x7feb352du + y;
+    h = (h ^ (h >> 15)) * 0x846ca68bu;
+    return TOP_BITS(h);
+}
+
+INLINE real displace(real mean, real drawn, float step) { return ((mean + drawn * step) + 0x1p-64f) - 0x1p-64f; }
+
+INLINE real mean_of_four(real a, real b, real c, real d) { return ((a + b) + (c + d)) * 0.25f; }
+
+// The height of the centre at (x, y).
+INLINE real centre_of(level l, real top_left, real top_right, real bottom_left, real bottom_right, word x, uint y) {
+    return displace(mean_of_four(top_left, top_right, bottom_left, bottom_right), draw(l, x, y), l.centre_step);
+}
+
+// The mean for an edge with the ends a and b, which lies between the centres
+// before and after it, on the row or column numbered line.
+INLINE real edge_mean(level l, real a, real b, real before, real after, word line) {
+    const real ends = (a + b) * 0.5f;
+    if (TRIANGLE_EDGE) return ends;
+    const real inland = mean_of_four(a, b, before, after);
+    if (!l.has_rim) return inland;
+    const real inner = line == 0u ? after : before;
+    return (line & l.rim_mask) != 0u ? inland : ends + (inner - ends) * 0x1.555556p-2f;
+}
