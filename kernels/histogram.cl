@@ -1,0 +1,162 @@
+// Counts elements in bins. The host lists the first value of each bin, so that
+// edges are exact without float64. An estimate narrows the search of that list,
+// nearly always to one bin, and then the list is not even read.
+//
+// Each share of the array is tallied in 32-bit counters of its own, which are
+// added to the result at the end. Bytes are tallied by value, and only the 256
+// totals are put into bins.
+//
+//   REAL       the type of the estimate's scale
+//   DISTANCE   a type that holds the difference of any two elements in order
+
+typedef REAL real;
+
+// See Binning in internal/arrays.
+typedef struct {
+    global const element *first;
+    int count;
+    element lowest, highest;
+    real scale;
+    float offset, margin;
+} binning;
+
+#define BINNING_PARAMETERS \
+    global const element *restrict first, int bin_count, element lowest, element highest, real scale, float offset, float margin
+#define BINNING_ARGUMENTS {first, bin_count, lowest, highest, scale, offset, margin}
+
+INLINE bool is_counted(binning bins, element x) { return x >= bins.lowest && x <= bins.highest; }
+
+// The comparisons are so written that an estimate of NaN searches all bins.
+INLINE int bin_of(binning bins, element x) {
+    const float estimate = (real)((DISTANCE)x - (DISTANCE)bins.lowest) * bins.scale;
+    const float least = estimate + (bins.offset - bins.margin), most = estimate + (bins.offset + bins.margin);
+    const float last = bins.count - 1;
+    int high = most < last ? most : last;
+    if ((float)high <= least) return high;
+    int low = least > 0 ? least : 0;
+    while (low < high) {
+        const int middle = (low + high + 1) / 2;
+        if (bins.first[middle] <= x) low = middle;
+        else high = middle - 1;
+    }
+    return high;
+}
+
+// Adds to a 64-bit count with 32-bit atomics, the only ones that every device
+// has. The one addition that wraps the low word carries into the high word.
+INLINE void add_to_bin(global uint *counts, int bin, uint amount) {
+#ifdef __ENDIAN_LITTLE__
+    global uint *low = counts + 2 * bin, *high = low + 1;
+#else
+    global uint *high = counts + 2 * bin, *low = high + 1;
+#endif
+    if (atomic_add(low, amount) > UINT_MAX - amount) atomic_inc(high);
+}
+
+// A slot is what has a counter: a value for bytes, and otherwise a bin.
+#if ELEMENT_BYTES == 1
+INLINE int slot_count(binning bins) { return 256; }
+INLINE bool has_slot(binning bins, element x) { return true; }
+INLINE int slot_of(binning bins, element x) { return x; }
+INLINE void add_slot(global uint *counts, binning bins, int slot, uint amount) {
+    if (amount > 0 && is_counted(bins, slot)) add_to_bin(counts, bin_of(bins, slot), amount);
+}
+#else
+INLINE int slot_count(binning bins) { return bins.count; }
+INLINE bool has_slot(binning bins, element x) { return is_counted(bins, x); }
+INLINE int slot_of(binning bins, element x) { return bin_of(bins, x); }
+INLINE void add_slot(global uint *counts, binning bins, int slot, uint amount) {
+    if (amount > 0) add_to_bin(counts, slot, amount);
+}
+#endif
+
+#ifdef GROUP_SIZE
+// The GPU schedule. Work-groups take tiles in turn, and tally in local memory.
+
+#ifndef CLAIMS
+// Each slot has `width` counters side by side, and a work-item keeps to one of
+// them. With 32, no two work-items of a warp ever meet in a bank of local
+// memory, so the speed does not depend on the data.
+INLINE int tally_size(binning bins, int width) { return slot_count(bins) * width; }
+
+INLINE void count_slot(global uint *counts, binning bins, local uint *tally, int width, int item, int slot) {
+    atomic_add(tally + (item & (width - 1)) + slot * width, 1);
+}
+
+INLINE void add_tally(global uint *counts, binning bins, local const uint *tally, int width, int item) {
+    for (int slot = item; slot < slot_count(bins); slot += GROUP_SIZE) {
+        uint sum = 0;
+        for (int k = 0; k < width; k++) sum += tally[slot * width + ((item + k) & (width - 1))];
+        add_slot(counts, bins, slot, sum);
+    }
+}
+#else
+// There are too many slots for local memory. Each of `width` counters belongs to
+// the first slot that claims it, and the other slots are counted globally. A slot
+// so common that its atomics would queue up is nearly always the first. The
+// second half of the tally holds each counter's slot plus one, or 0.
+INLINE int tally_size(binning bins, int width) { return 2 * width; }
+
+INLINE void count_slot(global uint *counts, binning bins, local uint *tally, int width, int item, int slot) {
+    const int place = mul_hi(slot * 0x9e3779b9u, (uint)width); // spreads out multiples of a power of two
+    const uint owner = atomic_cmpxchg(tally + width + place, 0, slot + 1);
+    if (owner == 0 || owner == slot + 1) atomic_add(tally + place, 1);
+    else add_slot(counts, bins, slot, 1);
+}
+
+INLINE void add_tally(global uint *counts, binning bins, local const uint *tally, int width, int item) {
+    for (int place = item; place < width; place += GROUP_SIZE) add_slot(counts, bins, tally[width + place] - 1, tally[place]);
+}
+#endif
+
+GROUP_KERNEL void histogram(global uint *counts, global const element *restrict src, long n, BINNING_PARAMETERS,
+                            local uint *tally, int width)
+{
+    const binning bins = BINNING_ARGUMENTS;
+    const int item = item_in_group();
+    for (int k = item; k < tally_size(bins, width); k += GROUP_SIZE) tally[k] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (long start = (long)get_group_id(0) * TILE; start < n; start += (long)get_num_groups(0) * TILE) {
+        global const element *tile = src + start;
+        if (is_whole(tile, n - start)) {
+            element x[COLUMN];
+            read_vectors(x, tile, item);
+            UNROLLED(k, COLUMN) if (has_slot(bins, x[k])) count_slot(counts, bins, tally, width, item, slot_of(bins, x[k]));
+        } else {
+            const int length = min(n - start, (long)TILE);
+            for (int i = item; i < length; i += GROUP_SIZE)
+                if (has_slot(bins, tile[i])) count_slot(counts, bins, tally, width, item, slot_of(bins, tile[i]));
+        }
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    add_tally(counts, bins, tally, width, item);
+}
+
+#else
+// The CPU schedule. A work-item owns a stretch and a tally, and needs no atomics
+// until the end. Each slot has `width` counters, which neighbouring elements use
+// in turn: an increment need not wait for that of an equal element just before.
+kernel void histogram(global uint *counts, global const element *restrict src, long n, BINNING_PARAMETERS,
+                      global uint *restrict tallies, int width, long stretch)
+{
+    const binning bins = BINNING_ARGUMENTS;
+    const long item = item_in_range(), start = item * stretch, end = min(start + stretch, n);
+    if (start >= n) return;
+    global uint *tally = tallies + item * slot_count(bins) * width;
+    for (int k = 0; k < slot_count(bins) * width; k++) tally[k] = 0;
+    long i = start;
+    for (; i + 4 <= end; i += 4) {
+        UNROLLED(k, 4) {
+            const element x = src[i + k];
+            if (has_slot(bins, x)) tally[slot_of(bins, x) * width + (k & (width - 1))]++;
+        }
+    }
+    for (; i < end; i++)
+        if (has_slot(bins, src[i])) tally[slot_of(bins, src[i]) * width]++;
+    for (int slot = 0; slot < slot_count(bins); slot++) {
+        uint sum = 0;
+        for (int k = 0; k < width; k++) sum += tally[slot * width + k];
+        add_slot(counts, bins, slot, sum);
+    }
+}
+#endif

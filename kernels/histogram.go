@@ -1,0 +1,129 @@
+package kernels
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arrays"
+)
+
+//go:embed histogram.cl
+var histogramKernels string
+
+var histogramSource = readingWith("histogram.cl", histogramKernels)
+
+// Histogram counts the elements of src in counts.Len() equal bins, as
+//
+//	numpy.histogram(src, bins=counts.Len(), range=(low, high))
+//
+// does. A bin holds its lower edge, and the last one its upper edge too. NaN and
+// values outside the range are not counted. There may be 1 to 2²⁴ bins. The range
+// must be finite and in order; if low equals high, it is widened by 0.5 each way.
+func Histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int64], src *cl.Buffer[T], low, high float64, options ...Option) (*cl.Event, error) {
+	event, err := histogram(ctx, q, counts, src, low, high, options)
+	if err != nil {
+		return nil, fmt.Errorf("histogram: %w", err)
+	}
+	return event, nil
+}
+
+// histogramShare is the most elements for one tally, give or take a tile, which
+// keeps its 32-bit counters from wrapping.
+const histogramShare = 1 << 30
+
+func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int64], src *cl.Buffer[T], low, high float64, options []Option) (*cl.Event, error) {
+	if err := checkVector(q, "src", src, src.Len()); err != nil {
+		return nil, err
+	}
+	if err := checkVector(q, "counts", counts, counts.Len()); err != nil {
+		return nil, err
+	}
+	if counts.Overlaps(src) {
+		return nil, fmt.Errorf("%w: counts and src overlap", cl.ErrArgument)
+	}
+	bins, err := arrays.NewBinning[T](counts.Len(), low, high)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", cl.ErrArgument, err)
+	}
+	r, err := newReading[T](ctx, q, options, "histogram", 512)
+	if err != nil {
+		return nil, err
+	}
+	if src.Len() == 0 || len(bins.First) == 0 {
+		return counts.Fill(q, 0)
+	}
+
+	first, err := cl.Get[T](ctx, q.Device().Pool(), q, len(bins.First))
+	if err != nil {
+		return nil, err
+	}
+	defer first.Close()
+	if _, err := first.WriteAsync(q, 0, bins.First); err != nil {
+		return nil, err
+	}
+	if _, err := counts.Fill(q, 0); err != nil {
+		return nil, err
+	}
+	words, err := cl.Reinterpret[uint32](counts)
+	if err != nil {
+		return nil, err
+	}
+	defer words.Close()
+
+	h := histogramCall{reading: r, n: src.Len(), slots: len(bins.First)}
+	if r.size == 1 {
+		h.slots = 256
+	}
+	var scale any = float32(bins.Scale)
+	scaleType, distance := "float", bitsType[r.size]
+	if arrays.IsFloat[T]() {
+		scale, scaleType, distance = T(bins.Scale), typeName[T](), typeName[T]()
+	}
+	h.defines = []cl.BuildOption{
+		cl.FileName("reduce_common.cl"), cl.Define("ELEMENT", typeName[T]()), cl.Define("REAL", scaleType), cl.Define("DISTANCE", distance),
+	}
+	h.args = []any{words, src, h.n, first, len(bins.First), bins.First[0], bins.Last, scale, float32(bins.Offset), float32(bins.Margin)}
+	if r.inTiles {
+		return launch(ctx, q, histogramSource, r.config, r.group, h.tiles)
+	}
+	return h.stretches(ctx)
+}
+
+// histogramCall plans one call. histogram.cl explains the kernels' parameters.
+type histogramCall struct {
+	reading
+	n, slots int
+	defines  []cl.BuildOption
+	args     []any // those that both schedules take
+}
+
+func (h histogramCall) tiles(g group, localMemory int) plan {
+	// A driver may keep a few bytes of local memory for itself.
+	room := max(min(h.settings.Int("histogram.counters", 8192), localMemory/4-16), 2)
+	defines, width := h.defines, powerOfTwo(room/h.slots, 1, 32)
+	size := h.slots * width
+	if size > room {
+		defines, width, size = append(defines, define("CLAIMS", 1)), room/2, room
+	}
+	// Clearing and adding up a tally should not take longer than filling it.
+	groups := min(ceilDiv(h.n, max(h.tile(g), 2*size)), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", 12), 1<<12))
+	groups = max(groups, ceilDiv(h.n, histogramShare))
+	return h.plan("histogram", g, groups, defines, append(h.args, cl.Local[uint32](size), width)...)
+}
+
+func (h histogramCall) stretches(ctx context.Context) (*cl.Event, error) {
+	width := powerOfTwo(h.settings.Int("histogram.counters", 8192)/h.slots, 1, 4)
+	size := h.slots * width
+	items := min(h.n/max(1<<14, 2*size), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", 4), 1<<12))
+	items = max(items, ceilDiv(h.n, histogramShare))
+	tallies, err := cl.Get[uint32](ctx, h.q.Device().Pool(), h.q, items*size)
+	if err != nil {
+		return nil, err
+	}
+	defer tallies.Close()
+	return launch(ctx, h.q, histogramSource, h.config, h.group, func(g group, _ int) plan {
+		return h.plan("histogram", g, items, h.defines, append(h.args, tallies, width, ceilDiv(h.n, items))...)
+	})
+}

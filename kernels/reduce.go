@@ -1,0 +1,163 @@
+package kernels
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arrays"
+)
+
+//go:embed reduce.cl
+var reduceKernels string
+
+var reduceSource = readingWith("reduce.cl", reduceKernels)
+
+// Sum computes
+//
+//	dst[0] = src[0] + src[1] + …
+//
+// where dst has one element. S is T for floats, and int64, which wraps, for
+// integers. An empty array gives 0.
+//
+// A float32 sum is within 1e-6 of the sum of the terms' magnitudes at any length,
+// and the same from run to run. Infinities and NaN behave as in a plain sum.
+func Sum[S, T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[S], src *cl.Buffer[T], options ...Option) (*cl.Event, error) {
+	return reduce(ctx, q, reduceSum, dst, src, src, options)
+}
+
+// Dot computes
+//
+//	dst[0] = a[0]*b[0] + a[1]*b[1] + …
+//
+// by the rules of [Sum]. Integers are multiplied in 64 bits. a and b are equally
+// long, and may overlap.
+func Dot[S, T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[S], a, b *cl.Buffer[T], options ...Option) (*cl.Event, error) {
+	return reduce(ctx, q, reduceDot, dst, a, b, options)
+}
+
+// Min sets the one element of dst to the least of src, which must not be empty.
+// As with Go's min, any NaN gives NaN, and −0 is less than 0.
+func Min[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], options ...Option) (*cl.Event, error) {
+	return reduce(ctx, q, reduceMin, dst, src, src, options)
+}
+
+// Max is [Min] for the greatest element.
+func Max[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], options ...Option) (*cl.Event, error) {
+	return reduce(ctx, q, reduceMax, dst, src, src, options)
+}
+
+type reduceOp string
+
+const (
+	reduceSum reduceOp = "sum"
+	reduceDot reduceOp = "dot"
+	reduceMin reduceOp = "min"
+	reduceMax reduceOp = "max"
+)
+
+func (op reduceOp) adds() bool { return op == reduceSum || op == reduceDot }
+
+func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.Buffer[S], a, b *cl.Buffer[T], options []Option) (event *cl.Event, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", op, err)
+		}
+	}()
+	if err := checkReduction(q, op, dst, a, b); err != nil {
+		return nil, err
+	}
+	r, err := newReading[T](ctx, q, options, "reduce", 256)
+	if err != nil {
+		return nil, err
+	}
+	n := a.Len()
+	if n == 0 {
+		return dst.Fill(q, 0)
+	}
+
+	var shares int
+	args := []any{a, b, n}
+	if r.inTiles {
+		shares = min(ceilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*min(r.settings.Int("reduce.groups", 24), 1<<12), 1))
+	} else {
+		stretch := powerOfTwo(r.settings.Int("reduce.stretch", 1<<16), 256, 1<<30)
+		shares, args = ceilDiv(n, stretch), append(args, stretch)
+	}
+	partials, err := cl.Get[S](ctx, q.Device().Pool(), q, 2*shares) // each a value and what it has lost
+	if err != nil {
+		return nil, err
+	}
+	defer partials.Close()
+
+	defines := reduceDefines[T](op)
+	_, err = launch(ctx, q, reduceSource, r.config, r.group, func(g group, _ int) plan {
+		return r.plan("reduce_shares", g, shares, defines, append([]any{partials}, args...)...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return launch(ctx, q, reduceSource, r.config, r.group, func(g group, _ int) plan {
+		return r.plan("reduce_partials", g, 1, defines, dst, partials, shares)
+	})
+}
+
+func checkReduction[S, T Number](q *cl.Queue, op reduceOp, dst *cl.Buffer[S], a, b *cl.Buffer[T]) error {
+	name, result := "src", arrays.TypeName[T]()
+	if op == reduceDot {
+		name = "a"
+	}
+	if op.adds() && !arrays.IsFloat[T]() {
+		result = "int64"
+	}
+	if err := checkVector(q, name, a, a.Len()); err != nil {
+		return err
+	}
+	if err := checkVector(q, "b", b, a.Len()); err != nil {
+		return err
+	}
+	if err := checkVector(q, "dst", dst, 1); err != nil {
+		return err
+	}
+	switch {
+	case arrays.TypeName[S]() != result:
+		return fmt.Errorf("%w: dst holds %s, but the %s of %s is %s", cl.ErrArgument, arrays.TypeName[S](), op, arrays.TypeName[T](), result)
+	case dst.Overlaps(a) || dst.Overlaps(b):
+		return fmt.Errorf("%w: the destination overlaps a source", cl.ErrArgument)
+	case a.Len() == 0 && !op.adds():
+		return fmt.Errorf("%w: src is empty", cl.ErrArgument)
+	}
+	return nil
+}
+
+// reduceLimits names the least and the greatest value of each type in OpenCL C.
+var reduceLimits = map[string][2]string{
+	"uchar": {"0", "UCHAR_MAX"}, "int": {"INT_MIN", "INT_MAX"}, "uint": {"0", "UINT_MAX"}, "long": {"LONG_MIN", "LONG_MAX"},
+	"float": {"-INFINITY", "INFINITY"}, "double": {"-INFINITY", "INFINITY"},
+}
+
+// reduceDefines returns the parameters of reduce.cl.
+func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
+	element := typeName[T]()
+	term, result, neutral := element, element, "0"
+	switch {
+	case op == reduceMin:
+		neutral = reduceLimits[element][1]
+	case op == reduceMax:
+		neutral = reduceLimits[element][0]
+	case element == "uchar":
+		term, result = "uint", "ulong"
+	case !arrays.IsFloat[T]():
+		term, result = "ulong", "ulong" // only unsigned overflow is defined
+	}
+	defines := []cl.BuildOption{
+		cl.FileName("reduce_common.cl"), define(strings.ToUpper(string(op)), 1),
+		cl.Define("ELEMENT", element), cl.Define("TERM", term), cl.Define("RESULT", result), cl.Define("NEUTRAL", neutral),
+	}
+	if arrays.IsFloat[T]() {
+		defines = append(defines, cl.Define("BITS", bitsType[sizeOf[T]()]))
+	}
+	return defines
+}

@@ -1,0 +1,85 @@
+// What the reductions, the scan and the histogram share: ways to read an array
+// of ELEMENT, which has ELEMENT_BYTES bytes.
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#if defined(__clang__)
+#define UNROLLED(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)
+#else
+#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
+#endif
+
+typedef ELEMENT element;
+
+// A work-group of any shape is treated as one row.
+INLINE int item_in_group(void) { return get_local_id(1) * get_local_size(0) + get_local_id(0); }
+
+#ifdef GROUP_WIDTH
+// The GPU schedules work in tiles of VECTORS rows. A row has a 16-byte vector for
+// each work-item, so neighbours read neighbouring addresses, and a work-item asks
+// for its whole column before it uses any of it.
+//
+//              item 0   item 1   item 2   ...
+//     row 0    a b c d  e f g h  i j k l
+//     row 1    ...
+#define GROUP_SIZE (GROUP_WIDTH * GROUP_HEIGHT)
+#define GROUP_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WIDTH, GROUP_HEIGHT, 1)))
+#define LANES (16 / ELEMENT_BYTES)
+#define COLUMN (VECTORS * LANES)
+#define TILE (GROUP_SIZE * COLUMN)
+
+typedef union {
+    uint4 bits;
+    element lane[LANES];
+} vector;
+
+// Where in the tile the k-th element of a work-item's column lies.
+INLINE int place_in_tile(int item, int k) { return (k / LANES * GROUP_SIZE + item) * LANES + k % LANES; }
+
+// Whether a tile, with so many elements left from its start on, is all vectors.
+// Only memory borrowed from the host can be off a vector boundary.
+INLINE bool is_whole(global const element *tile, long left) { return left >= TILE && (size_t)tile % 16 == 0; }
+
+INLINE void read_vectors(element *column, global const element *tile, int item) {
+    UNROLLED(row, VECTORS) {
+        vector v;
+        v.bits = ((global const uint4 *)tile)[row * GROUP_SIZE + item];
+        UNROLLED(k, LANES) column[row * LANES + k] = v.lane[k];
+    }
+}
+
+// Reads a column of any tile. Places past the array's end get the padding.
+INLINE void read_column(element *column, global const element *tile, long left, int item, element padding) {
+    if (is_whole(tile, left)) {
+        read_vectors(column, tile, item);
+    } else {
+        const int length = min(left, (long)TILE);
+        UNROLLED(k, COLUMN) column[k] = place_in_tile(item, k) < length ? tile[place_in_tile(item, k)] : padding;
+    }
+}
+
+#else
+// The CPU schedules give each work-item a stretch of the array.
+INLINE long item_in_range(void) {
+    return (long)get_group_id(0) * get_local_size(0) * get_local_size(1) + item_in_group();
+}
+
+// Unaligned loads and stores of 16 lanes, and conversions between such vectors.
+// PoCL's library does these in pieces, at a third of the speed of Clang's own.
+typedef JOIN(ELEMENT, 16) element16;
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+typedef element16 unaligned16 __attribute__((aligned(ELEMENT_BYTES)));
+#define LOAD16(at) (*(global const unaligned16 *)(at))
+#define STORE16(at, v) (*(global unaligned16 *)(at) = (v))
+#define CONVERT16(type, v) __builtin_convertvector(v, JOIN(type, 16))
+#else
+#define LOAD16(at) vload16(0, at)
+#define STORE16(at, v) vstore16(v, 0, at)
+#define CONVERT16(type, v) JOIN(convert_, JOIN(type, 16))(v)
+#endif
+#endif

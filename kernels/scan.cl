@@ -1,0 +1,143 @@
+// The inclusive scan, in three steps: add up each tile, scan those totals with
+// these same kernels, then scan each tile from the total of all before it.
+//
+// The array is read twice, but no work-group waits for another, which OpenCL
+// does not promise to allow, and the order of additions is fixed. That order is
+// a shallow tree, so rounding errors stay small without any correction.
+//
+// The last tile's total is not needed. The others are taken from the end back
+// to the start, so that the scan begins with what is still in the cache.
+
+#ifdef GROUP_SIZE
+// The GPU schedule. A work-group owns a tile, and a work-item a column of it.
+
+GROUP_KERNEL void scan_totals(global element *restrict totals, global const element *restrict src, long n) {
+    local element sums[GROUP_SIZE];
+    const int item = item_in_group();
+    const long tile = get_num_groups(0) - 1 - get_group_id(0);
+    element x[COLUMN];
+    read_column(x, src + tile * TILE, n - tile * TILE, item, 0);
+    UNROLLED(row, VECTORS - 1) UNROLLED(k, LANES) x[k] += x[(row + 1) * LANES + k];
+    element sum = x[0];
+    UNROLLED(k, LANES - 1) sum += x[k + 1];
+
+    sums[item] = sum;
+    for (int count = GROUP_SIZE; count > 1; count = (count + 1) / 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const int other = item + (count + 1) / 2;
+        if (other < count) sums[item] = sum += sums[other];
+    }
+    if (item == 0) totals[tile] = sum;
+}
+
+// Returns the sum of the values of the work-items before this one. Each step
+// doubles the number of values in a sum. Steps write the two halves of sums in
+// turn, which saves a barrier between reading and writing.
+INLINE element sum_before(local element *sums, int item, element sum) {
+    int side = 0;
+    sums[item] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int distance = 1; distance < GROUP_SIZE; distance *= 2) {
+        if (item >= distance) sum += sums[side + item - distance];
+        side = GROUP_SIZE - side;
+        sums[side + item] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    return item > 0 ? sums[side + item - 1] : 0;
+}
+
+INLINE void write_column(global element *tile, long left, int item, const element *column) {
+    if (is_whole(tile, left)) {
+        UNROLLED(row, VECTORS) {
+            vector v;
+            UNROLLED(k, LANES) v.lane[k] = column[row * LANES + k];
+            ((global uint4 *)tile)[row * GROUP_SIZE + item] = v.bits;
+        }
+    } else {
+        const int length = min(left, (long)TILE);
+        UNROLLED(k, COLUMN) if (place_in_tile(item, k) < length) tile[place_in_tile(item, k)] = column[k];
+    }
+}
+
+// Elements stay in registers. Only the vectors' totals go through local memory.
+GROUP_KERNEL void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n) {
+    local element of_vector[VECTORS * GROUP_SIZE] __attribute__((aligned(16)));
+    local element sums[2 * GROUP_SIZE];
+    const int item = item_in_group();
+    const long tile = get_group_id(0), start = tile * TILE;
+    const element before_tile = tile > 0 ? scanned_totals[tile - 1] : 0;
+    element x[COLUMN];
+    read_column(x, src + start, n - start, item, 0);
+    UNROLLED(row, VECTORS) {
+        UNROLLED(k, LANES - 1) x[row * LANES + k + 1] += x[row * LANES + k];
+        of_vector[row * GROUP_SIZE + item] = x[row * LANES + LANES - 1];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // Here a work-item takes a run of neighbouring vectors, and replaces the
+    // total of each by the sum of all that comes before it.
+    local element *run = of_vector + item * VECTORS;
+    element in_run[VECTORS + 1] = {0};
+    UNROLLED(k, VECTORS) in_run[k + 1] = in_run[k] + run[k];
+    const element before_run = sum_before(sums, item, in_run[VECTORS]);
+    UNROLLED(k, VECTORS) run[k] = before_tile + (before_run + in_run[k]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    UNROLLED(row, VECTORS) {
+        const element before = of_vector[row * GROUP_SIZE + item];
+        UNROLLED(k, LANES) x[row * LANES + k] += before;
+    }
+    write_column(dst + start, n - start, item, x);
+}
+
+#else
+// The CPU schedule. A work-item owns a tile, which it walks in blocks of 16
+// vectors. Sums start afresh in each block, to keep chains of additions short.
+#define BLOCK 256
+
+// Returns the sums of the first 1, 2, … 16 lanes.
+INLINE element16 scan_lanes(element16 v) {
+    const element16 zero = 0;
+    v += (element16)(zero.s0, v.s012, v.s3456, v.s789abcde);
+    v += (element16)(zero.s01, v.s01, v.s2345, v.s6789abcd);
+    v += (element16)(zero.s0123, v.s0123, v.s456789ab);
+    return v + (element16)(zero.lo, v.lo);
+}
+
+kernel void scan_totals(global element *restrict totals, global const element *restrict src, long n, int length) {
+    const long tile = n / length - 1 - item_in_range();
+    if (tile < 0) return;
+    element16 sum = 0;
+    for (global const element *block = src + tile * length; block < src + (tile + 1) * length; block += BLOCK) {
+        element16 in_block = 0;
+        for (int i = 0; i < BLOCK; i += 16) in_block += LOAD16(block + i);
+        sum += in_block;
+    }
+    totals[tile] = scan_lanes(sum).sf;
+}
+
+static __attribute__((noinline)) void scan_tile(global element *dst, global const element *src, int n, element before_tile) {
+    element in_tile = 0;
+    for (int block = 0; block < n; block += BLOCK) {
+        const int end = min(block + BLOCK, n);
+        const element before = before_tile + in_tile;
+        element in_block = 0;
+        int i = block;
+        for (; i + 16 <= end; i += 16) {
+            const element16 v = scan_lanes(LOAD16(src + i));
+            STORE16(dst + i, v + (element)(before + in_block));
+            in_block += v.sf;
+        }
+        for (; i < end; i++) {
+            in_block += src[i];
+            dst[i] = before + in_block;
+        }
+        in_tile += in_block;
+    }
+}
+
+kernel void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n, int length) {
+    const long tile = item_in_range(), start = tile * length;
+    if (start < n) scan_tile(dst + start, src + start, min(n - start, (long)length), tile > 0 ? scanned_totals[tile - 1] : 0);
+}
+#endif
