@@ -45,20 +45,28 @@ INLINE void team_barrier(void)
     __asm__ volatile("bar.warp.sync 0xffffffff;" : : : "memory");
 }
 
-// A ballot for each bit of the digit finds the lanes that agree on that bit.
+// The lanes whose bit is as this lane's: a ballot, inverted if the bit is clear.
+INLINE uint lanes_agreeing(uint bit)
+{
+    uint lanes;
+    __asm__ volatile("{\n"
+                     ".reg .pred is_set;\n"
+                     "setp.ne.u32 is_set, %1, 0;\n"
+                     "vote.sync.ballot.b32 %0, is_set, 0xffffffff;\n"
+                     "@!is_set not.b32 %0, %0;\n"
+                     "}"
+                     : "=r"(lanes) : "r"(bit));
+    return lanes;
+}
+
+// Peers agree on all eight bits. The lop3 is an "and" of three operands, which
+// the compiler does not find by itself here.
 INLINE uint find_peers(uint digit, uint member, __local uint *masks)
 {
     uint peers = ~0u;
-    EACH(bit, 8) {
-        uint agree;
-        __asm__ volatile("{\n"
-                         ".reg .pred is_set;\n"
-                         "setp.ne.u32 is_set, %1, 0;\n"
-                         "vote.sync.ballot.b32 %0, is_set, 0xffffffff;\n"
-                         "@!is_set not.b32 %0, %0;\n"
-                         "}"
-                         : "=r"(agree) : "r"(digit & 1u << bit));
-        peers &= agree;
+    EACH(pair, 4) {
+        uint low = lanes_agreeing(digit & 1u << 2 * pair), high = lanes_agreeing(digit & 2u << 2 * pair);
+        __asm__("lop3.b32 %0, %1, %2, %3, 0x80;" : "=r"(peers) : "r"(peers), "r"(low), "r"(high));
     }
     return peers;
 }
