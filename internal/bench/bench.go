@@ -88,6 +88,9 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case Array:
 			runtime.GC() // the last case's gigabytes are quicker to use again than new ones
 			b, err = newArrayBenchmark(ctx, config, c)
+		case Terrain:
+			runtime.GC()
+			b, err = newTerrainBenchmark(ctx, config, c)
 		default:
 			b, err = newChainBenchmark(ctx, config, c)
 		}

@@ -18,6 +18,7 @@ const (
 	Chain    Kind = "chain"     // a chain
 	Fusion   Kind = "fusion"    // a chain, beside the same with one pass a stage
 	Array    Kind = "array"     // an operation of package kernels
+	Terrain  Kind = "terrain"   // a heightmap
 	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
 	FirstRun Kind = "first-run" // from an open device to a chain's first result
 )
@@ -34,6 +35,7 @@ type Case struct {
 	Workload *WorkloadSpec `json:"workload,omitempty"`
 
 	workload func(dim int) WorkloadSpec // of an Array
+	terrain  terrainCase                // of a Terrain
 }
 
 // At returns the case with its workload filled in for a [Config.Dim].
@@ -59,6 +61,7 @@ var Groups = []struct{ Name, Help string }{
 	{"sort", "uint32 and float32 keys; on a CPU beside slices.Sort"},
 	{"heat", "100 steps in two dimensions"},
 	{"matmul", "float32, half and float64, and float32 at an odd shape"},
+	{"terrain", "a side of 1025, also with its download, and a large map; beside one core or a copy"},
 	{"fusion", "ten chains, as planned and with one pass a stage"},
 	{"compile", "the first compile of chains, with every cache empty"},
 }
@@ -99,6 +102,10 @@ func builtIn() (cases []Case) {
 	}
 
 	cases = append(cases, arrayCases()...)
+	cases = append(cases,
+		Case{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
+		Case{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
+		Case{Name: "terrain/large", Kind: Terrain})
 
 	for _, c := range [][3]string{
 		{"outline", "gauss,sobel,lum,median", "rgb8/photo"},
@@ -184,9 +191,15 @@ func prefixes(name string) (all []string) {
 	return all
 }
 
+// AllArrays is the name that selects every case of the kind [Array].
+const AllArrays = "arrays"
+
 // Select returns the built-in cases whose names begin with the pattern's parts.
 func Select(pattern string) []Case {
 	return slices.DeleteFunc(builtIn(), func(c Case) bool {
+		if pattern == AllArrays {
+			return c.Kind != Array
+		}
 		return !slices.ContainsFunc(prefixes(c.Name), func(prefix string) bool {
 			matches, err := path.Match(pattern, prefix)
 			return matches && err == nil
@@ -196,6 +209,7 @@ func Select(pattern string) []Case {
 
 // Names returns every name without a wildcard that selects something.
 func Names() (names []string) {
+	names = []string{AllArrays}
 	for _, c := range builtIn() {
 		names = append(names, prefixes(c.Name)...)
 	}

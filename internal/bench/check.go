@@ -13,7 +13,7 @@ import (
 // tolerance is how far a float may be off, as a share of the magnitudes behind it.
 func tolerance[T arrays.Float]() float64 {
 	if sizeOf[T]() == 8 {
-		return 1e-12
+		return 1e-13
 	}
 	return 1e-5
 }
@@ -79,6 +79,26 @@ func nearRuns[T arrays.Float](runs []run, bound float64) checker[T] {
 			return nil
 		})
 	}
+}
+
+// heatBands checks three bands of rows, at the top, middle and bottom, against
+// the Go form in float64. Heat moves a row a step, so a band needs only that
+// many rows on either side. The field is within [0, 1).
+func heatBands[T arrays.Float](ctx context.Context, field []T, s WorkloadSpec) (checker[T], error) {
+	height := min(s.Rows, checkedRows)
+	var runs []run
+	for _, top := range []int{0, (s.Rows - height) / 2, s.Rows - height} {
+		from, to := max(top-s.Steps-1, 0), min(top+height+s.Steps+1, s.Rows)
+		before, after := make([]float64, (to-from)*s.Cols), make([]float64, (to-from)*s.Cols)
+		for i, v := range field[from*s.Cols : to*s.Cols] {
+			before[i] = float64(v)
+		}
+		if err := arrays.Heat2D(ctx, after, before, to-from, s.Cols, s.Steps, float64(T(s.Alpha)), arrays.Border(s.Border)); err != nil {
+			return nil, err
+		}
+		runs = append(runs, run{offset: top * s.Cols, want: after[(top-from)*s.Cols:][:height*s.Cols]})
+	}
+	return nearRuns[T](runs, 1+tolerance[T]()), nil
 }
 
 // productRows checks 64 rows, evenly spread from the first to the last, against

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arrays"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -96,7 +97,7 @@ func (s WorkloadSpec) len() int { return s.rows() * s.Cols }
 // check stands in for the checks of package kernels, which the Go forms lack.
 func (s WorkloadSpec) check() error {
 	rows, cols := float64(s.rows()), float64(s.Cols)
-	limit := 0.5 / float64(1+min(max(s.Rows, 0), 1))
+	limit := arrays.HeatLimit(1 + min(max(s.Rows, 0), 1))
 	var fault string
 	switch {
 	case s.Rows < 0 || s.Cols < 1:
@@ -109,8 +110,8 @@ func (s WorkloadSpec) check() error {
 		fault = fmt.Sprintf("%d steps", s.Steps)
 	case s.Op == "heat" && !(s.Alpha >= 0 && s.Alpha <= limit):
 		fault = fmt.Sprintf("alpha is %v, and is stable only from 0 to %v", s.Alpha, limit)
-	case s.Op == "histogram" && s.Bins < 1:
-		fault = fmt.Sprintf("%d bins", s.Bins)
+	case s.Op == "histogram" && (s.Bins < 1 || s.Bins > arrays.MaxBins):
+		fault = fmt.Sprintf("%d bins, where 1 to %d are allowed", s.Bins, arrays.MaxBins)
 	case s.Op == "histogram" && s.HasRange && (!(s.Low <= s.High) || math.IsInf(s.High-s.Low, 0)):
 		fault = fmt.Sprintf("a range from %v to %v", s.Low, s.High)
 	default:

@@ -18,13 +18,13 @@ func benchCommand(con *console) *cli.Command {
 	for _, group := range bench.Groups {
 		description += fmt.Sprintf("  %-10s %s\n", group.Name, group.Help)
 	}
-	description += "\nA longer name picks fewer cases, and * stands for any one part: median/5,\nmedian/*/grey8/photo. --list shows them."
+	description += "\nA longer name picks fewer cases, and * stands for any one part: median/5,\nmedian/*/grey8/photo. --list shows them. \"" + bench.AllArrays + "\" stands for all from\ntranspose to matmul."
 	return &cli.Command{
 		Name:      "bench",
 		Usage:     "time the chains and kernels",
 		UsageText: "clkit bench [NAME...] [FLAGS]",
 		Description: help(description,
-			"clkit bench chain transpose",
+			"clkit bench chain sort terrain",
 			"clkit bench --chain gauss:2,median:5 --input rgb8/photo --size 1920x1080 --no-fuse",
 			"clkit bench transpose --tune transpose.rows=32 --tune transpose.rows=128"),
 		Flags: []cli.Flag{
@@ -36,7 +36,7 @@ func benchCommand(con *console) *cli.Command {
 			switchFlag("cold", "time the first compile of each --chain instead"),
 			&cli.StringSliceFlag{Name: "tune", Usage: "run every case with these `SETTINGS`, written as in CLKIT_TUNE"},
 			&cli.StringFlag{Name: "size", DefaultText: "by the kind of device", Usage: "images of `WxH` pixels"},
-			&cli.StringFlag{Name: "dim", DefaultText: "by the kind of device", Usage: "matrices of `N` × N and vectors of N²; half the side for heat, matmul and sort"},
+			&cli.StringFlag{Name: "dim", DefaultText: "by the kind of device", Usage: "matrices and maps of side `N`, and vectors of N²; heat, matmul and sort halve N"},
 			&cli.StringFlag{Name: "data", Usage: "read the images from raw files in `DIR`, such as rgba8-noise.raw"},
 			&cli.StringFlag{Name: "results", Usage: "write each chain's output as a raw file in `DIR`"},
 			switchFlag("verify", "check the whole of each output against the Go form, and not a band of rows"),
