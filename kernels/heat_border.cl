@@ -1,0 +1,46 @@
+// The border rules of the heat and stencil kernels. Their values are those of
+// kernels.Border.
+#define BORDER_CLAMP 0
+#define BORDER_WRAP 1
+#define BORDER_ZERO 2
+#define BORDER_FIXED 3
+
+typedef ELEMENT real;
+
+INLINE bool inside(long i, long n) { return (ulong)i < (ulong)n; }
+
+// i modulo n, never negative.
+INLINE long wrapped(long i, long n)
+{
+    if (inside(i, n))
+        return i;
+    i %= n;
+    return i < 0 ? i + n : i;
+}
+
+// The element that stands in for element i of n. Under BORDER_ZERO the caller
+// puts 0 in its place, and under BORDER_FIXED it never counts.
+INLINE long border_index(long i, long n, int border)
+{
+    return border == BORDER_WRAP ? wrapped(i, n) : clamp(i, 0L, n - 1);
+}
+
+INLINE real bordered(__global const real *values, long i, long n, int border)
+{
+    return border == BORDER_ZERO && !inside(i, n) ? 0 : values[border_index(i, n, border)];
+}
+
+// A quad is 4 neighbouring reals. These move one at an address that is a
+// multiple of its size.
+typedef JOIN(ELEMENT, 4) quad;
+
+INLINE void load_quad(real *to, __global const real *at)
+{
+    quad q = *(__global const quad *)at;
+    to[0] = q.x, to[1] = q.y, to[2] = q.z, to[3] = q.w;
+}
+
+INLINE void store_quad(__global real *at, const real *from)
+{
+    *(__global quad *)at = (quad)(from[0], from[1], from[2], from[3]);
+}
