@@ -18,6 +18,7 @@ import data
 import reference
 import report
 import targets
+from problems import Problem
 from worker import Worker
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,11 +36,12 @@ def parse_arguments():
     parser.add_argument("--photo", metavar="FILE", type=Path, default=ROOT / "testdata" / "sample.png",
                         help="the picture to tile (default: the sample)")
     parser.add_argument("--only", metavar="ROWS", default="*",
-                        help="names as for clkit bench, separated by commas: chain,median/5")
+                        help="names as for clkit bench, separated by commas: chain,median/5,arrays")
     parser.add_argument("--peers", metavar="NAMES", default=",".join(targets.PEERS),
                         help="the peers to run, or none (default: %(default)s)")
     parser.add_argument("--size", metavar="WxH", help="of the images (default: the size that the targets are for)")
-    parser.add_argument("--dim", metavar="N", help="of the matrices (default: the same)")
+    parser.add_argument("--dim", metavar="N", type=int, help="as for clkit bench: sizes the arrays and maps (default: the same)")
+    parser.add_argument("--clblast", metavar="PATH", type=Path, help="CLBlast's library (default: the installed one)")
     parser.add_argument("--json", metavar="FILE", type=Path, default=ROOT / "build" / "bench.json",
                         help="where the figures go (default: build/bench.json)")
     parser.add_argument("--timeout", metavar="SECONDS", type=float, default=90,
@@ -50,6 +52,10 @@ def parse_arguments():
         parser.error(f"unknown peer {peer}: the peers are {', '.join(targets.PEERS)}")
     if not arguments.photo.is_file():
         parser.error(f"--photo: there is no file {arguments.photo}")
+    if arguments.clblast and not arguments.clblast.is_file():
+        parser.error(f"--clblast: there is no file {arguments.clblast}")
+    if arguments.dim is not None and arguments.dim < 1:
+        parser.error("--dim takes a whole number from 1")
     if arguments.size and not data.parse_size(arguments.size):
         parser.error("--size takes WxH, with at least 64 a side")
     return arguments
@@ -80,17 +86,25 @@ class Clkit:
             return {name: {"error": str(error)} for name in names}
 
 
+def grouped(rows):
+    """Returns the rows by kind, and the arrays by operation."""
+    groups = {}
+    for row in rows:
+        groups.setdefault(row["workload"]["op"] if row["kind"] == "array" else row["kind"], []).append(row)
+    return groups
+
+
 def time_clkit(clkit, rows, folder, size, dim):
-    """Runs a process a kind of row, so that a fault on the device costs that kind alone."""
-    flags = ["--size", "%dx%d" % size, "--data", str(folder), "--results", str(folder / "results")]
-    if dim:
-        flags += ["--dim", dim]
-    for kind in dict.fromkeys(row["kind"] for row in rows):
-        group = [row for row in rows if row["kind"] == kind]
-        say(f"clkit: {len(group)} {kind} rows")
+    """Runs a process a group of rows, so that a fault on the device costs that group alone."""
+    flags = ["--size", "%dx%d" % size, "--dim", str(dim), "--data", str(folder), "--results", str(folder / "results")]
+    for name, group in grouped(rows).items():
+        say(f"clkit: {len(group)} {name} rows")
         results = clkit.bench(group, *flags)
         for row in group:
             row["clkit"] = result = results[row["name"]]
+            if row["kind"] == "array" and "error" not in result:
+                if result.get("fingerprint", 0) != Problem(row["workload"]).fingerprint():
+                    result["error"] = "its data is not what problems.py makes for the peers"
             if "file" in result:
                 path = Path(result.pop("file"))
                 source = data.load(folder, row["input"], size)
@@ -107,14 +121,17 @@ def run(arguments, folder):
         raise RuntimeError("there is no such device")
     on_gpu = device["kind"] not in ("cpu", "host")
     size = data.parse_size(arguments.size) if arguments.size else targets.SIZE[on_gpu]
-    cases = clkit.ask("bench", "--list", *arguments.only.split(","))["cases"]
+    dim = arguments.dim or targets.DIM[on_gpu]
+    cases = clkit.ask("bench", "--list", "--dim", str(dim), *arguments.only.split(","))["cases"]
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
     if not rows:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows)} rows on {device['name']}, images of {size[0]}x{size[1]}")
+    say(f"{len(rows)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = dict.fromkeys(peer for row in rows for peer in row["peers"])
-    workers = {peer: Worker(peer, folder, size, arguments.timeout) for peer in peers}
+    clblast = str(arguments.clblast.resolve()) if arguments.clblast else "libclblast.so.1"
+    options = {"cub": {"folder": str(folder)}, "clblast": {"path": clblast, "device": device["name"]}}
+    workers = {peer: Worker(peer, folder, size, arguments.timeout, options.get(peer, {})) for peer in peers}
 
     def prepare(peer):
         for row in rows:
@@ -125,17 +142,18 @@ def run(arguments, folder):
 
     try:
         # Nothing is timed yet, so every side may compile at once.
-        with ThreadPoolExecutor(len(workers) + 1) as pool:
+        with ThreadPoolExecutor(len(workers) + 1) as pool, ThreadPoolExecutor(4) as rehearsals:
             filters = [row for row in rows if row["kind"] in ("chain", "fusion")]
             jobs = []
-            if filters and on_gpu:  # fills clkit's cache while the peers are slow to start
-                jobs.append(pool.submit(clkit.bench, filters, "--size", "64", stderr=subprocess.DEVNULL))
+            if on_gpu:  # fills clkit's cache while the peers are slow to start
+                for group in grouped(row for row in rows if row["kind"] != "compile").values():
+                    jobs.append(rehearsals.submit(clkit.bench, group, "--size", "64", "--dim", str(min(dim, 2048)), stderr=subprocess.DEVNULL))
             data.make(folder, {row["input"] for row in filters}, size, arguments.photo)
             say("the data is made")
             for job in jobs + [pool.submit(prepare, peer) for peer in workers]:
                 job.result()
 
-        time_clkit(clkit, rows, folder, size, arguments.dim)
+        time_clkit(clkit, rows, folder, size, dim)
         for peer, worker in workers.items():
             say(f"timing {peer}")
             for row in rows:
@@ -150,7 +168,7 @@ def run(arguments, folder):
 
     for row in rows:
         targets.judge(row, rows)
-    return {"device": device, "size": size, "photo": arguments.photo.name, "rows": rows,
+    return {"device": device, "size": size, "dim": dim, "photo": arguments.photo.name, "rows": rows,
             "at_target_size": not arguments.size and not arguments.dim}
 
 

@@ -1,5 +1,6 @@
-"""torch.compile, given the chain as sums of shifted slices, which it can fuse.
+"""PyTorch, and cuBLAS through it.
 
+torch.compile gets the chain and the heat step as sums of shifted slices, which it can fuse.
 It would hand a conv2d to cuDNN, and fuse nothing across it.
 """
 
@@ -54,6 +55,14 @@ def square(image):
     return _edges(blurred)
 
 
+def heat_step(alpha):
+    def step(u):
+        p = torch.nn.functional.pad(u[None], (1, 1, 1, 1), mode="replicate")[0]
+        return u + alpha * (p[:-2, 1:-1] + p[2:, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:] - 4 * u)
+
+    return torch.compile(step, fullgraph=True, dynamic=False)
+
+
 class Torch:
     def __init__(self):
         self.version = str(torch.__version__)
@@ -69,3 +78,37 @@ class Torch:
                         lambda: reference.check([reference.chain_ignoring_alpha], image, compiled(source).cpu().numpy(), 1))
 
         return [form(separable), form(square)]
+
+    def array_forms(self, problem):
+        calls = self.calls(problem, *(torch.from_numpy(array).cuda() for array in problem.inputs()))
+        return [Form.returning(name, call, lambda result: problem.check(result.cpu().numpy())) for name, call in calls.items()]
+
+    def calls(self, problem, a, b=None):
+        match problem.op:
+            case "sum":
+                return {"sum": lambda: torch.sum(a)}
+            case "dot":
+                return {"dot": lambda: torch.dot(a, b)}
+            case "heat":
+                step = heat_step(problem.alpha)
+
+                def steps():
+                    u = a
+                    for _ in range(problem.steps):
+                        u = step(u)
+                    return u
+
+                return {"torch.compile of a step": steps}
+        raise NotImplementedError(problem.op)
+
+
+class CuBLAS(Torch):
+    def __init__(self):
+        super().__init__()
+        torch.set_float32_matmul_precision("highest")  # no TF32
+        torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False  # sums in float32
+
+    def calls(self, problem, a, b):
+        if problem.type == "half":
+            return {"float32 output": lambda: torch.mm(a, b, out_dtype=torch.float32), "half output": lambda: torch.matmul(a, b)}
+        return {"matmul": lambda: torch.matmul(a, b)}

@@ -45,8 +45,10 @@ def table(figures):
         parts = [ratio_text(ratio, device) for ratio in row["ratios"]]
         if "limit_seconds" in row:
             parts.append(f"limit {row['limit_seconds']} s {verdict(row)}")
+        if "limit_memory" in row:
+            parts.append(f"memory {row['clkit']['memory']:.3f}x the map, limit {row['limit_memory']} {verdict(row)}")
         lines.append(f"{row['name']:24}{milliseconds(row['clkit']['seconds']):>10}  " + " | ".join(parts))
-    goals = [row for row in rows if row["kind"] == "compile"]
+    goals = [row for row in rows if row["kind"] == "compile" or "limit_memory" in row]
     goals += [ratio for row in rows for ratio in row["ratios"] if ratio["target"]]
     verdicts = [verdict(goal) for goal in goals]
     lines.append(f"targets: {verdicts.count('met')} met, {verdicts.count('MISSED')} missed, "

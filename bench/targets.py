@@ -3,15 +3,19 @@
 from fnmatch import fnmatchcase
 from math import inf
 
-PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv")
+PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv", "cub", "cublas", "clblast", "numpy", "openblas")
 
 # The images' size, by whether the device is a GPU.
 SIZE = {True: (8192, 8192), False: (4896, 3264)}
 
-# The name of the baseline that clkit bench times itself: a copy, or --no-fuse.
+# The side of the matrices, from which clkit bench derives the size of every array and map.
+DIM = {True: 16384, False: 4096}
+
+# The baseline that clkit bench times itself: a copy, --no-fuse, slices.Sort or one core.
 OWN = "baseline"
 
 COMPILE_SECONDS = 3
+TERRAIN_MEMORY = 1.1  # on the device, as a multiple of the map
 
 # A pattern of names, then pairs of (the least speed as a multiple of the fastest of
 # these peers, the peers). None reports a ratio with no target. The first match counts.
@@ -28,6 +32,20 @@ GPU = [
     ("median/*/greyf/*", [(3, ["npp", "cupy"])]),
     ("transpose/even", [(0.95, [OWN])]),
     ("transpose/odd", [(0.75, [OWN])]),
+    ("add/*", [(0.95, [OWN])]),
+    ("reverse/*", [(0.95, [OWN])]),
+    ("sum/*", [(0.95, ["cub", "torch"])]),
+    ("dot/*", [(0.95, ["cub", "torch"])]),
+    ("scan/*", [(0.8, ["cub"])]),
+    ("histogram/*", [(0.8, ["cub"])]),
+    ("sort/*", [(0.5, ["cub"])]),
+    ("heat/*", [(4, ["torch"])]),
+    ("matmul/float32", [(0.8, ["cublas"]), (1.2, ["clblast"])]),
+    ("matmul/half", [(0.35, ["cublas"])]),
+    ("matmul/*", [(None, ["cublas"])]),
+    ("terrain/small", [(100, [OWN])]),
+    ("terrain/download", [(20, [OWN])]),
+    ("terrain/large", [(1 / 2.5, [OWN])]),
     ("fusion/*", [(1 / 1.05, [OWN])]),
     ("compile/*", []),
 ]
@@ -37,7 +55,19 @@ CPU = [
     ("median/7/*", None),
     ("median/*/grey8/*", [(0.7, ["opencv"])]),
     ("median/*/rgb8/*", [(0.7, ["opencv"])]),
-    ("transpose/*", [(None, [OWN])]),
+    ("transpose/*", [(2, ["numpy"]), (None, [OWN])]),
+    ("add/*", [(0.8, [OWN])]),
+    ("reverse/*", [(0.8, [OWN])]),
+    ("sum/*", [(1, ["numpy"])]),
+    ("dot/*", [(1, ["numpy"])]),
+    ("scan/*", [(1, ["numpy"])]),
+    ("histogram/*", [(1, ["numpy"])]),
+    ("sort/*", [(3, [OWN])]),
+    ("heat/*", [(10, ["numpy"])]),
+    ("matmul/float32", [(0.6, ["openblas"])]),
+    ("matmul/half", []),
+    ("matmul/*", [(None, ["openblas"])]),
+    ("terrain/large", [(3, [OWN])]),
     ("fusion/*", [(1 / 1.05, [OWN])]),
     ("compile/*", []),
 ]
@@ -72,6 +102,8 @@ def judge(row, rows):
         return
     if row["kind"] == "compile":
         row["limit_seconds"], row["met"] = COMPILE_SECONDS, ours["seconds"] < COMPILE_SECONDS
+    if "memory" in ours:
+        row["limit_memory"], row["met"] = TERRAIN_MEMORY, ours["memory"] <= TERRAIN_MEMORY
     source = PEERS_FROM.get(row["name"], row["name"])
     answers = next((other["peers"] for other in rows if other["name"] == source), {})
     for ratio in row["ratios"]:

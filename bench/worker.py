@@ -6,6 +6,9 @@ Requests and answers are lines of JSON. A peer is a class with:
     version                the library's
     synchronise()          waits for all its work
     forms(chain, image)    a list of Form: its sensible ways to compute the chain
+    array_forms(problem)   the same for a problems.Problem
+
+It needs only those of the last two that targets.py asks of it.
 """
 
 import importlib
@@ -20,6 +23,7 @@ from typing import Callable, NamedTuple, Optional
 
 import data
 import timing
+from problems import Problem
 
 CLASSES = {
     "npp": ("peer_npp", "NPP"),
@@ -27,6 +31,11 @@ CLASSES = {
     "cupy": ("peer_cupy", "CuPy"),
     "opencv-cl": ("peer_opencv", "OpenCVOnOpenCL"),
     "opencv": ("peer_opencv", "OpenCV"),
+    "cub": ("peer_cub", "CUB"),
+    "cublas": ("peer_torch", "CuBLAS"),
+    "clblast": ("peer_clblast", "CLBlast"),
+    "numpy": ("peer_numpy", "NumPy"),
+    "openblas": ("peer_numpy", "OpenBLAS"),
 }
 
 MAX_STARTS = 3  # of one peer, after which it is given up
@@ -37,12 +46,23 @@ class Form(NamedTuple):
     call: Callable[[], object]  # enqueues the work once, on data that is on the device
     check: Callable[[], Optional[str]]  # after a call: what is wrong with the result, or None
 
+    @classmethod
+    def returning(cls, name, call, check):
+        """Makes a form of a call that returns its result, and a check that takes it."""
+        last = [None]
+
+        def keep():
+            last[0] = call()
+
+        return cls(name, keep, lambda: check(last[0]))
+
 
 class Worker:
     """The parent's end. The process starts at once, and loads its libraries meanwhile."""
 
-    def __init__(self, peer, folder, size, timeout):
-        self.command = [sys.executable, __file__, peer, str(folder), *map(str, size)]
+    def __init__(self, peer, folder, size, timeout, options):
+        """The options are the arguments of the peer's class."""
+        self.command = [sys.executable, __file__, peer, str(folder), *map(str, size), json.dumps(options)]
         self.log, self.timeout = folder / f"{peer}.log", timeout
         self.starts, self.failure = 0, ""
         self._start()
@@ -64,7 +84,7 @@ class Worker:
             if self.starts == MAX_STARTS:
                 return {"error": f"given up after: {self.failure}"}
             self._start()
-        request = {"verb": verb, **{key: row[key] for key in ("name", "chain", "input")}}
+        request = {"verb": verb, **{key: row.get(key) for key in ("name", "chain", "input", "workload")}}
         try:
             self.process.stdin.write(json.dumps(request).encode() + b"\n")
             if select.select([self.process.stdout], [], [], self.timeout)[0]:
@@ -97,8 +117,12 @@ class _Server:
 
     def prepare(self, request):
         """Calls each form once, which compiles it, and checks the result."""
+        if request["workload"]:
+            forms = self.peer.array_forms(Problem(request["workload"]))
+        else:
+            forms = self.peer.forms(request["chain"], data.load(self.folder, request["input"], self.size))
         pairs = []
-        for form in self.peer.forms(request["chain"], data.load(self.folder, request["input"], self.size)):
+        for form in forms:
             try:
                 form.call()
                 self.peer.synchronise()
@@ -121,12 +145,12 @@ class _Server:
         return {"device": self.peer.device, "version": self.peer.version, "forms": [entry for _, entry in pairs]}
 
 
-def _serve(name, folder, size):
+def _serve(name, folder, size, options):
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever a library prints goes to the log
     try:
         module, kind = CLASSES[name]
-        server, absent = _Server(getattr(importlib.import_module(module), kind)(), folder, size), None
+        server, absent = _Server(getattr(importlib.import_module(module), kind)(**options), folder, size), None
     except Exception as error:
         server, absent = None, {"error": _describe(error)}
     for line in sys.stdin:
@@ -142,4 +166,4 @@ def _serve(name, folder, size):
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1], Path(sys.argv[2]), (int(sys.argv[3]), int(sys.argv[4])))
+    _serve(sys.argv[1], Path(sys.argv[2]), (int(sys.argv[3]), int(sys.argv[4])), json.loads(sys.argv[5]))

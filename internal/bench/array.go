@@ -24,7 +24,11 @@ func newArrayBenchmark(ctx context.Context, config Config, c Case) (_ benchmark,
 	if b.workload, err = newWorkload(b.spec); err != nil {
 		return nil, err
 	}
-	if err = b.load(ctx, config.Device, checkPart); err == nil {
+	depth := checkPart
+	if config.Verify {
+		depth = checkAll
+	}
+	if err = b.load(ctx, config.Device, depth); err == nil {
 		err = b.findBaseline(ctx, config.onCPU())
 	}
 	if err != nil {

@@ -39,7 +39,7 @@ func benchCommand(con *console) *cli.Command {
 			&cli.StringFlag{Name: "dim", DefaultText: "by the kind of device", Usage: "matrices and maps of side `N`, and vectors of N²; heat, matmul and sort halve N"},
 			&cli.StringFlag{Name: "data", Usage: "read the images from raw files in `DIR`, such as rgba8-noise.raw"},
 			&cli.StringFlag{Name: "results", Usage: "write each chain's output as a raw file in `DIR`"},
-			switchFlag("verify", "check the whole of each output against the Go form, and not a band of rows"),
+			switchFlag("verify", "check the whole output of chains, heat and matmul, and not some rows of it"),
 			// How a cold case runs, in the process of its own that --cold starts.
 			&cli.BoolFlag{Name: bench.FirstRunFlag, Hidden: true},
 		},
