@@ -14,9 +14,9 @@ import (
 // arrayBenchmark is a workload beside its baseline, if it has one.
 type arrayBenchmark struct {
 	workload
-	spec WorkloadSpec
-	q    *cl.Queue // nil on the host
-	baseline
+	spec     WorkloadSpec
+	q        *cl.Queue // nil on the host
+	baseline baseline
 }
 
 func newArrayBenchmark(ctx context.Context, config Config, c Case) (_ benchmark, err error) {
@@ -78,7 +78,7 @@ func (b *arrayBenchmark) run(ctx context.Context, result *Result) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := b.timeBeside(ctx, b.q, call, result); err != nil {
+	if err := b.baseline.timeBeside(ctx, b.q, call, result); err != nil {
 		return err
 	}
 	result.Shape, result.Fingerprint = b.spec.String(), b.fingerprint()

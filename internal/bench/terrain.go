@@ -38,7 +38,7 @@ type terrainBenchmark struct {
 	dst, src *cl.Buffer[float32]
 	pinned   *cl.Pinned[float32]
 
-	baseline
+	baseline baseline
 }
 
 func newTerrainBenchmark(ctx context.Context, config Config, c Case) (_ benchmark, err error) {
@@ -122,7 +122,7 @@ func (b *terrainBenchmark) run(ctx context.Context, result *Result) (err error) 
 			return err
 		}
 	}
-	if err := b.timeBeside(ctx, b.q, call, result); err != nil {
+	if err := b.baseline.timeBeside(ctx, b.q, call, result); err != nil {
 		return err
 	}
 	width, height := b.terrain.Size()
