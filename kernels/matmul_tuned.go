@@ -2,8 +2,275 @@ package kernels
 
 import (
 	"context"
+	_ "embed"
+	"fmt"
+	"math"
+	"strconv"
+	"sync"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/schedule"
 )
 
-func (p *product[T]) tuned(ctx context.Context) (*cl.Event, error) { return p.sliced(ctx) }
+var (
+	//go:embed matmul_ring.cl
+	matmulRingSource string
+	//go:embed matmul_gpu.cl
+	matmulGPUSource string
+	//go:embed matmul_tensor.cl
+	matmulTensorSource string
+	//go:embed matmul_cpu.cl
+	matmulCPUSource string
+
+	matmulRing    = matmulPart("matmul_ring.cl", matmulRingSource)
+	matmulTiles   = matmulSource + matmulRing + matmulPart("matmul_gpu.cl", matmulGPUSource)
+	matmulTensors = matmulSource + matmulRing + matmulPart("matmul_tensor.cl", matmulTensorSource)
+	matmulBlocks  = matmulSource + matmulPart("matmul_cpu.cl", matmulCPUSource)
+)
+
+// matmulPart lets the compiler's messages name a file that follows another.
+func matmulPart(name, source string) string { return fmt.Sprintf("#line 1 %q\n%s", name, source) }
+
+// tuned picks the fastest kernel for the device and the shapes.
+func (p *product[T]) tuned(ctx context.Context) (*cl.Event, error) {
+	thin := min(p.settings.Int("matmul.thin", 8), 1<<12)
+	switch {
+	case p.k <= thin/2:
+		return p.sliced(ctx)
+	case p.settings.Kind(p.info.Kind == cl.CPU) == schedule.CPU:
+		return p.blocked(ctx)
+	case min(p.m, p.n) <= thin || p.m*p.n <= 64*thin*thin:
+		return p.sliced(ctx)
+	}
+	async := p.settings.Int("matmul.ptx", 1) != 0 && p.q.Device().InlinePTX(ctx) >= 80
+	if async && p.halves && p.config.group == nil {
+		return p.fitted(ctx, p.tensorGroup(), p.tensorTiling)
+	}
+	g := group{16, 16}
+	if async {
+		g.y = 8 // few work-items, with all the registers that one may have
+	}
+	g = group{max(p.settings.Int("matmul.group_x", g.x), 1), max(p.settings.Int("matmul.group_y", g.y), 1)}
+	return p.fitted(ctx, g, func(g group, localMemory int) matmulTiling { return p.floatTiling(g, localMemory, async) })
+}
+
+// packedDepth returns how many terms of a slab can be packed at once: a multiple
+// of step, or all. A term takes so many bytes, and spare terms follow the last.
+func (p *product[T]) packedDepth(step, termBytes, spare int) int {
+	room := int(min(p.info.MaxBuffer, math.MaxInt))/termBytes - spare
+	return min(p.slabDepth(), max(room/step, 1)*step)
+}
+
+// blocked runs the CPU schedule.
+func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
+	const patchRows, patchCols, step = 6, 64, 4 // the widest patch that matmul_cpu.cl may choose
+	paddedM, paddedN := ceilDiv(p.m, patchRows)*patchRows, ceilDiv(p.n, patchCols)*patchCols
+	depth := p.packedDepth(step, max(paddedM, paddedN)*sizeOf[T](), 0)
+	a, err := p.scratch(ctx, paddedM*ceilDiv(depth, step)*step)
+	if err != nil {
+		return nil, err
+	}
+	defer a.Close()
+	b, err := p.scratch(ctx, paddedN*ceilDiv(depth, step)*step)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+
+	// Blocks are of about equal size, and enough to keep all cores busy to the end.
+	side := func(n, most, unit int) int {
+		return ceilDiv(ceilDiv(n, ceilDiv(n, min(max(most, unit), 1<<20))), unit) * unit
+	}
+	rows := side(p.m, p.settings.Int("matmul.block_rows", 768/sizeOf[T]()), patchRows)
+	cols := side(p.n, p.settings.Int("matmul.block_cols", 512), patchCols)
+	for cols > patchCols && ceilDiv(p.m, rows)*ceilDiv(p.n, cols) < 8*p.info.ComputeUnits {
+		cols = side(p.n, cols/2, patchCols)
+	}
+
+	defines := p.defines(define("REAL_SIZE", sizeOf[T]()), cl.Flags("-w"))
+	each := func(c config, kernel string, items int, args ...any) (*cl.Event, error) {
+		return launch(ctx, p.q, matmulBlocks, c, group{1, 1}, func(g group, _ int) plan {
+			return plan{kernel: kernel, defines: defines, groups: ceilDiv(items, g.size()), args: args}
+		})
+	}
+	return p.inSlabs(ctx, depth, func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
+		if _, err := each(config{}, "matmul_pack_rows", paddedM/patchRows, a, p.a, p.m, p.k, paddedM, first, depth); err != nil {
+			return nil, err
+		}
+		if _, err := each(config{}, "matmul_pack_cols", ceilDiv(depth, 16), b, p.b, p.n, paddedN, first, depth); err != nil {
+			return nil, err
+		}
+		return each(p.config, "matmul_blocks", ceilDiv(p.m, rows)*ceilDiv(p.n, cols),
+			dst, a, b, p.m, p.n, paddedM, paddedN, depth, rows, cols)
+	})
+}
+
+// matmulTiling is the layout of a tiled GPU kernel.
+type matmulTiling struct {
+	matmulProgram
+	group         group
+	rows, cols    int // of a tile
+	step, stages  int
+	size          int // of a packed element, in bytes
+	async, tensor bool
+}
+
+func (t matmulTiling) localMemory() int { return t.stages * t.step * (t.rows + t.cols) * t.size }
+
+// floatTiling returns the layout that the settings ask for, or the largest part of
+// it that fits the local memory.
+func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTiling {
+	t := matmulTiling{group: g, size: sizeOf[T](), stages: 2, async: async}
+	lanes := 16 / t.size
+	rows, cols := 2*lanes, 8
+	if async {
+		rows, t.stages = 4*lanes, min(max(p.settings.Int("matmul.stages", 4), 2), 8)
+	}
+	if ceilDiv(p.m, rows*g.y)*ceilDiv(p.n, cols*g.x) < p.info.ComputeUnits {
+		rows, cols = rows/2, cols/2 // or some of the device would have nothing to do
+	}
+	rows = powerOfTwo(p.settings.Int("matmul.item_rows", rows), lanes, 16)
+	cols = powerOfTwo(p.settings.Int("matmul.item_cols", cols), lanes, 16)
+	t.step = powerOfTwo(p.settings.Int("matmul.step", 8), 1, 16)
+	for fits := false; !fits; {
+		t.rows, t.cols = rows*g.y, cols*g.x
+		switch {
+		case t.localMemory() < localMemory:
+			fits = true
+		case t.stages > 2:
+			t.stages--
+		case t.step > 1:
+			t.step /= 2
+		case rows > lanes || cols > lanes:
+			rows, cols = max(rows/2, lanes), max(cols/2, lanes)
+		default:
+			fits = true // nothing smaller is left to try
+		}
+	}
+	t.matmulProgram = matmulProgram{matmulTiles, p.ringDefines(t, cl.Define("VECTOR", typeName[T]()+strconv.Itoa(lanes)),
+		define("LANES", lanes), define("ITEM_ROWS", rows), define("ITEM_COLS", cols))}
+	return t
+}
+
+// tensorGroup has a warp in each row.
+func (p *product[T]) tensorGroup() group {
+	return group{32, powerOfTwo(p.settings.Int("matmul.warps", 4), 1, 8)}
+}
+
+func (p *product[T]) tensorTiling(g group, localMemory int) matmulTiling {
+	across := min(g.y, 2)
+	t := matmulTiling{group: g, rows: g.y / across * 64, cols: across * 64, step: 32, size: 2, async: true, tensor: true}
+	t.stages = min(max(p.settings.Int("matmul.stages", 3), 2), 8)
+	for t.stages > 2 && t.localMemory() > localMemory {
+		t.stages--
+	}
+	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.Define("VECTOR", "uint4"))}
+	return t
+}
+
+func (p *product[T]) ringDefines(t matmulTiling, more ...cl.BuildOption) []cl.BuildOption {
+	if t.async {
+		more = append(more, define("ASYNC", 1), define("IN_FLIGHT", t.stages-2))
+	}
+	return p.defines(append(more,
+		define("TILE_ROWS", t.rows), define("TILE_COLS", t.cols), define("STEP", t.step), define("STAGES", t.stages),
+		define("A_VECTORS", t.rows*t.step*t.size/16), define("B_VECTORS", t.cols*t.step*t.size/16),
+		define("GROUP_X", t.group.x), define("GROUP_Y", t.group.y),
+		define("BAND", min(max(p.settings.Int("matmul.band", 16), 1), 1<<16)))...)
+}
+
+// matmulNeedsSpare holds the cl.Info of each device that has refused a kernel with
+// exactly all of its local memory. Finding that out can cost a compilation.
+var matmulNeedsSpare sync.Map
+
+// fitted runs a tiled kernel. As in launch, a refusal leads to a smaller layout.
+func (p *product[T]) fitted(ctx context.Context, g group, tiling func(g group, localMemory int) matmulTiling) (*cl.Event, error) {
+	g = g.shrink(p.info, p.info.MaxGroupSize)
+	if p.config.group != nil {
+		g = *p.config.group
+	}
+	localMemory := int(p.info.LocalMemory)
+	if _, known := matmulNeedsSpare.Load(p.info); known {
+		localMemory--
+	}
+	for spared := false; ; {
+		t := tiling(g, localMemory)
+		event, refusal := p.tiled(ctx, t)
+		if refusal == nil {
+			if spared {
+				matmulNeedsSpare.Store(p.info, true)
+			}
+			return event, nil
+		}
+		if !spared && t.localMemory() == int(p.info.LocalMemory) {
+			spared = true
+			localMemory--
+			continue
+		}
+		program, err := p.q.Device().Build(ctx, t.source, t.defines...)
+		if err != nil {
+			return nil, refusal
+		}
+		kernel, err := program.Kernel("matmul_tiles")
+		switch {
+		case err == nil && kernel.LocalMemory > p.info.LocalMemory && t.localMemory() < localMemory:
+			localMemory = t.localMemory() // the driver takes more than the kernel declares
+		case err == nil && !t.tensor && p.config.group == nil && g.size() > max(kernel.MaxGroupSize, 1):
+			g = g.shrink(p.info, kernel.MaxGroupSize)
+		default:
+			return nil, refusal
+		}
+	}
+}
+
+// tiled packs the factors and multiplies them.
+func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, error) {
+	if t.localMemory() > int(p.info.LocalMemory) {
+		return nil, fmt.Errorf("%w: a work-group of %v needs %d bytes of local memory, and %s has %d",
+			cl.ErrArgument, t.group, t.localMemory(), p.info.Name, p.info.LocalMemory)
+	}
+	down, across := ceilDiv(p.m, t.rows), ceilDiv(p.n, t.cols)
+	if down*across > math.MaxInt32 {
+		return nil, fmt.Errorf("%w: work-groups of %v are too small for this product", cl.ErrArgument, t.group)
+	}
+	program, err := p.q.Device().Build(ctx, t.source, t.defines...)
+	if err != nil {
+		return nil, err
+	}
+	depth := p.packedDepth(t.step, max(down*t.rows, across*t.cols)*t.size, t.stages*t.step)
+	factors := [2]struct {
+		src                                          cl.Memory
+		lines, lineStride, termStride, width, panels int
+	}{{p.a, p.m, p.k, 1, t.rows, down}, {p.b, p.n, 1, p.n, t.cols, across}}
+	var packed [2]cl.Memory
+	for i, f := range factors {
+		bytes := (f.panels*ceilDiv(depth, t.step) + t.stages - 1) * t.step * f.width * t.size
+		if t.tensor {
+			packed[i], err = cl.Get[uint32](ctx, p.q.Device().Pool(), p.q, bytes/4)
+		} else {
+			packed[i], err = p.scratch(ctx, bytes/t.size)
+		}
+		if err != nil {
+			return nil, err
+		}
+		defer packed[i].Close()
+	}
+
+	return p.inSlabs(ctx, depth, func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
+		steps := ceilDiv(depth, t.step)
+		for i, f := range factors {
+			args := []any{packed[i], f.src, first, f.lines, f.lineStride, f.termStride, depth, steps, f.width, f.panels}
+			lineBytes, terms := f.panels*f.width*t.size, steps*t.step
+			items := ceilDiv(lineBytes, 256) * ceilDiv(terms, 16) * 256
+			if t.tensor {
+				items, args = lineBytes*terms/16, append(args, i)
+			}
+			if _, err := p.each(ctx, t.matmulProgram, config{}, "matmul_pack", items, args...); err != nil {
+				return nil, err
+			}
+		}
+		g := t.group
+		return program.Launch(p.q, "matmul_tiles", cl.Range2D(down*across*g.x, g.y).Group(g.x, g.y),
+			dst, packed[0], packed[1], p.m, p.n, steps, down, across)
+	})
+}
