@@ -1,0 +1,111 @@
+package arrayfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// npyHeader is what precedes the elements of a .npy file.
+type npyHeader struct {
+	length    int64  // in bytes, from the start of the file
+	code      string // NumPy's letter for the kind, and the size in bytes: "f4"
+	bigEndian bool
+	fortran   bool // the first index varies fastest
+	shape     []int
+}
+
+// The header is a Python dictionary with three keys, in any order. Python 2
+// marks long integers with L, and may mark strings with u.
+var (
+	recordsPattern = regexp.MustCompile(`['"]descr['"]\s*:\s*\[`)
+	fieldPattern   = regexp.MustCompile(`\(\s*u?['"]([^'"]*)['"]\s*,`)
+	descrPattern   = regexp.MustCompile(`['"]descr['"]\s*:\s*u?['"]([<>=|]?)([^'"]+)['"]`)
+	fortranPattern = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)\b`)
+	shapePattern   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(((?:\s*\d+L?\s*,)*\s*(?:\d+L?\s*)?)\)`)
+	sidePattern    = regexp.MustCompile(`\d+`)
+)
+
+func readNPYHeader(r io.Reader) (h npyHeader, err error) {
+	read := func(p []byte) error {
+		h.length += int64(len(p))
+		_, err := io.ReadFull(r, p)
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return errors.New("the file is cut short within its .npy header")
+		}
+		return err
+	}
+	var start [len(npyMagic) + 2]byte
+	if err := read(start[:]); err != nil {
+		return h, err
+	}
+	major, minor := start[len(npyMagic)], start[len(npyMagic)+1]
+	if major < 1 || major > 3 || minor != 0 {
+		return h, fmt.Errorf("version %d.%d of .npy is not supported: 1.0, 2.0 and 3.0 are", major, minor)
+	}
+	var field [4]byte // version 1 has only the low two
+	if err := read(field[:min(2*major, 4)]); err != nil {
+		return h, err
+	}
+	// Only records with thousands of fields come near this.
+	const limit = 1 << 20
+	length := binary.LittleEndian.Uint32(field[:])
+	if length > limit {
+		return h, fmt.Errorf("the .npy header claims to be %d bytes long, past the limit of %d", length, limit)
+	}
+	text := make([]byte, length)
+	if err := read(text); err != nil {
+		return h, err
+	}
+	err = h.parse(strings.TrimSpace(string(text)))
+	return h, err
+}
+
+func (h *npyHeader) parse(text string) error {
+	if recordsPattern.MatchString(text) {
+		var names []string
+		for _, field := range fieldPattern.FindAllStringSubmatch(text, 20) {
+			names = append(names, field[1])
+		}
+		return fmt.Errorf("the array holds records (a structured type, with the fields %s), and not plain numbers: save one field", quote(strings.Join(names, ", ")))
+	}
+	descr, fortran, shape := descrPattern.FindStringSubmatch(text), fortranPattern.FindStringSubmatch(text), shapePattern.FindStringSubmatch(text)
+	for i, found := range [][]string{descr, fortran, shape} {
+		if found == nil {
+			return fmt.Errorf("the .npy header has no valid %s: %s", [...]string{"descr", "fortran_order", "shape"}[i], quote(text))
+		}
+	}
+	h.code, h.fortran = descr[2], fortran[1] == "True"
+	h.bigEndian = descr[1] == ">" || descr[1] != "<" && hostIsBigEndian
+	sides := sidePattern.FindAllString(shape[1], maxDimensions+1)
+	if len(sides) > maxDimensions {
+		return fmt.Errorf("the array has more than %d dimensions", maxDimensions)
+	}
+	h.shape = make([]int, len(sides))
+	for i, side := range sides {
+		h.shape[i], _ = strconv.Atoi(side) // too large a number gives the largest int, which count refuses
+	}
+	if _, ok := count(h.shape); !ok {
+		return fmt.Errorf("the .npy header promises the shape %s, which is more than a file can hold", quote(shape[1]))
+	}
+	return nil
+}
+
+// refuseCode names a type that is not read.
+func refuseCode(code string) error {
+	name, known := map[byte]string{
+		'O': "Python objects (pickles)", 'c': "complex numbers", 'U': "strings", 'S': "strings", 'V': "raw records",
+		'M': "dates (datetime64)", 'm': "durations (timedelta64)",
+	}[code[0]]
+	switch {
+	case code == "f12" || code == "f16":
+		name = "long doubles"
+	case !known:
+		name = "an unknown type"
+	}
+	return fmt.Errorf("the array holds %s, %s: only integers, booleans and floats of up to 64 bits are read", name, quote(code))
+}
