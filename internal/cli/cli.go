@@ -1,4 +1,5 @@
-// Package cli is the clkit command: one file a command, and what they share.
+// Package cli is the clkit command: the commands, and what they share. The array
+// commands are rows of one table, in array_commands.go.
 package cli
 
 import (
@@ -70,7 +71,8 @@ func run(ctx context.Context, con *console, args []string) error {
 }
 
 func commands(con *console) []*cli.Command {
-	return []*cli.Command{devicesCommand(con), stagesCommand(con), filterCommand(con), transposeCommand(con), benchCommand(con)}
+	list := []*cli.Command{devicesCommand(con), stagesCommand(con), filterCommand(con)}
+	return append(append(list, arrayCommands(con)...), terrainCommand(con), benchCommand(con))
 }
 
 func commonFlags() []cli.Flag {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,6 +30,8 @@ func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
 		if !strings.Contains(command.Description, "Examples:\n  clkit "+command.Name) {
 			t.Errorf("%s has no example", command.Name)
 		}
+		ownPage, _ := os.ReadFile("../../docs/" + command.Name + ".md") // few have one
+		manual := slices.Concat(manual, ownPage)
 		for _, flag := range append(command.Flags, commonFlags()...) {
 			name := flag.Names()[0]
 			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--"+name+"[ `]").Match(manual) {
