@@ -26,14 +26,24 @@ typedef struct {
 
 INLINE bool is_counted(binning bins, element x) { return x >= bins.lowest && x <= bins.highest; }
 
-// The comparisons are so written that an estimate of NaN searches all bins.
+// Returns a number whose whole part is a bound on the bin of x: the upper one if
+// side is 1, and the lower one if it is -1. It can be NaN, which is no bound.
+INLINE float bound(binning bins, element x, int side) {
+    return (float)((real)((DISTANCE)x - (DISTANCE)bins.lowest) * bins.scale) + (bins.offset + side * bins.margin);
+}
+
+// The last bin that x can be in.
+INLINE int guess_bin(binning bins, element x) {
+    const float most = bound(bins, x, 1), last = bins.count - 1;
+    return most < last ? most : last;
+}
+
+INLINE bool is_certain(binning bins, element x, int guess) { return (float)guess <= bound(bins, x, -1); }
+
 INLINE int bin_of(binning bins, element x) {
-    const float estimate = (real)((DISTANCE)x - (DISTANCE)bins.lowest) * bins.scale;
-    const float least = estimate + (bins.offset - bins.margin), most = estimate + (bins.offset + bins.margin);
-    const float last = bins.count - 1;
-    int high = most < last ? most : last;
-    if ((float)high <= least) return high;
-    int low = least > 0 ? least : 0;
+    int high = guess_bin(bins, x);
+    if (is_certain(bins, x, high)) return high;
+    int low = fmax(bound(bins, x, -1), 0.0f);
     while (low < high) {
         const int middle = (low + high + 1) / 2;
         if (bins.first[middle] <= x) low = middle;
@@ -45,11 +55,7 @@ INLINE int bin_of(binning bins, element x) {
 // Adds to a 64-bit count with 32-bit atomics, the only ones that every device
 // has. The one addition that wraps the low word carries into the high word.
 INLINE void add_to_bin(global uint *counts, int bin, uint amount) {
-#ifdef __ENDIAN_LITTLE__
-    global uint *low = counts + 2 * bin, *high = low + 1;
-#else
-    global uint *high = counts + 2 * bin, *low = high + 1;
-#endif
+    global uint *low = counts + 2 * bin + !LOW_BYTE_FIRST, *high = counts + 2 * bin + LOW_BYTE_FIRST;
     if (atomic_add(low, amount) > UINT_MAX - amount) atomic_inc(high);
 }
 
@@ -109,6 +115,20 @@ INLINE void add_tally(global uint *counts, binning bins, local const uint *tally
 }
 #endif
 
+// Finds the slots of a vector's elements, with one branch for them all.
+INLINE void slots_of(int *slots, binning bins, const element *x) {
+#if ELEMENT_BYTES > 1
+    bool doubt = false;
+    UNROLLED(k, LANES) {
+        const element inside = is_counted(bins, x[k]) ? x[k] : bins.highest;
+        slots[k] = guess_bin(bins, inside);
+        doubt |= !is_certain(bins, inside, slots[k]);
+    }
+    if (!doubt) return;
+#endif
+    UNROLLED(k, LANES) slots[k] = has_slot(bins, x[k]) ? slot_of(bins, x[k]) : 0;
+}
+
 GROUP_KERNEL void histogram(global uint *counts, global const element *restrict src, long n, BINNING_PARAMETERS,
                             local uint *tally, int width)
 {
@@ -121,7 +141,11 @@ GROUP_KERNEL void histogram(global uint *counts, global const element *restrict 
         if (is_whole(tile, n - start)) {
             element x[COLUMN];
             read_vectors(x, tile, item);
-            UNROLLED(k, COLUMN) if (has_slot(bins, x[k])) count_slot(counts, bins, tally, width, item, slot_of(bins, x[k]));
+            UNROLLED(row, VECTORS) {
+                int slots[LANES];
+                slots_of(slots, bins, x + row * LANES);
+                UNROLLED(k, LANES) if (has_slot(bins, x[row * LANES + k])) count_slot(counts, bins, tally, width, item, slots[k]);
+            }
         } else {
             const int length = min(n - start, (long)TILE);
             for (int i = item; i < length; i += GROUP_SIZE)

@@ -14,6 +14,12 @@
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #endif
 
+#if defined(__ENDIAN_LITTLE__) || defined(__LITTLE_ENDIAN__)
+#define LOW_BYTE_FIRST 1
+#else
+#define LOW_BYTE_FIRST 0
+#endif
+
 typedef ELEMENT element;
 
 // A work-group of any shape is treated as one row.
@@ -33,10 +39,28 @@ INLINE int item_in_group(void) { return get_local_id(1) * get_local_size(0) + ge
 #define COLUMN (VECTORS * LANES)
 #define TILE (GROUP_SIZE * COLUMN)
 
-typedef union {
-    uint4 bits;
-    element lane[LANES];
-} vector;
+#if ELEMENT_BYTES == 1
+// Bytes travel in words, or compilers would split their vectors.
+typedef uint4 vector;
+#define BYTE_SHIFT(k) (LOW_BYTE_FIRST ? (k) % 4 * 8 : 24 - (k) % 4 * 8)
+INLINE void unpack(element *lanes, vector v) {
+    const uint words[4] = {v.x, v.y, v.z, v.w};
+    UNROLLED(k, LANES) lanes[k] = words[k / 4] >> BYTE_SHIFT(k);
+}
+INLINE vector pack(const element *lanes) {
+    uint words[4] = {0};
+    UNROLLED(k, LANES) words[k / 4] |= (uint)lanes[k] << BYTE_SHIFT(k);
+    return (vector)(words[0], words[1], words[2], words[3]);
+}
+#elif ELEMENT_BYTES == 4
+typedef JOIN(ELEMENT, 4) vector;
+INLINE void unpack(element *lanes, vector v) { lanes[0] = v.x, lanes[1] = v.y, lanes[2] = v.z, lanes[3] = v.w; }
+INLINE vector pack(const element *lanes) { return (vector)(lanes[0], lanes[1], lanes[2], lanes[3]); }
+#else
+typedef JOIN(ELEMENT, 2) vector;
+INLINE void unpack(element *lanes, vector v) { lanes[0] = v.x, lanes[1] = v.y; }
+INLINE vector pack(const element *lanes) { return (vector)(lanes[0], lanes[1]); }
+#endif
 
 // Where in the tile the k-th element of a work-item's column lies.
 INLINE int place_in_tile(int item, int k) { return (k / LANES * GROUP_SIZE + item) * LANES + k % LANES; }
@@ -46,11 +70,7 @@ INLINE int place_in_tile(int item, int k) { return (k / LANES * GROUP_SIZE + ite
 INLINE bool is_whole(global const element *tile, long left) { return left >= TILE && (size_t)tile % 16 == 0; }
 
 INLINE void read_vectors(element *column, global const element *tile, int item) {
-    UNROLLED(row, VECTORS) {
-        vector v;
-        v.bits = ((global const uint4 *)tile)[row * GROUP_SIZE + item];
-        UNROLLED(k, LANES) column[row * LANES + k] = v.lane[k];
-    }
+    UNROLLED(row, VECTORS) unpack(column + row * LANES, ((global const vector *)tile)[row * GROUP_SIZE + item]);
 }
 
 // Reads a column of any tile. Places past the array's end get the padding.

@@ -48,11 +48,7 @@ INLINE element sum_before(local element *sums, int item, element sum) {
 
 INLINE void write_column(global element *tile, long left, int item, const element *column) {
     if (is_whole(tile, left)) {
-        UNROLLED(row, VECTORS) {
-            vector v;
-            UNROLLED(k, LANES) v.lane[k] = column[row * LANES + k];
-            ((global uint4 *)tile)[row * GROUP_SIZE + item] = v.bits;
-        }
+        UNROLLED(row, VECTORS) ((global vector *)tile)[row * GROUP_SIZE + item] = pack(column + row * LANES);
     } else {
         const int length = min(left, (long)TILE);
         UNROLLED(k, COLUMN) if (place_in_tile(item, k) < length) tile[place_in_tile(item, k)] = column[k];

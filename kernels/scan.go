@@ -46,6 +46,10 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 	if src.Len() == 0 {
 		return q.Marker()
 	}
+	// A group keeps vectors + 2 elements for each work-item in local memory.
+	for r.vectors > 1 && int64((r.vectors+2)*r.group.size()*r.size) >= r.info.LocalMemory {
+		r.vectors /= 2
+	}
 	// All launches must agree on the tile, so if the device refuses the work-group
 	// of any, all start again. Only the last one writes to dst.
 	for {

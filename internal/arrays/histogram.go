@@ -102,7 +102,7 @@ func NewBinning[T Number](bins int, low, high float64) (Binning[T], error) {
 
 // find returns the bin of x, or -1.
 func (b *Binning[T]) find(x T) int {
-	if len(b.First) == 0 || !(x >= b.First[0] && x <= b.Last) {
+	if counted := len(b.First) > 0 && x >= b.First[0] && x <= b.Last; !counted {
 		return -1
 	}
 	estimate := (float64(x)-float64(b.First[0]))*b.Scale + b.Offset

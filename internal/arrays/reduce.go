@@ -81,7 +81,7 @@ func plainSum[W int64 | float64, T Number](a, b []T, from, to int) (sum W) {
 		return sum
 	}
 	for i, y := range b[from:to] {
-		sum += W(W(a[i]) * W(y)) // the conversion forbids a fused multiply-add
+		sum += W(a[i]) * W(y)
 	}
 	return sum
 }
@@ -91,9 +91,10 @@ func Min[T Number](ctx context.Context, src []T) (T, error) {
 	return reduceExtreme(ctx, src, func(values []T) T {
 		least := values[0]
 		for _, x := range values {
-			if !(x > least) { // rare, and so quicker than min alone
-				least = min(least, x)
+			if x > least { // nearly always, and quicker than min
+				continue
 			}
+			least = min(least, x)
 		}
 		return least
 	})
@@ -104,9 +105,10 @@ func Max[T Number](ctx context.Context, src []T) (T, error) {
 	return reduceExtreme(ctx, src, func(values []T) T {
 		greatest := values[0]
 		for _, x := range values {
-			if !(x < greatest) {
-				greatest = max(greatest, x)
+			if x < greatest {
+				continue
 			}
+			greatest = max(greatest, x)
 		}
 		return greatest
 	})
