@@ -91,9 +91,9 @@ func chooseLayout(info cl.Info, settings schedule.Settings) layout {
 		l.run, l.coarseRun = l.rows/2, l.rows/2
 		return l
 	}
-	l.lanes, l.group = 1, setting("terrain.group", 256, 1, min(info.MaxGroupSize, info.MaxGroupShape[0]))
+	l.lanes, l.group = 1, setting("terrain.group", 128, 1, min(info.MaxGroupSize, info.MaxGroupShape[0]))
 	l.cols, l.rows = setting("terrain.cols", 128, 16, 1024), setting("terrain.rows", 32, 16, 1024)
-	l.run, l.coarseRun = setting("terrain.run", 4, 1, 8), setting("terrain.coarse_run", 2, 1, 8)
+	l.run, l.coarseRun = setting("terrain.run", 8, 1, 8), setting("terrain.coarse_run", 2, 1, 8)
 	for l.localMemory() >= info.LocalMemory && l.shrinkTile() {
 	}
 	return l
@@ -166,9 +166,10 @@ func (r *rules) fillOnDevice(ctx context.Context, q *cl.Queue, l layout, dst *cl
 }
 
 func (t *Terrain) uploadPins(ctx context.Context, q *cl.Queue) (*cl.Buffer[int32], error) {
+	bitsOf := func(f float32) int32 { return int32(math.Float32bits(f)) }
 	var words []int32
 	for _, p := range t.pins {
-		words = append(words, int32(p.x), int32(p.y), int32(p.reach), int32(math.Float32bits(p.height)), int32(math.Float32bits(p.scale)))
+		words = append(words, int32(p.x), int32(p.y), int32(p.reach), bitsOf(p.height), bitsOf(p.lift), bitsOf(p.scale))
 	}
 	pins, err := cl.Get[int32](ctx, q.Device().Pool(), q, len(words))
 	if err != nil {

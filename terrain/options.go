@@ -75,8 +75,8 @@ func Pin(x, y int, height float64) Option {
 }
 
 // PinWithin gives the point in column x and row y exactly that height, and
-// leads the land to it smoothly from radius points away. With [Tile], x and y
-// count from the world's origin, and every tile should get the same pins.
+// raises or sinks the land to it smoothly, from radius points away. With
+// [Tile], x and y count from the world's origin: give every tile the same pins.
 func PinWithin(x, y int, height, radius float64) Option {
 	return func(c *config) { c.pins = append(c.pins, pinOption{x, y, height, &radius}) }
 }

@@ -6,12 +6,15 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
-// A pin is five words: x, y, reach, and the bits of its height and its scale.
-#define PIN_WORDS 5
+// A pin is six words: x, y, reach, and the bits of its height, lift and scale.
+#define PIN_WORDS 6
+
+// Rounded before anything is added to it, even by a compiler that overlooks the pragma.
+static float product(float a, float b) { return fma(a, b, 0.0f); }
 
 static float reciprocal(float x) {
     float r = as_float(0x7ef311c7 - as_int(x));
-    for (int i = 0; i < 3; i++) r = r * (2.0f - x * r);
+    for (int i = 0; i < 3; i++) r = r * (2.0f - product(x, r));
     return r;
 }
 
@@ -19,20 +22,20 @@ kernel void pin(global float *map, int width, int left, int top, int right, glob
     const int x = left + (int)get_global_id(0), y = top + (int)get_global_id(1);
     if (x >= right) return;
     global float *point = map + (long)y * width + x;
-    float height = *point, total = 1.0f;
+    float lift = 0.0f, total = 1.0f;
     for (; count > 0; count--, pins += PIN_WORDS) {
         const int dx = x - pins[0], dy = y - pins[1];
         if (max(abs(dx), abs(dy)) >= (uint)pins[2]) continue;
         if (dx == 0 && dy == 0) {
-            height = as_float(pins[3]);
-            break;
+            *point = as_float(pins[3]);
+            return;
         }
-        const float t2 = ((float)dx * (float)dx + (float)dy * (float)dy) * as_float(pins[4]);
+        const float t2 = product(product(dx, dx) + product(dy, dy), as_float(pins[5]));
         if (t2 >= 1.0f) continue;
-        const float weight = ((1.0f - t2) * (1.0f - t2)) * reciprocal(t2 * (2.0f - t2));
+        const float weight = product((1.0f - t2) * (1.0f - t2), reciprocal(t2 * (2.0f - t2)));
         total += weight;
-        height += (as_float(pins[3]) - height) * (weight * reciprocal(total));
-        height = (height + 0x1p-64f) - 0x1p-64f;
+        lift += product(as_float(pins[4]) - lift, weight * reciprocal(total));
+        lift = (lift + 0x1p-64f) - 0x1p-64f;
     }
-    *point = height;
+    *point += lift;
 }

@@ -18,6 +18,7 @@ type pin struct {
 	x, y   int64 // from the map's top left point
 	reach  int64 // the radius, rounded up
 	height float32
+	lift   float32 // from the unpinned land to that height
 	scale  float32 // 1 ÷ radius²
 }
 
@@ -62,6 +63,19 @@ func (c config) checkPins(n int, w window) ([]pin, error) {
 	return pins, nil
 }
 
+// measure sets each pin's lift. The land under a pin is a window of one point,
+// so every tile finds the same lift, wherever the pin lies.
+func (t *Terrain) measure(pins []pin) error {
+	for i, p := range pins {
+		land := grid{window{t.window.level, t.window.left + p.x, t.window.top + p.y, 1, 1}, make([]float32, 1)}
+		if err := t.fill(context.Background(), land); err != nil {
+			return err
+		}
+		pins[i].lift = p.height - land.heights[0]
+	}
+	return nil
+}
+
 // reaching returns the pins that reach into the map. On a map that wraps, a pin
 // is repeated on all sides; no point is within reach of two of its copies.
 func (t *Terrain) reaching(pins []pin) (kept []pin) {
@@ -103,12 +117,12 @@ func (t *Terrain) pinOnHost(ctx context.Context, dst []float32) error {
 	})
 }
 
-// blend returns a weighted mean of the land's height, with weight 1, and of the
-// pins' heights. A pin's weight rises from 0 at its radius to infinity at the
-// pin, where it therefore wins over all others. For a single pin the result is
-// height + (pin − height) × (1 − t²)², with t the distance in radii.
+// blend raises the land, detail and all, by a weighted mean of 0, with weight 1,
+// and of the pins' lifts. A pin's weight rises from 0 at its radius to infinity
+// at the pin, where it therefore wins over all others. For a single pin the mean
+// is lift × (1 − t²)², with t the distance in radii.
 func blend(height float32, x, y int64, pins []pin) float32 {
-	total := float32(1)
+	lift, total := float32(0), float32(1)
 	for _, p := range pins {
 		dx, dy := x-p.x, y-p.y
 		if max(dx, -dx, dy, -dy) >= p.reach {
@@ -124,9 +138,9 @@ func blend(height float32, x, y int64, pins []pin) float32 {
 		}
 		weight := float32(float32((1-t2)*(1-t2)) * reciprocal(float32(t2*(2-t2))))
 		total += weight
-		height = settle(height + float32((p.height-height)*float32(weight*reciprocal(total))))
+		lift = settle(lift + float32((p.lift-lift)*float32(weight*reciprocal(total))))
 	}
-	return height
+	return height + lift
 }
 
 // reciprocal stands in for a division, which devices round as they please: a

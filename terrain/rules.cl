@@ -24,11 +24,18 @@ typedef float16 unaligned_real __attribute__((aligned(4)));
 #define TOP_BITS(h) __builtin_convertvector(as_int16(h) >> 8, float16)
 #define LOAD(space, at) (*(space const unaligned_real *)(at))
 #define STORE(space, at, v) (*(space unaligned_real *)(at) = (v))
+#define PRODUCT(a, b) ((a) * (b))
 #else
 #define TOP_BITS(h) convert_float16(as_int16(h) >> 8)
 #define LOAD(space, at) vload16(0, at)
 #define STORE(space, at, v) vstore16(v, 0, at)
 #endif
+#endif
+
+// A product that is rounded before anything is added to it, even by a compiler
+// that overlooks the pragma. Products with powers of two are exact, and need none.
+#ifndef PRODUCT
+#define PRODUCT(a, b) fma(a, (real)(b), (real)(0.0f))
 #endif
 
 #define BOUNDED 0
@@ -62,7 +69,7 @@ INLINE real draw(level l, word x, uint y) {
     return TOP_BITS(h);
 }
 
-INLINE real displace(real mean, real drawn, float step) { return ((mean + drawn * step) + 0x1p-64f) - 0x1p-64f; }
+INLINE real displace(real mean, real drawn, float step) { return ((mean + PRODUCT(drawn, step)) + 0x1p-64f) - 0x1p-64f; }
 
 INLINE real mean_of_four(real a, real b, real c, real d) { return ((a + b) + (c + d)) * 0.25f; }
 
@@ -79,5 +86,5 @@ INLINE real edge_mean(level l, real a, real b, real before, real after, word lin
     const real inland = mean_of_four(a, b, before, after);
     if (!l.has_rim) return inland;
     const real inner = line == 0u ? after : before;
-    return (line & l.rim_mask) != 0u ? inland : ends + (inner - ends) * 0x1.555556p-2f;
+    return (line & l.rim_mask) != 0u ? inland : ends + PRODUCT(inner - ends, 0x1.555556p-2f);
 }

@@ -43,14 +43,14 @@ typedef struct {
     int across, down;
 } squares;
 
-// The squares for the tile at (x, y), depth levels before its own. Each step
-// back adds one square on each side, and then halves the coordinates.
-INLINE squares squares_for(long x, long y, int depth) {
+// The squares for the tile at (x, y), which is across squares wide, depth levels
+// before its own. Each step back adds a square on each side, and then halves.
+INLINE squares squares_for(long x, long y, int across, int depth) {
     const int halo = (1 << depth) - 1;
     squares s;
     s.left = ((x >> 1) - halo) >> depth;
     s.top = ((y >> 1) - halo) >> depth;
-    s.across = (int)((((x >> 1) + TILE_COLS / 2 - 1 + halo) >> depth) - s.left) + 1;
+    s.across = (int)((((x >> 1) + across - 1 + halo) >> depth) - s.left) + 1;
     s.down = (int)((((y >> 1) + TILE_ROWS / 2 - 1 + halo) >> depth) - s.top) + 1;
     return s;
 }
@@ -135,11 +135,13 @@ kernel void subdivide(global float *dst, int dst_level, long left, long top, int
     SPACE float coarse[COARSE_ROWS * COARSE_PITCH] __attribute__((aligned(64)));
     // Tiles start at even coordinates, so that they hold whole squares.
     const long x = (left & ~1L) + (long)get_group_id(0) * TILE_COLS, y = (top & ~1L) + (long)get_group_id(1) * TILE_ROWS;
+    // The CPU's tiles are too wide to compute what overhangs dst.
+    const int tile_across = LANES == 1 ? TILE_COLS / 2 : min((int)(left + width - x + 1), TILE_COLS) / 2;
 
     int depth = dst_level - src_level;
     SPACE float *points = depth & 1 ? coarse : fine;
     int pitch = depth & 1 ? COARSE_PITCH : FINE_PITCH;
-    squares s = squares_for(x, y, depth);
+    squares s = squares_for(x, y, tile_across, depth);
     if (src_level > 0) {
         // Where the tile overhangs dst, any heights will do.
         const int src_x = (int)(2 * s.left - src_left), src_y = (int)(2 * s.top - src_top);
@@ -163,12 +165,12 @@ kernel void subdivide(global float *dst, int dst_level, long left, long top, int
         SPACE float *next = depth & 1 ? coarse : fine;
         const int next_pitch = depth & 1 ? COARSE_PITCH : FINE_PITCH;
         step *= decay;
-        split(level_of(dst_level - depth, key, topology, step, diagonal), squares_for(x, y, depth), next, next_pitch, points, pitch, COARSE_RUN);
+        split(level_of(dst_level - depth, key, topology, step, diagonal), squares_for(x, y, tile_across, depth), next, next_pitch, points, pitch, COARSE_RUN);
         points = next, pitch = next_pitch;
         SYNCHRONISE();
     }
-    // The last level is three quarters of the work, and all its sizes are constants.
-    s.left = x >> 1, s.top = y >> 1, s.across = TILE_COLS / 2, s.down = TILE_ROWS / 2;
+    // The last level is three quarters of the work, and on a GPU its sizes are constants.
+    s.left = x >> 1, s.top = y >> 1, s.across = tile_across, s.down = TILE_ROWS / 2;
     split(level_of(dst_level, key, topology, step * decay, diagonal), s, fine, FINE_PITCH, coarse, COARSE_PITCH, RUN);
     SYNCHRONISE();
     copy_out(dst, width, height, (int)(x - left), (int)(y - top), fine);

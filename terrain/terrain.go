@@ -67,6 +67,9 @@ func New(n int, options ...Option) (*Terrain, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := t.measure(pins); err != nil {
+		return nil, err
+	}
 	t.bounds = t.boundsWith(pins)
 	t.pins = t.reaching(pins)
 	return t, nil
@@ -131,12 +134,12 @@ func (c config) window(n int) (window, error) {
 // Size returns the number of points in a row, and of rows.
 func (t *Terrain) Size() (width, height int) { return t.window.width, t.window.height }
 
-// Bounds returns limits that no height exceeds. They depend on neither the seed
-// nor the tile, so tiles that are scaled to them still meet.
+// Bounds returns limits that no height exceeds. They are the same for every tile
+// of a world, so tiles that are scaled to them still meet.
 func (t *Terrain) Bounds() (low, high float32) { return t.bounds[0], t.bounds[1] }
 
 // boundsWith supposes that every displacement is as large as it can be. A mean
-// never leaves the range of its terms, and neither does a pin's blend.
+// never leaves the range of its terms, be they heights or the pins' lifts.
 func (t *Terrain) boundsWith(pins []pin) [2]float32 {
 	low, high := -t.level(0).edgeStep*drawLimit, t.level(0).edgeStep*drawLimit
 	if c := t.corners; t.hasCorners {
@@ -150,9 +153,11 @@ func (t *Terrain) boundsWith(pins []pin) [2]float32 {
 		}
 		low, high = low-float32(step*drawLimit), high+float32(step*drawLimit)
 	}
+	var sunk, raised float32
 	for _, p := range pins {
-		low, high = min(low, p.height), max(high, p.height)
+		sunk, raised = min(sunk, p.lift), max(raised, p.lift)
 	}
+	low, high = low+sunk, high+raised
 	rounding := float32(max(-low, high) * 0x1p-14)
 	return [2]float32{settle(low - rounding), settle(high + rounding)}
 }
