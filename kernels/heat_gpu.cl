@@ -71,9 +71,13 @@ __kernel void heat_runs(PARAMETERS, int steps, int halo)
 //   HALO    DEPTH, rounded up to whole work-items
 //   HOLDS   whether some cells keep their values: for the border's sake, or in
 //           the spare steps of a launch that takes fewer than DEPTH
+//   QUADS   whether rows are made of whole quads; ALIGNED, whether those are
+//           sure to lie at multiples of their size
 //   AHEAD   rows that are asked for before they are needed
-//   UNROLL  ticks in the loop's body, an even number. Unrolled, the moves from
-//           south to centre to north are mostly a renaming of registers
+//   UNROLL  ticks in the loop's body, an even number. Within the body, the moves
+//           from south to centre to north are only a renaming of registers
+
+#define ROW_START(y) ((ulong)(uint)(y) * (uint)cols)
 
 // Walks down the rows of the extended field without a division.
 typedef struct { int row, direction; } walker;
@@ -94,16 +98,28 @@ INLINE walker walk(walker w, int rows, int border)
     return w;
 }
 
-INLINE void read_row(real *to, __global const real *row, const uint *columns, bool in_quads)
+// No choice is left to run time here: a condition would make the work-item wait
+// for a row when it asks for it, and not when it needs it.
+INLINE void read_row(real *to, __global const real *row, const uint *columns)
 {
-    if (in_quads)
-        load_quad(to, row + columns[0]);
+    if (QUADS && ALIGNED)
+        load_quad(to, row + min(columns[0], columns[3]));
     else
-        UNROLLED(i, 4) to[i] = row[columns[i]];
+        UNROLLED(i, 4) to[i] = row[QUADS ? min(columns[0], columns[3]) + i : columns[i]];
+}
+
+INLINE void write_row(__global real *to, const real *cells, int room)
+{
+    if (QUADS && ALIGNED)
+        store_quad(to, cells);
+    else
+        UNROLLED(i, 4) if (QUADS || i < room) to[i] = cells[i];
 }
 
 // Rows and columns are counted in 32 bits. Strips are numbered first, `across` to a band.
-__kernel void heat_strips(__global real *restrict dst, __global const real *restrict src,
+// The pointers are not restrict, which would let the compiler start the reads of
+// all the unrolled ticks at once, at a cost in registers.
+__kernel void heat_strips(__global real *dst, __global const real *src,
                           int rows, int cols, real alpha, int border, int steps, uint across, int band)
 {
     __local real edges[2][DEPTH][2][ITEMS];
@@ -111,17 +127,17 @@ __kernel void heat_strips(__global real *restrict dst, __global const real *rest
     int x = (int)((uint)get_group_id(0) % across) * (4 * ITEMS - 2 * HALO) - HALO + 4 * item;
     int top = (int)((uint)get_group_id(0) / across) * band, bottom = min(top + band, rows);
     bool writes = 4 * item >= HALO && 4 * item < 4 * ITEMS - HALO && x < cols;
-    bool aligned = cols % 4 == 0 && ((size_t)dst | (size_t)src) % sizeof(quad) == 0;
 
     // Work-items past the halo of the last strip all read the first columns.
     bool idle = x >= cols + HALO;
-    uint columns[4], held_columns[4];
+    uint columns[4];
+    bool held_columns[4];
     UNROLLED(i, 4) {
         columns[i] = idle ? min(i, cols - 1) : (int)extended(x + i, cols, border);
-        held_columns[i] = held(x + i, cols, border) ? ~0u : 0;
+        held_columns[i] = held(x + i, cols, border);
     }
-    bool in_quads = aligned && columns[0] < columns[3];
-    uint held_rows = 0, spare_steps = ~0u << steps; // bit k speaks for step k
+    bool backwards = QUADS && columns[0] > columns[3]; // a mirrored quad
+    uint held_rows = 0, spare_steps = ~0u << steps;    // bit k speaks for step k
 
     real north[DEPTH][4], centre[DEPTH][4], ahead[AHEAD][4];
     UNROLLED(k, DEPTH) {
@@ -130,17 +146,19 @@ __kernel void heat_strips(__global real *restrict dst, __global const real *rest
     }
     walker reader = walker_at(top - DEPTH, rows, border);
     UNROLLED(k, AHEAD) {
-        read_row(ahead[k], src + (long)reader.row * cols, columns, in_quads);
+        read_row(ahead[k], src + ROW_START(reader.row), columns);
         reader = walk(reader, rows, border);
     }
 
     for (int batch = top - DEPTH; batch < bottom + DEPTH; batch += UNROLL) {
         UNROLLED(tick, UNROLL) {
             int y = batch + tick, now = tick % 2;
-            real south[4];
-            UNROLLED(i, 4) south[i] = ahead[0][i];
+            quad arrived = (quad)(ahead[0][0], ahead[0][1], ahead[0][2], ahead[0][3]);
+            if (backwards)
+                arrived = (quad)(arrived.w, arrived.z, arrived.y, arrived.x);
+            real south[4] = {arrived.x, arrived.y, arrived.z, arrived.w};
             UNROLLED(k, AHEAD - 1) UNROLLED(i, 4) ahead[k][i] = ahead[k + 1][i];
-            read_row(ahead[AHEAD - 1], src + (long)reader.row * cols, columns, in_quads);
+            read_row(ahead[AHEAD - 1], src + ROW_START(reader.row), columns);
             reader = walk(reader, rows, border);
             if (HOLDS) {
                 bool zeros = border == BORDER_ZERO, zero_row = zeros && (uint)y >= (uint)rows;
@@ -159,20 +177,15 @@ __kernel void heat_strips(__global real *restrict dst, __global const real *rest
                 edges[1 - now][k][EAST][item] = south[3];
                 UNROLLED(i, 4) {
                     real next = STEP(u[i + 1], u[i], u[i + 2], north[k][i], south[i]);
-                    bool keeps = HOLDS && (held_rows | spare_steps | held_columns[i]) >> k & 1;
+                    bool keeps = HOLDS && (((held_rows | spare_steps) >> k & 1) | held_columns[i]);
                     north[k][i] = u[i + 1];
                     centre[k][i] = south[i];
                     south[i] = keeps ? u[i + 1] : next;
                 }
             }
 
-            if (writes && y - DEPTH >= top && y - DEPTH < bottom) {
-                __global real *out = dst + (long)(y - DEPTH) * cols + x;
-                if (aligned)
-                    store_quad(out, south);
-                else
-                    UNROLLED(i, 4) if (x + i < cols) out[i] = south[i];
-            }
+            if (writes && y - DEPTH >= top && y - DEPTH < bottom)
+                write_row(dst + ROW_START(y - DEPTH) + x, south, cols - x);
         }
     }
 }

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"fmt"
+
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
@@ -73,7 +75,8 @@ func (f heatField) runs(g group, localMemory, steps int) (plan, int) {
 }
 
 func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
-	// The default fills 64 registers with rows. The halos take at most half of the work-items.
+	// At the default depth the rows fill 64 registers, and the kernel needs about
+	// 160: a unit with 2¹⁶ holds 384 work-items. The halos take at most half of a group.
 	items := g.size()
 	depth := min(max(f.settings.Int("heat.depth", 32/f.size), 1), 31, items/4*4, localMemory/(4*items*f.size))
 	if depth == 0 {
@@ -83,18 +86,27 @@ func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
 	across := ceilDiv(f.cols, 4*items-2*halo)
 
 	// Each band repeats 2 × depth rows, so there are only enough to fill the device once.
-	resident := f.info.ComputeUnits * min(f.settings.Int("heat.groups_per_unit", 4), 1024)
-	band := max(ceilDiv(f.rows, max(resident/across, 1)), depth)
+	perUnit := min(max(f.settings.Int("heat.groups_per_unit", 384/items), 1), 1024)
+	band := max(ceilDiv(f.rows, max(f.info.ComputeUnits*perUnit/across, 1)), depth)
 
-	unroll := 4
-	if f.info.Kind != cl.GPU {
-		unroll = 2 // compilers for CPUs are slow over each barrier
-	}
 	holds := steps < depth || f.border == BorderZero || f.border == BorderFixed
-	return f.plan("heat_strips", "STRIPS", across*ceilDiv(f.rows, band), []any{min(steps, depth), across, band},
+	quads := f.cols%4 == 0
+	unroll := 2
+	if quads && !holds && f.info.Kind == cl.GPU {
+		unroll = 4 // the other forms have no registers to spare for it
+	}
+	p := f.plan("heat_strips", "STRIPS", across*ceilDiv(f.rows, band), []any{min(steps, depth), across, band},
 		define("ITEMS", items), define("DEPTH", depth), define("HALO", halo), mapFlag("HOLDS", holds),
+		// Only a device that works in the host's memory sees a borrowed slice where it lies.
+		mapFlag("QUADS", quads), mapFlag("ALIGNED", !f.info.UnifiedMemory),
 		define("AHEAD", min(max(f.settings.Int("heat.ahead", 2), 1), 8)),
-		define("UNROLL", min(max(f.settings.Int("heat.unroll", unroll)/2, 1), 8)*2)), depth
+		define("UNROLL", min(max(f.settings.Int("heat.unroll", unroll)/2, 1), 8)*2))
+
+	// One register too many would leave some groups to run after all the others.
+	if registers := f.settings.Int("heat.registers", max(1<<16/(items*perUnit)&^7, 64)); registers > 0 && f.info.HasExtension("cl_nv_compiler_options") {
+		p.defines = append(p.defines, cl.Flags(fmt.Sprint("-cl-nv-maxrregcount=", min(registers, 255))))
+	}
+	return p, depth
 }
 
 // copyWidth returns the cells in a CPU schedule's copy of a row.

@@ -49,7 +49,7 @@ __kernel void map_packets(PARAMETERS)
 // into vectors although the arrays may be the same.
 //
 //   STREAM  whether to write past the cache
-OUTLINED void map_block(PARAMETERS, long first, long end)
+INLINE void map_block(PARAMETERS, long first, long end)
 {
     // Single elements lead up to the first whole wide of dst, and follow the last.
     long lead = (-(size_t)(dst + first) % sizeof(wide)) / sizeof(ELEMENT);

@@ -8,6 +8,8 @@
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 #define INLINE static inline __attribute__((always_inline))
+// PoCL copies a kernel's body three times, but not a function that it calls.
+#define OUTLINED static __attribute__((noinline))
 
 #if defined(__clang__)
 // Given a plain "unroll", Clang may unroll a loop only in part.
@@ -39,13 +41,10 @@ typedef wide unaligned_wide __attribute__((aligned(sizeof(ELEMENT))));
 #define LOAD_WIDE(space, at) (*(space const unaligned_wide *)(at))
 #define STORE_WIDE(space, at, v) (*(space unaligned_wide *)(at) = (v))
 #define PREFETCH(at) __builtin_prefetch((const void *)(size_t)(at))
-// PoCL copies a kernel's body three times, but not a function that it calls.
-#define OUTLINED static __attribute__((noinline))
 #else
 #define LOAD_WIDE(space, at) vload16(0, at)
 #define STORE_WIDE(space, at, v) vstore16(v, 0, at)
 #define PREFETCH(at) (void)0
-#define OUTLINED static
 #endif
 
 // An ordinary store first reads its line into the cache. A streaming one does
