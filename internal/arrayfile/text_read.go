@@ -101,6 +101,8 @@ func (c *cellReader) skip(r row) {
 	switch text := strings.TrimSpace(r.text); {
 	case len(r.cells) > 0 || isComment(text):
 		c.skipped = append(c.skipped, r)
+	case text == `""` && c.first.line == 0 && len(c.skipped) > 0: // the gap under a title
+		c.skipped = append(c.skipped, r)
 	case text == `""` && c.hole == 0:
 		c.hole = r.line
 	}

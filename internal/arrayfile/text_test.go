@@ -46,6 +46,7 @@ var textCases = []struct {
 	{text: "x,y,z\n1.5,-2,\n3,4000,\n", want: square, warning: "row 1 names 3 columns"},
 	{text: "x,2024\n1.5,-2\n3,4000\n", options: Options{SkipRows: 1}, want: square},
 	{text: "1\n\n2\n", want: "2 × 1 float64 [1 2]", warning: "empty rows within the column, from row 2"},
+	{text: "Title\n\"\"\n2\n", want: "1 × 1 float64 [2]", warning: "row 2"},
 	{text: "x,y\n", want: "error: there are no numbers: row 1"},
 	{text: "", want: "error: there are no numbers"},
 
