@@ -24,7 +24,6 @@ typedef float16 unaligned_real __attribute__((aligned(4)));
 #define TOP_BITS(h) __builtin_convertvector(as_int16(h) >> 8, float16)
 #define LOAD(space, at) (*(space const unaligned_real *)(at))
 #define STORE(space, at, v) (*(space unaligned_real *)(at) = (v))
-#define PRODUCT(a, b) ((a) * (b))
 #else
 #define TOP_BITS(h) convert_float16(as_int16(h) >> 8)
 #define LOAD(space, at) vload16(0, at)
@@ -34,7 +33,10 @@ typedef float16 unaligned_real __attribute__((aligned(4)));
 
 // A product that is rounded before anything is added to it, even by a compiler
 // that overlooks the pragma. Products with powers of two are exact, and need none.
-#ifndef PRODUCT
+// The stock Clang behind these targets obeys it, and fma may be emulated there.
+#if defined(__SPIR__) || defined(__SPIRV__) || (LANES > 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__)))
+#define PRODUCT(a, b) ((a) * (b))
+#else
 #define PRODUCT(a, b) fma(a, (real)(b), (real)(0.0f))
 #endif
 
