@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"math"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arrays"
@@ -88,7 +89,7 @@ func heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], f h
 	if steps < 0 {
 		return nil, fmt.Errorf("%w: %d steps: the least is 0", cl.ErrArgument, steps)
 	}
-	if limit := T(arrays.HeatLimit(f.dimensions)); !(alpha >= 0 && alpha <= limit) {
+	if limit := T(arrays.HeatLimit(f.dimensions)); alpha < 0 || alpha > limit || math.IsNaN(float64(alpha)) {
 		return nil, fmt.Errorf("%w: alpha is %v, and in %d-D only 0 to %v is stable", cl.ErrArgument, alpha, f.dimensions, limit)
 	}
 	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.From(ctx), typeName[T](), sizeOf[T]()

@@ -134,7 +134,7 @@ func (f heatField) rings(g group, _, steps int) (plan, int) {
 	across := ceilDiv(f.cols, width-2*steps)
 	owned := ceilDiv(f.cols, across)
 	bands := ceilDiv(4*f.info.ComputeUnits*g.size(), across)
-	bands = max(bands, ceilDiv(f.rows, max(f.settings.Int("heat.ring_rows", 256), 1)))
+	bands = max(bands, ceilDiv(f.rows, max(f.settings.Int("heat.ring_rows", 128), 1)))
 	band := max(ceilDiv(f.rows, bands), 2*depth)
 	return f.plan("heat_rings", "RINGS", ceilDiv(across*ceilDiv(f.rows, band), g.size()), []any{steps, across, band, owned},
 		define("WIDTH", width), define("DEPTH", depth)), depth

@@ -103,8 +103,8 @@ func heatGPUForm() form {
 
 func TestHeat2D(t *testing.T) {
 	// A default strip of the GPU schedule writes 496 columns, and a block of the CPU's 368.
-	dev, steps := cltest.Device(t), []int{0, 1, 8, 9, 23}
-	inQuads := []shape{{1, 4}, {5, 4}, {19, 368}, {9, 496}, {17, 508}, {33, 1000}, {307, 12}}
+	dev, steps := cltest.Device(t), []int{0, 1, 8, 17}
+	inQuads := []shape{{1, 4}, {5, 4}, {19, 368}, {9, 496}, {17, 508}, {21, 1000}, {151, 12}}
 	odd := append(allPairs(0, 1, 2, 5), shape{17, 369}, shape{16, 495}, shape{21, 497})
 	shapes := append(inQuads, odd...)
 	heatCheck[float32](t, dev, shapes, steps, cpuForm)

@@ -117,7 +117,8 @@ func (r reversal) local(g group, _ int) plan {
 }
 
 func (r reversal) blocks(g group, _ int) plan {
-	block := powerOfTwo(r.settings.Int("reverse.block_bytes", 1<<18), 128, 1<<30) / r.size
+	// Mesa's llvmpipe silently ends a work-item's loops after about 2¹⁶ turns in all.
+	block := powerOfTwo(r.settings.Int("reverse.block", 1<<14), 16, 1<<30)
 	p := r.plan("reverse_blocks", "BLOCKS", block*g.size())
 	stream := 0
 	if mapStreams(r.settings, "reverse.stream_bytes", r.n*r.size) {

@@ -13,7 +13,7 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-var reverseStreaming = mapTuned(cpuForm, "reverse.stream_bytes=0,reverse.block_bytes=512")
+var reverseStreaming = mapTuned(cpuForm, "reverse.stream_bytes=0,reverse.block=128")
 
 // reverseSourceOf is the definition: it returns the element of src that goes to dst[i].
 func reverseSourceOf(i, n, chunk int, pairs bool) int {

@@ -81,7 +81,8 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		if info.Kind != cl.CPU {
 			run = 32 // a GPU reserves private memory for every work-item that it could hold
 		}
-		block := powerOfTwo(settings.Int("stencil.block", 1<<14), run, 1<<30)
+		// A block has about the same number of products, whatever the radius.
+		block := powerOfTwo(settings.Int("stencil.block", min(1<<18/len(weights), 1<<14)), run, 1<<30)
 		return launch(ctx, q, stencilSource, c, group{1, 1}, func(g group, _ int) plan {
 			p := planOf("stencil_blocks", "BLOCKS", block*g.size(), define("RUN", run))
 			p.args = append(p.args, block)

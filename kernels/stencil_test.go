@@ -41,6 +41,7 @@ func TestStencil(t *testing.T) {
 	dev, forms := cltest.Device(t), []form{gpuForm, cpuForm, naiveForm}
 	stencilCheck[float32](t, dev, []int{0, 1, 2, 511, 512, 513, 2053}, []int{0, 1, 2, 63, 64, 201}, forms...)
 	stencilCheck[float32](t, dev, []int{33301}, []int{3}, forms...)
+	stencilCheck[float32](t, dev, []int{9001}, []int{100}, cpuForm)
 	stencilCheck[float32](t, dev, []int{31}, []int{9001}, forms...)
 	if cltest.Full() {
 		stencilCheck[float64](t, dev, []int{2053}, []int{1, 201}, gpuForm, cpuForm)
