@@ -178,26 +178,6 @@ func (b *Buffer[T]) Same(other Memory) bool {
 // commands that are already queued are not harmed.
 func (b *Buffer[T]) Close() error { return b.memory().close("buffer") }
 
-// Fill queues the setting of every element to value.
-func (b *Buffer[T]) Fill(q *Queue, value T) (*Event, error) {
-	const op = "fill"
-	v := b.memory()
-	if err := q.enterWith(op, "buffer", v); err != nil {
-		return nil, err
-	}
-	defer q.leaveWith(v)
-	pattern := unsafe.Slice((*byte)(unsafe.Pointer(&value)), sizeOf[T]())
-	for done := 0; ; done += largestFill {
-		size := min(v.size-done, largestFill)
-		event, err := q.submit(&Event{op: op, blocks: []*block{v.block}}, unlessEmpty(size, func(c driver.Command) (driver.Handle, error) {
-			return c.Fill(v.block.root.handle, v.offset+done, size, pattern)
-		}))
-		if err != nil || done+size == v.size {
-			return event, err
-		}
-	}
-}
-
 // Copy queues the copying of src to dst. They must be equally long, and must not
 // overlap.
 func Copy[T Element](q *Queue, dst, src *Buffer[T]) (*Event, error) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -58,9 +59,14 @@ func checksValueSizes(info Info) bool { return !isPoCL(info) }
 // there the verdict on a work-group's size and local memory is left to the launch.
 func hasExactKernelLimits(info Info) bool { return !isNVIDIA(info) }
 
-// largestFill is the most bytes that one command fills. NVIDIA's driver hangs,
-// and then loses the context, on a fill of more than 2³¹ bytes.
-const largestFill = 1 << 30
+// fillReach returns how many bytes into a buffer the driver can fill. Past 2³¹,
+// NVIDIA's fill faults or hangs, and the context is lost; this keeps well clear.
+func fillReach(info Info) int64 {
+	if isNVIDIA(info) {
+		return 1 << 30
+	}
+	return math.MaxInt64
+}
 
 // sourcePlaceholder matches, with a line number, what compilers call the source
 // text if they disregard a #line directive.

@@ -10,8 +10,10 @@
 // destination must not share memory with a source unless the operation says so.
 //
 // An operation is asynchronous: it returns once its work is in the queue, with
-// an event that the caller may wait for, time or ignore. The context covers the
-// compilation that the first call on a device needs.
+// an event that the caller may wait for or ignore. It is that of the last of what
+// may be several kernels, so time an operation between two [cl.Queue.Marker]
+// events. The context covers the compilation that the first call on a device
+// needs. Scratch memory comes from [cl.Device.Pool].
 //
 // Each operation has one kernel shaped for GPUs and one shaped for CPUs, and
 // picks by the kind of device. The environment variable CLKIT_TUNE overrides
