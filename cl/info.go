@@ -16,7 +16,7 @@ const (
 	GPU Kind = iota + 1
 	CPU
 	Accelerator
-	Emulator // a debugging tool, whatever hardware it claims to be
+	Emulator // a debugging tool or a GPU in software, whatever hardware it claims to be
 )
 
 // String returns "gpu", "cpu", "accelerator" or "emulator".
@@ -95,7 +95,7 @@ func describe(api *driver.API, device driver.Handle, platformName string) (Info,
 		info.MaxImageSize = [2]int{q.Size(driver.DeviceImage2DMaxWidth), q.Size(driver.DeviceImage2DMaxHeight)}
 	}
 	switch types := q.Ulong(driver.DeviceType); {
-	case isEmulator(platformName):
+	case isEmulator(platformName), cutsLoopsShort(info):
 		info.Kind = Emulator
 	case types&driver.TypeGPU != 0:
 		info.Kind = GPU

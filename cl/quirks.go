@@ -24,6 +24,11 @@ func isPoCL(info Info) bool { return info.Platform == "Portable Computing Langua
 // isEmulator: Oclgrind claims to be every type of device at once.
 func isEmulator(platformName string) bool { return platformName == "Oclgrind" }
 
+// cutsLoopsShort: Mesa's llvmpipe, a GPU in software, ends a work-item's loops
+// after 65,535 turns in all, and reports nothing. As an emulator it is the last
+// choice, and is given kernels shaped for GPUs, whose loops are short.
+func cutsLoopsShort(info Info) bool { return strings.HasPrefix(info.Name, "llvmpipe") }
+
 // isThreadSafe: Oclgrind is not, although the specification demands it.
 func isThreadSafe(platformName string) bool { return !isEmulator(platformName) }
 

@@ -2,12 +2,14 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/pass"
 	"github.com/clkit-go/clkit/internal/plan"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
@@ -43,7 +45,22 @@ func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, u
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	key := planKey{in, opaque, schedule.From(ctx)}
+	for {
+		key, limit := planKey{in, opaque, schedule.From(ctx)}, r.groupLimit.Load()
+		if limit > 0 {
+			key.settings += schedule.Settings(fmt.Sprint(",limit.group=", limit))
+		}
+		// What a kernel allows is known only once it is compiled.
+		err := r.withCachedPlan(ctx, key, use)
+		tooLarge, refused := errors.AsType[*pass.GroupError](err)
+		if !refused || limit > 0 && int64(tooLarge.Limit) >= limit {
+			return err
+		}
+		r.groupLimit.Store(int64(tooLarge.Limit))
+	}
+}
+
+func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*plan.Plan) error) error {
 	held, err := r.cache.hold(key, nil)
 	if err == nil && held == nil {
 		var made *plan.Plan

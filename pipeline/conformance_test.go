@@ -136,6 +136,14 @@ func TestDefaultTiles(t *testing.T) {
 	})
 }
 
+// Some devices, and some kernels on others, take only small work-groups.
+func TestSmallWorkGroups(t *testing.T) {
+	for _, limit := range []schedule.Settings{"limit.group=32", "limit.group=1"} {
+		ctx := schedule.With(schedule.Force(t.Context(), schedule.GPU), smallTiles+","+limit)
+		trial{"normalize", 1, u8, u8, clamp, false}.check(ctx, t, cltest.Device(t), []image.Point{{301, 7}}, nil)
+	}
+}
+
 // Bands reuse the programs of the tile-edge test.
 func TestBandsGiveTheSameResult(t *testing.T) {
 	eachSchedule(t, allTrials(), func(ctx context.Context, t *testing.T, c trial) {

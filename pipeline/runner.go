@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"sync/atomic"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
@@ -22,6 +23,8 @@ type Runner struct {
 	dev      *cl.Device // nil in Go
 	pool     *cl.Pool
 	cache    cache
+	// groupLimit, once a kernel has shown one, bounds the size of work-groups.
+	groupLimit atomic.Int64
 }
 
 // On returns a runner on dev. Nothing is compiled until the shape of an input

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -209,13 +208,7 @@ func checkArrayOutput(path string) error {
 	if path == "" || path == standardStream {
 		return nil
 	}
-	if _, err := os.Lstat(filepath.Dir(path)); err == nil {
-		return atomicfile.Check(path)
-	}
-	if err := checkFolder(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("cannot create the folder of %s: %w", path, err)
-	}
-	return nil
+	return atomicfile.Check(path)
 }
 
 func (con *console) saveArray(ctx context.Context, job *arrayJob, out outcome) error {
@@ -225,9 +218,6 @@ func (con *console) saveArray(ctx context.Context, job *arrayJob, out outcome) e
 	}
 	if job.out == standardStream {
 		_, err := background(ctx, func() (struct{}, error) { return struct{}{}, encode(con.stdout) })()
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(job.out), 0o777); err != nil {
 		return err
 	}
 	return atomicfile.Write(ctx, job.out, encode)

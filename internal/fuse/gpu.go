@@ -76,6 +76,8 @@ func (s *gpuSchedule) fits() bool {
 		4*s.halo() <= s.items*s.columns
 }
 
+func (s *gpuSchedule) groupSize() int { return s.items }
+
 func (s *gpuSchedule) method() string {
 	return fmt.Sprintf("GPU schedule, groups of %d work-items with %d columns each", s.items, s.columns)
 }

@@ -32,6 +32,7 @@ type stripSchedule interface {
 	fits() bool
 	// method says in a few words how the work is laid out.
 	method() string
+	groupSize() int
 	// write returns the .cl file that holds the kernel's skeleton, and writes
 	// the code for its gaps.
 	write(defines, setup, step *code) (skeleton string)
@@ -64,6 +65,9 @@ func (k *Kernel) Fits() bool {
 
 // Method says in a few words how the kernel works.
 func (k *Kernel) Method() string { return "generated; " + k.schedule.method() }
+
+// GroupSize returns the number of work-items in a group.
+func (k *Kernel) GroupSize() int { return k.schedule.groupSize() }
 
 // Halo returns how far from an output pixel the kernel reads.
 func (k *Kernel) Halo() image.Point {

@@ -53,8 +53,7 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 
 // count returns the counters of one launch: one set, or on a CPU one a work-item.
 func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, prefixes [2]uint32) ([]uint32, error) {
-	items := c.group.X * c.group.Y
-	groups, sets := min(16*c.target.Info.ComputeUnits, target.CeilDiv(pixels, items)), 1
+	groups, sets := min(16*c.target.Info.ComputeUnits, target.CeilDiv(pixels, c.items)), 1
 	if c.target.Kind == schedule.CPU {
 		groups = min(c.target.Info.ComputeUnits, 16)
 		sets = groups
@@ -68,7 +67,7 @@ func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, 
 	if _, err := buffer.Fill(job.Queue, 0); err != nil {
 		return nil, err
 	}
-	r := cl.Range1D(groups * items).Group(items)
+	r := cl.Range1D(groups * c.items).Group(c.items)
 	if _, err := c.launch(ctx, job.Queue, "count", r, buffer, job.Src[0], first, pixels, shift, prefixes[0], prefixes[1]); err != nil {
 		return nil, err
 	}

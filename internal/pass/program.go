@@ -70,6 +70,7 @@ type program struct {
 	target target.Target
 	method string
 	source string
+	items  int // in a work-group
 	built  lazy[cl.Program]
 }
 
@@ -83,11 +84,27 @@ func (p *program) Compile(ctx context.Context) error {
 }
 
 func (p *program) build(ctx context.Context) (*cl.Program, error) {
-	return p.built.get(
+	return p.built.get(func() (*cl.Program, error) {
 		// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
-		func() (*cl.Program, error) { return p.target.Device.Build(ctx, p.source, cl.Flags("-w")) },
-		func(*cl.Program) {},
-	)
+		built, err := p.target.Device.Build(ctx, p.source, cl.Flags("-w"))
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range built.Kernels() {
+			if kernel, err := built.Kernel(name); err == nil && max(kernel.MaxGroupSize, 1) < p.items {
+				return nil, &GroupError{Limit: max(kernel.MaxGroupSize, 1)}
+			}
+		}
+		return built, nil
+	}, func(*cl.Program) {})
+}
+
+// GroupError says that a compiled kernel takes smaller work-groups than its
+// device does. The chain must then be planned again, within that limit.
+type GroupError struct{ Limit int }
+
+func (e *GroupError) Error() string {
+	return fmt.Sprintf("a kernel allows work-groups of only %d items", e.Limit)
 }
 
 func (p *program) launch(ctx context.Context, q *cl.Queue, kernel string, r cl.Range, args ...any) (*cl.Event, error) {
@@ -124,9 +141,10 @@ type gridded struct {
 func (g *gridded) init(t target.Target, method, body string, in, out imageops.Shape, groupWidth int, defines ...define) {
 	g.group = image.Pt(1, 1)
 	if t.Kind == schedule.GPU {
+		groupWidth = t.GroupSize(groupWidth)
 		g.group = image.Pt(groupWidth, t.GroupSize(128)/groupWidth)
 	}
-	g.target, g.method, g.source = t, method, t.Prelude()
+	g.target, g.method, g.source, g.items = t, method, t.Prelude(), g.group.X*g.group.Y
 	for _, d := range append([]define{
 		{"GROUP_WIDTH", g.group.X}, {"GROUP_HEIGHT", g.group.Y}, {"CHANNELS", in.Channels},
 		{"SRC_SIZE", in.Depth.Size()}, {"DST_SIZE", out.Depth.Size()},
@@ -141,8 +159,7 @@ func (g *gridded) grid(columns, rows int) cl.Range {
 	if g.target.Kind == schedule.CPU {
 		return cl.Range2D(columns, rows).Group(1, 1)
 	}
-	items := g.group.X * g.group.Y
-	return cl.Range1D(target.CeilDiv(columns, g.group.X) * target.CeilDiv(rows, g.group.Y) * items).Group(items)
+	return cl.Range1D(target.CeilDiv(columns, g.group.X) * target.CeilDiv(rows, g.group.Y) * g.items).Group(g.items)
 }
 
 // bySchedule picks a default for the target's schedule.

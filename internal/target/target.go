@@ -25,7 +25,7 @@ type Target struct {
 
 // What the GPU schedules need of a device. The CPU schedules need nothing.
 const (
-	leastGroupSize   = 64
+	leastGroupSize   = 32
 	leastLocalMemory = 16 << 10
 )
 
