@@ -81,7 +81,7 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 	var shares int
 	args := []any{a, b, n}
 	if r.inTiles {
-		shares = min(ceilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*min(r.settings.Int("reduce.groups", 24), 1<<12), 1))
+		shares = min(ceilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*min(r.settings.Int("reduce.groups", 48), 1<<12), 1))
 	} else {
 		stretch := powerOfTwo(r.settings.Int("reduce.stretch", 1<<16), 256, 1<<30)
 		shares, args = ceilDiv(n, stretch), append(args, stretch)
