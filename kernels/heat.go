@@ -26,17 +26,18 @@ var (
 		mapPart("heat_gpu.cl", heatGPUSource) + mapPart("heat_cpu.cl", heatCPUSource)
 )
 
-// Heat lets heat diffuse along n cells. It takes so many steps of
+// Heat lets heat diffuse along a vector. It takes so many steps of
 //
 //	u[i] ← u[i] + alpha × (u[i−1] + u[i+1] − 2 × u[i])
 //
-// from the field src, which is left as it is, and puts the result in dst. No
+// from the field src, which is left as it is, and puts the result in dst. Zero
 // steps make a copy. alpha must lie in 0…0.5: more would be unstable.
 //
 // The steps may take many launches, and the event is that of the last. A run of
 // thousands of launches waits for the early ones before it returns, and stops if
 // ctx ends. Heat has all three variants.
-func Heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], n, steps int, alpha T, border Border, options ...Option) (*cl.Event, error) {
+func Heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], steps int, alpha T, border Border, options ...Option) (*cl.Event, error) {
+	n := mapLength(src)
 	err := checkVector(q, "src", src, n)
 	if err == nil {
 		err = checkVector(q, "dst", dst, n)

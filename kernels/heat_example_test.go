@@ -29,7 +29,7 @@ func ExampleHeat() {
 		log.Fatal(err)
 	}
 	const steps, alpha = 2, 0.25
-	if _, err := kernels.Heat(ctx, q, dst, src, len(rod), steps, alpha, kernels.BorderClamp); err != nil {
+	if _, err := kernels.Heat(ctx, q, dst, src, steps, alpha, kernels.BorderClamp); err != nil {
 		log.Fatal(err)
 	}
 	if err := dst.Download(ctx, q, rod); err != nil {

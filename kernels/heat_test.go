@@ -44,7 +44,7 @@ func heatLines(lengths ...int) (shapes []shape) {
 func heatCall[T kernels.Float](s shape, steps int, border kernels.Border) mapCall[T] {
 	return mapCall[T]{device: func(ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], options ...kernels.Option) (*cl.Event, error) {
 		if s.rows == heatLine {
-			return kernels.Heat(ctx, q, dst, src, s.cols, steps, 0.5, border, options...)
+			return kernels.Heat(ctx, q, dst, src, steps, 0.5, border, options...)
 		}
 		return kernels.Heat2D(ctx, q, dst, src, s.rows, s.cols, steps, 0.25, border, options...)
 	}}
@@ -146,7 +146,7 @@ func TestHeatLongRuns(t *testing.T) {
 	dst, src := cltest.Guarded[float32](t, q, 9), mapUpload(t, q, make([]float32, 9))
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	if _, err := kernels.Heat(ctx, q, dst, src, 9, math.MaxInt, 0.2, kernels.BorderClamp); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := kernels.Heat(ctx, q, dst, src, math.MaxInt, 0.2, kernels.BorderClamp); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want context.DeadlineExceeded", err)
 	}
 }
@@ -197,15 +197,15 @@ func TestHeatAndStencilMoreThan2To31Elements(t *testing.T) {
 func TestHeatRefusesBadArguments(t *testing.T) {
 	ctx, q := t.Context(), cltest.Device(t).Queue()
 	a, b := cltest.Guarded[float32](t, q, 6), cltest.Guarded[float32](t, q, 6)
-	mapRefusal(t, "queue is nil")(kernels.Heat(ctx, nil, b, a, 6, 1, 0.2, 0))
+	mapRefusal(t, "queue is nil")(kernels.Heat(ctx, nil, b, a, 1, 0.2, 0))
 	mapRefusal(t, "queue is nil")(kernels.Heat2D(ctx, nil, b, a, 2, 3, 1, 0.2, 0))
-	mapRefusal(t, "src has 6 elements, and should have 7")(kernels.Heat(ctx, q, b, a, 7, 1, 0.2, 0))
+	mapRefusal(t, "dst has 7 elements, and should have 6")(kernels.Heat(ctx, q, cltest.Guarded[float32](t, q, 7), a, 1, 0.2, 0))
 	mapRefusal(t, "which is not 2 × 4")(kernels.Heat2D(ctx, q, b, a, 2, 4, 1, 0.2, 0))
 	mapRefusal(t, "dst is nil")(kernels.Heat2D(ctx, q, nil, a, 2, 3, 1, 0.2, 0))
 	mapRefusal(t, "overlaps")(kernels.Heat2D(ctx, q, a, a, 2, 3, 1, 0.2, 0))
-	mapRefusal(t, "-1 steps")(kernels.Heat(ctx, q, b, a, 6, -1, 0.2, 0))
-	mapRefusal(t, "Border(-1)")(kernels.Heat(ctx, q, b, a, 6, 1, 0.2, -1))
-	mapRefusal(t, "0 to 0.5 ")(kernels.Heat(ctx, q, b, a, 6, 1, 0.51, 0))
+	mapRefusal(t, "-1 steps")(kernels.Heat(ctx, q, b, a, -1, 0.2, 0))
+	mapRefusal(t, "Border(-1)")(kernels.Heat(ctx, q, b, a, 1, 0.2, -1))
+	mapRefusal(t, "0 to 0.5 ")(kernels.Heat(ctx, q, b, a, 1, 0.51, 0))
 	for _, alpha := range []float32{0.26, -0.1, float32(math.NaN())} {
 		mapRefusal(t, "0 to 0.25 ")(kernels.Heat2D(ctx, q, b, a, 2, 3, 0, alpha, 0))
 	}

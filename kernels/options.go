@@ -8,8 +8,8 @@ import (
 	"github.com/clkit-go/clkit/cl"
 )
 
-// Variant picks one of an operation's kernels. All give the same result: the
-// slower ones are there to be read and to be compared with.
+// Variant picks one of an operation's kernels. All give the same result, but for
+// rounding: the slower ones are there to be read and to be compared with.
 type Variant int
 
 // The variants.

@@ -216,7 +216,7 @@ func heatJob[T arrays.Float](s WorkloadSpec) *job[T, T] {
 			return arrays.Heat(ctx, out, j.in[0], s.Cols, s.Steps, alpha, border)
 		}
 		j.kernel = func(ctx context.Context, options ...kernels.Option) (*cl.Event, error) {
-			return kernels.Heat(ctx, j.q, j.dst, j.src[0], s.Cols, s.Steps, alpha, s.Border, options...)
+			return kernels.Heat(ctx, j.q, j.dst, j.src[0], s.Steps, alpha, s.Border, options...)
 		}
 		j.check = func(ctx context.Context, got []T) error {
 			return arrays.CheckHeat(ctx, got, j.in[0], s.Cols, s.Steps, alpha, border)

@@ -269,7 +269,7 @@ func heatOperation[T kernels.Float](job *arrayJob, field operand, steps int) *op
 			return arrays.Heat(ctx, dst, u, len(u), steps, alpha, border)
 		}
 		o.kernel = func(ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], src []*cl.Buffer[T]) (*cl.Event, error) {
-			return kernels.Heat(ctx, q, dst, src[0], len(u), steps, alpha, job.Border, job.options...)
+			return kernels.Heat(ctx, q, dst, src[0], steps, alpha, job.Border, job.options...)
 		}
 		o.check = func(ctx context.Context, got []T) error {
 			return arrays.CheckHeat(ctx, got, u, len(u), steps, alpha, border)
