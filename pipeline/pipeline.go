@@ -44,22 +44,25 @@ func chainOf(stages []imageops.Stage) stage.Chain {
 func (p *Pipeline) String() string { return p.chain.String() }
 
 // WithBorder returns the pipeline with another border rule than clamp.
-func (p Pipeline) WithBorder(rule imageops.Border) *Pipeline {
-	p.border = rule
-	return &p
+func (p *Pipeline) WithBorder(rule imageops.Border) *Pipeline {
+	changed := *p
+	changed.border = rule
+	return &changed
 }
 
 // WithDepth returns the pipeline with an output depth in place of the input's.
-func (p Pipeline) WithDepth(depth imageops.Depth) *Pipeline {
-	p.depth = &depth
-	return &p
+func (p *Pipeline) WithDepth(depth imageops.Depth) *Pipeline {
+	changed := *p
+	changed.depth = &depth
+	return &changed
 }
 
 // Unfused returns the pipeline that stores the result of every stage. It gives
 // the same picture more slowly, which shows what fusion is worth.
-func (p Pipeline) Unfused() *Pipeline {
-	p.unfused = true
-	return &p
+func (p *Pipeline) Unfused() *Pipeline {
+	changed := *p
+	changed.unfused = true
+	return &changed
 }
 
 // Step is a stage of a pipeline, and the pipeline that ends with it.
