@@ -46,7 +46,7 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 					lacksValue = name
 				} else {
 					i++
-					flags = append(flags, args[i])
+					flags[len(flags)-1] += "=" + args[i]
 				}
 			}
 		}
@@ -71,8 +71,15 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	if err := checkFlags(command, names); err != nil {
 		return nil, err
 	}
+	// Of a repeated flag the last counts, but here that would drop stages unseen.
+	if i := slices.Index(names, "chain"); command.Name == "filter" && slices.Contains(names[i+1:], "chain") {
+		return nil, wrongCall("filter takes one --chain: join the stages with commas, as in --chain gauss,sobel")
+	}
 	if lacksValue != "" {
 		return nil, wrongCall("--%s needs a value", lacksValue)
+	}
+	for i, flag := range flags {
+		flags[i] = inDecimal(command, flag)
 	}
 	return slices.Concat(words[:1], flags, []string{"--"}, words[1:]), nil
 }
@@ -81,6 +88,20 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 func isFlag(arg string) bool {
 	_, notNumber := strconv.ParseFloat(arg, 64)
 	return len(arg) > 1 && arg[0] == '-' && notNumber != nil
+}
+
+// inDecimal drops the leading zeros of a whole number in --name=value, which the
+// cli package would take for octal.
+func inDecimal(command *cli.Command, arg string) string {
+	name, value, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	for _, flag := range command.Flags {
+		if whole, ok := flag.(*cli.IntFlag); ok && whole.Name == name {
+			if n, err := strconv.Atoi(value); err == nil {
+				return fmt.Sprintf("--%s=%d", name, n)
+			}
+		}
+	}
+	return arg
 }
 
 func commandNames(app *cli.App) (names []string) {

@@ -197,7 +197,7 @@ func (con *console) readOperands(ctx context.Context, job *arrayJob) ([]operand,
 			a.Array, err = a.As(arrayfile.Float32)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", a.name(), err)
+			return nil, naming(a.name(), err)
 		}
 	}
 	return in, nil

@@ -96,7 +96,11 @@ func (con *console) bench(c *cli.Context) error {
 	if failed > 0 {
 		return fmt.Errorf("%d of %d benchmarks failed on %s", failed, len(results), dev.name())
 	}
-	con.summarise(dev, "checked and timed %d benchmarks", len(results))
+	noun := "benchmarks"
+	if len(results) == 1 {
+		noun = "benchmark"
+	}
+	con.summarise(dev, "checked and timed %d %s", len(results), noun)
 	return errors.Join(err, dev.Close())
 }
 

@@ -44,7 +44,7 @@ func run(ctx context.Context, con *console, args []string) error {
 	app := &cli.App{
 		Name:      "clkit",
 		HelpName:  "clkit",
-		Usage:     "image filters and array kernels on any OpenCL device",
+		Usage:     "image filters, array kernels and terrain on any OpenCL device",
 		UsageText: "clkit COMMAND [ARGUMENTS] [FLAGS]",
 		Description: help(`Flags may stand anywhere. "clkit help COMMAND" describes a command.`,
 			"clkit filter in.png out.png --chain gauss,sobel,lum", "clkit transpose --dim 2048"),
@@ -113,6 +113,14 @@ func wrongCall(format string, args ...any) error {
 
 func onUsageError(_ *cli.Context, err error, _ bool) error {
 	return wrongCall("%s", strings.NewReplacer("flag -", "--", "for -", "for --", ": parse error", "").Replace(err.Error()))
+}
+
+// naming puts a file's name before err, unless err is one that has it already.
+func naming(name string, err error) error {
+	if named, ok := errors.AsType[*os.PathError](err); ok && named.Path == name {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
 }
 
 // guard turns a panic into an error, so that a fault in clkit reads like any other failure.

@@ -246,7 +246,7 @@ func openInput(path string, stdin io.Reader) (in input, err error) {
 	}
 	in = input{Closer: file, name: streamName(path, "standard input")}
 	if in.Reader, err = imageio.NewReader(file); err != nil {
-		return in, errors.Join(fmt.Errorf("%s: %w", in.name, err), file.Close())
+		return in, errors.Join(naming(in.name, err), file.Close())
 	}
 	return in, nil
 }
@@ -254,7 +254,7 @@ func openInput(path string, stdin io.Reader) (in input, err error) {
 func (in input) decode(ctx context.Context) (*imageops.Image, error) {
 	img, err := in.Decode(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", in.name, err)
+		return nil, naming(in.name, err)
 	}
 	return img, nil
 }
