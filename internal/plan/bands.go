@@ -186,14 +186,15 @@ func crop(img *imageops.Image, part image.Rectangle, rule border.Rule) []byte {
 			continue
 		}
 		dst, src := pix[(y-part.Min.Y)*part.Dx()*pixel:], img.Pix[fromY*img.RowBytes():]
-		for x, run := part.Min.X, 0; x < part.Max.X; x += run {
-			from := rule.Index(x, img.Width)
-			if run = 1; from == x && x >= 0 {
+		for x := part.Min.X; x < part.Max.X; {
+			from, run := rule.Index(x, img.Width), 1
+			if x >= 0 && x < img.Width {
 				run = min(part.Max.X, img.Width) - x
 			}
 			if from >= 0 {
 				copy(dst[(x-part.Min.X)*pixel:], src[from*pixel:][:run*pixel])
 			}
+			x += run
 		}
 	}
 	return pix
