@@ -108,12 +108,7 @@ GROUP_KERNEL void reduce_partials(global result *restrict dst, global const tota
     local total totals[GROUP_SIZE];
     const int item = item_in_group();
     total own = total_of(NEUTRAL);
-    // One group hides no latency, so each item asks for eight totals at once.
-    for (int first = item; first < count; first += 8 * GROUP_SIZE) {
-        total some[8];
-        UNROLLED(k, 8) some[k] = partials[min(first + k * GROUP_SIZE, count - 1)];
-        UNROLLED(k, 8) if (first + k * GROUP_SIZE < count) own = merge(own, some[k]);
-    }
+    for (int i = item; i < count; i += GROUP_SIZE) own = merge(own, partials[i]);
     own = merge_group(totals, item, own);
     if (item == 0) *dst = own.value;
 }
