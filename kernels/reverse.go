@@ -88,7 +88,7 @@ func reverse[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 	case r.settings.Kind(info.Kind == cl.CPU) == schedule.CPU:
 		return launch(ctx, q, reverseSource, c, group{1, 1}, r.blocks)
 	default:
-		return launch(ctx, q, reverseSource, c, group{max(r.settings.Int("reverse.group", 256), 1), 1}, r.tiles)
+		return launch(ctx, q, reverseSource, c, group{max(r.settings.Int("reverse.group", 128), 1), 1}, r.tiles)
 	}
 }
 
@@ -136,7 +136,7 @@ func (r reversal) tiles(g group, localMemory int) plan {
 	if room == 0 {
 		return r.local(g, localMemory)
 	}
-	packets := max(min(r.settings.Int("reverse.packets", 4), room, 16), ceilDiv(2*spare, g.size()))
+	packets := max(min(r.settings.Int("reverse.packets", 2), room, 16), ceilDiv(2*spare, g.size()))
 	tile := packets*g.size() - spare
 	p := r.plan("reverse_tiles", "TILES", tile*16/r.size,
 		define("GROUP_SIZE", g.size()), define("ITEM_PACKETS", packets), define("TILE_PACKETS", tile))
