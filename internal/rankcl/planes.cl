@@ -7,7 +7,7 @@
 // This is quick because the samples are stored as bit planes. One word holds one
 // bit of each sample in a column of the window, and one word says which of them
 // are candidates, so an AND and a population count deal with a whole column. The
-// cost is BITS x SIZE, whatever the picture. A word has room for several columns
+// cost is BITS x WORDS, whatever the picture. A word has room for several columns
 // of a small window; with two of them:
 //
 //     bit:   ...   5    4    3    2    1    0
