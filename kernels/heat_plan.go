@@ -44,7 +44,7 @@ func (f heatField) choose(variant Variant) (group, heatPlanner) {
 }
 
 func (f heatField) plan(kernel, macro string, groups int, args []any, defines ...cl.BuildOption) plan {
-	defines = append(defines, cl.FileName("heat.cl"), cl.Flags("-w"),
+	defines = append(defines, cl.FileName("heat.cl"),
 		cl.Define("ELEMENT", f.element), define("DIMENSIONS", f.dimensions), define(macro, 1))
 	return plan{kernel, defines, groups, args}
 }

@@ -135,7 +135,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	// An empty array still gets its program, so that a wrong expression always fails.
 	source := mapSource + "EVALUATE { return (\n" + mapPart("expression", expression) + "); }"
 	defines := []cl.BuildOption{
-		cl.FileName("expression"), cl.Flags("-w"), cl.Define("ELEMENT", typeName[T]()),
+		cl.FileName("expression"), cl.Define("ELEMENT", typeName[T]()),
 		cl.Define("EACH_SOURCE(X)", sourceList), cl.Define("EACH_CONSTANT(X)", constantList),
 	}
 	settings, size := schedule.From(ctx), sizeOf[T]()

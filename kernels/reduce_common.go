@@ -62,7 +62,7 @@ func (r reading) tile(g group) int { return g.size() * r.vectors * 16 / r.size }
 // plan lays out so many shares of the array: a work-group has one in the GPU
 // schedule, and a work-item in the CPU schedule.
 func (r reading) plan(kernel string, g group, shares int, defines []cl.BuildOption, args ...any) plan {
-	defines = append(slices.Clip(defines), define("ELEMENT_BYTES", r.size), cl.Flags("-w"))
+	defines = append(slices.Clip(defines), define("ELEMENT_BYTES", r.size))
 	if !r.inTiles {
 		return plan{kernel, defines, ceilDiv(shares, g.size()), args}
 	}

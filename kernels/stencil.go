@@ -68,7 +68,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 	settings := schedule.From(ctx)
 	segment := powerOfTwo(settings.Int("stencil.segment", 128), 4, 1024)
 	planOf := func(kernel, macro string, owned int, defines ...cl.BuildOption) plan {
-		defines = append(defines, cl.FileName("stencil.cl"), cl.Flags("-w"),
+		defines = append(defines, cl.FileName("stencil.cl"),
 			cl.Define("ELEMENT", typeName[T]()), define(macro, 1), define("SEGMENT", segment))
 		return plan{kernel, defines, ceilDiv(n, owned), []any{dst, src, onDevice, len(weights), n, int(border)}}
 	}
