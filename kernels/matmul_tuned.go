@@ -87,7 +87,7 @@ func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
 		cols = side(p.n, cols/2, patchCols)
 	}
 
-	defines := p.defines(define("REAL_SIZE", sizeOf[T]()), cl.Flags("-w"))
+	defines := p.defines(define("REAL_SIZE", sizeOf[T]()))
 	each := func(c config, kernel string, items int, args ...any) (*cl.Event, error) {
 		return launch(ctx, p.q, matmulBlocks, c, group{1, 1}, func(g group, _ int) plan {
 			return plan{kernel: kernel, defines: defines, groups: ceilDiv(items, g.size()), args: args}
