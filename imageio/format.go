@@ -31,7 +31,7 @@ var formats = [...]struct {
 	extensions []string
 	signatures []string // the ways a file can begin
 	floats     bool
-	open       func(*codec.Source) (codec.Page, error)
+	open       func(*codec.Source) (codec.File, error)
 	encode     func(context.Context, io.Writer, *imageops.Image, codec.Options) error
 }{
 	PNG:  {"PNG", []string{"png"}, []string{png.Signature}, false, png.Open, png.Encode},

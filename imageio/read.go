@@ -41,54 +41,109 @@ func Decode(r io.Reader) (*imageops.Image, error) {
 	return reader.Decode(context.Background())
 }
 
+// A ReadOption changes how [NewReader] reads. The zero ReadOption changes nothing.
+type ReadOption struct{ apply func(*codec.Source) }
+
+// MaxPixels sets the most pixels that a page may have. A header with more gives
+// [ErrLimit] before anything is allocated. The default is just under a gigapixel.
+func MaxPixels(n int64) ReadOption {
+	return ReadOption{func(s *codec.Source) { s.MaxPixels = uint64(max(n, 0)) }}
+}
+
 // A Reader is an image file whose header has been read, so that work which needs
-// only its shape can begin while the pixels decode.
+// only its shape can begin while the pixels decode. It is safe for many goroutines.
 type Reader struct {
 	source *codec.Source
 	format Format
-	page   codec.Page
+	file   codec.File
+	page   codec.Page // the first
 }
 
 // NewReader reads the header of the image that begins at r's position, and
-// decodes no pixels. r must stay open until [Reader.Decode] has returned.
+// decodes no pixels. r must stay open until the last decoding has returned.
 //
 // If r cannot seek, the Reader keeps what it reads in memory. That can be the
 // whole file, since PNG and TIFF allow parts of the header after the pixels.
-func NewReader(r io.Reader) (*Reader, error) {
+func NewReader(r io.Reader, options ...ReadOption) (*Reader, error) {
 	if r == nil {
 		return nil, errors.New("the reader is nil")
 	}
-	source := codec.NewSource(r)
-	format, err := sniff(source)
-	if err != nil {
-		return nil, cmp.Or(source.Err(), err)
+	reader := &Reader{source: codec.NewSource(r)}
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(reader.source)
+		}
 	}
-	page, err := formats[format].open(source)
-	if err = cmp.Or(source.Err(), err); err != nil {
+	var err error
+	if reader.format, err = sniff(reader.source); err == nil {
+		reader.file, err = formats[reader.format].open(reader.source)
+	}
+	if err == nil {
+		reader.page, err = reader.file.Page(0)
+	}
+	if err = cmp.Or(reader.source.Err(), err); err != nil {
 		return nil, err
 	}
-	return &Reader{source: source, format: format, page: page}, nil
+	return reader, nil
 }
 
 // Format returns the format that the file's content is in.
 func (r *Reader) Format() Format { return r.format }
 
-// Shape returns the shape of the image that [Reader.Decode] gives.
+// Pages returns the number of pictures in a stack, and 1 for any other file.
+func (r *Reader) Pages() int { return r.file.Pages }
+
+// Page returns a reader of one page of the file, counted from 0.
+func (r *Reader) Page(index int) (*Reader, error) {
+	if index < 0 || index >= r.Pages() {
+		return nil, fmt.Errorf("there is no page %d among %d, counted from 0", index, r.Pages())
+	}
+	page, err := r.file.Page(index)
+	file, err := codec.Single(page, cmp.Or(r.source.Err(), err))
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{source: r.source, format: r.format, file: file, page: page}, nil
+}
+
+// Shape returns the shape of the upright image, or of a stack's first page.
 func (r *Reader) Shape() imageops.Shape { return r.page.Orientation.Shape(r.page.Shape) }
 
 // Decode returns the upright image. It stops soon after ctx is cancelled, but
-// cannot interrupt a Read that is waiting.
+// cannot interrupt a Read that is waiting. A stack is refused: see [Reader.Page].
 func (r *Reader) Decode(ctx context.Context) (*imageops.Image, error) {
-	if err := ctx.Err(); err != nil {
+	if err := r.checkDecode(ctx); err != nil {
 		return nil, err
 	}
-	img, err := r.page.Decode(ctx)
-	if err == nil {
-		img, err = r.page.Orientation.Apply(ctx, img)
-	}
+	img, err := imageops.NewImage(r.Shape())
 	if err != nil {
-		// To a decoder, a cancelled or failed read looks like a broken file.
-		return nil, cmp.Or(ctx.Err(), r.source.Err(), err)
+		return nil, err
+	}
+	if err := r.DecodeInto(ctx, img); err != nil {
+		return nil, err
 	}
 	return img, nil
+}
+
+// DecodeInto is like [Reader.Decode], into memory that the caller supplies, such
+// as pinned memory or that of an earlier image. dst has the reader's shape.
+func (r *Reader) DecodeInto(ctx context.Context, dst *imageops.Image) error {
+	if err := cmp.Or(r.checkDecode(ctx), dst.Check()); err != nil {
+		return err
+	}
+	if dst.Shape != r.Shape() {
+		return fmt.Errorf("%w: the destination is %v and the file %v", imageops.ErrShape, dst.Shape, r.Shape())
+	}
+	if err := r.page.DecodeUpright(ctx, dst); err != nil {
+		// To a decoder, a cancelled or failed read looks like a broken file.
+		return cmp.Or(ctx.Err(), r.source.Err(), err)
+	}
+	return nil
+}
+
+func (r *Reader) checkDecode(ctx context.Context) error {
+	if r.Pages() > 1 {
+		return codec.Unsupported("a stack of %d pages where one picture is needed", r.Pages())
+	}
+	return ctx.Err()
 }

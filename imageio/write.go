@@ -22,6 +22,25 @@ func Quality(quality int) Option {
 	return Option{func(o *codec.Options) { o.Quality = quality }}
 }
 
+// Compression says how hard the encoders of PNG and TIFF work.
+type Compression int
+
+// The efforts.
+const (
+	Fast = Compression(codec.Fast) // the default
+	Best = Compression(codec.Best) // smaller files, in several times as long
+)
+
+// WithCompression sets the effort for PNG and TIFF. The other formats ignore it.
+func WithCompression(effort Compression) Option {
+	return Option{func(o *codec.Options) { o.Compression = codec.Compression(effort) }}
+}
+
+// WithMetadata has PNG, JPEG and TIFF files carry what of m fits the image.
+func WithMetadata(m Metadata) Option {
+	return Option{func(o *codec.Options) { o.Metadata = m.stored() }}
+}
+
 // OnWarning has warn called, on the caller's goroutine, with a sentence for
 // each thing in the image that the format cannot keep.
 func OnWarning(warn func(message string)) Option {

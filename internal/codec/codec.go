@@ -30,36 +30,85 @@ func Unsupported(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnsupported, fmt.Sprintf(format, args...))
 }
 
+// A File is an image file whose headers have been read.
+type File struct {
+	// Pages is the number of pictures in a stack, and otherwise 1.
+	Pages int
+	// Page returns the picture at an index below Pages, from any goroutine.
+	Page func(index int) (Page, error)
+}
+
+// Single returns a file of one page, unless there is an error.
+func Single(page Page, err error) (File, error) {
+	if err != nil {
+		return File{}, err
+	}
+	return File{Pages: 1, Page: func(int) (Page, error) { return page, nil }}, nil
+}
+
 // A Page is one picture of a file, with its header read and its pixels still to decode.
 type Page struct {
 	// Shape is the shape of the picture as it is stored, before its orientation.
 	Shape       imageops.Shape
 	Orientation Orientation
-	// Decode returns an image of that shape.
-	Decode func(context.Context) (*imageops.Image, error)
+	// Metadata is as it is stored, before the orientation too.
+	Metadata Metadata
+	// Decode writes every sample of dst, which has that shape and may hold anything.
+	Decode func(ctx context.Context, dst *imageops.Image) error
 }
+
+// Metadata is what a file says of its picture. Package imageio describes the fields.
+type Metadata struct {
+	ICC                      []byte
+	Exif                     []byte // a TIFF structure, without JPEG's "Exif\0\0"
+	XResolution, YResolution float64
+	Unit                     Unit
+	Description              string
+}
+
+// Unit is the length for which a resolution counts pixels.
+type Unit int
+
+// The units. With none, a resolution gives the pixels' proportions, or goes with a unit in the description.
+const (
+	NoUnit Unit = iota
+	Inch
+	Centimetre
+)
+
+// Compression says how hard a lossless encoder works.
+type Compression int
+
+// The efforts.
+const (
+	Fast Compression = iota
+	Best
+)
 
 // Options are what an encoder is told beside the image.
 type Options struct {
-	Quality int          // 1 to 100, for lossy formats
-	Warn    func(string) // not nil; called on the caller's goroutine
+	Quality     int // 1 to 100, for lossy formats
+	Compression Compression
+	Metadata    Metadata     // already made to fit the image
+	Warn        func(string) // not nil; called on the caller's goroutine
 }
 
 // MaxDeflateRatio is the most that deflate can expand: 258 bytes from 2 bits.
 const MaxDeflateRatio = 1032
 
 const (
-	maxPixels = 1 << 30
-	maxSide   = 1 << 28 // as in imageops.Shape.Check
+	// DefaultMaxPixels is the most pixels that a page may have, unless the caller says otherwise.
+	DefaultMaxPixels = 1_000_000_000 - 1
+	maxSide          = 1 << 28 // as in imageops.Shape.Check
 )
 
 // CheckSize refuses the size in a header if it is empty or past the limit.
-func CheckSize(width, height uint64) error {
+func (s *Source) CheckSize(width, height uint64) error {
 	switch {
 	case width == 0 || height == 0:
 		return Corrupt("the header gives a size of %d×%d", width, height)
-	case height > maxPixels/width:
-		return fmt.Errorf("%w: %d×%d is more than the limit of %d pixels", ErrLimit, width, height, maxPixels)
+	case height > s.MaxPixels/width:
+		return fmt.Errorf("%w: %d×%d is more than the limit of %d pixels", ErrLimit, width, height, s.MaxPixels)
 	case max(width, height) > maxSide:
 		return fmt.Errorf("%w: %d×%d is more than the limit of %d pixels a side", ErrLimit, width, height, maxSide)
 	}

@@ -25,16 +25,23 @@ func (o Orientation) Shape(stored imageops.Shape) imageops.Shape {
 	return stored
 }
 
-// Apply returns the upright picture, which is src itself if nothing moves.
-func (o Orientation) Apply(ctx context.Context, src *imageops.Image) (*imageops.Image, error) {
-	mirrorX, mirrorY, transpose := o.moves()
-	if !mirrorX && !mirrorY && !transpose {
-		return src, nil
+// DecodeUpright decodes the page into dst, which has the upright shape.
+func (p Page) DecodeUpright(ctx context.Context, dst *imageops.Image) error {
+	if mirrorX, mirrorY, transpose := p.Orientation.moves(); !mirrorX && !mirrorY && !transpose {
+		return p.Decode(ctx, dst)
 	}
-	dst, err := imageops.NewImage(o.Shape(src.Shape))
+	stored, err := imageops.NewImage(p.Shape)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	if err := p.Decode(ctx, stored); err != nil {
+		return err
+	}
+	return p.Orientation.apply(ctx, dst, stored)
+}
+
+func (o Orientation) apply(ctx context.Context, dst, src *imageops.Image) error {
+	mirrorX, mirrorY, transpose := o.moves()
 	// The upright pixel (x, y) is stored at the byte origin + x*stepX + y*stepY.
 	size := src.Channels * src.Depth.Size()
 	origin, stepX, stepY := 0, size, src.RowBytes()
@@ -48,7 +55,7 @@ func (o Orientation) Apply(ctx context.Context, src *imageops.Image) (*imageops.
 		stepX, stepY = stepY, stepX
 	}
 	const tile = 64 // a turn walks down columns, and a tile's worth of them stays in the cache
-	return dst, parallel.For(ctx, dst.Height, tile, func(top, bottom int) {
+	return parallel.For(ctx, dst.Height, tile, func(top, bottom int) {
 		for left := 0; left < dst.Width; left += tile {
 			width := min(tile, dst.Width-left)
 			for y := top; y < bottom; y++ {

@@ -14,8 +14,7 @@ func TestOrientations(t *testing.T) {
 	for orientation, want := range []string{
 		"abc/def", "abc/def", "cba/fed", "fed/cba", "def/abc", "ad/be/cf", "da/eb/fc", "fc/eb/da", "cf/be/ad", "abc/def",
 	} {
-		img, err := codec.Orientation(orientation).Apply(t.Context(), stored)
-		codectest.Must(t, err)
+		img := codectest.Upright(t, stored, codec.Orientation(orientation))
 		var rows [][]byte
 		for y := range img.Height {
 			rows = append(rows, img.Pix[y*img.Width:][:img.Width])
@@ -35,8 +34,6 @@ func TestQuarterTurnMovesWholePixelsAcrossTiles(t *testing.T) {
 				want.Pix = append(want.Pix, stored.Pix[(y*shape.Width+x)*size:][:size]...)
 			}
 		}
-		got, err := codec.Orientation(6).Apply(t.Context(), stored)
-		codectest.Must(t, err)
-		codectest.Equal(t, got, want)
+		codectest.Equal(t, codectest.Upright(t, stored, 6), want)
 	}
 }

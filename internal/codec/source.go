@@ -12,6 +12,9 @@ import (
 // A Source gives random access to a file's bytes, from any goroutine. Input that
 // can seek is read where it lies. Of a stream, it keeps what it has had to read.
 type Source struct {
+	// MaxPixels is the limit that CheckSize applies.
+	MaxPixels uint64
+
 	file *io.SectionReader // nil for a stream
 
 	mu     sync.Mutex
@@ -29,11 +32,11 @@ func NewSource(r io.Reader) *Source {
 		// Pipes fail to seek, and devices claim to be empty.
 		if start, err := file.Seek(0, io.SeekCurrent); err == nil {
 			if end, err := file.Seek(0, io.SeekEnd); err == nil && end > start {
-				return &Source{file: io.NewSectionReader(file, start, end-start)}
+				return &Source{MaxPixels: DefaultMaxPixels, file: io.NewSectionReader(file, start, end-start)}
 			}
 		}
 	}
-	return &Source{stream: r}
+	return &Source{MaxPixels: DefaultMaxPixels, stream: r}
 }
 
 // Err returns the error, other than the end of the file, that reading has met.

@@ -17,7 +17,7 @@ import (
 )
 
 // An Opener is a codec's Open.
-type Opener func(*codec.Source) (codec.Page, error)
+type Opener func(*codec.Source) (codec.File, error)
 
 // Must ends the test if err is not nil.
 func Must(t testing.TB, err error) {
@@ -58,23 +58,42 @@ func Exif(orientation uint16) []byte {
 	return append(binary.BigEndian.AppendUint16(block, orientation), make([]byte, 2+4)...)
 }
 
-// Decode returns a file's upright picture, and fails the test if it does not
-// have the shape that the header promised.
+// Page returns the first page of a file.
+func Page(open Opener, file []byte) (codec.Page, error) {
+	opened, err := open(codec.NewSource(bytes.NewReader(file)))
+	if err != nil {
+		return codec.Page{}, err
+	}
+	return opened.Page(0)
+}
+
+// Decode returns the upright picture of a file's first page. It decodes over
+// noise, so that a sample that is never written shows.
 func Decode(t testing.TB, open Opener, file []byte) (*imageops.Image, error) {
 	t.Helper()
-	page, err := open(codec.NewSource(bytes.NewReader(file)))
+	page, err := Page(open, file)
 	if err != nil {
 		return nil, err
 	}
-	img, err := page.Decode(context.Background())
-	if err != nil {
+	Must(t, page.Shape.Check())
+	img := &imageops.Image{Shape: page.Orientation.Shape(page.Shape), Pix: make([]byte, page.Shape.Bytes())}
+	_, _ = rand.NewChaCha8([32]byte{1}).Read(img.Pix)
+	if err := page.DecodeUpright(context.Background(), img); err != nil {
 		return nil, err
 	}
-	Must(t, img.Check())
-	if img.Shape != page.Shape {
-		t.Fatalf("the header promised %v, and the image is %v", page.Shape, img.Shape)
-	}
-	return page.Orientation.Apply(context.Background(), img)
+	return img, nil
+}
+
+// Upright returns a stored picture as its orientation shows it.
+func Upright(t testing.TB, stored *imageops.Image, orientation codec.Orientation) *imageops.Image {
+	t.Helper()
+	page := codec.Page{Shape: stored.Shape, Orientation: orientation, Decode: func(_ context.Context, dst *imageops.Image) error {
+		copy(dst.Pix, stored.Pix)
+		return nil
+	}}
+	img := &imageops.Image{Shape: orientation.Shape(stored.Shape), Pix: make([]byte, len(stored.Pix))}
+	Must(t, page.DecodeUpright(t.Context(), img))
+	return img
 }
 
 // Equal fails the test unless the images are the same to the bit.
@@ -131,7 +150,7 @@ func Fuzz(f *testing.F, open Opener, seeds ...[]byte) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if page, err := open(codec.NewSource(bytes.NewReader(file))); err == nil && page.Shape.Bytes() > 1<<22 {
+		if page, err := Page(open, file); err == nil && page.Shape.Bytes() > 1<<22 {
 			return // a small file may rightly hold a large picture, which only slows the search
 		}
 		if _, err := Decode(t, open, file); err != nil && !Typed(err) {

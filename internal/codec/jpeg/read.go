@@ -36,7 +36,9 @@ type component struct {
 }
 
 // Open reads the segments before the first scan.
-func Open(source *codec.Source) (codec.Page, error) {
+func Open(source *codec.Source) (codec.File, error) { return codec.Single(open(source)) }
+
+func open(source *codec.Source) (codec.Page, error) {
 	f := &file{source: source}
 	f.Decode = f.decode
 	hasHuffman, hasExif := false, false
@@ -101,7 +103,7 @@ func (f *file) readFrame(s segment) error {
 		f.components = append(f.components, component{c[0], across, down})
 	}
 	f.Shape = imageops.Shape{Width: int(width), Height: int(height), Channels: min(len(f.components), 3), Depth: imageops.Uint8}
-	return codec.CheckSize(uint64(width), uint64(height))
+	return f.source.CheckSize(uint64(width), uint64(height))
 }
 
 // countViews returns how many pictures of a multi-picture index are frames in
@@ -177,7 +179,15 @@ func (f *file) unsupportedSampling() error {
 	return codec.Unsupported("JPEG with the sampling factors%s", factors)
 }
 
-func (f *file) decode(ctx context.Context) (*imageops.Image, error) {
+func (f *file) decode(ctx context.Context, dst *imageops.Image) error {
+	img, err := f.decodeNew(ctx)
+	if err == nil {
+		copy(dst.Pix, img.Pix)
+	}
+	return err
+}
+
+func (f *file) decodeNew(ctx context.Context) (*imageops.Image, error) {
 	size, err := f.checkScans(ctx)
 	if err != nil {
 		return nil, err

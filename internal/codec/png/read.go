@@ -55,7 +55,9 @@ type file struct {
 
 // Open reads the chunks that describe the picture. It steps over the pixel data
 // to the file's end, because some writers put the orientation there.
-func Open(source *codec.Source) (codec.Page, error) {
+func Open(source *codec.Source) (codec.File, error) { return codec.Single(open(source)) }
+
+func open(source *codec.Source) (codec.Page, error) {
 	f := &file{source: source}
 	f.Decode = f.decode
 	err := f.walk()
@@ -153,10 +155,18 @@ func (f *file) readHeader(body []byte) error {
 	if bits == 16 {
 		f.Shape.Depth = imageops.Uint16
 	}
-	return codec.CheckSize(uint64(width), uint64(height))
+	return f.source.CheckSize(uint64(width), uint64(height))
 }
 
-func (f *file) decode(ctx context.Context) (*imageops.Image, error) {
+func (f *file) decode(ctx context.Context, dst *imageops.Image) error {
+	img, err := f.decodeNew(ctx)
+	if err == nil {
+		copy(dst.Pix, img.Pix)
+	}
+	return err
+}
+
+func (f *file) decodeNew(ctx context.Context) (*imageops.Image, error) {
 	if f.size == 0 || !f.source.Has(0, f.size) {
 		return nil, codec.ErrTruncated
 	}

@@ -60,7 +60,15 @@ func (p *page) blockName() string {
 	return "strip"
 }
 
-func (p *page) decode(ctx context.Context) (*imageops.Image, error) {
+func (p *page) decode(ctx context.Context, dst *imageops.Image) error {
+	img, err := p.decodeNew(ctx)
+	if err == nil {
+		copy(dst.Pix, img.Pix)
+	}
+	return err
+}
+
+func (p *page) decodeNew(ctx context.Context) (*imageops.Image, error) {
 	if err := p.checkBlocks(); err != nil {
 		return nil, err
 	}

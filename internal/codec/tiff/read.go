@@ -37,7 +37,9 @@ type page struct {
 }
 
 // Open reads the directories of a file that holds one picture.
-func Open(source *codec.Source) (codec.Page, error) {
+func Open(source *codec.Source) (codec.File, error) { return codec.Single(open(source)) }
+
+func open(source *codec.Source) (codec.Page, error) {
 	file, err := ifd.Open(source)
 	if err != nil {
 		return codec.Page{}, err
@@ -102,7 +104,7 @@ func onlyPage(file *ifd.File) (*ifd.Directory, error) {
 func (p *page) readSize(d *ifd.Directory) error {
 	width, height := d.Uint(tagWidth, 0), d.Uint(tagHeight, 0)
 	p.stored.Width, p.stored.Height = int(width), int(height)
-	return codec.CheckSize(width, height)
+	return p.source.CheckSize(width, height)
 }
 
 func (p *page) readCompression(d *ifd.Directory) error {
