@@ -23,27 +23,46 @@ const (
 	PNG Format = iota + 1
 	JPEG
 	TIFF
+	WebP // read only
+	BMP
+	GIF
+	PNM // PBM, PGM, PPM and PAM
+	PFM
+	NPY // NumPy's .npy
+)
+
+var (
+	only8     = []imageops.Depth{imageops.Uint8}
+	integers  = []imageops.Depth{imageops.Uint8, imageops.Uint16}
+	onlyFloat = []imageops.Depth{imageops.Float32}
+	allDepths = []imageops.Depth{imageops.Uint8, imageops.Uint16, imageops.Float32}
 )
 
 // formats declares each format once, at its own index.
 var formats = [...]struct {
 	name       string
-	extensions []string
-	signatures []string // the ways a file can begin
-	floats     bool
+	extensions []string // the usual one first
+	signatures []string // the ways a file can begin; ? stands for any byte
+	keeps      []imageops.Depth
 	open       func(*codec.Source) (codec.File, error)
 	encode     func(context.Context, io.Writer, *imageops.Image, codec.Options) error
 }{
-	PNG:  {"PNG", []string{"png"}, []string{png.Signature}, false, png.Open, png.Encode},
-	JPEG: {"JPEG", []string{"jpg", "jpeg", "jpe", "jfif"}, []string{"\xff\xd8\xff"}, false, jpeg.Open, jpeg.Encode},
-	TIFF: {"TIFF", []string{"tif", "tiff"}, []string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, true, tiff.Open, tiff.Encode},
+	PNG:  {"PNG", []string{".png"}, []string{png.Signature}, integers, png.Open, png.Encode},
+	JPEG: {"JPEG", []string{".jpg", ".jpeg", ".jpe", ".jfif"}, []string{"\xff\xd8\xff"}, only8, jpeg.Open, jpeg.Encode},
+	TIFF: {"TIFF", []string{".tif", ".tiff"}, []string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, allDepths, tiff.Open, tiff.Encode},
+	WebP: {"WebP", []string{".webp"}, nil, nil, nil, nil},
+	BMP:  {"BMP", []string{".bmp"}, nil, only8, nil, nil},
+	GIF:  {"GIF", []string{".gif"}, nil, only8, nil, nil},
+	PNM:  {"PNM", []string{".pnm", ".pbm", ".pgm", ".ppm", ".pam"}, nil, integers, nil, nil},
+	PFM:  {"PFM", []string{".pfm"}, nil, onlyFloat, nil, nil},
+	NPY:  {"NPY", []string{".npy"}, nil, allDepths, nil, nil},
 }
 
-const knownFormats = "the formats are PNG, JPEG and TIFF"
+const knownFormats = "the formats are PNG, JPEG, TIFF, BMP, GIF, PNM, PFM, NPY and, for reading only, WebP"
 
 func (f Format) valid() bool { return f > 0 && int(f) < len(formats) }
 
-// String returns "PNG", "JPEG" or "TIFF".
+// String returns the format's name, as its constant spells it.
 func (f Format) String() string {
 	if !f.valid() {
 		return fmt.Sprintf("Format(%d)", int(f))
@@ -51,17 +70,58 @@ func (f Format) String() string {
 	return formats[f].name
 }
 
-// Supports reports whether [Encode] takes images of this depth. Only TIFF takes
-// floats. JPEG takes 16-bit images, but rounds them to 8 bits with a warning.
+// Extension returns the format's usual extension, such as ".jpg".
+func (f Format) Extension() string {
+	if !f.valid() {
+		return ""
+	}
+	return formats[f].extensions[0]
+}
+
+// Extensions returns the extensions of all the formats that are read, in lower
+// case and with the dot. They serve to pick the images out of a folder.
+func Extensions() []string {
+	var all []string
+	for _, format := range formats {
+		all = append(all, format.extensions...)
+	}
+	return all
+}
+
+// CanWrite reports whether [Encode] writes the format. All but WebP are written.
+func (f Format) CanWrite() bool { return f.valid() && formats[f].encode != nil }
+
+// Keeps reports whether the files that [Encode] writes store samples at this depth.
+func (f Format) Keeps(depth imageops.Depth) bool {
+	return f.valid() && slices.Contains(formats[f].keeps, depth)
+}
+
+// Supports reports whether [Encode] takes images of this depth, if need be by
+// changing it: JPEG, BMP and GIF round 16 bits to 8 with a warning, and PFM makes
+// floats of integers. Floats are taken only where they are kept.
 func (f Format) Supports(depth imageops.Depth) bool {
-	return f.valid() && depth.Size() > 0 && (depth != imageops.Float32 || formats[f].floats)
+	return f.Keeps(depth) || f.CanWrite() && slices.Contains(integers, depth)
+}
+
+func (f Format) checkWritable() error {
+	switch {
+	case !f.valid():
+		return codec.Unsupported("%v (%s)", f, knownFormats)
+	case !f.CanWrite():
+		return codec.Unsupported("writing %v, which is only read: write PNG or JPEG", f)
+	}
+	return nil
+}
+
+// dotted turns a format's name, or an extension in any spelling, into a form like ".png".
+func dotted(name string) string {
+	return "." + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), ".")
 }
 
 // ParseFormat reads a format's name or extension, such as "png", "JPEG" or ".tif".
 func ParseFormat(name string) (Format, error) {
-	extension := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(name)), ".")
 	for f, format := range formats {
-		if slices.Contains(format.extensions, extension) {
+		if slices.Contains(format.extensions, dotted(name)) {
 			return Format(f), nil
 		}
 	}
@@ -69,13 +129,16 @@ func ParseFormat(name string) (Format, error) {
 }
 
 // FormatOf returns the format that the extension of path stands for. It is for
-// files to be written, and does not open path.
+// files to be written: it refuses WebP, and does not open path.
 func FormatOf(path string) (Format, error) {
 	extension := filepath.Ext(path)
 	if extension == "" {
 		return 0, fmt.Errorf("%s: %w", path, codec.Unsupported("a name with no extension to tell the format by (%s)", knownFormats))
 	}
 	f, err := ParseFormat(extension)
+	if err == nil {
+		err = f.checkWritable()
+	}
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", path, err)
 	}

@@ -230,7 +230,7 @@ func TestFormatNames(t *testing.T) {
 	}
 	for _, path := range []string{"png", "a.png/b", "a.webp", "a."} {
 		_, err := imageio.FormatOf(path)
-		wantError(t, err, imageio.ErrUnsupported, path, "PNG, JPEG and TIFF")
+		wantError(t, err, imageio.ErrUnsupported, path, "PNG")
 	}
 	for _, format := range []imageio.Format{-1, 0, 99} {
 		wantError(t, imageio.Encode(t.Context(), io.Discard, small, format), imageio.ErrUnsupported, "Format(")

@@ -91,6 +91,8 @@ type Options struct {
 	Compression Compression
 	Metadata    Metadata     // already made to fit the image
 	Warn        func(string) // not nil; called on the caller's goroutine
+	// Extension, such as ".pgm", chooses among the kinds of a format that has several.
+	Extension string
 }
 
 // MaxDeflateRatio is the most that deflate can expand: 258 bytes from 2 bits.
