@@ -1,6 +1,9 @@
 package imageio
 
-import "github.com/clkit-go/clkit/internal/codec"
+import (
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/codec"
+)
 
 // Metadata is what a file says of its picture. The zero Metadata says nothing.
 type Metadata struct {
@@ -29,7 +32,15 @@ const (
 
 // Metadata returns the metadata of the upright image, or of a stack's first page.
 func (r *Reader) Metadata() Metadata {
-	m := r.page.Metadata
+	return metadataOf(r.page.Metadata)
+}
+
+// fit returns what of m is true of an image of this shape, for a codec to write.
+func (m Metadata) fit(_ imageops.Shape, _ Format, _ func(string)) codec.Metadata {
+	return m.stored()
+}
+
+func metadataOf(m codec.Metadata) Metadata {
 	return Metadata{m.ICC, m.Exif, m.XResolution, m.YResolution, Unit(m.Unit), m.Description}
 }
 

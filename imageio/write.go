@@ -65,17 +65,9 @@ func Save(ctx context.Context, path string, img image.Image, options ...Option) 
 // bits to 8 and puts transparency on white, with a warning (see [OnWarning]).
 // A float image is refused unless the format is TIFF.
 func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, options ...Option) error {
-	settings := codec.Options{Quality: defaultQuality}
-	for _, option := range options {
-		if option.apply != nil {
-			option.apply(&settings)
-		}
-	}
-	if settings.Warn == nil {
-		settings.Warn = func(string) {}
-	}
-	if settings.Quality < 1 || settings.Quality > 100 {
-		return fmt.Errorf("the quality must be from 1 to 100, not %d", settings.Quality)
+	settings, err := settle(options)
+	if err != nil {
+		return err
 	}
 	if !format.valid() {
 		return codec.Unsupported("%v (%s)", format, knownFormats)
@@ -90,5 +82,23 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	settings.Metadata = metadataOf(settings.Metadata).fit(pixels.Shape, format, settings.Warn)
 	return formats[format].encode(ctx, w, pixels, settings)
+}
+
+// settle applies the options to the defaults, and checks the result.
+func settle(options []Option) (codec.Options, error) {
+	settings := codec.Options{Quality: defaultQuality}
+	for _, option := range options {
+		if option.apply != nil {
+			option.apply(&settings)
+		}
+	}
+	if settings.Warn == nil {
+		settings.Warn = func(string) {}
+	}
+	if settings.Quality < 1 || settings.Quality > 100 {
+		return settings, fmt.Errorf("the quality must be from 1 to 100, not %d", settings.Quality)
+	}
+	return settings, nil
 }
