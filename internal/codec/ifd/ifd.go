@@ -1,10 +1,11 @@
-// Package ifd reads image file directories: the tables of tagged values that
+// Package ifd reads and writes image file directories: the tables of tagged values that
 // make up a TIFF or BigTIFF file, and the Exif block of other formats.
 package ifd
 
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 
 	"github.com/clkit-go/clkit/internal/codec"
 )
@@ -12,16 +13,27 @@ import (
 // A Tag is the number that says what a field means.
 type Tag uint16
 
-// The types of field that hold unsigned integers.
+// The types of field that are known by name.
 const (
-	Byte  = 1
-	Short = 3
-	Long  = 4
-	Long8 = 16
+	Byte      = 1
+	ASCII     = 2
+	Short     = 3
+	Long      = 4
+	Rational  = 5
+	Undefined = 7
+	SRational = 10
+	Float     = 11
+	Double    = 12
+	Offset    = 13
+	Long8     = 16
+	Offset8   = 18
 )
 
 // typeSizes gives the bytes in one value of each type, and 0 for unknown types.
-var typeSizes = [...]uint64{Byte: 1, 2: 1, Short: 2, Long: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, Long8: 8, 17: 8, 18: 8}
+var typeSizes = [...]uint64{
+	Byte: 1, ASCII: 1, Short: 2, Long: 4, Rational: 8, 6: 1, Undefined: 1, 8: 2, 9: 4, SRational: 8,
+	Float: 4, Double: 8, Offset: 4, Long8: 8, 17: 8, Offset8: 8,
+}
 
 // A File is a chain of directories.
 type File struct {
@@ -79,6 +91,7 @@ type Directory struct {
 
 	file   *File
 	fields map[Tag]field
+	size   uint64
 }
 
 type field struct {
@@ -104,7 +117,7 @@ func (f *File) Directory(offset uint64) (*Directory, error) {
 	if data, err = f.source.Bytes(offset+countSize, count*entrySize+f.word); err != nil {
 		return nil, err
 	}
-	d := &Directory{file: f, fields: make(map[Tag]field, count), Next: f.unsigned(data[count*entrySize:])}
+	d := &Directory{file: f, fields: make(map[Tag]field, count), size: countSize + uint64(len(data)), Next: f.unsigned(data[count*entrySize:])}
 	for i := range count {
 		entry := data[i*entrySize:][:entrySize]
 		if tag := Tag(f.Order.Uint16(entry)); !d.Has(tag) {
@@ -114,6 +127,12 @@ func (f *File) Directory(offset uint64) (*Directory, error) {
 	return d, nil
 }
 
+// Size returns the bytes in the directory's table, without the values that lie elsewhere.
+func (d *Directory) Size() uint64 { return d.size }
+
+// Count returns the number of values that a field claims, without reading them.
+func (d *Directory) Count(tag Tag) uint64 { return d.fields[tag].count }
+
 // Has reports whether the directory has a field with this tag.
 func (d *Directory) Has(tag Tag) bool {
 	_, ok := d.fields[tag]
@@ -121,7 +140,10 @@ func (d *Directory) Has(tag Tag) bool {
 }
 
 // Bytes returns a field's values as they are stored, or nil if it is absent.
-func (d *Directory) Bytes(tag Tag) []byte {
+func (d *Directory) Bytes(tag Tag) []byte { return d.First(tag, math.MaxUint64) }
+
+// First is like Bytes, but reads no more than the first n values.
+func (d *Directory) First(tag Tag, n uint64) []byte {
 	f, ok := d.fields[tag]
 	if !ok {
 		return nil
@@ -130,8 +152,8 @@ func (d *Directory) Bytes(tag Tag) []byte {
 		d.Err = codec.Corrupt("TIFF tag %d has %d values of type %d", tag, f.count, f.kind)
 		return nil
 	}
-	size := f.count * typeSizes[f.kind]
-	if size <= d.file.word {
+	size := min(f.count, n) * typeSizes[f.kind]
+	if f.count*typeSizes[f.kind] <= d.file.word {
 		return f.value[:size]
 	}
 	data, err := d.file.source.Bytes(d.file.unsigned(f.value), size)
@@ -142,20 +164,23 @@ func (d *Directory) Bytes(tag Tag) []byte {
 }
 
 // Uints returns a field's integers, or nil if it is absent.
-func (d *Directory) Uints(tag Tag) []uint64 {
-	data := d.Bytes(tag)
+func (d *Directory) Uints(tag Tag) []uint64 { return d.FirstUints(tag, math.MaxUint64) }
+
+// FirstUints is like Uints, but reads no more than the first n values.
+func (d *Directory) FirstUints(tag Tag, n uint64) []uint64 {
+	data := d.First(tag, n)
 	if len(data) == 0 {
 		return nil
 	}
 	f := d.fields[tag]
 	switch f.kind {
-	case Byte, Short, Long, Long8, 6, 8, 9, 17: // some writers use the signed types
+	case Byte, Short, Long, Long8, Offset, Offset8, 6, 8, 9, 17: // some writers use the signed types
 	default:
 		d.Err = codec.Corrupt("TIFF tag %d has type %d, which is no integer", tag, f.kind)
 		return nil
 	}
-	values, size := make([]uint64, f.count), typeSizes[f.kind]
-	for i := range f.count {
+	values, size := make([]uint64, min(f.count, n)), typeSizes[f.kind]
+	for i := range uint64(len(values)) {
 		values[i] = d.file.unsigned(data[i*size:][:size])
 	}
 	return values
@@ -163,7 +188,7 @@ func (d *Directory) Uints(tag Tag) []uint64 {
 
 // Uint returns a field's first integer, or fallback if it is absent.
 func (d *Directory) Uint(tag Tag, fallback uint64) uint64 {
-	if values := d.Uints(tag); len(values) > 0 {
+	if values := d.FirstUints(tag, 1); len(values) > 0 {
 		return values[0]
 	}
 	return fallback

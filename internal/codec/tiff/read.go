@@ -55,7 +55,7 @@ func open(source *codec.Source) (codec.Page, error) {
 			return codec.Page{}, cmp.Or(d.Err, err)
 		}
 	}
-	return codec.Page{Shape: p.shape, Orientation: d.Orientation(), Decode: p.decode}, nil
+	return codec.Page{Shape: p.shape, Orientation: d.Orientation(), Metadata: readMetadata(d, file.Order), Decode: p.decode}, nil
 }
 
 // imageJStack finds the count of a stack that ImageJ wrote with a single directory.

@@ -32,6 +32,11 @@ const (
 	tagSampleFormat    ifd.Tag = 339
 	tagImageDepth      ifd.Tag = 32997
 	tagDNGVersion      ifd.Tag = 50706
+	tagXResolution     ifd.Tag = 282
+	tagYResolution     ifd.Tag = 283
+	tagResolutionUnit  ifd.Tag = 296
+	tagICC             ifd.Tag = 34675
+	tagMakerNote       ifd.Tag = 37500
 )
 
 // The bits of tagSubfileType.

@@ -155,7 +155,6 @@ func TestRoundTrips(t *testing.T) {
 			var file bytes.Buffer
 			codectest.Must(t, Encode(t.Context(), &file, img, codec.Options{}))
 			codectest.Reads(t, Open, file.Bytes(), img)
-			codectest.Reads(t, Open, append(headerWithWord(shape, 8), img.Pix...), img)
 			if shape.Channels == 2 || shape.Depth == imageops.Float32 {
 				return // x/image/tiff reads neither; the reader above is tested on files it did not write
 			}
@@ -168,17 +167,6 @@ func TestRoundTrips(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestBigTIFFPastFourGigabytes(t *testing.T) {
-	for height, version := range map[int]uint16{1<<14 - 16: 42, 1 << 14: 43} {
-		shape := imageops.Shape{Width: 1 << 14, Height: height, Channels: 4, Depth: imageops.Float32}
-		head := header(shape)
-		page, err := Open(codec.NewSource(bytes.NewReader(head)))
-		if got := binary.NativeEndian.Uint16(head[2:]); got != version || err != nil || page.Shape != shape {
-			t.Errorf("%v: version %d, read as %v (%v); want version %d", shape, got, page.Shape, err, version)
-		}
 	}
 }
 

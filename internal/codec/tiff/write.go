@@ -1,10 +1,14 @@
 package tiff
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -12,120 +16,189 @@ import (
 	"github.com/clkit-go/clkit/internal/codec/ifd"
 )
 
-// stripBytes is about the size of a strip, which is what other programs read at a time.
-const stripBytes = 256 << 10
-
-// Encode writes an image of any shape, uncompressed and in the machine's byte
-// order, so that its memory goes to the file as it is. Past 4 GB it writes BigTIFF.
-func Encode(ctx context.Context, w io.Writer, img *imageops.Image, _ codec.Options) error {
-	if _, err := w.Write(header(img.Shape)); err != nil {
+// Encode writes an image of any shape as a stack of one page.
+func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
+	stack := NewStackWriter(w, []imageops.Shape{img.Shape})
+	if err := stack.Add(ctx, img, options); err != nil {
 		return err
 	}
-	for part := range slices.Chunk(img.Pix, 4<<20) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if _, err := w.Write(part); err != nil {
-			return err
-		}
-	}
-	return nil
+	return stack.Close()
 }
 
-// header returns all that comes before the pixels.
-func header(shape imageops.Shape) []byte {
-	if classic := headerWithWord(shape, 4); uint64(len(classic))+uint64(shape.Bytes()) <= math.MaxUint32 {
-		return classic
-	}
-	return headerWithWord(shape, 8)
+// A StackWriter writes pages one after another, and never seeks. Samples are in
+// the machine's byte order, so an uncompressed image goes to the file as it is.
+//
+// An uncompressed file holds the first directory, the pixels of all pages with no
+// gaps, and then the other directories: ImageJ reads only the first, and expects
+// the rest of the pixels to follow. In a compressed file each directory comes
+// before its strips, whose sizes it lists, so one compressed page is held in memory.
+type StackWriter struct {
+	w            io.Writer
+	shapes       []imageops.Shape
+	classicLimit uint64 // the size past which offsets need 8 bytes
+
+	// The first page decides these.
+	layout     ifd.Layout
+	compressed bool
+
+	pages   []writtenPage
+	written uint64
+	err     error
 }
 
-// headerWithWord returns the header whose offsets have word bytes: 4, or 8 for BigTIFF.
-func headerWithWord(shape imageops.Shape, word int) []byte {
-	// The strips' offsets depend on the header's length, but not the other way round.
-	length := len(marshal(describe(shape, word, 0), word))
-	return marshal(describe(shape, word, length), word)
+// A writtenPage is what a directory needs, beside the shape, if it is written after its pixels.
+type writtenPage struct {
+	metadata ifd.Tree
+	start    uint64
 }
 
-// A field is a tag with integers of size bytes each.
-type field struct {
-	tag    ifd.Tag
-	size   int
-	values []int
+var errClosed = errors.New("the TIFF stack is closed")
+
+// NewStackWriter returns a writer of pages with these shapes. It writes BigTIFF if they could pass 4 GB.
+func NewStackWriter(w io.Writer, shapes []imageops.Shape) *StackWriter {
+	return &StackWriter{w: w, shapes: slices.Clone(shapes), classicLimit: math.MaxUint32}
 }
 
-// describe returns the fields, in the order of their tags, for pixels that begin at start.
-func describe(shape imageops.Shape, word, start int) []field {
-	rows := min(max(1, stripBytes/shape.RowBytes()), shape.Height)
-	var offsets, sizes []int
-	for top := 0; top < shape.Height; top += rows {
-		offsets = append(offsets, start+top*shape.RowBytes())
-		sizes = append(sizes, min(rows, shape.Height-top)*shape.RowBytes())
+// Add writes the next page with its own metadata. The first page's compression
+// holds for all. After a failure to write, every call fails in the same way.
+func (s *StackWriter) Add(ctx context.Context, img *imageops.Image, options codec.Options) error {
+	index := len(s.pages)
+	switch {
+	case s.err != nil:
+		return s.err
+	case index == len(s.shapes):
+		return fmt.Errorf("the TIFF stack has all of its %d pages already", index)
+	case img.Shape != s.shapes[index]:
+		return fmt.Errorf("%w: page %d is %v, and was announced as %v", imageops.ErrShape, index, img.Shape, s.shapes[index])
+	case ctx.Err() != nil:
+		return ctx.Err()
 	}
-	photometric, format := blackIsZero, formatUnsigned
-	if shape.Channels >= 3 {
-		photometric = colorsRGB
+	metadata := metadataFields(options)
+	if index == 0 {
+		s.compressed = options.Compression == codec.Best
+		s.layout = ifd.Layout{Order: binary.NativeEndian, Big: s.sizeBound(metadata) > s.classicLimit}
+		s.write(s.layout.Header())
 	}
-	if shape.Depth == imageops.Float32 {
-		format = formatFloat
-	}
-	fields := []field{
-		{tagWidth, 4, []int{shape.Width}},
-		{tagHeight, 4, []int{shape.Height}},
-		{tagBitsPerSample, 2, slices.Repeat([]int{8 * shape.Depth.Size()}, shape.Channels)},
-		{tagCompression, 2, []int{compressionNone}},
-		{tagPhotometric, 2, []int{photometric}},
-		{tagStripOffsets, word, offsets},
-		{tagSamplesPerPixel, 2, []int{shape.Channels}},
-		{tagRowsPerStrip, 4, []int{rows}},
-		{tagStripByteCounts, word, sizes},
-		{tagPlanar, 2, []int{1}},
-	}
-	if shape.HasAlpha() {
-		fields = append(fields, field{tagExtraSamples, 2, []int{alphaStraight}})
-	}
-	return append(fields, field{tagSampleFormat, 2, slices.Repeat([]int{format}, shape.Channels)})
-}
-
-// marshal lays out the file's first bytes, its one directory, and the values too
-// long to stand in the directory. It pads them so that samples after them are aligned.
-func marshal(fields []field, word int) []byte {
-	out := []byte("MM")
-	if isNative(binary.LittleEndian) {
-		out = []byte("II")
-	}
-	if word == 4 {
-		out = appendInts(appendInts(out, 2, 42), 4, 8)
-		out = appendInts(out, 2, len(fields))
+	if s.compressed {
+		s.addCompressed(ctx, img, metadata)
 	} else {
-		out = appendInts(appendInts(out, 2, 43, 8, 0), 8, 16, len(fields))
+		s.addPlain(ctx, img, metadata)
 	}
-	longStart := len(out) + len(fields)*(4+2*word) + word
-	var long []byte
-	for _, f := range fields {
-		kind := [...]int{2: ifd.Short, 4: ifd.Long, 8: ifd.Long8}[f.size]
-		out = appendInts(appendInts(out, 2, int(f.tag), kind), word, len(f.values))
-		if values := appendInts(nil, f.size, f.values...); len(values) <= word {
-			out = append(append(out, values...), make([]byte, word-len(values))...)
-		} else {
-			out = appendInts(out, word, longStart+len(long))
-			long = append(long, values...)
-		}
-	}
-	out = append(appendInts(out, word, 0), long...) // 0: no directory follows
-	return append(out, make([]byte, -len(out)&15)...)
+	return s.err
 }
 
-func appendInts(dst []byte, size int, values ...int) []byte {
-	for _, v := range values {
-		switch size {
-		case 2:
-			dst = binary.NativeEndian.AppendUint16(dst, uint16(v))
-		case 4:
-			dst = binary.NativeEndian.AppendUint32(dst, uint32(v))
-		default:
-			dst = binary.NativeEndian.AppendUint64(dst, uint64(v))
+// Close ends the file, and fails if pages are missing. It does not close the underlying writer.
+func (s *StackWriter) Close() error {
+	switch {
+	case errors.Is(s.err, errClosed):
+		return nil
+	case s.err != nil:
+	case len(s.shapes) == 0:
+		s.err = errors.New("a TIFF stack needs a page")
+	case len(s.pages) < len(s.shapes):
+		s.err = fmt.Errorf("the TIFF stack has only %d of its %d pages", len(s.pages), len(s.shapes))
+	case !s.compressed:
+		for i := 1; i < len(s.pages); i++ {
+			s.writeDirectory(i, 0, func(uint64) ifd.Tree { return s.plainFields(i) })
 		}
 	}
-	return dst
+	err := s.err
+	s.err = cmp.Or(err, errClosed)
+	return err
+}
+
+// sizeBound returns the most that the file may take. The metadata of later pages
+// is unknown: each is taken to have the first's, but for the description, which
+// is the whole stack's. A reserve covers what they have beyond that.
+func (s *StackWriter) sizeBound(metadata ifd.Tree) uint64 {
+	const directoryBytes, bytesPerStrip, reserve = 1 << 10, 128, 32 << 20
+	classic := ifd.Layout{Order: binary.NativeEndian}
+	each := len(classic.Marshal(metadata.Without(tagDescription), 0, 0)) + directoryBytes
+	total := uint64(len(classic.Marshal(metadata, 0, 0)))
+	if len(s.shapes) > 1 {
+		total += reserve
+	}
+	for _, shape := range s.shapes {
+		total += uint64(shape.Bytes()) + uint64(each+stripCount(shape)*bytesPerStrip)
+		if s.compressed {
+			total += uint64(shape.Bytes() / 256) // deflate makes noise a little longer
+		}
+	}
+	return total
+}
+
+func (s *StackWriter) addPlain(ctx context.Context, img *imageops.Image, metadata ifd.Tree) {
+	index := len(s.pages)
+	if index > 0 && reflect.DeepEqual(metadata, s.pages[index-1].metadata) {
+		metadata = s.pages[index-1].metadata // so a profile on every page is kept once
+	}
+	s.pages = append(s.pages, writtenPage{metadata, s.written})
+	if index == 0 {
+		var pixels uint64
+		for _, shape := range s.shapes {
+			pixels += uint64(shape.Bytes())
+		}
+		s.writeDirectory(0, pixels, func(end uint64) ifd.Tree {
+			s.pages[0].start = end
+			return s.plainFields(0)
+		})
+	}
+	s.writeParts(ctx, slices.Collect(slices.Chunk(img.Pix, 4<<20)))
+}
+
+func (s *StackWriter) plainFields(index int) ifd.Tree {
+	page, shape := s.pages[index], s.shapes[index]
+	return append(pictureFields(shape, s.layout, page.start, plainStripSizes(shape), false), page.metadata...)
+}
+
+func (s *StackWriter) addCompressed(ctx context.Context, img *imageops.Image, metadata ifd.Tree) {
+	strips, err := deflateStrips(ctx, img)
+	if s.err = cmp.Or(s.err, err); s.err != nil {
+		return
+	}
+	var total uint64
+	sizes := make([]uint64, len(strips))
+	for i, strip := range strips {
+		sizes[i] = uint64(len(strip))
+		total += sizes[i]
+	}
+	s.writeDirectory(len(s.pages), total, func(end uint64) ifd.Tree {
+		return append(pictureFields(img.Shape, s.layout, end, sizes, true), metadata...)
+	})
+	s.pages = append(s.pages, writtenPage{})
+	s.writeParts(ctx, strips)
+}
+
+// writeDirectory writes a page's directory, which gap bytes of pixels will follow.
+// fields is told where those begin; the directory's length does not depend on that.
+func (s *StackWriter) writeDirectory(index int, gap uint64, fields func(end uint64) ifd.Tree) {
+	at := roundUp(s.written, 2)
+	end := roundUp(at+uint64(len(s.layout.Marshal(fields(0), 0, 0))), 16) // for programs that map samples into memory
+	var next uint64
+	if index < len(s.shapes)-1 {
+		next = roundUp(end+gap, 2)
+	}
+	if !s.layout.Big && end+gap >= s.classicLimit {
+		s.err = cmp.Or(s.err, fmt.Errorf("%w: the metadata of later pages takes the TIFF file past the limit of 4 GB", codec.ErrLimit))
+	}
+	padded := make([]byte, end-s.written)
+	copy(padded[at-s.written:], s.layout.Marshal(fields(end), at, next))
+	s.write(padded)
+}
+
+func roundUp(n, multiple uint64) uint64 { return (n + multiple - 1) / multiple * multiple }
+
+func (s *StackWriter) writeParts(ctx context.Context, parts [][]byte) {
+	for _, part := range parts {
+		s.err = cmp.Or(s.err, ctx.Err())
+		s.write(part)
+	}
+}
+
+// write does nothing after an error.
+func (s *StackWriter) write(data []byte) {
+	if s.err == nil {
+		_, s.err = s.w.Write(data)
+		s.written += uint64(len(data))
+	}
 }
