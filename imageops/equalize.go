@@ -13,7 +13,8 @@ func Equalize() Stage { return call(equalizeSpec) }
 
 var equalizeSpec = stage.Register(&stage.Spec{
 	Name: "equalize", Aliases: []string{"equalise"}, Kind: stage.WholeImage,
-	Help: "flatten the histogram: each sample becomes the share of samples at or below it",
+	Help:     "flatten the histogram: each sample becomes the share of samples at or below it",
+	Measures: func(stage.Call) bool { return true },
 	Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) {
 		table := in[0].Alone(graph.Histogram{Table: equalizingTable}, func(m ...graph.Image) graph.Image {
 			return graph.Image{Colour: []*graph.Plane{equalizingTableOp.Of(m[0].Colour...)}}

@@ -41,6 +41,7 @@ var normalizeSpec = stage.Register(&stage.Spec{
 		}
 		return nil
 	},
+	Measures: func(c stage.Call) bool { return !c.Has("from") },
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
 		if !c.Has("from") {
 			return stretched(in[0], c.Number("low"), c.Number("high")), nil

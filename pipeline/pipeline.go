@@ -19,6 +19,10 @@ type Pipeline struct {
 	border  imageops.Border
 	depth   *imageops.Depth // nil keeps the input's
 	unfused bool
+	// levels holds the numbers of the graph's first tables, if they are fixed.
+	levels [][]float32
+	// endsAtTable cuts the graph at the next table, in order to measure it.
+	endsAtTable bool
 }
 
 // New returns the pipeline of the stages, or the first bad parameter among
@@ -91,7 +95,11 @@ func (p *Pipeline) Output(in imageops.Shape) (imageops.Shape, error) {
 	if err != nil {
 		return imageops.Shape{}, err
 	}
-	return imageops.Shape{Width: root.Width, Height: root.Height, Channels: root.Channels, Depth: p.depthFor(in)}, nil
+	return p.shapeOf(root, in), nil
+}
+
+func (p *Pipeline) shapeOf(root *graph.Node, in imageops.Shape) imageops.Shape {
+	return imageops.Shape{Width: root.Width, Height: root.Height, Channels: root.Channels, Depth: p.depthFor(in)}
 }
 
 func (p *Pipeline) depthFor(in imageops.Shape) imageops.Depth { return *cmp.Or(p.depth, &in.Depth) }
@@ -120,7 +128,18 @@ func (p *Pipeline) graph(in imageops.Shape) (*graph.Node, error) {
 	if in.Depth == imageops.Float32 {
 		input.Peak = math.Inf(1)
 	}
-	return p.chain.Build(input)
+	root, err := p.chain.Build(input)
+	if err != nil {
+		return nil, err
+	}
+	for i, table := range root.Tables() {
+		if i < len(p.levels) {
+			table.Fix(p.levels[i])
+		} else if p.endsAtTable {
+			return table, nil
+		}
+	}
+	return root, nil
 }
 
 // hostGraph is graph, for a chain that has a Go form.

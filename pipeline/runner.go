@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"image"
 	"sync/atomic"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/host"
 	"github.com/clkit-go/clkit/internal/plan"
 )
 
@@ -22,7 +20,10 @@ type Runner struct {
 	pipeline *Pipeline
 	dev      *cl.Device // nil in Go
 	pool     *cl.Pool
+	queues   *queues
 	cache    cache
+	// scansAlpha says that it pays to look whether an image on the host is opaque.
+	scansAlpha bool
 	// groupLimit, once a kernel has shown one, bounds the size of work-groups.
 	groupLimit atomic.Int64
 }
@@ -36,7 +37,15 @@ func (p *Pipeline) On(dev *cl.Device) (*Runner, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	return &Runner{pipeline: p, dev: dev, pool: cl.NewPool(dev)}, nil
+	return newRunner(p, dev), nil
+}
+
+func newRunner(p *Pipeline, dev *cl.Device) *Runner {
+	info := dev.Info()
+	return &Runner{
+		pipeline: p, dev: dev, pool: cl.NewPool(dev), queues: newQueues(dev),
+		scansAlpha: info.Kind != cl.GPU || info.UnifiedMemory,
+	}
 }
 
 // OnHost returns a runner that computes in plain Go, on all cores.
@@ -51,36 +60,8 @@ func (r *Runner) Close() error {
 	if r.cache.close(); r.pool == nil {
 		return nil
 	}
+	r.queues.close()
 	return r.pool.Close()
-}
-
-// Apply returns the pipeline's result for img, which it does not change.
-func (r *Runner) Apply(ctx context.Context, img image.Image) (*imageops.Image, error) {
-	in, err := imageops.FromImage(img)
-	if err != nil {
-		return nil, err
-	}
-	var out *imageops.Image
-	if r.dev == nil {
-		out, err = r.applyOnHost(ctx, in)
-	} else {
-		err = r.withPlan(ctx, in.Shape, isOpaque(ctx, in), func(p *plan.Plan) (err error) {
-			out, err = p.Apply(ctx, r.memory(r.dev.Queue()), in)
-			return err
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func (r *Runner) applyOnHost(ctx context.Context, in *imageops.Image) (*imageops.Image, error) {
-	root, err := r.hostGraph(ctx, in.Shape)
-	if err != nil {
-		return nil, err
-	}
-	return host.Run(ctx, root, in, r.pipeline.rule(), r.pipeline.depthFor(in.Shape))
 }
 
 // hostGraph is to a runner in Go what a plan is to one on a device.
@@ -93,8 +74,8 @@ func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape) (*graph.Node,
 
 // Run enqueues the pipeline on q, from src into dst, and returns the event of
 // its last kernel. dst has the shape that [Pipeline.Output] gives, and does not
-// overlap src. The images between passes must fit on the device: only Apply
-// works in bands. Run waits for the device only where a stage measures the image
+// overlap src. The images between passes must fit on the device: only Apply and
+// ApplyInto work in bands. Run waits for the device only where a stage measures the image
 // (normalize and equalize).
 func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (done *cl.Event, err error) {
 	switch {
@@ -105,11 +86,11 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 	case q.Device() != r.dev || dst.pix.Device() != r.dev || src.pix.Device() != r.dev:
 		return nil, fmt.Errorf("%w: the queue and both images must be on the runner's device", cl.ErrArgument)
 	case dst.pix.Overlaps(src.pix):
-		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
+		return nil, errOverlap
 	}
 	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, func(p *plan.Plan) (err error) {
-		if dst.shape != p.Output() {
-			return fmt.Errorf("%w: the destination is %v and the result %v", imageops.ErrShape, dst.shape, p.Output())
+		if err := checkDestination(dst.shape, p.Output()); err != nil {
+			return err
 		}
 		done, err = p.Run(ctx, r.memory(q), dst.pix, src.pix)
 		dst.noteOpaque(p.Opaque && err == nil)

@@ -202,6 +202,7 @@ func TestCloseDuringRuns(t *testing.T) {
 func everyCall(ctx context.Context, t *testing.T, run *pipeline.Runner, dev *cl.Device) map[string]error {
 	in, errs := noise(shapeOf(8, 6, 1, u8), 1), map[string]error{}
 	_, errs["Apply"] = run.Apply(ctx, in)
+	errs["ApplyInto"] = run.ApplyInto(ctx, noise(in.Shape, 2), in)
 	_, errs["Explain"] = run.Explain(ctx, in.Shape)
 	errs["Prepare"] = run.Prepare(ctx, in.Shape)
 	if dev != nil {

@@ -93,13 +93,3 @@ func (Gather) kernel()      {}
 func (Percentiles) kernel() {}
 func (Histogram) kernel()   {}
 func (Lookup) kernel()      {}
-
-// IsTable reports whether the node is a few measured numbers and not an image.
-func (n *Node) IsTable() bool {
-	switch n.Kernel.(type) {
-	case Percentiles, Histogram:
-		return true
-	default:
-		return false
-	}
-}

@@ -23,6 +23,8 @@ type Node struct {
 	Kernel Kernel
 	// Picture is the content of a node that is a second picture.
 	Picture image.Image
+	// Fixed is the numbers of a table that was measured beforehand.
+	Fixed []float32
 
 	// Selects says that every sample is one of In[0]'s samples, or the border's
 	// zero, chosen by place or by rank. Such a node commutes with rounding.

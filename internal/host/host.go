@@ -11,14 +11,10 @@ import (
 	"github.com/clkit-go/clkit/internal/parallel"
 )
 
-// Run computes root, whose one leaf without a picture stands for input.
-func Run(ctx context.Context, root *graph.Node, input *imageops.Image, rule border.Rule, depth imageops.Depth) (*imageops.Image, error) {
+// Run computes root into out. Its one leaf without a picture stands for input.
+func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image, rule border.Rule) error {
 	p, m := lower(root, input), newMachine(ctx, rule)
-	out, err := imageops.NewImage(imageops.Shape{Width: root.Width, Height: root.Height, Channels: root.Channels, Depth: depth})
-	if err != nil {
-		return nil, err
-	}
-	return out, evaluate(p, evaluator[graph.Field]{
+	return evaluate(p, evaluator[graph.Field]{
 		load:    m.load,
 		apply:   m.apply,
 		release: m.release,

@@ -8,6 +8,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/levels"
 	"github.com/clkit-go/clkit/internal/sample"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
@@ -55,7 +56,7 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, prefixes [2]uint32) ([]uint32, error) {
 	groups, sets := min(16*c.target.Info.ComputeUnits, target.CeilDiv(pixels, c.items)), 1
 	if c.target.Kind == schedule.CPU {
-		groups = min(c.target.Info.ComputeUnits, 16)
+		groups = min(c.target.Info.ComputeUnits, 16, target.CeilDiv(pixels, 2*c.bins))
 		sets = groups
 	}
 	counts := make([]uint32, sets*2*c.bins)
@@ -133,12 +134,16 @@ type histogram struct {
 
 // Histogram returns the pass that counts samples by level, and makes a table of the counts.
 func Histogram(t target.Target, h graph.Histogram, in imageops.Shape) Measure {
-	m, bins := &histogram{Histogram: h}, graph.HistogramLevels
-	if in.Depth == imageops.Uint8 {
-		bins = 256
-	}
-	m.initCounter(t, "a histogram of the levels", in, bins, true)
+	m := &histogram{Histogram: h}
+	m.initCounter(t, "a histogram of the levels", in, binsFor(in.Depth), true)
 	return m
+}
+
+func binsFor(depth imageops.Depth) int {
+	if depth == imageops.Uint8 {
+		return 256
+	}
+	return levels.Bins
 }
 
 func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
@@ -146,9 +151,41 @@ func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error)
 	if err != nil {
 		return nil, err
 	}
-	levels := make([]int64, graph.HistogramLevels)
-	for bin, n := range counts[0] {
-		levels[bin*((len(levels)-1)/(m.bins-1))] = n
+	tally := levels.NewTally()
+	tally.AddLevels(counts[0])
+	return tally.EndSweep(m.Histogram), nil
+}
+
+// Counter is the pass that counts one of many images, which are measured together.
+type Counter struct {
+	counter
+	byLevel bool
+}
+
+// NewCounter returns the pass that counts for a table with the given kernel.
+func NewCounter(t target.Target, kernel graph.Kernel, in imageops.Shape) *Counter {
+	_, isHistogram := kernel.(graph.Histogram)
+	c := &Counter{byLevel: isHistogram || in.Depth != imageops.Float32}
+	c.initCounter(t, "a histogram for a tally", in, binsFor(in.Depth), c.byLevel)
+	return c
+}
+
+// Into returns the pass as a measure that adds to tally, and has no table itself.
+func (c *Counter) Into(tally *levels.Tally) Measure { return tallying{c, tally} }
+
+type tallying struct {
+	*Counter
+	tally *levels.Tally
+}
+
+func (t tallying) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
+	if t.byLevel {
+		counts, err := t.histograms(ctx, sweep, 0, [2]uint32{})
+		t.tally.AddLevels(counts[0])
+		return nil, err
 	}
-	return m.Table(levels), nil
+	query := t.tally.Query()
+	counts, err := t.histograms(ctx, sweep, query.Shift, query.Prefixes)
+	t.tally.AddKeys(counts)
+	return nil, err
 }

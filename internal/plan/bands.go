@@ -22,7 +22,9 @@ func (p *Plan) largestBuffer() int {
 func (p *Plan) room() int { return int(p.target.Info.GlobalMemory / 4 * 3) }
 
 // Banded reports whether the images are too large to be whole on the device.
-func (p *Plan) Banded() bool {
+func (p *Plan) Banded() bool { return p.banded }
+
+func (p *Plan) exceedsDevice() bool {
 	live := map[*slot]bool{p.input: true, p.output: true}
 	for i, step := range p.Steps {
 		if _, makesImage := step.Pass.(pass.Filter); makesImage {
@@ -49,10 +51,10 @@ func (p *Plan) Banded() bool {
 // applyInBands runs each pass a band at a time, and keeps the images between
 // passes in host memory. That works for every kind of pass, even one that
 // needs the whole of its input first.
-func (p *Plan) applyInBands(ctx context.Context, m Memory, in *imageops.Image) (*imageops.Image, error) {
-	images := map[*slot]*imageops.Image{p.input: in}
+func (p *Plan) applyInBands(ctx context.Context, m Memory, steps []Step, out, in *imageops.Image) error {
+	images := map[*slot]*imageops.Image{p.input: in, p.output: out}
 	measured := map[*slot][]float32{}
-	for i, step := range p.Steps {
+	for i, step := range steps {
 		b := banding{Plan: p, memory: m, step: step, tables: tablesOf(step, measured)}
 		for _, s := range step.src {
 			if s.picture != nil {
@@ -68,16 +70,21 @@ func (p *Plan) applyInBands(ctx context.Context, m Memory, in *imageops.Image) (
 				return b.each(ctx, bounds(step.src[0]), itself, func(job pass.Job, _ image.Rectangle) error { return visit(job) })
 			})
 		case pass.Filter:
-			images[step.dst], err = b.filter(ctx, run)
+			if step.dst != p.output {
+				if images[step.dst], err = imageops.NewImage(step.dst.shape); err != nil {
+					return err
+				}
+			}
+			err = b.filter(ctx, run, images[step.dst])
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, s := range p.lastUses(i) {
 			delete(images, s)
 		}
 	}
-	return images[p.output], nil
+	return nil
 }
 
 // banding is one step, run in bands.
@@ -89,14 +96,12 @@ type banding struct {
 	tables []float32
 }
 
-func (b banding) filter(ctx context.Context, run pass.Filter) (*imageops.Image, error) {
-	whole, err := imageops.NewImage(b.step.dst.shape)
-	if err != nil {
-		return nil, err
-	}
+func (b banding) filter(ctx context.Context, run pass.Filter, whole *imageops.Image) error {
 	pixel := pixelBytes(whole.Shape)
-	return whole, b.each(ctx, whole.Bounds(), run.Cover, func(job pass.Job, want image.Rectangle) error {
-		part := make([]byte, area(job.Out)*pixel)
+	var part []byte
+	return b.each(ctx, whole.Bounds(), run.Cover, func(job pass.Job, want image.Rectangle) error {
+		size := area(job.Out) * pixel
+		part = slices.Grow(part[:0], size)[:size]
 		err := b.fromDevice(ctx, b.memory, part, func(dst *cl.Buffer[byte]) error {
 			job.Dst = dst
 			_, err := run.Launch(ctx, job)

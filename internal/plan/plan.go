@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,7 +18,9 @@ import (
 
 // Request is what a plan is made for.
 type Request struct {
-	Root  *graph.Node // its one leaf without a picture is the input
+	// Root's one leaf without a picture is the input. If it is a table, the plan
+	// serves only Count.
+	Root  *graph.Node
 	Input imageops.Shape
 	Depth imageops.Depth // of the output
 	// Opaque promises that the input's alpha is 1 everywhere.
@@ -35,12 +38,15 @@ type Plan struct {
 
 	target        target.Target
 	input, output *slot
+	banded        bool
+	compiled      atomic.Bool
 }
 
 // slot is something stored between passes: an image, or a measured table.
 type slot struct {
 	shape   imageops.Shape
 	picture *imageops.Image // if the slot is a second picture
+	fixed   []float32       // if it is a table that no pass has to measure
 }
 
 // Step is a pass, with what it reads and writes.
@@ -72,12 +78,19 @@ func (p *Plan) Output() imageops.Shape { return p.output.shape }
 
 // Compile compiles all the passes, side by side where the driver allows.
 func (p *Plan) Compile(ctx context.Context) error {
+	if p.compiled.Load() {
+		return nil
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
 	for _, step := range p.Steps {
 		group.Go(func() error { return step.Pass.Compile(ctx) })
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	p.compiled.Store(true)
+	return nil
 }
 
 // Close frees the passes' tables on the device. Queued work still completes.
@@ -98,7 +111,7 @@ func (p *Plan) lastUses(i int) []*slot {
 func tablesOf(step Step, measured map[*slot][]float32) []float32 {
 	var numbers []float32
 	for _, s := range step.tables {
-		numbers = append(numbers, measured[s]...)
+		numbers = append(append(numbers, s.fixed...), measured[s]...)
 	}
 	return numbers
 }

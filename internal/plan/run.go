@@ -3,9 +3,11 @@ package plan
 import (
 	"context"
 	"image"
+	"slices"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/levels"
 	"github.com/clkit-go/clkit/internal/pass"
 )
 
@@ -19,7 +21,12 @@ type Memory struct {
 
 // Run enqueues the passes on whole images, and returns the last one's event.
 // It waits for the device only where a pass measures something.
-func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (last *cl.Event, err error) {
+func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (*cl.Event, error) {
+	return p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+}
+
+// run is Run for the given steps. It asks ready before each.
+func (p *Plan) run(ctx context.Context, m Memory, steps []Step, dst, src *cl.Buffer[byte], ready func() error) (last *cl.Event, err error) {
 	buffers := map[*slot]*cl.Buffer[byte]{p.input: src, p.output: dst}
 	temporary := map[*slot]*cl.Buffer[byte]{}
 	defer func() {
@@ -28,8 +35,8 @@ func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (la
 		}
 	}()
 	measured := map[*slot][]float32{}
-	for i, step := range p.Steps {
-		if err := ctx.Err(); err != nil {
+	for i, step := range steps {
+		if err := ready(); err != nil {
 			return nil, err
 		}
 		job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: bounds(step.src[0]), Out: bounds(step.dst)}
@@ -75,38 +82,53 @@ func only(job pass.Job) pass.Sweep {
 
 func bounds(s *slot) image.Rectangle { return image.Rect(0, 0, s.shape.Width, s.shape.Height) }
 
-// Apply runs the plan on an image in host memory: whole if the device has the
+// Apply runs the plan on images in host memory: whole if the device has the
 // room, and in bands otherwise.
-func (p *Plan) Apply(ctx context.Context, m Memory, in *imageops.Image) (*imageops.Image, error) {
-	if err := p.Compile(ctx); err != nil {
-		return nil, err
-	}
-	if p.Banded() {
-		return p.applyInBands(ctx, m, in)
-	}
-	out, err := imageops.NewImage(p.Output())
-	if err != nil {
-		return nil, err
+func (p *Plan) Apply(ctx context.Context, m Memory, out, in *imageops.Image) error {
+	return p.apply(ctx, m, p.Steps, out, in)
+}
+
+// Count adds to tally the samples that the plan's root, a table, measures.
+func (p *Plan) Count(ctx context.Context, m Memory, in *imageops.Image, tally *levels.Tally) error {
+	steps := slices.Clone(p.Steps)
+	last := &steps[len(steps)-1]
+	last.Pass = last.Pass.(*pass.Counter).Into(tally)
+	return p.apply(ctx, m, steps, nil, in)
+}
+
+// apply runs the steps on in. out is nil if they end with a table.
+func (p *Plan) apply(ctx context.Context, m Memory, steps []Step, out, in *imageops.Image) error {
+	if p.banded {
+		return p.applyInBands(ctx, m, steps, out, in)
 	}
 	src, err := p.toDevice(ctx, m, in.Pix)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer src.Close()
-	return out, p.fromDevice(ctx, m, out.Pix, func(dst *cl.Buffer[byte]) error {
-		_, err := p.Run(ctx, m, dst, src)
+	ready := ctx.Err
+	if p.SharesMemory() {
+		// A queued pass cannot be called back, and would use the caller's memory.
+		ready = func() error { return m.Queue.Finish(ctx) }
+	}
+	run := func(dst *cl.Buffer[byte]) error {
+		_, err := p.run(ctx, m, steps, dst, src, ready)
 		return err
-	})
+	}
+	if out == nil {
+		return run(nil)
+	}
+	return p.fromDevice(ctx, m, out.Pix, run)
 }
 
-// sharesMemory reports whether kernels can work on Go's memory in place.
-func (p *Plan) sharesMemory() bool {
-	return p.target.Info.Kind == cl.CPU && p.target.Info.UnifiedMemory
+// SharesMemory reports whether kernels can work on Go's memory in place.
+func (p *Plan) SharesMemory() bool {
+	return p.target.Info.Kind == cl.CPU && p.target.Info.UnifiedMemory && p.target.Settings.Int("memory.shared", 1) > 0
 }
 
 // toDevice returns a buffer with the bytes of pix, which must not change while it is in use.
 func (p *Plan) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[byte], error) {
-	if p.sharesMemory() {
+	if p.SharesMemory() {
 		return cl.Borrow(p.target.Device, pix)
 	}
 	b, err := cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
@@ -123,7 +145,7 @@ func (p *Plan) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[b
 // fromDevice fills pix with what write enqueues to be written to a buffer.
 func (p *Plan) fromDevice(ctx context.Context, m Memory, pix []byte, write func(dst *cl.Buffer[byte]) error) (err error) {
 	var dst *cl.Buffer[byte]
-	if p.sharesMemory() {
+	if p.SharesMemory() {
 		dst, err = cl.Borrow(p.target.Device, pix)
 	} else {
 		dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
@@ -135,7 +157,7 @@ func (p *Plan) fromDevice(ctx context.Context, m Memory, pix []byte, write func(
 	if err := write(dst); err != nil {
 		return err
 	}
-	if p.sharesMemory() {
+	if p.SharesMemory() {
 		return dst.Sync(ctx, m.Queue)
 	}
 	return dst.Download(ctx, m.Queue, pix)

@@ -19,7 +19,12 @@ func New(ctx context.Context, t target.Target, r Request) (*Plan, error) {
 			continue
 		}
 		s := &slot{shape: imageops.Shape{Width: n.Width, Height: n.Height, Channels: n.Channels, Depth: b.depth[n]}}
-		b.slots[n] = s
+		if n.IsTable() {
+			s = &slot{fixed: n.Fixed}
+		}
+		if b.slots[n] = s; s.fixed != nil {
+			continue
+		}
 		if len(n.In) > 0 {
 			if err := b.addSteps(ctx, n); err != nil {
 				return nil, err
@@ -29,6 +34,7 @@ func New(ctx context.Context, t target.Target, r Request) (*Plan, error) {
 		}
 	}
 	b.plan.output = b.slots[b.Root]
+	b.plan.banded = b.plan.exceedsDevice()
 	return b.plan, nil
 }
 
@@ -92,6 +98,9 @@ func (b builder) addOwnKernel(ctx context.Context, n *graph.Node) (err error) {
 		step.Pass = pass.Lookup(b.target, in, out)
 	default:
 		err = fmt.Errorf("%s: no pass runs a %T", n.Label, k)
+	}
+	if n == b.Root && n.IsTable() {
+		step.Pass = pass.NewCounter(b.target, n.Kernel, in)
 	}
 	b.plan.Steps = append(b.plan.Steps, step)
 	return err

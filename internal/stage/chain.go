@@ -117,6 +117,29 @@ func (ch Chain) Build(input *graph.Node) (*graph.Node, error) {
 	return image, nil
 }
 
+// Measurements returns how many of a checked chain's stages measure an image
+// that depends on the input, and not on second pictures alone.
+func (ch Chain) Measurements() int {
+	count, _ := ch.measurements()
+	return count
+}
+
+func (ch Chain) measurements() (count int, varies bool) {
+	varies = true
+	for _, c := range ch.Expanded() {
+		switch {
+		case c.spec.Kind == Source:
+			varies = false
+		case c.spec.Kind == Branch:
+			within, operandVaries := Chain(c.bracket).measurements()
+			count, varies = count+within, varies || operandVaries
+		case varies && c.spec.Measures != nil && c.spec.Measures(c):
+			count++
+		}
+	}
+	return count, varies
+}
+
 // label names the nodes that a stage has just made.
 func label(n *graph.Node, name string) {
 	if n.Label == "" {

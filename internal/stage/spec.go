@@ -38,6 +38,8 @@ type Spec struct {
 	// Build returns the stage's result, given the image so far and, for a
 	// Branch, the result of the bracketed chain.
 	Build func(c Call, in ...*graph.Node) (*graph.Node, error)
+	// Measures, if set, reports whether Build makes a table of measured numbers.
+	Measures func(c Call) bool
 	// Chain is what a Preset stands for.
 	Chain string
 	// UserSource is the OpenCL C of a stage that a user wrote.

@@ -1,0 +1,42 @@
+package graph
+
+import "slices"
+
+// IsTable reports whether the node is a few measured numbers and not an image.
+func (n *Node) IsTable() bool {
+	switch n.Kernel.(type) {
+	case Percentiles, Histogram:
+		return true
+	default:
+		return false
+	}
+}
+
+// Tables returns the tables behind n that depend on the chain's input, each
+// after those that it needs. Their order is the same for any shape of input.
+func (n *Node) Tables() []*Node {
+	var tables []*Node
+	varies := map[*Node]bool{}
+	for _, node := range n.Nodes() {
+		isInput := len(node.In) == 0 && node.Picture == nil
+		varies[node] = isInput || slices.ContainsFunc(node.In, func(in *Node) bool { return varies[in] })
+		if node.IsTable() && varies[node] {
+			tables = append(tables, node)
+		}
+	}
+	return tables
+}
+
+// Fix gives a table its numbers, so that it measures nothing.
+func (n *Node) Fix(numbers []float32) {
+	var planes Image
+	for part := range slices.Chunk(numbers, len(numbers)/n.Channels) {
+		constant := &Op{Rounding: Rounding{Exact: true}, Whole: func(env Env, _ ...Field) (Field, error) {
+			f := env.NewField(len(part), 1)
+			copy(f.Pix, part)
+			return f, nil
+		}}
+		planes.Colour = append(planes.Colour, constant.Of())
+	}
+	n.Fixed, n.Planes = numbers, func(...Image) Image { return planes }
+}

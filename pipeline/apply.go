@@ -1,0 +1,113 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"unsafe"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/host"
+	"github.com/clkit-go/clkit/internal/plan"
+)
+
+// Apply returns the pipeline's result for img, which it does not change. It is
+// [Runner.ApplyInto] with a new image, except that it returns at once when ctx
+// ends: a CPU device may then go on reading img for the rest of a pass.
+func (r *Runner) Apply(ctx context.Context, img image.Image) (*imageops.Image, error) {
+	in, err := imageops.FromImage(img)
+	if err != nil {
+		return nil, err
+	}
+	shape, err := r.pipeline.Output(in.Shape)
+	if err != nil {
+		return nil, err
+	}
+	out, err := imageops.NewImage(shape)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.apply(ctx, out, in, false); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// ApplyInto writes the pipeline's result for src to dst, which has the shape
+// that [Pipeline.Output] gives and does not overlap src. After an error, dst's
+// samples are undefined.
+//
+// An [*imageops.Image] goes to and from the device as it is, and a CPU device
+// works on both images in place. They may lie in [cl.Pinned] memory. Calls from
+// several goroutines overlap their uploads, kernels and downloads.
+//
+// Neither image is in use after the call. When ctx ends, it therefore waits for
+// the transfer under way, or on a CPU device for the pass.
+func (r *Runner) ApplyInto(ctx context.Context, dst *imageops.Image, src image.Image) error {
+	in, err := imageops.FromImage(src)
+	if err != nil {
+		return err
+	}
+	if err := dst.Check(); err != nil {
+		return fmt.Errorf("the destination: %w", err)
+	}
+	if overlaps(dst.Pix, in.Pix) {
+		return errOverlap
+	}
+	return r.apply(ctx, dst, in, true)
+}
+
+// apply fills dst. With settle, it waits until a failed call has let go of the images.
+func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool) error {
+	if r.dev == nil {
+		return r.applyOnHost(ctx, dst, in)
+	}
+	return r.withOwnQueue(ctx, in, func(p *plan.Plan, m plan.Memory) error {
+		if err := checkDestination(dst.Shape, p.Output()); err != nil {
+			return err
+		}
+		err := p.Apply(ctx, m, dst, in)
+		if err != nil && settle && p.SharesMemory() {
+			_ = m.Queue.Finish(context.WithoutCancel(ctx)) // the first error says more
+		}
+		return err
+	})
+}
+
+func (r *Runner) applyOnHost(ctx context.Context, dst, in *imageops.Image) error {
+	root, err := r.hostGraph(ctx, in.Shape)
+	if err != nil {
+		return err
+	}
+	if err := checkDestination(dst.Shape, r.pipeline.shapeOf(root, in.Shape)); err != nil {
+		return err
+	}
+	return host.Run(ctx, root, dst, in, r.pipeline.rule())
+}
+
+// withOwnQueue calls use with the compiled plan for an image in host memory.
+func (r *Runner) withOwnQueue(ctx context.Context, in *imageops.Image, use func(*plan.Plan, plan.Memory) error) error {
+	// A GPU with memory of its own filters alpha faster than the host can read it.
+	opaque := r.scansAlpha && isOpaque(ctx, in)
+	return r.withPlan(ctx, in.Shape, opaque, func(p *plan.Plan) error {
+		if err := p.Compile(ctx); err != nil {
+			return err
+		}
+		return r.queues.with(ctx, func(q *cl.Queue) error { return use(p, r.memory(q)) })
+	})
+}
+
+var errOverlap = fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
+
+func checkDestination(dst, result imageops.Shape) error {
+	if dst != result {
+		return fmt.Errorf("%w: the destination is %v and the result %v", imageops.ErrShape, dst, result)
+	}
+	return nil
+}
+
+func overlaps(a, b []byte) bool {
+	startA, startB := uintptr(unsafe.Pointer(&a[0])), uintptr(unsafe.Pointer(&b[0]))
+	return startA < startB+uintptr(len(b)) && startB < startA+uintptr(len(a))
+}
