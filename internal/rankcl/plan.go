@@ -50,7 +50,7 @@ func (p *planner) setting(name string, fallback, low, high int) int {
 }
 
 func (p *planner) plan() ([]pass, error) {
-	network, large, largestNetwork := p.gpuNetwork, p.planes, 9
+	network, large, largestNetwork := p.gpuNetwork, p.gpuLarge, 9
 	if p.kind == schedule.CPU {
 		network, large, largestNetwork = p.cpuNetwork, p.ordinal, 15
 	}
@@ -111,12 +111,12 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	return pass{
 		description: describeNetwork(plan),
 		file:        file,
-		source: p.source(file, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
+		source: p.source([]string{file}, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
 			define{"ROWS", rows}, define{"GROUP", group}, define{"PAIRED_PTX", oneIf(paired)},
 			define{"UNROLL_HALVES", p.setting("unroll", oneIf(plan.Gates() <= fewGates), 0, 1)},
 		) + plan.Source(p.setting("sums", sums, 0, 4)),
-		group: group,
-		grid:  p.blocks(group*perWord, rows),
+		kernels: oneKernel(group),
+		grid:    p.blocks(group*perWord, rows),
 	}, nil
 }
 
@@ -146,12 +146,12 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 	return pass{
 		description: describeNetwork(plan),
 		file:        file,
-		source: p.source(file, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
+		source: p.source([]string{file}, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
 			define{"ROWS", rows}, define{"BLOCK", block}, define{"WIDE", p.setting("wide", 1, 0, 1)},
 			define{"CALLS", p.setting("calls", oneIf(p.Size > 5 && plan.Gates() > fewGates), 0, 1)},
 		) + plan.Source(0),
-		group: 1,
-		grid:  p.blocks(block, rows),
+		kernels: oneKernel(1),
+		grid:    p.blocks(block, rows),
 	}, nil
 }
 
@@ -168,56 +168,6 @@ func describeNetwork(plan *sortnet.Plan) string {
 		plan.Window.Width, plan.Window.Height, divideUp(plan.Gates(), len(plan.Results)))
 }
 
-func (p *planner) planes() (pass, error) {
-	wordBytes := 4 * divideUp(p.Size, 32)
-	pack := min(8*wordBytes/p.Size, p.Size)
-	group := p.setting("group", 128, 1, p.maxGroup)
-	for 8*p.Depth.Size()*wordBytes*(group+(p.Size-1)/pack*pack) > p.localMemory {
-		if group /= 2; group == 0 {
-			return pass{}, p.tooLittleMemory()
-		}
-	}
-	const file = "planes.cl"
-	tallest := p.setting("strip", 128, 1, 1<<16)
-	return pass{
-		description: "selection over bit planes",
-		file:        file,
-		source:      p.source(file, define{"SIZE", p.Size}, define{"GROUP", group}, define{"PACK", pack}),
-		group:       group,
-		grid: func(width, height int) (int, []any) {
-			// A strip must first read the rows above it, so tall strips waste
-			// least; but there must be enough of them to fill the device.
-			const groupsPerUnit, shortest = 48, 16
-			across := divideUp(width, group) * p.Channels
-			strip := min(max(height/divideUp(groupsPerUnit*p.computeUnits, across), shortest), tallest)
-			return across * divideUp(height, strip), []any{across, strip}
-		},
-	}, nil
-}
-
-func (p *planner) ordinal() (pass, error) {
-	// A larger tile spends less of its sort on the surroundings, but a window is
-	// thinner in it, and so the median moves further.
-	const step, largest = 16, 176 // an ordinal must fit a short
-	side := divideUp(p.setting("side", 2*p.Size+40, p.Size, largest), step) * step
-	area := side * side
-	sets := (side+1)*(area/8+64) + area/8
-	workspace := divideUp(sets+area*(p.Depth.Size()+6)+32, 64) * 64
-	const file = "ordinal.cl"
-	return pass{
-		description: fmt.Sprintf("selection in sorted %d×%d tiles", side, side),
-		file:        file,
-		source:      p.source(file, define{"SIZE", p.Size}, define{"SIDE", side}, define{"WORKSPACE", workspace}),
-		group:       1,
-		workspace:   workspace,
-		grid: func(width, height int) (int, []any) {
-			const workersPerUnit = 4 // so that a core that falls behind holds up little
-			outputs := side - p.Size + 1
-			return min(divideUp(width, outputs)*divideUp(height, outputs), workersPerUnit*p.computeUnits), nil
-		},
-	}, nil
-}
-
 func (p *planner) tooLittleMemory() error {
 	return fmt.Errorf("%w: the smallest tile does not fit %d bytes of local memory", cl.ErrOutOfMemory, max(p.localMemory, 0))
 }
@@ -227,14 +177,14 @@ type define struct {
 	value int
 }
 
-// source returns a kernel's file, behind its parameters and the shared code.
-func (p *planner) source(file string, defines ...define) string {
+// source returns a program's files, behind its parameters and the shared code.
+func (p *planner) source(files []string, defines ...define) string {
 	var out strings.Builder
 	for _, d := range append(defines, define{"BITS", 8 * p.Depth.Size()}, define{"CHANNELS", p.Channels}) {
 		fmt.Fprintf(&out, "#define %s %d\n", d.name, d.value)
 	}
 	out.WriteString(p.Border.Source())
-	for _, name := range []string{"samples.cl", file} {
+	for _, name := range append([]string{"samples.cl"}, files...) {
 		text, _ := kernelFiles.ReadFile(name) // embedded, so it is there
 		out.WriteString("\n" + string(text))
 	}

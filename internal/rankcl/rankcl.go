@@ -2,11 +2,12 @@
 // device, on samples as they are stored.
 //
 // Small medians, and erode and dilate at every size, are sorting networks.
-// Large medians count over bit planes on a GPU, and sort tiles on a CPU.
-// docs/median.md explains all three, and lists the settings.
+// Larger medians count over bit planes and then slide histograms on a GPU, and
+// sort tiles on a CPU. docs/median.md explains them all, and lists the settings.
 package rankcl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -40,16 +41,26 @@ type Kernel struct {
 	plan    atomic.Pointer[[]pass] // one pass, or two for a separable filter
 }
 
-// A pass is one program, whose kernel rank_filter takes the destination, the
-// source, the width, the height and then what its grid says.
+// A pass is one program, whose kernels take the destination, the source, the
+// width, the height and then what its grid says.
 type pass struct {
 	description string
 	file        string // the name in the compiler's messages
 	source      string
-	group       int // work-items in a group
-	workspace   int // bytes of global memory for each group, passed last
+	kernels     []kernel // run in turn, each with the same number of groups
 	grid        func(width, height int) (groups int, args []any)
+	workspace   int // bytes of global memory for each group, passed next
+	// wave, unless it is 0, is the most groups in one launch, which bounds the
+	// workspaces. The number of the launch's first group is passed last.
+	wave int
 }
+
+type kernel struct {
+	name  string
+	group int // work-items in a group
+}
+
+func oneKernel(group int) []kernel { return []kernel{{"rank_filter", group}} }
 
 // New picks the algorithm and generates the source, without compiling it.
 func New(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filter) (*Kernel, error) {
@@ -105,15 +116,17 @@ func (k *Kernel) build(ctx context.Context) ([]pass, []*cl.Program, error) {
 			if programs[i], err = k.dev.Build(ctx, p.source, cl.FileName(p.file)); err != nil {
 				return nil, nil, err
 			}
-			info, err := programs[i].Kernel("rank_filter")
-			if err != nil {
-				return nil, nil, err
-			}
-			if limit := max(info.MaxGroupSize, 1); limit < p.group {
-				smaller.maxGroup, fits = min(smaller.maxGroup, limit), false
-			}
-			if info.LocalMemory > k.dev.Info().LocalMemory {
-				smaller.localMemory, fits = smaller.localMemory/2, false
+			for _, planned := range p.kernels {
+				info, err := programs[i].Kernel(planned.name)
+				if err != nil {
+					return nil, nil, err
+				}
+				if limit := max(info.MaxGroupSize, 1); limit < planned.group {
+					smaller.maxGroup, fits = min(smaller.maxGroup, limit), false
+				}
+				if info.LocalMemory > k.dev.Info().LocalMemory {
+					smaller.localMemory, fits = smaller.localMemory/2, false
+				}
 			}
 		}
 		if fits {
@@ -139,7 +152,7 @@ func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 	return events[len(events)-1], nil
 }
 
-// launch returns an event for each pass.
+// launch returns an event for each kernel that it queued.
 func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) ([]*cl.Event, error) {
 	shape := k.filter.shape(width, height)
 	if err := shape.Check(); err != nil {
@@ -166,25 +179,44 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 		defer between.Close()
 		images = []*cl.Buffer[byte]{src, between, dst}
 	}
-	events := make([]*cl.Event, len(passes))
+	var events []*cl.Event
 	for i, p := range passes {
-		if events[i], err = p.launch(ctx, programs[i], q, pool, images[i+1], images[i], width, height); err != nil {
+		queued, err := p.launch(ctx, programs[i], q, pool, images[i+1], images[i], width, height)
+		if err != nil {
 			return nil, err
 		}
+		events = append(events, queued...)
 	}
 	return events, nil
 }
 
-func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (*cl.Event, error) {
+func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (events []*cl.Event, err error) {
 	groups, more := p.grid(width, height)
+	wave := min(cmp.Or(p.wave, groups), groups)
 	args := append([]any{dst, src, width, height}, more...)
 	if p.workspace > 0 {
-		workspaces, err := cl.Get[byte](ctx, pool, q, groups*p.workspace)
+		workspaces, err := cl.Get[byte](ctx, pool, q, wave*p.workspace)
 		if err != nil {
 			return nil, err
 		}
 		defer workspaces.Close()
 		args = append(args, workspaces)
 	}
-	return prog.Launch(q, "rank_filter", cl.Range1D(groups*p.group).Group(p.group), args...)
+	for first := 0; first < groups; first += wave {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		waveArgs := args
+		if p.wave > 0 {
+			waveArgs = append(args, first)
+		}
+		for _, k := range p.kernels {
+			ev, err := prog.Launch(q, k.name, cl.Range1D(min(wave, groups-first)*k.group).Group(k.group), waveArgs...)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, ev)
+		}
+	}
+	return events, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,8 +74,9 @@ func TestAgainstTheGoForm(t *testing.T) {
 		"gpu median:1:8:3", "gpu median:3:8:1", "gpu median:3:8:4:zero", "gpu median:3:16:3:wrap",
 		"gpu median:5:8:3:mirror sums=2", "gpu median:5:32:2:reflect101 group=1,rows=3", "gpu median:7:16:1:zero rows=4",
 		"gpu erode:5:32:1:zero", "gpu dilate:51:8:2:mirror local=16384,group=64,rows=8",
-		"gpu median:7:8:2:wrap network=1,group=1", "gpu median:15:16:1:zero", "gpu median:31:8:3:mirror strip=7",
-		"gpu median:33:16:4:reflect101 group=64", "gpu median:51:32:1 local=16384",
+		"gpu median:7:8:2:wrap network=1,planes=7,group=1", "gpu median:15:16:1:zero", "gpu median:31:8:3:mirror strip=7",
+		"gpu median:33:16:4:reflect101 wave=1,tile=48", "gpu median:51:32:1 local=16384",
+		"gpu median:51:32:2:zero local=49152", "gpu median:51:8:1:zero local=32768",
 
 		"cpu median:1:32:2", "cpu median:3:8:3", "cpu median:21:16:2:zero", "cpu median:51:32:1:reflect101",
 	}
@@ -125,7 +127,8 @@ func TestUnderOclgrind(t *testing.T) {
 		for _, text := range []string{
 			"gpu median:3:8:1 group=4,rows=4", "gpu median:5:16:3:zero group=8,rows=2,sums=2",
 			"gpu dilate:7:32:2:wrap group=8,rows=4,onepass=1", "gpu median:11:8:2:mirror group=8,strip=4",
-			"gpu median:33:8:1:zero group=8", "cpu median:3:8:3:reflect101 block=32,rows=4", "cpu median:3:16:1:zero network=1,side=16",
+			"gpu median:33:8:1:zero group=8,planes=51", "gpu median:5:8:2:wrap network=1,planes=1,sliders=4",
+			"gpu median:5:16:1:mirror network=1,planes=1,sliders=4,sorters=32,tile=7", "cpu median:3:8:3:reflect101 block=32,rows=4", "cpu median:3:16:1:zero network=1,side=16",
 		} {
 			t.Run(text, func(t *testing.T) {
 				checkSizes(t, kernelFor(t, dev, text), [][2]int{{1, 1}, {3, 2}, {16, 4}, {35, 5}})
@@ -198,8 +201,8 @@ func TestSmallDevices(t *testing.T) {
 						hopper: func() bool { return false },
 					}
 					for _, pass := range must(p.plan())(t) {
-						if pass.group > maxGroup {
-							t.Errorf("%s %v:%d: groups of %d, where %d is the limit", kind, op, size, pass.group, maxGroup)
+						if slices.ContainsFunc(pass.kernels, func(k kernel) bool { return k.group > maxGroup }) {
+							t.Errorf("%s %v:%d: the groups %v, where %d is the limit", kind, op, size, pass.kernels, maxGroup)
 						}
 					}
 				}
@@ -227,7 +230,7 @@ func TestSmallDevices(t *testing.T) {
 func TestKernelLimitsItsGroups(t *testing.T) {
 	dev := cltest.Device(t)
 	k := kernelFor(t, dev, "gpu median:3:32:1 rows=1")
-	k.passes()[0].group = dev.Info().MaxGroupSize + 1
+	k.passes()[0].kernels[0].group = dev.Info().MaxGroupSize + 1
 	checkSizes(t, k, [][2]int{{150, 9}})
 }
 
