@@ -10,9 +10,14 @@ import (
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/codec/bmp"
+	"github.com/clkit-go/clkit/internal/codec/gif"
 	"github.com/clkit-go/clkit/internal/codec/jpeg"
+	"github.com/clkit-go/clkit/internal/codec/npy"
 	"github.com/clkit-go/clkit/internal/codec/png"
+	"github.com/clkit-go/clkit/internal/codec/pnm"
 	"github.com/clkit-go/clkit/internal/codec/tiff"
+	"github.com/clkit-go/clkit/internal/codec/webp"
 )
 
 // Format is a kind of image file.
@@ -50,12 +55,12 @@ var formats = [...]struct {
 	PNG:  {"PNG", []string{".png"}, []string{png.Signature}, integers, png.Open, png.Encode},
 	JPEG: {"JPEG", []string{".jpg", ".jpeg", ".jpe", ".jfif"}, []string{"\xff\xd8\xff"}, only8, jpeg.Open, jpeg.Encode},
 	TIFF: {"TIFF", []string{".tif", ".tiff"}, []string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, allDepths, tiff.Open, tiff.Encode},
-	WebP: {"WebP", []string{".webp"}, nil, nil, nil, nil},
-	BMP:  {"BMP", []string{".bmp"}, nil, only8, nil, nil},
-	GIF:  {"GIF", []string{".gif"}, nil, only8, nil, nil},
-	PNM:  {"PNM", []string{".pnm", ".pbm", ".pgm", ".ppm", ".pam"}, nil, integers, nil, nil},
-	PFM:  {"PFM", []string{".pfm"}, nil, onlyFloat, nil, nil},
-	NPY:  {"NPY", []string{".npy"}, nil, allDepths, nil, nil},
+	WebP: {"WebP", []string{".webp"}, []string{webp.Signature}, nil, webp.Open, nil},
+	BMP:  {"BMP", []string{".bmp"}, []string{bmp.Signature}, only8, bmp.Open, bmp.Encode},
+	GIF:  {"GIF", []string{".gif"}, []string{"GIF87a", "GIF89a"}, only8, gif.Open, gif.Encode},
+	PNM:  {"PNM", []string{".pnm", ".pbm", ".pgm", ".ppm", ".pam"}, []string{"P1", "P2", "P3", "P4", "P5", "P6", "P7"}, integers, pnm.Open, pnm.Encode},
+	PFM:  {"PFM", []string{".pfm"}, []string{"Pf", "PF"}, onlyFloat, pnm.Open, pnm.EncodeFloat},
+	NPY:  {"NPY", []string{".npy"}, []string{npy.Signature}, allDepths, npy.Open, npy.Encode},
 }
 
 const knownFormats = "the formats are PNG, JPEG, TIFF, BMP, GIF, PNM, PFM, NPY and, for reading only, WebP"

@@ -63,7 +63,7 @@ type Reader struct {
 // decodes no pixels. r must stay open until the last decoding has returned.
 //
 // If r cannot seek, the Reader keeps what it reads in memory. That can be the
-// whole file, since PNG and TIFF allow parts of the header after the pixels.
+// whole file, since most formats allow metadata or more frames after the pixels.
 func NewReader(r io.Reader, options ...ReadOption) (*Reader, error) {
 	if r == nil {
 		return nil, errors.New("the reader is nil")
@@ -76,7 +76,7 @@ func NewReader(r io.Reader, options ...ReadOption) (*Reader, error) {
 	}
 	var err error
 	if reader.format, err = sniff(reader.source); err == nil {
-		reader.file, err = formats[reader.format].open(reader.source)
+		reader.file, err = codec.Guard(func() (codec.File, error) { return formats[reader.format].open(reader.source) })
 	}
 	if err == nil {
 		reader.page, err = reader.file.Page(0)
@@ -134,7 +134,7 @@ func (r *Reader) DecodeInto(ctx context.Context, dst *imageops.Image) error {
 	if dst.Shape != r.Shape() {
 		return fmt.Errorf("%w: the destination is %v and the file %v", imageops.ErrShape, dst.Shape, r.Shape())
 	}
-	if err := r.page.DecodeUpright(ctx, dst); err != nil {
+	if _, err := codec.Guard(func() (*imageops.Image, error) { return dst, r.page.DecodeUpright(ctx, dst) }); err != nil {
 		// To a decoder, a cancelled or failed read looks like a broken file.
 		return cmp.Or(ctx.Err(), r.source.Err(), err)
 	}

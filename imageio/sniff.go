@@ -1,8 +1,6 @@
 package imageio
 
 import (
-	"strings"
-
 	"github.com/clkit-go/clkit/internal/codec"
 )
 
@@ -12,12 +10,6 @@ var otherFormats = []struct {
 	name       string
 	signatures []string
 }{
-	{"WebP", []string{"RIFF????WEBP"}},
-	{"GIF", []string{"GIF87a", "GIF89a"}},
-	{"BMP", []string{"BM"}},
-	{"PNM", []string{"P1", "P2", "P3", "P4", "P5", "P6", "P7"}},
-	{"PFM", []string{"Pf", "PF"}},
-	{"NumPy array", []string{"\x93NUMPY"}},
 	{"AVIF", []string{"????ftypavi"}},
 	{"HEIF", []string{"????ftyphei", "????ftypmif1"}},
 	{"JPEG 2000", []string{"????jP  ", "\xff\x4f\xff\x51"}},
@@ -37,10 +29,10 @@ func sniff(source *codec.Source) (Format, error) {
 	}
 	for f, format := range formats {
 		for _, signature := range format.signatures {
-			if strings.HasPrefix(start, signature) {
+			if matches(start, signature) {
 				return Format(f), nil
 			}
-			if strings.HasPrefix(signature, start) {
+			if n < len(signature) && matches(start, signature[:n]) {
 				return 0, codec.ErrTruncated
 			}
 		}

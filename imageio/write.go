@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"path/filepath"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/atomicfile"
@@ -17,7 +18,7 @@ const defaultQuality = 90
 type Option struct{ apply func(*codec.Options) }
 
 // Quality sets the quality of JPEG, from 1 to 100. The default is 90. The other
-// formats lose nothing, and ignore it.
+// formats ignore it.
 func Quality(quality int) Option {
 	return Option{func(o *codec.Options) { o.Quality = quality }}
 }
@@ -41,6 +42,14 @@ func WithMetadata(m Metadata) Option {
 	return Option{func(o *codec.Options) { o.Metadata = m.stored() }}
 }
 
+// ForExtension has a PNM file be of the kind that an extension promises: "pbm"
+// (black and white), "pgm" (grey), "ppm" (RGB), "pnm" (grey or RGB) or "pam", with
+// a warning for each loss. Without it, [Encode] writes the simplest kind that
+// loses nothing. [Save] goes by its path. The other formats ignore it.
+func ForExtension(extension string) Option {
+	return Option{func(o *codec.Options) { o.Extension = dotted(extension) }}
+}
+
 // OnWarning has warn called, on the caller's goroutine, with a sentence for
 // each thing in the image that the format cannot keep.
 func OnWarning(warn func(message string)) Option {
@@ -55,22 +64,23 @@ func Save(ctx context.Context, path string, img image.Image, options ...Option) 
 	if err != nil {
 		return err
 	}
+	options = append([]Option{ForExtension(filepath.Ext(path))}, options...)
 	return naming(path, atomicfile.Write(ctx, path, func(w io.Writer) error {
 		return Encode(ctx, w, img, format, options...)
 	}))
 }
 
 // Encode writes img to w, with the channels and the depth that
-// [imageops.FromImage] gives it. PNG and TIFF keep every sample. JPEG rounds 16
-// bits to 8 and puts transparency on white, with a warning (see [OnWarning]).
-// A float image is refused unless the format is TIFF.
+// [imageops.FromImage] gives it. What the format cannot hold is brought to the
+// nearest that it can, with a warning for each loss (see [OnWarning]). A float
+// image is refused unless the format is TIFF, PFM or NPY.
 func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, options ...Option) error {
 	settings, err := settle(options)
 	if err != nil {
 		return err
 	}
-	if !format.valid() {
-		return codec.Unsupported("%v (%s)", format, knownFormats)
+	if err := format.checkWritable(); err != nil {
+		return err
 	}
 	pixels, err := imageops.FromImage(img)
 	if err != nil {

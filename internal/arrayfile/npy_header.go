@@ -10,13 +10,13 @@ import (
 	"strings"
 )
 
-// npyHeader is what precedes the elements of a .npy file.
-type npyHeader struct {
-	length    int64  // in bytes, from the start of the file
-	code      string // NumPy's letter for the kind, and the size in bytes: "f4"
-	bigEndian bool
-	fortran   bool // the first index varies fastest
-	shape     []int
+// NPYHeader is what precedes the elements of a .npy file.
+type NPYHeader struct {
+	Length    int64  // in bytes, from the start of the file
+	Code      string // NumPy's letter for the kind, and the size in bytes: "f4"
+	BigEndian bool
+	Fortran   bool // the first index varies fastest
+	Shape     []int
 }
 
 // The header is a Python dictionary with three keys, in any order. Python 2
@@ -30,9 +30,16 @@ var (
 	sidePattern    = regexp.MustCompile(`\d+`)
 )
 
-func readNPYHeader(r io.Reader) (h npyHeader, err error) {
+// A refusal is the error for a valid file of a kind that is not read.
+type refusal struct{ error }
+
+func (refusal) Is(target error) bool { return target == errors.ErrUnsupported }
+
+// ReadNPYHeader reads the header of an array of plain numbers. The error for any
+// other valid file is [errors.ErrUnsupported].
+func ReadNPYHeader(r io.Reader) (h NPYHeader, err error) {
 	read := func(p []byte) error {
-		h.length += int64(len(p))
+		h.Length += int64(len(p))
 		_, err := io.ReadFull(r, p)
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return errors.New("the file is cut short within its .npy header")
@@ -45,7 +52,7 @@ func readNPYHeader(r io.Reader) (h npyHeader, err error) {
 	}
 	major, minor := start[len(npyMagic)], start[len(npyMagic)+1]
 	if major < 1 || major > 3 || minor != 0 {
-		return h, fmt.Errorf("version %d.%d of .npy is not supported: 1.0, 2.0 and 3.0 are", major, minor)
+		return h, refusal{fmt.Errorf("version %d.%d of .npy is not supported: 1.0, 2.0 and 3.0 are", major, minor)}
 	}
 	var field [4]byte // version 1 has only the low two
 	if err := read(field[:min(2*major, 4)]); err != nil {
@@ -65,13 +72,13 @@ func readNPYHeader(r io.Reader) (h npyHeader, err error) {
 	return h, err
 }
 
-func (h *npyHeader) parse(text string) error {
+func (h *NPYHeader) parse(text string) error {
 	if recordsPattern.MatchString(text) {
 		var names []string
 		for _, field := range fieldPattern.FindAllStringSubmatch(text, 20) {
 			names = append(names, field[1])
 		}
-		return fmt.Errorf("the array holds records (a structured type, with the fields %s), and not plain numbers: save one field", quote(strings.Join(names, ", ")))
+		return refusal{fmt.Errorf("the array holds records (a structured type, with the fields %s), and not plain numbers: save one field", quote(strings.Join(names, ", ")))}
 	}
 	descr, fortran, shape := descrPattern.FindStringSubmatch(text), fortranPattern.FindStringSubmatch(text), shapePattern.FindStringSubmatch(text)
 	for i, found := range [][]string{descr, fortran, shape} {
@@ -79,18 +86,21 @@ func (h *npyHeader) parse(text string) error {
 			return fmt.Errorf("the .npy header has no valid %s: %s", [...]string{"descr", "fortran_order", "shape"}[i], quote(text))
 		}
 	}
-	h.code, h.fortran = descr[2], fortran[1] == "True"
-	h.bigEndian = descr[1] == ">" || descr[1] != "<" && hostIsBigEndian
+	h.Code, h.Fortran = descr[2], fortran[1] == "True"
+	h.BigEndian = descr[1] == ">" || descr[1] != "<" && hostIsBigEndian
 	sides := sidePattern.FindAllString(shape[1], maxDimensions+1)
 	if len(sides) > maxDimensions {
 		return fmt.Errorf("the array has more than %d dimensions", maxDimensions)
 	}
-	h.shape = make([]int, len(sides))
+	h.Shape = make([]int, len(sides))
 	for i, side := range sides {
-		h.shape[i], _ = strconv.Atoi(side) // too large a number gives the largest int, which count refuses
+		h.Shape[i], _ = strconv.Atoi(side) // too large a number gives the largest int, which count refuses
 	}
-	if _, ok := count(h.shape); !ok {
+	if _, ok := count(h.Shape); !ok {
 		return fmt.Errorf("the .npy header promises the shape %s, which is more than a file can hold", quote(shape[1]))
+	}
+	if _, known := npyTypes[h.Code]; !known {
+		return refuseCode(h.Code)
 	}
 	return nil
 }
@@ -107,5 +117,5 @@ func refuseCode(code string) error {
 	case !known:
 		name = "an unknown type"
 	}
-	return fmt.Errorf("the array holds %s, %s: only integers, booleans and floats of up to 64 bits are read", name, quote(code))
+	return refusal{fmt.Errorf("the array holds %s, %s: only integers, booleans and floats of up to 64 bits are read", name, quote(code))}
 }

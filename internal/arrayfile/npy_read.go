@@ -19,7 +19,7 @@ import (
 var npyTypes = map[string]struct {
 	name   string
 	readAs Type
-	read   func(context.Context, io.Reader, npyHeader, int64) (any, error)
+	read   func(context.Context, io.Reader, NPYHeader, int64) (any, error)
 }{
 	"b1": {"bool", Uint8, readElements[uint8]},
 	"i1": {"int8", Int32, readElements[int8]},
@@ -37,29 +37,26 @@ var npyTypes = map[string]struct {
 
 // readNPY reads a file of size bytes, or with -1 of an unknown size.
 func readNPY(ctx context.Context, r *bufio.Reader, size int64, options Options) (*Array, error) {
-	h, err := readNPYHeader(r)
+	h, err := ReadNPYHeader(r)
 	if err != nil {
 		return nil, err
 	}
-	stored, ok := npyTypes[h.code]
-	if !ok {
-		return nil, refuseCode(h.code)
-	}
-	values, err := stored.read(ctx, r, h, size-h.length)
+	stored := npyTypes[h.Code]
+	values, err := stored.read(ctx, r, h, size-h.Length)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := r.Peek(1); err == nil {
 		options.warn("more data follows the array, and is ignored")
 	}
-	if h.code == "b1" {
+	if h.Code == "b1" {
 		flags := values.([]uint8)
 		for i, flag := range flags {
 			flags[i] = min(flag, 1)
 		}
 	}
 
-	a, err := (&Array{Shape: h.shape, Values: values, Format: NPY}).As(cmp.Or(options.Type, stored.readAs))
+	a, err := (&Array{Shape: h.Shape, Values: values, Format: NPY}).As(cmp.Or(options.Type, stored.readAs))
 	switch {
 	case options.Type != 0 || stored.name == stored.readAs.String():
 	case err != nil:
@@ -72,10 +69,10 @@ func readNPY(ctx context.Context, r *bufio.Reader, size int64, options Options) 
 
 // readElements returns a []T in row-major order. Memory is taken only for bytes
 // that exist: those that are left in a file, or, if left is negative, that arrive.
-func readElements[T Element](ctx context.Context, r io.Reader, h npyHeader, left int64) (any, error) {
-	n, _ := count(h.shape)
+func readElements[T Element](ctx context.Context, r io.Reader, h NPYHeader, left int64) (any, error) {
+	n, _ := count(h.Shape)
 	promised := int64(n) * int64(sizeOf[T]())
-	promise := fmt.Sprintf("the .npy header promises %s elements in %d bytes", shapeString(h.shape), promised)
+	promise := fmt.Sprintf("the .npy header promises %s elements in %d bytes", shapeString(h.Shape), promised)
 	cutShort := func(held int64) error {
 		return fmt.Errorf("the file is cut short: %s, and %d follow it", promise, held)
 	}
@@ -109,11 +106,11 @@ func readElements[T Element](ctx context.Context, r io.Reader, h npyHeader, left
 		values = slices.Concat(pieces...)
 	}
 
-	if h.bigEndian != hostIsBigEndian {
+	if h.BigEndian != hostIsBigEndian {
 		swapBytes(values)
 	}
-	if h.fortran && n > 1 && len(h.shape) > 1 {
-		return toRowMajor(ctx, values, h.shape)
+	if h.Fortran && n > 1 && len(h.Shape) > 1 {
+		return toRowMajor(ctx, values, h.Shape)
 	}
 	return values, nil
 }
