@@ -14,15 +14,15 @@ import (
 	"github.com/clkit-go/clkit/internal/codec/codectest"
 )
 
-func chunk(name string, body ...byte) []byte {
+func rawChunk(name string, body ...byte) []byte {
 	var out bytes.Buffer
-	_ = writeChunk(&out, name, body)
+	(&chunkWriter{w: &out}).write(name, body)
 	return out.Bytes()
 }
 
 func header(width, height uint32, bits, colorType byte) []byte {
 	size := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, width), height)
-	return chunk("IHDR", append(size, bits, colorType, 0, 0, 0)...)
+	return rawChunk("IHDR", append(size, bits, colorType, 0, 0, 0)...)
 }
 
 // data returns an IDAT chunk of unfiltered rows.
@@ -33,11 +33,11 @@ func data(rows ...string) []byte {
 		_, _ = w.Write([]byte("\x00" + row))
 	}
 	_ = w.Close()
-	return chunk("IDAT", out.Bytes()...)
+	return rawChunk("IDAT", out.Bytes()...)
 }
 
 func build(chunks ...[]byte) []byte {
-	return slices.Concat([]byte(Signature), slices.Concat(chunks...), chunk("IEND"))
+	return slices.Concat([]byte(Signature), slices.Concat(chunks...), rawChunk("IEND"))
 }
 
 func encode(t *testing.T, img *imageops.Image) []byte {
@@ -48,26 +48,26 @@ func encode(t *testing.T, img *imageops.Image) []byte {
 }
 
 func TestReadsTheFilesChannelsAndDepth(t *testing.T) {
-	palette := chunk("PLTE", 1, 2, 3, 4, 5, 6)
+	palette := rawChunk("PLTE", 1, 2, 3, 4, 5, 6)
 	for name, c := range map[string]struct {
 		file []byte
 		want *imageops.Image
 	}{
 		"2-bit grey":        {build(header(4, 1, 2, typeGrey), data("\x1b")), codectest.Row[uint8](t, 1, 0, 85, 170, 255)},
-		"grey with a key":   {build(header(2, 1, 8, typeGrey), chunk("tRNS", 0, 7), data("\x07\x08")), codectest.Row[uint8](t, 2, 7, 0, 8, 255)},
-		"16-bit with a key": {build(header(2, 1, 16, typeGrey), chunk("tRNS", 1, 2), data("\x01\x02\x02\x01")), codectest.Row[uint16](t, 2, 0x102, 0, 0x201, 65535)},
-		"RGB with a key":    {build(header(1, 1, 8, typeRGB), chunk("tRNS", 0, 1, 0, 2, 0, 3), data("\x01\x02\x03")), codectest.Row[uint8](t, 4, 1, 2, 3, 0)},
+		"grey with a key":   {build(header(2, 1, 8, typeGrey), rawChunk("tRNS", 0, 7), data("\x07\x08")), codectest.Row[uint8](t, 2, 7, 0, 8, 255)},
+		"16-bit with a key": {build(header(2, 1, 16, typeGrey), rawChunk("tRNS", 1, 2), data("\x01\x02\x02\x01")), codectest.Row[uint16](t, 2, 0x102, 0, 0x201, 65535)},
+		"RGB with a key":    {build(header(1, 1, 8, typeRGB), rawChunk("tRNS", 0, 1, 0, 2, 0, 3), data("\x01\x02\x03")), codectest.Row[uint8](t, 4, 1, 2, 3, 0)},
 		"palette":           {build(header(2, 1, 1, typePalette), palette, data("\x80")), codectest.Row[uint8](t, 3, 4, 5, 6, 1, 2, 3)},
-		"palette, alpha":    {build(header(2, 1, 1, typePalette), palette, chunk("tRNS", 0), data("\x80")), codectest.Row[uint8](t, 4, 4, 5, 6, 255, 1, 2, 3, 0)},
-		"palette, opaque":   {build(header(1, 1, 1, typePalette), palette, chunk("tRNS", 255), data("\x00")), codectest.Row[uint8](t, 4, 1, 2, 3, 255)},
-		"one frame":         {build(header(1, 1, 8, typeGrey), chunk("acTL", 0, 0, 0, 1), chunk("fcTL"), data("\x09")), codectest.Row[uint8](t, 1, 9)},
+		"palette, alpha":    {build(header(2, 1, 1, typePalette), palette, rawChunk("tRNS", 0), data("\x80")), codectest.Row[uint8](t, 4, 4, 5, 6, 255, 1, 2, 3, 0)},
+		"palette, opaque":   {build(header(1, 1, 1, typePalette), palette, rawChunk("tRNS", 255), data("\x00")), codectest.Row[uint8](t, 4, 1, 2, 3, 255)},
+		"one frame":         {build(header(1, 1, 8, typeGrey), rawChunk("acTL", 0, 0, 0, 1), rawChunk("fcTL"), data("\x09")), codectest.Row[uint8](t, 1, 9)},
 	} {
 		t.Run(name, func(t *testing.T) { codectest.Reads(t, Open, c.file, c.want) })
 	}
 }
 
 func TestOrientationBeforeOrAfterThePixels(t *testing.T) {
-	head, exif, pixels := header(3, 2, 8, typeGrey), chunk("eXIf", codectest.Exif(6)...), data("abc", "def")
+	head, exif, pixels := header(3, 2, 8, typeGrey), rawChunk("eXIf", codectest.Exif(6)...), data("abc", "def")
 	want, err := imageops.FromSamples([]byte("daebfc"), 2, 3, 1)
 	codectest.Must(t, err)
 	codectest.Reads(t, Open, build(head, exif, pixels), want)
@@ -83,12 +83,12 @@ func TestRefusals(t *testing.T) {
 	codectest.Refuses(t, Open, build(head), codec.ErrCorrupt, "no pixel data")
 	codectest.Refuses(t, Open, build(header(1, 1, 4, typeRGB), pixels), codec.ErrCorrupt, "4 bits")
 	codectest.Refuses(t, Open, build(header(0, 1, 8, typeGrey), pixels), codec.ErrCorrupt, "0×1")
-	codectest.Refuses(t, Open, build(header(1<<15, 1<<15, 16, typeRGBA), pixels), codec.ErrCorrupt, "cannot hold")
-	codectest.Refuses(t, Open, build(header(1<<15, 1<<15, 8, typeRGB), []byte("\x7f\x00\x00\x00IDAT")), codec.ErrCorrupt, "truncated")
+	codectest.Refuses(t, Open, build(header(1<<14, 1<<15, 16, typeRGBA), pixels), codec.ErrCorrupt, "cannot hold")
+	codectest.Refuses(t, Open, build(header(1<<14, 1<<15, 8, typeRGB), []byte("\x7f\x00\x00\x00IDAT")), codec.ErrCorrupt, "truncated")
 	codectest.Refuses(t, Open, build(header(1<<15, 1<<15+1, 8, typeGrey), pixels), codec.ErrLimit, "limit")
-	codectest.Refuses(t, Open, build(head, chunk("acTL", 0, 0, 0, 2), chunk("fcTL"), pixels), codec.ErrUnsupported, "animated")
-	codectest.Refuses(t, Open, build(head, chunk("acTL", 0, 0, 0, 1), pixels, chunk("fcTL")), codec.ErrUnsupported, "animated")
-	codectest.Refuses(t, Open, build(head, chunk("NEWS"), pixels), codec.ErrUnsupported, "NEWS")
+	codectest.Refuses(t, Open, build(head, rawChunk("acTL", 0, 0, 0, 2), rawChunk("fcTL"), pixels), codec.ErrUnsupported, "animated")
+	codectest.Refuses(t, Open, build(head, rawChunk("acTL", 0, 0, 0, 1), pixels, rawChunk("fcTL")), codec.ErrUnsupported, "animated")
+	codectest.Refuses(t, Open, build(head, rawChunk("NEWS"), pixels), codec.ErrUnsupported, "NEWS")
 }
 
 func TestRoundTrips(t *testing.T) {
@@ -154,6 +154,6 @@ func TestFilesAreSmall(t *testing.T) {
 
 func FuzzOpen(f *testing.F) {
 	codectest.Fuzz(f, Open,
-		build(header(3, 2, 8, typeGrey), chunk("tRNS", 0, 7), data("abc", "def"), chunk("eXIf", codectest.Exif(6)...)),
-		build(header(2, 1, 1, typePalette), chunk("PLTE", 1, 2, 3), chunk("acTL", 0, 0, 0, 1), chunk("fcTL"), data("\x80")))
+		build(header(3, 2, 8, typeGrey), rawChunk("tRNS", 0, 7), data("abc", "def"), rawChunk("eXIf", codectest.Exif(6)...)),
+		build(header(2, 1, 1, typePalette), rawChunk("PLTE", 1, 2, 3), rawChunk("acTL", 0, 0, 0, 1), rawChunk("fcTL"), data("\x80")))
 }

@@ -1,22 +1,18 @@
 // Package png reads and writes PNG files with the channels and depth they have.
 //
-// Pixels are decoded by image/png. The writer is our own, because that package's
-// cannot write grey with alpha, drops an opaque alpha channel, and uses one core.
+// The decoder is our own because image/png's works on one core and into memory
+// of its own. Here three goroutines form a line: one reads the file and checks
+// its chunks, one inflates, and the caller's undoes the filters in the image
+// itself. The encoder is our own because that package's cannot write grey with
+// alpha, drops an opaque alpha channel, and uses one core.
 package png
 
 import (
-	"bufio"
-	"context"
 	"encoding/binary"
-	"errors"
-	"hash/crc32"
-	"image"
-	"image/png"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
-	"github.com/clkit-go/clkit/internal/codec/ifd"
 )
 
 // Signature is how every PNG file begins.
@@ -47,110 +43,98 @@ var colorTypes = map[byte]struct {
 // A file is what a walk over the chunks finds out.
 type file struct {
 	codec.Page
-	source       *codec.Source
-	bitsPerPixel uint64 // as stored
-	dataBytes    uint64 // in all the IDAT chunks
-	size         uint64 // up to the end of IEND; 0 if the file stops short of it
+	source *codec.Source
+
+	colorType     byte
+	bits, samples int // of a sample and in a pixel, as stored
+	interlaced    bool
+	palette       []byte // the body of PLTE
+	transparency  []byte // the body of tRNS: the palette's alphas, or the one transparent colour
+
+	frames       uint64 // of an animation
+	pictureFrame bool   // whether the ordinary picture is the animation's first frame
+	sawProfile   bool
+
+	dataStart, dataEnd uint64 // of the IDAT chunks
+	dataBytes          uint64 // in their bodies
 }
 
 // Open reads the chunks that describe the picture. It steps over the pixel data
 // to the file's end, because some writers put the orientation there.
-func Open(source *codec.Source) (codec.File, error) { return codec.Single(open(source)) }
-
-func open(source *codec.Source) (codec.Page, error) {
+func Open(source *codec.Source) (codec.File, error) {
 	f := &file{source: source}
 	f.Decode = f.decode
 	err := f.walk()
-	if errors.Is(err, codec.ErrTruncated) && f.dataBytes > 0 {
-		err = nil // the header is whole, and decode reports the rest
-	}
-	return f.Page, err
+	return codec.Single(f.Page, err)
 }
 
 func (f *file) walk() error {
-	frames, controlledDefault := uint32(0), false
 	for offset := uint64(len(Signature)); ; {
-		head, err := f.source.Bytes(offset, 8)
+		c, err := chunkAt(f.source, offset)
 		if err != nil {
 			return err
 		}
-		length, name := uint64(binary.BigEndian.Uint32(head)), string(head[4:])
-		if (name == "IHDR") != (f.bitsPerPixel == 0) {
+		if (c.name == "IHDR") != (f.bits == 0) {
 			return codec.Corrupt("a PNG file must have one IHDR chunk, and have it first")
 		}
-		var body []byte
-		if name == "IHDR" || name == "acTL" || name == "eXIf" {
-			if body, err = f.readChunk(offset, length); err != nil {
-				return err
-			}
+		if !f.source.Has(0, c.end()) {
+			return codec.ErrTruncated
 		}
-		offset += 12 + length
-		switch name {
-		case "IHDR":
-			if err := f.readHeader(body); err != nil {
-				return err
-			}
-		case "tRNS":
-			if !f.Shape.HasAlpha() {
-				f.Shape.Channels++
-			}
-		case "eXIf":
-			f.Orientation = ifd.ExifOrientation(body)
-		case "acTL":
-			if len(body) >= 4 {
-				frames = binary.BigEndian.Uint32(body)
-			}
-		case "fcTL":
-			controlledDefault = true
-		case "IDAT":
-			// An animation's only frame is the ordinary picture if its fcTL comes first.
-			if frames > 1 || frames == 1 && !controlledDefault {
-				return codec.Unsupported("animated PNG (%d frames)", frames)
-			}
-			f.dataBytes += length
-		case "IEND":
-			if f.dataBytes == 0 {
-				return codec.Corrupt("the PNG file has no pixel data")
-			}
-			f.size = offset
-			return nil
-		case "PLTE":
-		default:
-			if slices.ContainsFunc(head[4:], func(c byte) bool { return c|0x20 < 'a' || c|0x20 > 'z' }) {
-				return codec.Corrupt("%q is no name of a PNG chunk", name)
-			}
-			if name[0] <= 'Z' { // a capital marks a chunk that no decoder may ignore
-				if _, err := f.readChunk(offset-12-length, length); err != nil {
-					return err
-				}
-				return codec.Unsupported("PNG with a critical %s chunk", name)
-			}
+		if c.name == "IEND" {
+			return f.checkWhole(c)
 		}
+		if err := f.take(c); err != nil {
+			return err
+		}
+		offset = c.end()
 	}
 }
 
-// readChunk returns the body of the chunk at offset, once its checksum holds.
-func (f *file) readChunk(offset, length uint64) ([]byte, error) {
-	chunk, err := f.source.Bytes(offset+4, 4+length+4)
+// take notes what a chunk says.
+func (f *file) take(c chunk) error {
+	switch c.name {
+	case "IHDR":
+		return f.readHeader(c)
+	case "IDAT":
+		return f.noteData(c)
+	case "PLTE":
+		return f.readPalette(c)
+	case "tRNS":
+		return f.readTransparency(c)
+	case "acTL":
+		return f.readAnimation(c)
+	case "fcTL":
+		f.pictureFrame = true
+	case "iCCP", "eXIf", "pHYs":
+		f.readMetadata(c)
+	default:
+		if c.name[0] <= 'Z' { // a capital marks a chunk that no decoder may ignore
+			if _, err := c.body(); err != nil {
+				return err
+			}
+			return codec.Unsupported("PNG with a critical %s chunk", c.name)
+		}
+	}
+	return nil
+}
+
+func (f *file) readHeader(c chunk) error {
+	if c.length != 13 {
+		return codec.Corrupt("the PNG header has %d bytes, not 13", c.length)
+	}
+	body, err := c.body()
 	if err != nil {
-		return nil, err
-	}
-	if crc32.ChecksumIEEE(chunk[:4+length]) != binary.BigEndian.Uint32(chunk[4+length:]) {
-		return nil, codec.Corrupt("the checksum of the PNG chunk %s is wrong", chunk[:4])
-	}
-	return chunk[4 : 4+length], nil
-}
-
-func (f *file) readHeader(body []byte) error {
-	if len(body) != 13 {
-		return codec.Corrupt("the PNG header has %d bytes, not 13", len(body))
+		return err
 	}
 	width, height := binary.BigEndian.Uint32(body), binary.BigEndian.Uint32(body[4:])
 	bits, kind := body[8], colorTypes[body[9]]
 	if !slices.Contains(kind.depths, bits) {
 		return codec.Corrupt("PNG has no colour type %d with %d bits", body[9], bits)
 	}
-	f.bitsPerPixel = uint64(kind.samples) * uint64(bits)
+	if body[10] != 0 || body[11] != 0 || body[12] > 1 {
+		return codec.Corrupt("PNG has no methods %d, %d and %d of compression, filtering and interlacing", body[10], body[11], body[12])
+	}
+	f.colorType, f.bits, f.samples, f.interlaced = body[9], int(bits), kind.samples, body[12] == 1
 	f.Shape = imageops.Shape{Width: int(width), Height: int(height), Channels: kind.channels, Depth: imageops.Uint8}
 	if bits == 16 {
 		f.Shape.Depth = imageops.Uint16
@@ -158,42 +142,69 @@ func (f *file) readHeader(body []byte) error {
 	return f.source.CheckSize(uint64(width), uint64(height))
 }
 
-func (f *file) decode(ctx context.Context, dst *imageops.Image) error {
-	img, err := f.decodeNew(ctx)
-	if err == nil {
-		copy(dst.Pix, img.Pix)
+func (f *file) readPalette(c chunk) (err error) {
+	if f.colorType != typePalette {
+		return nil // only a suggestion, for screens with few colours
+	}
+	if f.palette != nil {
+		return codec.Corrupt("the PNG file has two palettes")
+	}
+	if c.length == 0 || c.length > 3*256 || c.length%3 != 0 {
+		return codec.Corrupt("the PNG palette has %d bytes", c.length)
+	}
+	f.palette, err = c.body()
+	return err
+}
+
+// readTransparency passes over a chunk that comes too late or does not fit the colour type, as libpng does.
+func (f *file) readTransparency(c chunk) (err error) {
+	fits := c.length == uint64(2*f.samples)
+	if f.colorType == typePalette {
+		fits = c.length > 0 && c.length <= 256
+	}
+	if fits && !f.Shape.HasAlpha() && f.dataStart == 0 {
+		f.Shape.Channels++
+		f.transparency, err = c.body()
 	}
 	return err
 }
 
-func (f *file) decodeNew(ctx context.Context) (*imageops.Image, error) {
-	if f.size == 0 || !f.source.Has(0, f.size) {
-		return nil, codec.ErrTruncated
+func (f *file) readAnimation(c chunk) error {
+	body, err := c.body()
+	if len(body) >= 4 {
+		f.frames = uint64(binary.BigEndian.Uint32(body))
 	}
-	if pixels := uint64(f.Shape.Width) * uint64(f.Shape.Height); pixels*f.bitsPerPixel/8 > f.dataBytes*codec.MaxDeflateRatio {
-		return nil, codec.Corrupt("%d bytes of PNG data cannot hold %v", f.dataBytes, f.Shape)
-	}
-	decoded, err := png.Decode(bufio.NewReaderSize(f.source.Section(ctx, 0, f.size), 64<<10))
-	if err != nil {
-		return nil, codec.Corrupt("%v", err)
-	}
-	// Where the file has no alpha, RGBA is opaque and so the same as NRGBA.
-	switch m := decoded.(type) {
-	case *image.Gray:
-		return imageops.FromSamples(m.Pix, f.Shape.Width, f.Shape.Height, 1)
-	case *image.RGBA:
-		return fromRGBA(ctx, m.Pix, f.Shape)
-	case *image.NRGBA:
-		return fromRGBA(ctx, m.Pix, f.Shape)
-	case *image.RGBA64:
-		return fromRGBA(ctx, m.Pix, f.Shape)
-	case *image.NRGBA64:
-		return fromRGBA(ctx, m.Pix, f.Shape)
-	case *image.Paletted:
-		if f.Shape.HasAlpha() {
-			// A tRNS chunk promises alpha even if it leaves every colour opaque.
-			m.Palette = append(slices.Clip(m.Palette), image.Transparent.C)
+	return err
+}
+
+func (f *file) noteData(c chunk) error {
+	if f.dataStart == 0 {
+		f.dataStart = c.offset
+		switch {
+		case f.frames > 1:
+			return codec.Unsupported("animated PNG (%d frames)", f.frames)
+		case f.frames == 1 && !f.pictureFrame:
+			return codec.Unsupported("animated PNG (1 frame, and a still picture beside it)")
+		case f.colorType == typePalette && f.palette == nil:
+			return codec.Corrupt("the PNG file has no palette before its pixels")
 		}
 	}
-	return imageops.FromImage(decoded)
+	f.dataEnd = c.end()
+	f.dataBytes += c.length
+	return nil
 }
+
+// checkWhole makes the checks that have to wait for the last chunk.
+func (f *file) checkWhole(last chunk) error {
+	if f.dataBytes == 0 {
+		return codec.Corrupt("the PNG file has no pixel data")
+	}
+	if uint64(f.Shape.Height)*uint64(f.storedBytes(f.Shape.Width)) > f.dataBytes*codec.MaxDeflateRatio {
+		return codec.Corrupt("%d bytes of PNG data cannot hold %v", f.dataBytes, f.Shape)
+	}
+	_, err := last.body()
+	return err
+}
+
+// storedBytes returns the length of a row of this many pixels as the file has it.
+func (f *file) storedBytes(pixels int) int { return (pixels*f.samples*f.bits + 7) / 8 }
