@@ -1,11 +1,25 @@
 package imageio
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/codec/describe"
+	"github.com/clkit-go/clkit/internal/codec/exif"
+	"github.com/clkit-go/clkit/internal/codec/ifd"
 )
 
 // Metadata is what a file says of its picture. The zero Metadata says nothing.
+//
+// Writing fits it to the image (see [WithMetadata]): a profile for other colours
+// is left out, Exif gets the image's size and loses its thumbnail, and a
+// description gets the image's shape and number of pages. Writing cannot know how
+// the image was scaled or turned, so the size of a pixel is the caller's to correct.
 type Metadata struct {
 	// ICC is the colour profile.
 	ICC []byte
@@ -30,14 +44,95 @@ const (
 	Centimetre = Unit(codec.Centimetre)
 )
 
-// Metadata returns the metadata of the upright image, or of a stack's first page.
+// Metadata returns a copy of the metadata of the upright image, or of a stack's
+// first page. Exif's orientation is 1, and after a quarter turn the two
+// resolutions have changed places. Exif's resolution stands in for a missing one.
 func (r *Reader) Metadata() Metadata {
-	return metadataOf(r.page.Metadata)
+	m, upright := r.page.Metadata, r.Shape()
+	m.ICC, m.Exif = bytes.Clone(m.ICC), bytes.Clone(m.Exif)
+	block, err := exif.Parse(m.Exif)
+	if err == nil && !describe.Measured(m.XResolution, m.YResolution, m.Unit, m.Description) {
+		x, y, unit := block.Resolution()
+		if describe.Measured(x, y, unit, "") || x > 0 && m.Unit == codec.NoUnit {
+			m.XResolution, m.YResolution, m.Unit = x, y, unit
+		}
+	}
+	if steps, turned := orientationSteps[r.page.Orientation]; turned {
+		turn := describe.Change{From: r.page.Shape, To: upright, StepX: steps[0], StepY: steps[1]}
+		m.XResolution, m.YResolution = turn.Resolution(m.XResolution, m.YResolution)
+		m.Description = describe.Alter(m.Description, r.Pages(), func(int) describe.Change { return turn }, func(string) {})
+	}
+	if err == nil {
+		correctExif(block, m, upright)
+		m.Exif = block.Bytes()
+	}
+	return metadataOf(m)
+}
+
+// orientationSteps has the ways through a stored picture that are right and down in the upright one.
+var orientationSteps = map[codec.Orientation][2][2]float64{
+	2: {{-1, 0}, {0, 1}}, 3: {{-1, 0}, {0, -1}}, 4: {{1, 0}, {0, -1}},
+	5: {{0, 1}, {1, 0}}, 6: {{0, -1}, {1, 0}}, 7: {{0, -1}, {-1, 0}}, 8: {{0, 1}, {-1, 0}},
+}
+
+func correctExif(block *exif.Block, m codec.Metadata, shape imageops.Shape) {
+	block.SetUpright(shape.Width, shape.Height)
+	if m.XResolution > 0 {
+		block.SetResolution(m.XResolution, m.YResolution, m.Unit)
+	}
 }
 
 // fit returns what of m is true of an image of this shape, for a codec to write.
-func (m Metadata) fit(_ imageops.Shape, _ Format, _ func(string)) codec.Metadata {
-	return m.stored()
+func (m Metadata) fit(shape imageops.Shape, format Format, warn func(string)) codec.Metadata {
+	switch format {
+	case TIFF:
+	case PNG, JPEG:
+		m.Description = ""
+	default:
+		return codec.Metadata{}
+	}
+	return m.fitPage([]imageops.Shape{shape}, warn)
+}
+
+// fitPage is fit for the first of a file's remaining pages.
+func (m Metadata) fitPage(shapes []imageops.Shape, warn func(string)) codec.Metadata {
+	fitted := codec.Metadata{ICC: fitProfile(m.ICC, shapes[0], warn), Description: describe.Fit(m.Description, shapes, warn)}
+	x, y := cmp.Or(m.XResolution, m.YResolution), cmp.Or(m.YResolution, m.XResolution)
+	if min(x, y) > 0 && max(x, y) < math.Inf(1) && m.Unit >= NoUnit && m.Unit <= Centimetre {
+		fitted.XResolution, fitted.YResolution, fitted.Unit = x, y, codec.Unit(m.Unit)
+	} else if x != 0 {
+		warn(fmt.Sprintf("the resolution is dropped: %g × %g in unit %d is none", x, y, m.Unit))
+	}
+	if len(m.Exif) == 0 {
+		return fitted
+	}
+	block, err := exif.Parse(bytes.TrimPrefix(m.Exif, []byte(ifd.ExifPrefix)))
+	if err != nil {
+		warn(fmt.Sprintf("the Exif block is dropped: %v", err))
+		return fitted
+	}
+	correctExif(block, fitted, shapes[0])
+	fitted.Exif = block.WithoutThumbnail()
+	return fitted
+}
+
+// fitProfile returns the profile if it is for the colours that the image has.
+func fitProfile(profile []byte, shape imageops.Shape, warn func(string)) []byte {
+	const spaceStart, spaceEnd = 16, 20 // in the profile's header
+	if len(profile) == 0 {
+		return nil
+	}
+	if len(profile) < spaceEnd {
+		warn("the colour profile is dropped: it is cut short")
+		return nil
+	}
+	switch space := string(profile[spaceStart:spaceEnd]); {
+	case space == "RGB " && shape.Channels >= 3, space == "GRAY" && shape.Channels < 3:
+		return profile
+	case space != "RGB " && space != "GRAY": // between those two, the caller chose to convert
+		warn(fmt.Sprintf("the colour profile is dropped: it is for %q, and the image is %v", strings.TrimSpace(space), shape))
+	}
+	return nil
 }
 
 func metadataOf(m codec.Metadata) Metadata {

@@ -3,8 +3,8 @@
 package stack
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 
 	"github.com/clkit-go/clkit/cl"
@@ -53,10 +53,42 @@ type Result struct {
 	Pages int
 }
 
-// Process filters job.In and writes the result to w.
-func Process(ctx context.Context, w io.Writer, job Job) (Result, error) {
-	return Result{}, errors.ErrUnsupported
+// Check refuses a job that cannot be done, such as a stack for a format that
+// holds one picture. It reads the pages' headers, and decodes none.
+func Check(job Job) error {
+	_, err := newPlan(job)
+	return err
 }
 
-// Check refuses a job whose result its format cannot hold, without decoding a page.
-func Check(job Job) error { return nil }
+// Process filters job.In and writes the result to w, with a few pages in memory
+// at a time. Its errors count pages from 1, as viewers do.
+func Process(ctx context.Context, w io.Writer, job Job) (Result, error) {
+	p, err := newPlan(job)
+	if err != nil {
+		return Result{}, err
+	}
+	out, err := newOutput(w, p)
+	if err != nil {
+		return Result{}, err
+	}
+	filter, err := newFilter(ctx, p)
+	if err != nil {
+		return Result{}, err
+	}
+	defer filter.close()
+
+	write := out.add
+	if job.Project != None {
+		write = (&projector{plan: p, out: out}).add
+	}
+	err = stream(ctx, p, p.order, filter.apply, func(s *slot) error {
+		if job.OnPage != nil {
+			job.OnPage()
+		}
+		return write(ctx, &s.out, s.page)
+	})
+	if err != nil {
+		return Result{}, cmp.Or(ctx.Err(), err)
+	}
+	return Result{Shape: p.outputs[0], Pages: len(p.outputs)}, out.close()
+}

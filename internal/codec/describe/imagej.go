@@ -1,0 +1,175 @@
+package describe
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clkit-go/clkit/imageops"
+)
+
+// imageJ is ImageJ's description: lines of key=value. The size of a pixel is
+// not among them: it is the TIFF resolution, in the unit that they name.
+type imageJ struct{ lines []string }
+
+var imageJAxes = map[byte]string{'C': "channels", 'Z': "slices", 'T': "frames"}
+
+func isImageJ(text string) bool {
+	return strings.HasPrefix(text, "ImageJ=") || strings.HasPrefix(text, "SCIFIO=")
+}
+
+func parseImageJ(text string) *imageJ {
+	return &imageJ{strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
+}
+
+func (d *imageJ) String() string { return strings.Join(d.lines, "\n") + "\n" }
+
+func (d *imageJ) find(key string) int {
+	return slices.IndexFunc(d.lines, func(line string) bool { return strings.HasPrefix(line, key+"=") })
+}
+
+func (d *imageJ) get(key string) string {
+	if i := d.find(key); i >= 0 {
+		return d.lines[i][len(key)+1:]
+	}
+	return ""
+}
+
+func (d *imageJ) set(key, value string) {
+	if i := d.find(key); i >= 0 {
+		d.lines[i] = key + "=" + value
+	} else {
+		d.lines = append(d.lines, key+"="+value)
+	}
+}
+
+func (d *imageJ) remove(keys ...string) {
+	d.lines = slices.DeleteFunc(d.lines, func(line string) bool {
+		key, _, _ := strings.Cut(line, "=")
+		return slices.Contains(keys, key)
+	})
+}
+
+func (d *imageJ) scale(key string, factor float64) {
+	if d.find(key) >= 0 {
+		d.set(key, scaled(d.get(key), factor))
+	}
+}
+
+// axes returns the three axes, for a file of so many pages.
+func (d *imageJ) axes(pages int) []Axis {
+	order := strings.ToUpper(strings.TrimSpace(d.get("order"))) // the fastest first
+	if !isOrder(order) {
+		order = "CZT"
+	}
+	axes := make([]Axis, len(order))
+	for i := range order {
+		axes[len(order)-1-i] = Axis{order[i], max(count(d.get(imageJAxes[order[i]]), 1), 1)}
+	}
+	// Some writers count the colours of an RGB page as channels.
+	if c := index(axes, 'C'); c >= 0 && product(axes) == pages*axes[c].Size {
+		axes[c].Size = 1
+	}
+	return axes
+}
+
+func isOrder(order string) bool {
+	return string(slices.Sorted(slices.Values([]byte(order)))) == "CTZ"
+}
+
+func (d *imageJ) setAxes(axes []Axis) {
+	set := func(key string, n int) {
+		if n > 1 {
+			d.set(key, strconv.Itoa(n))
+		} else if count(d.get(key), 0) != 1 {
+			d.remove(key)
+		}
+	}
+	set("images", product(axes))
+	for _, axis := range axes {
+		set(imageJAxes[axis.Name], axis.Size)
+	}
+}
+
+func (d *imageJ) series(pages int) ([]Series, error) {
+	if axes := d.axes(pages); product(axes) == pages {
+		return []Series{inOrder(axes)}, nil
+	}
+	return nil, nil
+}
+
+func (d *imageJ) project(pages int) error {
+	axes := d.axes(pages)
+	if product(axes) != pages {
+		axes, _ = recounted(axes, 1)
+	}
+	d.setAxes(projected(axes))
+	return nil
+}
+
+func (d *imageJ) fit(shapes []imageops.Shape) error {
+	pages := len(shapes)
+	if run(shapes) < pages {
+		return errors.New("ImageJ's stacks have pages of one shape, and these differ")
+	}
+	axes := d.axes(pages)
+	switch n := product(axes); {
+	case n == 1 && pages > 1: // a plain stack need not name its axis
+		d.setAxes(axes)
+		d.set("images", strconv.Itoa(pages))
+		return nil
+	case n != pages:
+		var ok bool
+		if axes, ok = recounted(axes, pages); !ok {
+			return fmt.Errorf("it is of a hyperstack of %d pages, and the file has %d", n, pages)
+		}
+	}
+	if d.setAxes(axes); pages == 1 {
+		d.remove("hyperstack", "mode", "loop")
+	}
+	return nil
+}
+
+func (d *imageJ) alter(_ int, changeOf func(int) Change, warn func(string)) {
+	change := changeOf(0)
+	if change.upright() {
+		d.scale("xorigin", 1/change.StepX[0]) // in pixels
+		d.scale("yorigin", 1/change.StepY[1])
+	} else {
+		d.remove("xorigin", "yorigin")
+	}
+	if x, y := d.get("unit"), d.get("yunit"); change.exchanged() && y != "" {
+		if d.find("zunit") < 0 {
+			d.set("zunit", x)
+		}
+		d.set("unit", y)
+		d.set("yunit", x)
+	}
+	d.scale("min", change.gain())
+	d.scale("max", change.gain())
+	if change.Levels == Remapped {
+		d.remove("min", "max") // ImageJ then finds a range to display
+	}
+	d.alterFunction(change, warn)
+}
+
+// alterFunction corrects the function, numbered cf and with the coefficients
+// c0, c1…, that turns stored integers into a measured quantity.
+func (d *imageJ) alterFunction(change Change, warn func(string)) {
+	const lastPolynomial = 3 // functions 0 to 3 are polynomials of degree 1 to 4
+	coefficients := []string{"c0", "c1", "c2", "c3", "c4"}
+	if d.find("cf") < 0 || change.Levels != Remapped && change.From.Depth == change.To.Depth {
+		return
+	}
+	if change.Levels != Remapped && change.To.Depth != imageops.Float32 && count(d.get("cf"), maxCount) <= lastPolynomial {
+		for power, key := range coefficients {
+			d.scale(key, math.Pow(change.gain(), -float64(power)))
+		}
+		return
+	}
+	d.remove(append(coefficients, "cf", "vunit", "zeroclip")...)
+	warn("ImageJ's calibration of values is dropped: it does not hold for the new samples")
+}
