@@ -2,42 +2,55 @@ package jpeg
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
 )
 
-// Colors says what becomes of a stream's components.
+// Colors says what becomes of the components of a stream inside another format.
 type Colors int
 
-// The treatments that a container can ask for.
+// The treatments that the other format can ask for.
 const (
 	AsStored  Colors = iota // each component is a channel
 	FromYCbCr               // three components become RGB
 )
 
-// DecodeBlock decodes one strip or tile of a TIFF file into dst.
+// DecodeBlock decodes one strip or tile of a TIFF file. tables is the JPEGTables
+// tag, or nil. dst has 8-bit samples and a channel for each component. If the
+// stream is taller or wider than dst, the rest is cut off.
 func DecodeBlock(ctx context.Context, tables, data []byte, colors Colors, dst *imageops.Image) error {
-	adobe := append([]byte("\xff\xd8\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00"), byte(colors))
-	stream := slices.Concat(adobe, bytes.TrimSuffix(tables, []byte{0xff, markerEnd})[min(2, len(tables)/2):], data[min(2, len(data)):])
-	page, err := open(codec.NewSource(bytes.NewReader(stream)))
+	h, err := readBlockHeader(ctx, tables, data)
 	if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), err)
 	}
-	if page.Shape.Width < dst.Width || page.Shape.Height < dst.Height || page.Shape.Channels != dst.Channels {
-		return codec.Corrupt("a JPEG stream of %v stands for a block of %v", page.Shape, dst.Shape)
+	if h.width < dst.Width || h.height < dst.Height || len(h.components) != dst.Channels || dst.Depth != imageops.Uint8 {
+		return codec.Corrupt("a JPEG stream of %d×%d with %d components stands for a block of %v",
+			h.width, h.height, len(h.components), dst.Shape)
 	}
-	whole, err := imageops.NewImage(page.Shape)
-	if err != nil {
-		return err
+	switch {
+	case colors == AsStored || dst.Channels == 1:
+		return h.decode(ctx, dst, interleave)
+	case dst.Channels == 3:
+		return h.decode(ctx, dst, fromYCbCr)
+	default:
+		return codec.Unsupported("YCbCr JPEG with %d components", dst.Channels)
 	}
-	if err := page.Decode(ctx, whole); err != nil {
-		return err
+}
+
+func readBlockHeader(ctx context.Context, shared, data []byte) (*header, error) {
+	var given tables
+	for segments := newSegmentReader(ctx, codec.NewSource(bytes.NewReader(shared)), 0); segments.offset < uint64(len(shared)); {
+		s, err := segments.next()
+		if err = cmp.Or(err, given.read(s)); err != nil {
+			return nil, err
+		}
+		if s.marker == markerEnd {
+			break
+		}
 	}
-	for y := range dst.Height {
-		copy(dst.Pix[y*dst.RowBytes():][:dst.RowBytes()], whole.Pix[y*whole.RowBytes():])
-	}
-	return nil
+	given.interval = 0 // unlike the tables, it ends with its stream
+	return readHeader(ctx, codec.NewSource(bytes.NewReader(data)), given)
 }

@@ -1,83 +1,71 @@
 package jpeg
 
-import (
-	"context"
-	"image"
+import "encoding/binary"
 
-	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/parallel"
+// Sums of samples are formed four at a time, in the 16-bit lanes of a word.
+const (
+	eachLane = 0x0001_0001_0001_0001
+	lowBytes = 0xff * eachLane
 )
 
-// fromPlanes combines the planes, row by row, into RGB. Where chroma has half the samples,
-// each lies between two pixels, so a pixel takes ¾ of the nearer and ¼ of the
-// farther. libjpeg does the same; repeating them would leave steps at coloured edges.
-func fromPlanes(ctx context.Context, src *image.YCbCr, shape imageops.Shape, combine func(dst, luma, cb, cr []byte)) (*imageops.Image, error) {
-	across, down := 1, 1
-	switch src.SubsampleRatio {
-	case image.YCbCrSubsampleRatio422:
-		across = 2
-	case image.YCbCrSubsampleRatio440:
-		down = 2
-	case image.YCbCrSubsampleRatio420:
-		across, down = 2, 2
-	case image.YCbCrSubsampleRatio411:
-		across = 4
-	case image.YCbCrSubsampleRatio410:
-		across, down = 4, 2
+// interpolated reports whether the component is stretched smoothly. Where it has
+// half the samples, each lies between two pixels, so a pixel takes ¾ of the nearer
+// and ¼ of the farther. Otherwise they are repeated. The choice is libjpeg's.
+func (c *component) interpolated() bool {
+	return c.stretchX == 1 && c.stretchY == 2 || c.stretchX == 2 && c.stretchY <= 2 && c.width > 2
+}
+
+// stretch returns a sample for each pixel of row y, in dst if need be. The lines
+// begin with their spare sample. Halves round up and down by turns, which leaves
+// the mean as it is.
+func (c *component) stretch(dst, near, far []byte, y int) []byte {
+	switch smooth := c.interpolated(); {
+	case smooth && c.stretchX == 1:
+		blendLines(dst, near[1:], far[1:], uint64(1+y%2)*eachLane)
+	case smooth && c.stretchY == 1:
+		double(dst, near, near, 4*eachLane, 8*eachLane)
+	case smooth:
+		double(dst, near, far, 8*eachLane, 7*eachLane)
+	case c.stretchX == 1:
+		return near[1:]
 	default:
-	}
-	dst, err := imageops.NewImage(shape)
-	if err != nil {
-		return nil, err
-	}
-	columns, rows := (shape.Width+across-1)/across, (shape.Height+down-1)/down
-	return dst, parallel.For(ctx, shape.Height, 32, func(top, bottom int) {
-		cb, cr := make([]byte, columns*across), make([]byte, columns*across)
-		for y := top; y < bottom; y++ {
-			near, far := y/down, y/down
-			if down == 2 && across <= 2 {
-				far = min(max(near+2*(y%2)-1, 0), rows-1)
-			}
-			stretch(cb, src.Cb[near*src.CStride:][:columns], src.Cb[far*src.CStride:][:columns])
-			stretch(cr, src.Cr[near*src.CStride:][:columns], src.Cr[far*src.CStride:][:columns])
-			combine(dst.Pix[y*shape.RowBytes():], src.Y[y*src.YStride:][:shape.Width], cb, cr)
-		}
-	})
-}
-
-// stretch fills a row of pixels from the two rows of chroma that it lies between.
-func stretch(dst, near, far []byte) {
-	blend := func(i int) int { return 3*int(near[i]) + int(far[i]) }
-	if across := len(dst) / len(near); across != 2 {
-		for i := range near {
-			for j := range across {
-				dst[i*across+j] = byte((blend(i) + 2) >> 2)
+		for x, sample := range near[1:][:c.width] {
+			for i := range c.stretchX {
+				dst[x*c.stretchX+i] = sample
 			}
 		}
-		return
 	}
-	before, here := blend(0), blend(0)
-	for i := range near {
-		after := blend(min(i+1, len(near)-1))
-		// Halves round up and down by turns, which leaves the mean as it is.
-		dst[2*i], dst[2*i+1] = byte((3*here+before+8)>>4), byte((3*here+after+7)>>4)
-		before, here = here, after
+	return dst
+}
+
+// weigh returns 3×near + far for the even and the odd ones of eight samples.
+func weigh(near, far []byte) (even, odd uint64) {
+	a, b := binary.LittleEndian.Uint64(near), binary.LittleEndian.Uint64(far)
+	return 3*(a&lowBytes) + b&lowBytes, 3*(a>>8&lowBytes) + b>>8&lowBytes
+}
+
+func blendLines(dst, near, far []byte, rounding uint64) {
+	for x := 0; x < len(dst); x += 8 {
+		even, odd := weigh(near[x:x+8], far[x:x+8])
+		binary.LittleEndian.PutUint64(dst[x:x+8], (even+rounding)>>2&lowBytes|(odd+rounding)<<6&^lowBytes)
 	}
 }
 
-// toRGB applies JFIF's matrix, in fixed point with 16 bits after the point.
-func toRGB(dst, luma, cb, cr []byte) {
-	level := func(v int32) byte { return byte(min(max(v>>16, 0), 255)) }
-	cb, cr = cb[:len(luma)], cr[:len(luma)]
-	for x := range luma {
-		y, blue, red := int32(luma[x])<<16+1<<15, int32(cb[x])-128, int32(cr[x])-128
-		rgb := dst[3*x : 3*x+3]
-		rgb[0], rgb[1], rgb[2] = level(y+91881*red), level(y-22554*blue-46802*red), level(y+116130*blue)
+// double makes sixteen pixels from every eight samples of two lines.
+func double(dst, near, far []byte, roundLeft, roundRight uint64) {
+	pixelPairs := func(before, here, after uint64) uint64 {
+		return (3*here+before+roundLeft)>>4&lowBytes | (3*here+after+roundRight)<<4&^lowBytes
 	}
-}
-
-func interleave(dst, red, green, blue []byte) {
-	for x := range red {
-		dst[3*x], dst[3*x+1], dst[3*x+2] = red[x], green[x], blue[x]
+	for ; len(dst) >= 16 && len(near) >= 16 && len(far) >= 16; dst, near, far = dst[16:], near[8:], far[8:] {
+		before, even := weigh(near, far)
+		odd, after := weigh(near[2:], far[2:])
+		a, b := pixelPairs(before, even, odd), pixelPairs(even, odd, after)
+		// The lanes of a and b take turns in the output.
+		const evenLanes = 0x0000_ffff_0000_ffff
+		first, second := a&evenLanes|b&evenLanes<<16, a>>16&evenLanes|b&^evenLanes
+		binary.LittleEndian.PutUint32(dst, uint32(first))
+		binary.LittleEndian.PutUint32(dst[4:], uint32(second))
+		binary.LittleEndian.PutUint32(dst[8:], uint32(first>>32))
+		binary.LittleEndian.PutUint32(dst[12:], uint32(second>>32))
 	}
 }

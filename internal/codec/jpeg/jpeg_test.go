@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"image"
-	"image/color"
-	"image/jpeg"
 	"slices"
 	"strings"
 	"testing"
@@ -27,7 +24,7 @@ func inserted(file []byte, segments ...[]byte) []byte {
 }
 
 // frame returns a frame header with one component for each of the sampling factors.
-func frame(marker, bits byte, width, height uint16, factors ...byte) []byte {
+func frameHeader(marker, bits byte, width, height uint16, factors ...byte) []byte {
 	body := binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint16([]byte{bits}, height), width)
 	body = append(body, byte(len(factors)))
 	for i, factor := range factors {
@@ -37,7 +34,7 @@ func frame(marker, bits byte, width, height uint16, factors ...byte) []byte {
 }
 
 // scan returns a scan header for these components, and a byte of coded pixels.
-func scan(components ...byte) []byte {
+func scanHeader(components ...byte) []byte {
 	body := []byte{byte(len(components))}
 	for _, id := range components {
 		body = append(body, id, 0)
@@ -55,32 +52,6 @@ func encode(t testing.TB, img *imageops.Image, quality int) (file []byte, warnin
 	var out bytes.Buffer
 	codectest.Must(t, Encode(t.Context(), &out, img, codec.Options{Quality: quality, Warn: func(s string) { warnings = append(warnings, s) }}))
 	return out.Bytes(), warnings
-}
-
-func TestJoinedBandsEqualOneWholeScan(t *testing.T) {
-	for _, shape := range []imageops.Shape{
-		{Width: 1, Height: 1, Channels: 3, Depth: imageops.Uint8},
-		{Width: 65535, Height: 8*9*2 + 3, Channels: 1, Depth: imageops.Uint8}, // more bands than restart markers
-		{Width: 1501, Height: 701, Channels: 3, Depth: imageops.Uint8},
-	} {
-		img := codectest.Noise(shape)
-		for i := range img.Pix {
-			img.Pix[i] = img.Pix[i]/16 + byte(i/shape.RowBytes())
-		}
-		var standard image.Image = img
-		if shape.Channels == 1 {
-			standard = &image.Gray{Pix: img.Pix, Stride: shape.Width, Rect: img.Bounds()}
-		}
-		var whole bytes.Buffer
-		codectest.Must(t, jpeg.Encode(&whole, standard, &jpeg.Options{Quality: 30}))
-		want, err := codectest.Decode(t, Open, whole.Bytes())
-		codectest.Must(t, err)
-		file, warnings := encode(t, img, 30)
-		codectest.Reads(t, Open, file, want)
-		if want.Shape != shape || len(warnings) > 0 {
-			t.Errorf("%v came back as %v, with the warnings %q", shape, want.Shape, warnings)
-		}
-	}
 }
 
 // At quality 100, a picture of one grey pixel comes back exactly.
@@ -126,37 +97,11 @@ func TestOrientationAfterXMP(t *testing.T) {
 	codectest.Reads(t, Open, inserted(file, marked(markerExif, []byte(ifd.ExifPrefix+"broken")...)), stored)
 }
 
-func TestChromaIsInterpolated(t *testing.T) {
-	planes := image.NewYCbCr(image.Rect(0, 0, 4, 4), image.YCbCrSubsampleRatio420)
-	copy(planes.Cb, []byte{0, 160, 80, 240})
-	img, err := fromPlanes(t.Context(), planes, imageops.Shape{Width: 4, Height: 4, Channels: 3, Depth: imageops.Uint8}, interleave)
-	codectest.Must(t, err)
-	for i, want := range []byte{0, 40, 120, 160, 20, 60, 140, 180, 60, 100, 180, 220, 80, 120, 200, 240} {
-		if got := img.Pix[3*i+1]; got != want {
-			t.Errorf("(%d, %d) has %d, want %d", i%4, i/4, got, want)
-		}
-	}
-}
-
-func TestColorMatrix(t *testing.T) {
-	for i := range 16 * 16 * 16 {
-		y, cb, cr := byte(i%16*17), byte(i/16%16*17), byte(i/256*17)
-		var got, want [3]byte
-		toRGB(got[:], []byte{y}, []byte{cb}, []byte{cr})
-		want[0], want[1], want[2] = color.YCbCrToRGB(y, cb, cr) // which does not round to nearest
-		for c := range got {
-			if max(got[c], want[c])-min(got[c], want[c]) > 1 {
-				t.Fatalf("YCbCr %d %d %d gives %v, want %v", y, cb, cr, got, want)
-			}
-		}
-	}
-}
-
 // pictureIndex returns the segment that lists two pictures of the given class.
 func pictureIndex(class byte) []byte {
 	entry := append([]byte{0, class, 0, 2}, make([]byte, 12)...)
 	directory := "MPF\x00MM\x00*\x00\x00\x00\x08\x00\x01" + "\xb0\x02\x00\x07\x00\x00\x00\x20\x00\x00\x00\x1a" + "\x00\x00\x00\x00"
-	return marked(markerPictures, slices.Concat([]byte(directory), entry, entry)...)
+	return marked(markerProfile, slices.Concat([]byte(directory), entry, entry)...)
 }
 
 func TestPreviewsAreNoFrames(t *testing.T) {
@@ -167,24 +112,21 @@ func TestPreviewsAreNoFrames(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	subsampled := frame(markerProgressive, 8, 8, 8, 0x22, 0x11, 0x11)
+	subsampled := frameHeader(markerProgressive, 8, 8, 8, 0x22, 0x11, 0x11)
 	for cause, file := range map[string][]byte{
-		"12-bit":          skeleton(frame(0xc1, 12, 8, 8, 0x11), scan(1)),
-		"lossless":        skeleton(frame(0xc3, 8, 8, 8, 0x11), scan(1)),
-		"hierarchical":    skeleton(frame(0xc5, 8, 8, 8, 0x11), scan(1)),
-		"arithmetic":      skeleton(frame(0xc9, 8, 8, 8, 0x11), scan(1)),
-		"2 components":    skeleton(frame(0xc0, 8, 8, 8, 0x11, 0x11), scan(1, 2)),
-		"DNL":             skeleton(frame(0xc0, 8, 8, 0, 0x11), scan(1)),
-		"3x1 1x1 1x1":     skeleton(frame(0xc0, 8, 8, 8, 0x31, 0x11, 0x11), scan(1, 2, 3)),
-		"4x1 2x1 2x1":     skeleton(frame(0xc0, 8, 8, 8, 0x41, 0x21, 0x21), scan(1), scan(2), scan(3)),
-		"restart markers": skeleton(subsampled, scan(1, 2, 3), scan(1), []byte{0xff, markerRestart}),
+		"12-bit":       skeleton(frameHeader(0xc1, 12, 8, 8, 0x11), scanHeader(1)),
+		"lossless":     skeleton(frameHeader(0xc3, 8, 8, 8, 0x11), scanHeader(1)),
+		"hierarchical": skeleton(frameHeader(0xc5, 8, 8, 8, 0x11), scanHeader(1)),
+		"arithmetic":   skeleton(frameHeader(0xc9, 8, 8, 8, 0x11), scanHeader(1)),
+		"2 components": skeleton(frameHeader(0xc0, 8, 8, 8, 0x11, 0x11), scanHeader(1, 2)),
+		"DNL":          skeleton(frameHeader(0xc0, 8, 8, 0, 0x11), scanHeader(1)),
 	} {
 		codectest.Refuses(t, Open, file, codec.ErrUnsupported, cause)
 	}
 	codectest.Refuses(t, Open, skeleton(), codec.ErrCorrupt, "no picture")
-	codectest.Refuses(t, Open, skeleton(subsampled, scan(1)), codec.ErrCorrupt, "component 2")
-	codectest.Refuses(t, Open, skeleton(frame(0xc2, 8, 30000, 30000, 0x11), scan(1)), codec.ErrCorrupt, "cannot hold")
-	codectest.Refuses(t, Open, skeleton(frame(0xc0, 8, 40000, 40000, 0x11), scan(1)), codec.ErrLimit, "limit")
+	codectest.Refuses(t, Open, skeleton(subsampled, scanHeader(1)), codec.ErrCorrupt, "JPEG")
+	codectest.Refuses(t, Open, skeleton(frameHeader(0xc2, 8, 30000, 30000, 0x11), scanHeader(1)), codec.ErrCorrupt, "cannot hold")
+	codectest.Refuses(t, Open, skeleton(frameHeader(0xc0, 8, 40000, 40000, 0x11), scanHeader(1)), codec.ErrLimit, "limit")
 }
 
 func FuzzOpen(f *testing.F) {

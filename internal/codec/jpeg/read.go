@@ -1,223 +1,112 @@
-// Package jpeg reads and writes JPEG files through image/jpeg. Around it, it reads
-// the orientation, names the kinds of file that package cannot decode, interpolates
-// chroma as other decoders do, and encodes on all cores.
+// Package jpeg reads and writes JPEG files with Huffman coding, as ITU-T T.81
+// defines them. It rounds as libjpeg does, so its pixels are those of other programs.
+//
+// A picture is cut into units, each with a few blocks of 8×8 samples from every
+// component. The decoder works on one row of units at a time, and takes it through
+// all the scans of the file before it turns the row into pixels. So not even a
+// progressive file needs memory for all its coefficients. decode.go has the schedule.
 package jpeg
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"encoding/binary"
-	"errors"
-	"image"
-	"image/color"
-	"image/jpeg"
-	"io"
-	"math"
-	"slices"
-	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
-	"github.com/clkit-go/clkit/internal/codec/ifd"
 )
 
-// A file is what the segments before the first scan say.
-type file struct {
-	codec.Page
-	source     *codec.Source
-	components []component
-}
-
-// A component is a plane such as luma, with its blocks across and down in a coded unit.
-type component struct {
-	id           byte
-	across, down int
+// A header is what the segments up to the first scan say.
+type header struct {
+	frame
+	tables
+	labels
+	source    *codec.Source
+	firstScan []byte // the body of its segment
+	offset    uint64 // of its coded data
 }
 
 // Open reads the segments before the first scan.
 func Open(source *codec.Source) (codec.File, error) { return codec.Single(open(source)) }
 
 func open(source *codec.Source) (codec.Page, error) {
-	f := &file{source: source}
-	f.Decode = f.decode
-	hasHuffman, hasExif := false, false
-	for segments := f.segments(context.Background(), 512); ; {
+	h, err := readHeader(context.Background(), source, tables{})
+	switch {
+	case err != nil:
+		return codec.Page{}, err
+	case len(h.components) == 2:
+		return codec.Page{}, codec.Unsupported("JPEG with 2 components")
+	case h.views > 1:
+		return codec.Page{}, codec.Unsupported("multi-picture JPEG (MPO) with %d frames", h.views)
+	}
+	return codec.Page{
+		Shape:       imageops.Shape{Width: h.width, Height: h.height, Channels: min(len(h.components), 3), Depth: imageops.Uint8},
+		Orientation: h.orientation(),
+		Metadata:    h.metadata(),
+		Decode: func(ctx context.Context, dst *imageops.Image) error {
+			return h.decode(ctx, dst, h.converter())
+		},
+	}, nil
+}
+
+// readHeader reads up to the first scan, and adds to the tables that it is given.
+func readHeader(ctx context.Context, source *codec.Source, given tables) (*header, error) {
+	h := &header{source: source, tables: given}
+	for segments := newSegmentReader(ctx, source, 0); ; {
 		s, err := segments.next()
 		switch {
 		case err != nil:
-		case s.marker == markerHuffman:
-			hasHuffman = true
-		case s.marker == markerArithmetic:
-		case s.marker >= markerBaseline && s.marker <= markerLastFrame:
-			err = f.readFrame(s)
 		case s.marker == markerJPEGLS:
 			err = codec.Unsupported("JPEG-LS")
-		case s.marker == markerExif && !hasExif && bytes.HasPrefix(s.body, []byte(ifd.ExifPrefix)):
-			f.Orientation, hasExif = ifd.ExifOrientation(s.body), true
-		case s.marker == markerPictures && bytes.HasPrefix(s.body, []byte("MPF\x00")):
-			if views := countViews(s.body[4:]); views > 1 {
-				err = codec.Unsupported("multi-picture JPEG (MPO) with %d frames", views)
-			}
-		case s.marker == markerEnd, s.marker == markerScan && f.components == nil:
+		case s.marker == markerHierarchy:
+			err = errHierarchical
+		case s.isFrame():
+			err = h.frame.read(s, source)
+		case s.marker == markerEnd, s.marker == markerScan && h.components == nil:
 			err = codec.Corrupt("the JPEG file has no picture")
-		case s.marker == markerScan && !hasHuffman:
-			err = codec.Unsupported("JPEG without Huffman tables (a Motion JPEG frame)")
 		case s.marker == markerScan:
-			return f.Page, nil
-		}
-		if err != nil {
-			return codec.Page{}, err
-		}
-	}
-}
-
-func (f *file) segments(ctx context.Context, bufferSize int) *segmentReader {
-	return &segmentReader{r: bufio.NewReaderSize(f.source.Section(ctx, 0, math.MaxInt64), bufferSize)}
-}
-
-func (f *file) readFrame(s segment) error {
-	if f.components != nil || len(s.body) < 9 || len(s.body) != 6+3*int(s.body[5]) {
-		return codec.Corrupt("the JPEG frame header is malformed or repeated")
-	}
-	height, width := binary.BigEndian.Uint16(s.body[1:]), binary.BigEndian.Uint16(s.body[3:])
-	switch count := s.body[5]; {
-	case s.marker&3 == 3:
-		return codec.Unsupported("lossless JPEG")
-	case s.marker&8 != 0:
-		return codec.Unsupported("JPEG with arithmetic coding")
-	case s.marker > markerProgressive:
-		return codec.Unsupported("hierarchical JPEG")
-	case s.body[0] != 8:
-		return codec.Unsupported("%d-bit JPEG", s.body[0])
-	case count == 2 || count > 4:
-		return codec.Unsupported("JPEG with %d components", count)
-	case height == 0 && width != 0:
-		return codec.Unsupported("JPEG whose height follows its pixels (DNL)")
-	}
-	for c := range slices.Chunk(s.body[6:], 3) {
-		across, down := int(c[1]>>4), int(c[1]&15)
-		if min(across, down) < 1 || max(across, down) > 4 {
-			return codec.Corrupt("JPEG has no sampling factors %d×%d", across, down)
-		}
-		f.components = append(f.components, component{c[0], across, down})
-	}
-	f.Shape = imageops.Shape{Width: int(width), Height: int(height), Channels: min(len(f.components), 3), Depth: imageops.Uint8}
-	return f.source.CheckSize(uint64(width), uint64(height))
-}
-
-// countViews returns how many pictures of a multi-picture index are frames in
-// their own right (stereo, panorama), rather than previews or gain maps.
-func countViews(block []byte) (views int) {
-	const tagEntries, entrySize, classMultiFrame = 0xb002, 16, 2
-	index, order, err := ifd.Embedded(block)
-	if err != nil {
-		return 0
-	}
-	for entries := index.Bytes(tagEntries); len(entries) >= entrySize; entries = entries[entrySize:] {
-		if order.Uint32(entries)>>16&0xff == classMultiFrame {
-			views++
-		}
-	}
-	return views
-}
-
-// checkScans walks to the end of the file and returns its size. That costs
-// little, and finds what image/jpeg would misread or allocate for in vain.
-func (f *file) checkScans(ctx context.Context) (size uint64, err error) {
-	var unit component // the largest factors, which span a coded unit
-	for _, c := range f.components {
-		unit.across, unit.down = max(unit.across, c.across), max(unit.down, c.down)
-	}
-	unscanned := slices.Clone(f.components)
-	var coded uint64 // the bytes from the first scan on
-	severalBlocks := false
-	for segments := f.segments(ctx, 64<<10); ; {
-		s, err := segments.next()
-		if err != nil {
-			return 0, err
-		}
-		if len(unscanned) < len(f.components) {
-			coded += segments.offset - size
-		}
-		size = segments.offset
-		switch {
-		case s.marker == markerScan && len(s.body) > 0 && len(s.body) > 2*int(s.body[0]):
-			severalBlocks = false
-			for selector := range slices.Chunk(s.body[1:1+2*int(s.body[0])], 2) {
-				selected := func(c component) bool { return c.id == selector[0] }
-				unscanned = slices.DeleteFunc(unscanned, selected)
-				// A scan of one component has a block to the unit, whatever its
-				// factors. image/jpeg counts by the factors all the same.
-				if i := slices.IndexFunc(f.components, selected); i >= 0 && s.body[0] == 1 && len(f.components) > 1 {
-					c := f.components[i]
-					if c.across != 1 && c.across != unit.across || c.down != 1 && c.down != unit.down {
-						return 0, f.unsupportedSampling()
-					}
-					severalBlocks = c.across*c.down > 1
-				}
-			}
-		case s.marker&^7 == markerRestart && severalBlocks:
-			return 0, codec.Unsupported("progressive or multi-scan JPEG with both chroma subsampling and restart markers")
-		case s.marker == markerEnd && len(unscanned) > 0:
-			return 0, codec.Corrupt("the JPEG file has no data for component %d", unscanned[0].id)
-		case s.marker == markerEnd:
-			// Each block of 64 pixels takes at least a bit.
-			if uint64(f.Shape.Width)*uint64(f.Shape.Height)/64 > 8*coded {
-				return 0, codec.Corrupt("%d bytes of JPEG data cannot hold %v", coded, f.Shape)
-			}
-			return size, nil
-		}
-	}
-}
-
-func (f *file) unsupportedSampling() error {
-	var factors []byte
-	for _, c := range f.components {
-		factors = append(factors, ' ', byte('0'+c.across), 'x', byte('0'+c.down))
-	}
-	return codec.Unsupported("JPEG with the sampling factors%s", factors)
-}
-
-func (f *file) decode(ctx context.Context, dst *imageops.Image) error {
-	img, err := f.decodeNew(ctx)
-	if err == nil {
-		copy(dst.Pix, img.Pix)
-	}
-	return err
-}
-
-func (f *file) decodeNew(ctx context.Context) (*imageops.Image, error) {
-	size, err := f.checkScans(ctx)
-	if err != nil {
-		return nil, err
-	}
-	config, err := jpeg.DecodeConfig(f.source.Section(ctx, 0, size))
-	isRGB := err == nil && config.ColorModel == color.RGBAModel
-	// Of an RGB file, image/jpeg would repeat the samples of a subsampled green or blue.
-	// Told at the last moment, by a JFIF segment, that they are YCbCr, it hands over the planes.
-	input := io.MultiReader(f.source.Section(ctx, 0, size-2), strings.NewReader(jfif+"\xff\xd9"))
-	decoded, err := jpeg.Decode(bufio.NewReaderSize(input, 64<<10))
-	if feature, ok := errors.AsType[jpeg.UnsupportedError](err); ok {
-		switch feature {
-		case "luma/chroma subsampling ratio":
-			return nil, f.unsupportedSampling()
-		case "unknown marker", "excessive DC component": // with a frame header that we accept, these are damage
-			return nil, codec.Corrupt("invalid JPEG data: %s", string(feature))
+			h.firstScan, h.offset = s.body, segments.offset
+			return h, h.checkLength()
 		default:
-			return nil, codec.Unsupported("JPEG: %s", string(feature))
+			h.labels.read(s)
+			err = h.tables.read(s)
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	if err != nil {
-		return nil, codec.Corrupt("%v", err)
+}
+
+// checkLength refuses a file too short for its picture: each block takes a bit at least.
+func (h *header) checkLength() error {
+	blocks := 0
+	for _, c := range h.components {
+		blocks += ceilDiv(c.width, 8) * ceilDiv(c.height, 8)
 	}
-	planes, ok := decoded.(*image.YCbCr)
+	if !h.source.Has(h.offset, uint64(blocks/8)) {
+		return codec.Corrupt("the file is truncated: its JPEG data cannot hold %d×%d pixels", h.width, h.height)
+	}
+	return nil
+}
+
+// converter decides what the components stand for. T.81 does not say, so this
+// weighs the evidence as libjpeg does: JFIF, then Adobe's segment, then the components' names.
+func (h *header) converter() converter {
+	var names []byte
+	for _, c := range h.components {
+		names = append(names, c.name)
+	}
 	switch {
-	case !ok: // grey or CMYK
-		return imageops.FromImage(decoded)
-	case isRGB:
-		return fromPlanes(ctx, planes, f.Shape, interleave)
+	case len(names) == 1:
+		return interleave
+	case len(names) == 4 && h.hasAdobe && h.adobeTransforms:
+		return fromYCCK
+	case len(names) == 4:
+		return fromCMYK
+	case h.jfif != nil:
+		return fromYCbCr
+	case h.hasAdobe && !h.adobeTransforms, !h.hasAdobe && bytes.Equal(names, []byte("RGB")):
+		return interleave
 	default:
-		return fromPlanes(ctx, planes, f.Shape, toRGB)
+		return fromYCbCr
 	}
 }

@@ -1,41 +1,51 @@
 package jpeg
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
-	"image"
-	"image/jpeg"
 	"io"
 	"math"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
-	"github.com/clkit-go/clkit/internal/sample"
 )
 
-// bandPixels is about how much of the image one core encodes at a time. It keeps
-// a band's coded units within the 16 bits of a restart interval.
-const bandPixels = 1 << 20
+const (
+	// bandPixels is about how much of the image one core encodes at a time. It keeps
+	// a band's units within the 16 bits of a restart interval.
+	bandPixels = 1 << 18
+	// fullChromaQuality is the quality from which colour keeps its resolution.
+	fullChromaQuality = 95
+)
 
-// jfif is the segment that says colour is YCbCr: version 1.1, square pixels, no thumbnail.
-const jfif = "\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
-
-// A band is a run of rows, encoded as a JPEG file of its own.
-type band struct {
-	pix         []byte
-	file        bytes.Buffer
-	transparent bool
+// An encoder is what the bands of one file share.
+type encoder struct {
+	frame
+	img      *imageops.Image
+	bandRows int      // of units
+	codings  []coding // for luma and, in a colour image, chroma: by quantizerSlot
 }
 
-// Encode writes an 8- or 16-bit image as baseline JPEG, with colour at 4:2:0.
+// A coding is the tables for one kind of component.
+type coding struct {
+	steps    quantizer
+	divisors divisors
+	dc, ac   codebook
+}
+
+// A band is a run of rows of units, with the memory to encode it.
+type band struct {
+	bitWriter
+	separator
+}
+
+// Encode writes an 8- or 16-bit image as baseline JPEG. Colour is 4:2:0, or 4:4:4
+// from quality 95 up.
 //
 // A restart marker puts a decoder back in the state it had at the start of the
-// scan. So bands that were encoded apart, with the same tables, make one picture
-// when their coded pixels are joined by such markers.
+// scan. So bands that are encoded apart make one picture when such markers join them.
 func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
 	if max(img.Width, img.Height) > math.MaxUint16 {
 		return fmt.Errorf("%w: JPEG has a limit of %d pixels a side, and the image is %d×%d: use PNG or TIFF",
@@ -44,34 +54,17 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	if img.Depth == imageops.Uint16 {
 		options.Warn("JPEG holds 8 bits a sample: the 16-bit image is rounded (PNG and TIFF keep it)")
 	}
-	side := 8 // of a coded unit
-	if img.Channels >= 3 {
-		side = 16
+	e := newEncoder(img, options.Quality)
+	if _, err := w.Write(e.appendHeader(appendMetadata([]byte{0xff, markerStart}, options.Metadata, options.Warn))); err != nil {
+		return err
 	}
-	unitsAcross := (img.Width + side - 1) / side
-	unitsDown := max(1, bandPixels/(unitsAcross*side*side))
-	rows := unitsDown * side
-	bands := (img.Height + rows - 1) / rows
 	transparent := false
-	err := codec.EncodeBands(ctx, bands, func(b *band, i int) error {
-		b.file.Reset()
-		return jpeg.Encode(&b.file, b.flatten(img, i*rows, min((i+1)*rows, img.Height)), &jpeg.Options{Quality: options.Quality})
-	}, func(b *band, i int) error {
+	err := codec.EncodeBands(ctx, ceilDiv(e.unitsDown, e.bandRows), func(b *band, i int) error {
+		e.encodeBand(b, i)
+		return nil
+	}, func(b *band, _ int) error {
 		transparent = transparent || b.transparent
-		before, coded, err := split(b.file.Bytes(), img.Height, unitsAcross*unitsDown)
-		if err != nil {
-			return err
-		}
-		if i > 0 {
-			before = []byte{0xff, markerRestart + byte((i-1)%8)}
-		}
-		if i < bands-1 {
-			coded = coded[:len(coded)-2] // without the marker that ends the file
-		}
-		if _, err := w.Write(before); err != nil {
-			return err
-		}
-		_, err = w.Write(coded)
+		_, err := w.Write(b.coded)
 		return err
 	})
 	if err == nil && transparent {
@@ -80,77 +73,94 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	return err
 }
 
-// split cuts a band's file where its coded pixels begin, and rewrites the header
-// for the whole picture: its height, and a restart after every interval units.
-func split(file []byte, height, interval int) (header, coded []byte, err error) {
-	header = append([]byte{0xff, markerStart}, jfif...)
-	add := func(marker byte, body []byte) {
-		header = binary.BigEndian.AppendUint16(append(header, 0xff, marker), uint16(2+len(body)))
-		header = append(header, body...)
+func newEncoder(img *imageops.Image, quality int) *encoder {
+	e := &encoder{img: img, frame: frame{width: img.Width, height: img.Height}}
+	factor := 2
+	if quality >= fullChromaQuality {
+		factor = 1
 	}
-	for segments := (segmentReader{r: bufio.NewReader(bytes.NewReader(file))}); ; {
-		s, err := segments.next()
-		if err != nil {
-			return nil, nil, err
-		}
-		switch s.marker {
-		case markerStart:
-		case markerBaseline:
-			binary.BigEndian.PutUint16(s.body[1:], uint16(height))
-			add(s.marker, s.body)
-		case markerScan:
-			add(markerInterval, binary.BigEndian.AppendUint16(nil, uint16(interval)))
-			add(s.marker, s.body)
-			return header, file[segments.offset:], nil
-		default:
-			add(s.marker, s.body)
-		}
-	}
-}
-
-// flatten returns rows top…bottom−1 in 8 bits and on white, as one of the types
-// that image/jpeg reads without a call for each pixel.
-func (b *band) flatten(img *imageops.Image, top, bottom int) image.Image {
-	bounds := image.Rect(0, 0, img.Width, bottom-top)
-	rows := img.Pix[top*img.RowBytes() : bottom*img.RowBytes()]
-	pixelBytes := 1
+	e.components = []component{{name: 1, across: factor, down: factor}}
+	e.codings = []coding{newCoding(0, quality)}
 	if img.Channels >= 3 {
-		pixelBytes = 4
+		e.components = append(e.components,
+			component{name: 2, across: 1, down: 1, quantizerSlot: 1}, component{name: 3, across: 1, down: 1, quantizerSlot: 1})
+		e.codings = append(e.codings, newCoding(1, quality))
 	}
-	size := bounds.Dx() * bounds.Dy() * pixelBytes
-	b.pix = slices.Grow(b.pix[:0], size)[:size]
-	switch {
-	case img.Depth == imageops.Uint16:
-		b.transparent = onWhite(b.pix, pixelBytes, sample.Cast[uint16](rows), img.Shape)
-	case img.Channels == 1:
-		copy(b.pix, rows)
-	case img.Channels == 3:
-		for dst := b.pix; len(dst) >= 4 && len(rows) >= 3; dst, rows = dst[4:], rows[3:] {
-			dst[0], dst[1], dst[2], dst[3] = rows[0], rows[1], rows[2], 0xff
-		}
-	default:
-		b.transparent = onWhite(b.pix, pixelBytes, rows, img.Shape)
-	}
-	if pixelBytes == 1 {
-		return &image.Gray{Pix: b.pix, Stride: img.Width, Rect: bounds}
-	}
-	return &image.RGBA{Pix: b.pix, Stride: 4 * img.Width, Rect: bounds}
+	e.layOut()
+	e.bandRows = max(1, bandPixels/(e.unitsAcross*e.unitWidth*e.unitHeight))
+	return e
 }
 
-// onWhite lays the pixels of src over white, rounds them once to 8 bits, and
-// reports whether any white showed through.
-func onWhite[T uint8 | uint16](dst []byte, pixelBytes int, src []T, shape imageops.Shape) (transparent bool) {
-	top, colors := uint64(^T(0)), min(pixelBytes, 3)
-	for ; len(src) > 0; dst, src = dst[pixelBytes:], src[shape.Channels:] {
-		alpha := top
-		if shape.HasAlpha() {
-			alpha = uint64(src[colors])
+// newCoding scales the standard steps as libjpeg does, so that a quality means the same.
+func newCoding(slot, quality int) (c coding) {
+	percent := 200 - 2*quality
+	if quality < 50 {
+		percent = 5000 / quality
+	}
+	for k, place := range zigzag {
+		c.steps[k] = uint16(min(max((standardSteps[slot][place]*percent+50)/100, 1), 255))
+	}
+	c.divisors = newDivisors(&c.steps)
+	c.dc, c.ac = newCodebook(&standardHuffman[classDC][slot]), newCodebook(&standardHuffman[classAC][slot])
+	return c
+}
+
+// appendHeader adds the segments from the tables to the start of the scan.
+func (e *encoder) appendHeader(file []byte) []byte {
+	var quantizers, huffman []byte
+	for slot := range e.codings {
+		quantizers = append(quantizers, byte(slot))
+		for _, step := range e.codings[slot].steps {
+			quantizers = append(quantizers, byte(step))
 		}
-		transparent = transparent || alpha != top
-		dst[pixelBytes-1] = 0xff
-		for c, v := range src[:colors] {
-			dst[c] = byte(((uint64(v)*alpha+top*(top-alpha))*255 + top*top/2) / (top * top))
+		for class, specs := range standardHuffman {
+			huffman = slices.Concat(huffman, []byte{byte(class<<4 | slot)}, specs[slot].counts[:], specs[slot].symbols)
 		}
 	}
-	return transparent
+	count := byte(len(e.components))
+	frame, scan := []byte{8, byte(e.height >> 8), byte(e.height), byte(e.width >> 8), byte(e.width), count}, []byte{count}
+	for _, c := range e.components {
+		frame = append(frame, c.name, byte(c.across<<4|c.down), byte(c.quantizerSlot))
+		scan = append(scan, c.name, byte(c.quantizerSlot<<4|c.quantizerSlot))
+	}
+	file = appendSegment(file, markerQuantizers, quantizers)
+	file = appendSegment(file, markerBaseline, frame)
+	file = appendSegment(file, markerHuffman, huffman)
+	if e.bandRows < e.unitsDown {
+		file = appendSegment(file, markerInterval, binary.BigEndian.AppendUint16(nil, uint16(e.bandRows*e.unitsAcross)))
+	}
+	return appendSegment(file, markerScan, append(scan, 0, 63, 0))
+}
+
+// encodeBand leaves a band's data, and the marker after it, in b.coded.
+func (e *encoder) encodeBand(b *band, index int) {
+	b.coded = b.coded[:0]
+	var means [maxComponents]int32
+	end := min((index+1)*e.bandRows, e.unitsDown)
+	for row := index * e.bandRows; row < end; row++ {
+		b.separate(&e.frame, e.img, row)
+		e.encodeRow(b, &means)
+	}
+	if end == e.unitsDown {
+		b.finish(markerEnd)
+	} else {
+		b.finish(markerRestart + byte(index%8))
+	}
+}
+
+func (e *encoder) encodeRow(b *band, means *[maxComponents]int32) {
+	var q quantized
+	for unit := range e.unitsAcross {
+		for i := range e.components {
+			c := &e.components[i]
+			coding, stride := &e.codings[c.quantizerSlot], 8*c.blocksAcross
+			for y := range c.down {
+				for x := range c.across {
+					forwardDCT(&q, b.planes[i][8*(y*stride+unit*c.across+x):], stride, &coding.divisors)
+					b.putBlock(&q, means[i], &coding.dc, &coding.ac)
+					means[i] = q.at(0)
+				}
+			}
+		}
+	}
 }
