@@ -56,13 +56,13 @@ type panickingWriter struct{}
 func (panickingWriter) Write([]byte) (int, error) { panic("planted") }
 
 func TestAPanicIsOneLine(t *testing.T) {
-	for _, args := range [][]string{
-		{"stages", "--json"}, // on the main goroutine
-		{"filter", "-", "-", "--chain", "invert", "--device", "host"}, // in the background
+	for prefix, args := range map[string][]string{
+		"clkit: ":                 {"stages", "--json"},                                          // on the main goroutine
+		"clkit: standard input: ": {"filter", "-", "-", "--chain", "invert", "--device", "host"}, // in the background
 	} {
 		var stderr bytes.Buffer
 		status := Main(args, panickingReader{}, panickingWriter{}, &stderr)
-		if want := "clkit: internal error, please report it: planted\n"; status != exitFailure || stderr.String() != want {
+		if want := prefix + "internal error, please report it: planted\n"; status != exitFailure || stderr.String() != want {
 			t.Errorf("%v: status %d and %q, want 1 and %q", args, status, &stderr, want)
 		}
 	}

@@ -19,13 +19,23 @@ type console struct {
 
 	mutex    sync.Mutex
 	warnings []string
+
+	screen   sync.Mutex // held to write on standard error
+	progress *progress  // nil unless a bar is shown
 }
 
 // note prints a line for people, unless --quiet is given.
 func (con *console) note(format string, args ...any) {
 	if !con.quiet {
-		fmt.Fprintf(con.stderr, "clkit: "+format+"\n", args...)
+		con.printLine(fmt.Sprintf(format, args...))
 	}
+}
+
+// printLine prints on standard error, from any goroutine.
+func (con *console) printLine(line string) {
+	con.screen.Lock()
+	defer con.screen.Unlock()
+	con.progress.around(func() { fmt.Fprintf(con.stderr, "clkit: %s\n", line) })
 }
 
 // warn notes a warning, once however often it arises, and keeps it for --json.

@@ -1,19 +1,22 @@
 package cli
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/atomicfile"
+	"github.com/clkit-go/clkit/internal/stack"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -50,50 +53,94 @@ func checkFolder(dir string) error {
 	}
 }
 
-// save writes img to path in the job's format, whole or not at all.
-func (con *console) save(ctx context.Context, job filterJob, path string, img *imageops.Image) error {
-	options := []imageio.Option{imageio.OnWarning(con.warn)}
-	if job.quality != 0 {
-		options = append(options, imageio.Quality(job.quality))
+// options returns how to encode, but for the metadata and the warnings.
+func (t *fileTask) options() []imageio.Option {
+	options := []imageio.Option{imageio.ForExtension(t.extension), imageio.WithCompression(t.job.compression)}
+	if t.job.quality != 0 {
+		options = append(options, imageio.Quality(t.job.quality))
 	}
-	encode := func(w io.Writer) error { return imageio.Encode(ctx, w, img, job.format, options...) }
+	return options
+}
+
+// save writes img, which p made of the input, to path.
+func (t *fileTask) save(ctx context.Context, path string, img *imageops.Image, p *pipeline.Pipeline) error {
+	options := append(t.options(), imageio.OnWarning(t.warn))
+	if !t.job.strip {
+		metadata, err := stack.Carry(t.reader, p, t.format, t.warn)
+		if err != nil {
+			return err
+		}
+		options = append(options, imageio.WithMetadata(metadata))
+	}
+	return t.write(ctx, path, func(w io.Writer) error { return imageio.Encode(ctx, w, img, t.format, options...) })
+}
+
+// write gives path all that produce writes, or nothing.
+func (t *fileTask) write(ctx context.Context, path string, produce func(io.Writer) error) error {
 	if path != standardStream {
-		return atomicfile.Write(ctx, path, encode)
+		if t.job.batch.Recursive {
+			folder, _ := filepath.Split(path)
+			if err := os.MkdirAll(folder, 0o777); err != nil {
+				return err
+			}
+		}
+		return atomicfile.Write(ctx, path, produce)
+	}
+	if t.reader.Pages() > 1 {
+		return spool(ctx, t.con.stdout, produce)
 	}
 	var whole bytes.Buffer
-	if err := encode(&whole); err != nil {
+	if err := produce(&whole); err != nil {
 		return err
 	}
-	_, err := background(ctx, func() (int64, error) { return whole.WriteTo(con.stdout) })()
+	return send(ctx, t.con.stdout, &whole)
+}
+
+// spool keeps a stack, which may be larger than memory, in a temporary file until it is whole.
+func spool(ctx context.Context, stdout io.Writer, produce func(io.Writer) error) error {
+	file, err := os.CreateTemp("", "clkit-*.tmp")
+	if err != nil {
+		return err
+	}
+	// A closed pipe kills the process unannounced, so the name goes now. Windows cannot do that.
+	if os.Remove(file.Name()) != nil {
+		defer func() { _ = os.Remove(file.Name()) }()
+	}
+	defer file.Close()
+	buffered := bufio.NewWriterSize(file, 64<<10)
+	if err := cmp.Or(produce(buffered), buffered.Flush()); err != nil {
+		return err
+	}
+	return send(ctx, stdout, io.NewSectionReader(file, 0, math.MaxInt64))
+}
+
+// send gives up once ctx is cancelled, since a pipe may never be read.
+func send(ctx context.Context, stdout io.Writer, whole io.Reader) error {
+	_, err := background(ctx, func() (int64, error) { return io.Copy(stdout, whole) })()
 	return err
 }
 
-// saveSteps saves the picture after each stage, and returns the files' paths.
-// Each is the chain up to there run on the input, so none suffers from the
-// rounding of an earlier one.
-func (con *console) saveSteps(ctx context.Context, job filterJob, dev device, in, out *imageops.Image) (paths []string, err error) {
-	if err := os.MkdirAll(job.steps, 0o777); err != nil {
-		return nil, err
+// saveSteps saves the picture after each stage. Each is the chain up to there
+// run on the input, so none suffers from the rounding of an earlier one.
+func (t *fileTask) saveSteps(ctx context.Context, dev device, in, out *imageops.Image) (err error) {
+	if err := os.MkdirAll(t.job.steps, 0o777); err != nil {
+		return err
 	}
-	extension := "." + strings.ToLower(job.format.String())
-	if named, err := imageio.FormatOf(job.out); err == nil && named == job.format {
-		extension = filepath.Ext(job.out)
-	}
-	steps := job.chain.Steps()
+	steps := t.job.chain.Steps()
 	for i, step := range steps {
-		img := out
+		img, p := out, t.job.configure(step.Pipeline, out.Depth)
 		if i < len(steps)-1 {
-			if img, err = apply(ctx, dev, job.configure(step.Pipeline), in); err != nil {
-				return nil, fmt.Errorf("--steps: after %s: %w", step.Stage, err)
+			if img, err = apply(ctx, dev, p, in); err != nil {
+				return fmt.Errorf("--steps: after %s: %w", step.Stage, err)
 			}
 		}
-		path := filepath.Join(job.steps, fmt.Sprintf("%02d-%s%s", i+1, step.Stage, extension))
-		if err := con.save(ctx, job, path, img); err != nil {
-			return nil, err
+		path := filepath.Join(t.job.steps, fmt.Sprintf("%02d-%s%s", i+1, step.Stage, t.extension))
+		if err := t.save(ctx, path, img, p); err != nil {
+			return err
 		}
-		paths = append(paths, path)
+		t.report.Steps = append(t.report.Steps, path)
 	}
-	return paths, nil
+	return nil
 }
 
 func apply(ctx context.Context, dev device, p *pipeline.Pipeline, in *imageops.Image) (*imageops.Image, error) {

@@ -1,0 +1,194 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// A Request is a batch as the user states it.
+type Request struct {
+	Inputs []string // files, folders and patterns
+	OutDir string
+	// Extension is the outputs', with its dot. If it is empty, each has its input's format.
+	Extension    string
+	Recursive    bool
+	SkipExisting bool
+	Shard        Shard
+	// AlsoRead lists other files that no output may replace, such as second pictures.
+	AlsoRead []string
+}
+
+// A File is one input and where its result goes. Out's extension tells the format.
+type File struct {
+	In, Out string
+	Skip    bool  // the output exists, and is to stay
+	Err     error // why the input cannot be read, if that is known already
+}
+
+// A Plan is the work of one shard.
+type Plan struct {
+	Files []File
+	// These count in the whole batch: what is no image, and folders that were not entered.
+	OtherFiles, OtherFolders int
+}
+
+// A RefusedError means that the request itself is wrong, and not a file.
+type RefusedError struct{ error }
+
+func refuse(format string, args ...any) error { return RefusedError{fmt.Errorf(format, args...)} }
+
+// Plan finds the inputs and names their outputs. It changes nothing.
+//
+// The files' order depends only on the outputs' names below OutDir, so a shard is
+// the same whatever the order of the arguments and wherever the folders are mounted.
+func (r Request) Plan(ctx context.Context) (Plan, error) {
+	all, plan, err := r.find(ctx)
+	if err != nil {
+		return Plan{}, err
+	}
+	if all, err = r.order(ctx, all); err != nil {
+		return Plan{}, err
+	}
+	var own []*candidate
+	for i, c := range all {
+		if r.Shard.has(i) {
+			own = append(own, c)
+		}
+	}
+	if err := examine(ctx, own, func(*candidate) bool { return r.Extension == "" }); err != nil {
+		return Plan{}, err
+	}
+	read := r.filesRead(all)
+	for i, c := range all {
+		if err := ctx.Err(); err != nil {
+			return Plan{}, err
+		}
+		file := File{In: c.path, Out: join(r.OutDir, c.outputName(r.Extension)), Err: c.err}
+		if existing, err := os.Stat(file.Out); err == nil {
+			if path, found := read.find(existing); found {
+				return Plan{}, refuse("the output %s would replace the input %s: choose another --out-dir", file.Out, path)
+			}
+			file.Skip = r.SkipExisting && !existing.IsDir()
+		}
+		if r.Shard.has(i) {
+			plan.Files = append(plan.Files, file)
+		}
+	}
+	return plan, nil
+}
+
+// find returns the images, and a plan that counts the rest.
+func (r Request) find(ctx context.Context) (images []*candidate, plan Plan, err error) {
+	f := finder{recursive: r.Recursive}
+	f.outDir, _ = os.Stat(r.OutDir)
+	for _, argument := range r.Inputs {
+		if err := f.addArgument(ctx, argument); err != nil {
+			return nil, plan, err
+		}
+	}
+	for _, in := range f.inputs {
+		images = append(images, newCandidate(in))
+	}
+	if err := examine(ctx, images, func(c *candidate) bool { return !c.isImage }); err != nil {
+		return nil, plan, err
+	}
+	images = slices.DeleteFunc(images, func(c *candidate) bool { return !c.isImage })
+	if len(images) == 0 {
+		advice := ""
+		if f.folders > 0 && !r.Recursive {
+			advice = "; --recursive looks in the folders below"
+		}
+		return nil, plan, fmt.Errorf("no images in %s%s", brief(r.Inputs), advice)
+	}
+	return images, Plan{OtherFiles: len(f.inputs) - len(images), OtherFolders: f.folders}, nil
+}
+
+func brief(names []string) string {
+	if len(names) > 3 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:2], ", "), len(names)-2)
+	}
+	return strings.Join(names, ", ")
+}
+
+// order sorts the images, drops those that were named twice, and refuses two
+// with one output. Only images with one stem can collide, or need their formats
+// to be sorted, so a shard reads few headers of the other shards' files.
+func (r Request) order(ctx context.Context, images []*candidate) (sorted []*candidate, err error) {
+	sharing := map[string]int{}
+	for _, c := range images {
+		sharing[c.key]++
+	}
+	if err := examine(ctx, images, func(c *candidate) bool { return r.Extension == "" && sharing[c.key] > 1 }); err != nil {
+		return nil, err
+	}
+	compare := func(a, b *candidate) int {
+		if a.key != b.key {
+			return cmp.Compare(a.key, b.key)
+		}
+		return cmp.Compare(fold(a.outputName(r.Extension)), fold(b.outputName(r.Extension)))
+	}
+	slices.SortStableFunc(images, compare)
+	var collisions [][2]*candidate
+	for _, c := range images {
+		if len(sorted) == 0 || compare(sorted[len(sorted)-1], c) != 0 {
+			sorted = append(sorted, c)
+		} else if first := sorted[len(sorted)-1]; first.path != c.path && !os.SameFile(first.info, c.info) {
+			collisions = append(collisions, [2]*candidate{first, c})
+		}
+	}
+	if len(collisions) > 0 {
+		return nil, r.refuseCollisions(collisions)
+	}
+	return sorted, nil
+}
+
+func (r Request) refuseCollisions(pairs [][2]*candidate) error {
+	a, b := pairs[0][0], pairs[0][1]
+	name := a.outputName(r.Extension)
+	message := fmt.Sprintf("%s and %s would get the same output, %s", a.path, b.path, join(r.OutDir, name))
+	if name != b.outputName(r.Extension) {
+		message += ", on a file system that ignores case and the encoding of accents"
+	}
+	if len(pairs) > 1 {
+		message += fmt.Sprintf(" (the first of %d collisions)", len(pairs))
+	}
+	return refuse("%s: rename one, or filter them into different folders", message)
+}
+
+// A fileSet finds a file by its identity. [os.SameFile] gives nothing to hash,
+// so size and time narrow the search.
+type fileSet map[[2]int64][]input
+
+func stamp(info fs.FileInfo) [2]int64 { return [2]int64{info.Size(), info.ModTime().UnixNano()} }
+
+func (r Request) filesRead(images []*candidate) fileSet {
+	set := fileSet{}
+	for _, c := range images {
+		set.add(c.path, c.info)
+	}
+	for _, path := range r.AlsoRead {
+		info, _ := os.Stat(path)
+		set.add(path, info)
+	}
+	return set
+}
+
+func (s fileSet) add(path string, info fs.FileInfo) {
+	if info != nil {
+		s[stamp(info)] = append(s[stamp(info)], input{path: path, info: info})
+	}
+}
+
+func (s fileSet) find(info fs.FileInfo) (path string, found bool) {
+	for _, in := range s[stamp(info)] {
+		if os.SameFile(in.info, info) {
+			return in.path, true
+		}
+	}
+	return "", false
+}
