@@ -15,6 +15,7 @@ type code struct {
 	// Padded to maxCodeBits, the words of up to n bits are the numbers below
 	// limit[n]. The first word of n bits is words[first[n]].
 	limit, first [maxCodeBits + 2]uint16
+	literals     [maxCodeBits + 1]uint16 // how many of each length
 }
 
 // A word is one symbol's part of a code.
@@ -42,11 +43,15 @@ func (c *code) assign(lengths []uint8) error {
 		return corrupt("the lengths of a code do not add up")
 	}
 	next := c.first
+	clear(c.literals[:])
 	for symbol, length := range lengths {
 		if length > 0 {
 			padded := c.limit[length-1] + (next[length]-c.first[length])<<(maxCodeBits-length)
 			c.words[next[length]] = word{uint16(symbol), bits.Reverse16(padded << 1), length}
 			next[length]++
+			if symbol < endOfBlock {
+				c.literals[length]++
+			}
 		}
 	}
 	return nil
@@ -63,6 +68,11 @@ func (c *code) find(stream uint64) (symbol int, length uint) {
 		}
 	}
 	return 0, length
+}
+
+// literalsOfLength returns those of the words that are this long which stand for bytes.
+func (c *code) literalsOfLength(length uint) []word {
+	return c.words[c.first[length]:][:c.literals[length]]
 }
 
 // ofLength returns the words that are this long.

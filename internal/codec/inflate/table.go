@@ -51,29 +51,29 @@ func (r *Reader) fillSymbolTable() {
 // addLiteralRuns adds the runs of two and three literals that use exactly this many bits.
 func (r *Reader) addLiteralRuns(used uint) {
 	c := &r.symbols
-	for _, first := range c.words[:c.first[used]] {
-		rest := used - uint(first.length)
-		if rest < uint(c.words[0].length) {
-			return
-		}
-		if first.symbol >= endOfBlock {
+	for one := uint(1); one < used; one++ {
+		firsts := c.literalsOfLength(one)
+		if len(firsts) == 0 {
 			continue
 		}
-		for _, second := range c.words[:c.first[rest+1]] {
-			if second.symbol >= endOfBlock {
-				continue
-			}
-			index := uint(first.bits) | uint(second.bits)<<first.length
-			entry := uint32(second.symbol)<<16 | uint32(first.symbol)<<8 | uint32(used)
-			if uint(second.length) == rest {
-				r.symbolTable[index] = entry | 2<<literalShift
-			}
-			for _, third := range c.ofLength(rest - uint(second.length)) {
-				if third.symbol < endOfBlock {
-					r.symbolTable[index|uint(third.bits)<<(first.length+second.length)] = uint32(third.symbol)<<24 | entry | 3<<literalShift
+		for _, second := range c.literalsOfLength(used - one) {
+			r.addBefore(firsts, uint32(second.bits)<<one, uint32(second.symbol)<<16|2<<literalShift|uint32(used))
+		}
+		for two := uint(1); one+two < used; two++ {
+			for _, third := range c.literalsOfLength(used - one - two) {
+				for _, second := range c.literalsOfLength(two) {
+					index := (uint32(third.bits)<<two | uint32(second.bits)) << one
+					r.addBefore(firsts, index, uint32(third.symbol)<<24|uint32(second.symbol)<<16|3<<literalShift|uint32(used))
 				}
 			}
 		}
+	}
+}
+
+// addBefore completes an index and its entry with each of these first literals.
+func (r *Reader) addBefore(firsts []word, index, entry uint32) {
+	for _, first := range firsts {
+		r.symbolTable[(index|uint32(first.bits))%(1<<symbolTableBits)] = entry | uint32(first.symbol)<<8
 	}
 }
 

@@ -32,31 +32,13 @@ func (a *adler) add(data []byte) {
 	}
 }
 
-// sumOf takes eight bytes at a time, where hash/adler32 takes one. The even and
-// the odd bytes of each word are summed in four lanes of 16 bits each, for as
-// many words as the lanes can hold.
+// sumOf takes eight bytes at a time, where hash/adler32 takes one.
 func sumOf(data []byte) adler {
-	const (
-		blockBytes = 128
-		low        = 0x00ff00ff00ff00ff
-		ones       = 0x0001000100010001 // a product with this has the sum of the lanes in its top lane
-	)
 	var sum, weighted uint64
 	length := uint64(len(data))
-	for ; len(data) >= blockBytes; data = data[blockBytes:] {
-		var even, odd, earlier uint64 // earlier counts each byte once for every later word
-		block := (*[blockBytes]byte)(data)
-		for i := 0; i <= blockBytes-16; i += 16 {
-			first, second := binary.LittleEndian.Uint64(block[i:]), binary.LittleEndian.Uint64(block[i+8:])
-			earlier += even + odd
-			even, odd = even+first&low, odd+first>>8&low
-			earlier += even + odd
-			even, odd = even+second&low, odd+second>>8&low
-		}
-		both := even + odd
-		// Within a word, the bytes weigh 8 down to 1: the lanes of even 8, 6, 4 and 2, and those of odd 1 less.
-		weighted += blockBytes*sum + 8*sumLanes(earlier) + 2*(both&0xffff*4+both>>16&0xffff*3+both>>32&0xffff*2+both>>48) - odd*ones>>48
-		sum += both * ones >> 48
+	for ; len(data) >= laneBytes; data = data[laneBytes:] {
+		moreSum, moreWeighted := sumInLanes((*[laneBytes]byte)(data), 0x00ff00ff00ff00ff)
+		sum, weighted = sum+moreSum, weighted+laneBytes*sum+moreWeighted
 	}
 	for _, b := range data {
 		sum += uint64(b)
@@ -65,8 +47,30 @@ func sumOf(data []byte) adler {
 	return adler{sum, weighted, length}
 }
 
-// sumLanes adds up four lanes of 16 bits, whose sum may be wider.
-func sumLanes(lanes uint64) uint64 {
-	pairs := lanes&0x0000ffff0000ffff + lanes>>16&0x0000ffff0000ffff
-	return pairs&0xffffffff + pairs>>32
+// laneBytes is as many bytes as sumInLanes can take before a lane overflows.
+const laneBytes = 128
+
+// sumInLanes sums the pairs of bytes in each word, and the second of each pair,
+// in four lanes of 16 bits. The mask comes as an argument so that it stays in a register.
+//
+//go:noinline
+func sumInLanes(block *[laneBytes]byte, lowBytes uint64) (sum, weighted uint64) {
+	var pairs, seconds, earlier uint64 // earlier counts each pair once for every later word
+	add := func(word uint64) {
+		second := word >> 8 & lowBytes
+		earlier += pairs
+		pairs += word&lowBytes + second
+		seconds += second
+	}
+	for i := 0; i <= laneBytes-32; i += 32 {
+		add(binary.LittleEndian.Uint64(block[i:]))
+		add(binary.LittleEndian.Uint64(block[i+8:]))
+		add(binary.LittleEndian.Uint64(block[i+16:]))
+		add(binary.LittleEndian.Uint64(block[i+24:]))
+	}
+	// Within a word the bytes weigh 8 down to 1: a pair weighs 8, 6, 4 or 2, and its second byte 1 less.
+	within := 2 * (pairs&0xffff*4 + pairs>>16&0xffff*3 + pairs>>32&0xffff*2 + pairs>>48)
+	const ones = 0x0001000100010001                                       // a product with this has the sum of the lanes in its top lane
+	halves := earlier&0x0000ffff0000ffff + earlier>>16&0x0000ffff0000ffff // too large a sum for that
+	return pairs * ones >> 48, 8*(halves&0xffffffff+halves>>32) + within - seconds*ones>>48
 }

@@ -37,11 +37,11 @@ func (b *band) encode(effort codec.Compression) {
 	if effort != codec.Best {
 		return
 	}
-	b.try(plan{filterByRow, thoroughLevel})
+	b.try(plan{filterByRow, bestLevel})
 	if fast.level == literalLevel {
 		b.try(plan{filterByRow, literalLevel})
-	} else if fast.level != thoroughLevel {
-		b.try(plan{fast.filter, thoroughLevel})
+	} else {
+		b.try(plan{fast.filter, bestLevel})
 	}
 }
 

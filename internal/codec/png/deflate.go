@@ -13,10 +13,12 @@ const (
 	// trialLevel is the quickest search for repeats, to see whether there are any.
 	trialLevel = 1
 	// matchingLevel is for data that repeats itself.
-	matchingLevel = 5
+	matchingLevel = 6
 	// thoroughLevel is slow where it finds little, but on data that is almost all
 	// repeats it leaps from one long match to the next.
 	thoroughLevel = 8
+	// bestLevel is for when time does not matter.
+	bestLevel = flate.BestCompression
 )
 
 // A deflater keeps a compressor for each level, since they are costly to make.

@@ -80,7 +80,7 @@ func subtractPaeth(dst, row, left, above, corner []byte) {
 type paethTable [511 * paethStride]byte
 
 // paethStride is no power of two, so that the rows' middles fall in different sets of the cache.
-const paethStride = 576
+const paethStride = 590
 
 func (t *paethTable) predict(left, above, corner byte) byte {
 	return corner + t[int(above)*paethStride+(255-int(corner))*(paethStride+1)+int(left)]

@@ -158,27 +158,39 @@ func (w *bitWriter) writeHeader(code *huffmanCode) {
 }
 
 func (w *bitWriter) writeLiterals(code *huffmanCode, data []byte) {
-	at := len(w.out)
-	out := slices.Grow(w.out, len(data)*maxCodeBits/8+16)
-	out = out[:cap(out):cap(out)]
-	pending, count, words, lengths := w.bits, w.count, &code.words, &code.lengths
-	for i := 0; i < len(data)-3; i += 4 {
-		pending |= words[data[i]] << (count % 64)
-		count += lengths[data[i]]
-		pending |= words[data[i+1]] << (count % 64)
-		count += lengths[data[i+1]]
-		pending |= words[data[i+2]] << (count % 64)
-		count += lengths[data[i+2]]
-		pending |= words[data[i+3]] << (count % 64)
-		count += lengths[data[i+3]]
+	w.out = slices.Grow(w.out, len(data)*maxCodeBits/8+1+len(window{}))
+	for ; len(data) >= runBytes; data = data[runBytes:] {
+		at := len(w.out)
+		w.out = w.out[:at+w.writeRun((*window)(w.out[at:cap(w.out)]), (*[runBytes]byte)(data), code)]
+	}
+	for _, b := range data {
+		w.write(code.words[b], code.lengths[b])
+	}
+}
+
+// A run's codes fit in a window. Both have a fixed size, which spares the loop its bounds checks and their registers.
+const runBytes = 128
+
+type window [256 + 8]byte
+
+// writeRun stores the codes of a run, and returns how many bytes they complete.
+func (w *bitWriter) writeRun(out *window, run *[runBytes]byte, code *huffmanCode) int {
+	pending, count, at := w.bits, w.count, uint64(0)
+	add := func(b byte) {
+		pending |= code.words[b] << (count % 64)
+		count += code.lengths[b]
+	}
+	for i := 0; i <= runBytes-4; i += 4 {
+		add(run[i])
+		add(run[i+1])
+		add(run[i+2])
+		add(run[i+3])
 		// The whole word is stored, and the next store starts at its first unfinished byte.
-		binary.LittleEndian.PutUint64(out[at:at+8:at+8], pending)
-		at += int(count / 8)
+		binary.LittleEndian.PutUint64(out[at%256:], pending)
+		at += count / 8
 		pending >>= count & 56
 		count %= 8
 	}
-	w.out, w.bits, w.count = out[:at], pending, count
-	for _, b := range data[len(data)&^3:] {
-		w.write(words[b], lengths[b])
-	}
+	w.bits, w.count = pending, count
+	return int(at)
 }

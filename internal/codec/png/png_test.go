@@ -42,9 +42,7 @@ func build(chunks ...[]byte) []byte {
 
 func encode(t *testing.T, img *imageops.Image) []byte {
 	t.Helper()
-	var out bytes.Buffer
-	codectest.Must(t, Encode(t.Context(), &out, img, codec.Options{}))
-	return out.Bytes()
+	return encodeWith(t, img, codec.Options{})
 }
 
 func TestReadsTheFilesChannelsAndDepth(t *testing.T) {
@@ -86,7 +84,7 @@ func TestRefusals(t *testing.T) {
 	codectest.Refuses(t, Open, build(header(1<<14, 1<<15, 16, typeRGBA), pixels), codec.ErrCorrupt, "cannot hold")
 	codectest.Refuses(t, Open, build(header(1<<14, 1<<15, 8, typeRGB), []byte("\x7f\x00\x00\x00IDAT")), codec.ErrCorrupt, "truncated")
 	codectest.Refuses(t, Open, build(header(1<<15, 1<<15+1, 8, typeGrey), pixels), codec.ErrLimit, "limit")
-	codectest.Refuses(t, Open, build(head, rawChunk("acTL", 0, 0, 0, 2), rawChunk("fcTL"), pixels), codec.ErrUnsupported, "animated")
+	codectest.Refuses(t, Open, build(head, rawChunk("acTL", 0, 0, 0, 2), rawChunk("fcTL"), pixels), codec.ErrUnsupported, "animated PNG (2 frames)")
 	codectest.Refuses(t, Open, build(head, rawChunk("acTL", 0, 0, 0, 1), pixels, rawChunk("fcTL")), codec.ErrUnsupported, "animated")
 	codectest.Refuses(t, Open, build(head, rawChunk("NEWS"), pixels), codec.ErrUnsupported, "NEWS")
 }
@@ -98,14 +96,7 @@ func TestRoundTrips(t *testing.T) {
 				img := codectest.Noise(shape)
 				file := encode(t, img)
 				codectest.Reads(t, Open, file, img)
-				standard, err := png.Decode(bytes.NewReader(file))
-				codectest.Must(t, err)
-				for i := range shape.Width * shape.Height {
-					x, y := i%shape.Width, i/shape.Width
-					if got, want := img.ColorModel().Convert(standard.At(x, y)), img.At(x, y); got != want {
-						t.Fatalf("image/png reads %v at (%d, %d), want %v", got, x, y, want)
-					}
-				}
+				agrees(t, file)
 			})
 		}
 	}
@@ -116,7 +107,7 @@ func TestOpaqueAlphaIsKept(t *testing.T) {
 	codectest.Reads(t, Open, encode(t, img), img)
 }
 
-// image/png, which Open decodes with, tests the stream's blocks and its checksum.
+// image/png tests the stream's blocks and its checksum.
 func TestBandsMakeOneStream(t *testing.T) {
 	for _, shape := range []imageops.Shape{
 		{Width: 1001, Height: 900, Channels: 3, Depth: imageops.Uint16},
@@ -124,7 +115,10 @@ func TestBandsMakeOneStream(t *testing.T) {
 	} {
 		img := codectest.Noise(shape)
 		clear(img.Pix[len(img.Pix)*5/8:]) // so that the bands choose different levels
-		codectest.Reads(t, Open, encode(t, img), img)
+		file := encode(t, img)
+		codectest.Reads(t, Open, file, img)
+		_, err := png.Decode(bytes.NewReader(file))
+		codectest.Must(t, err)
 	}
 }
 
