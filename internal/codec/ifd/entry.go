@@ -90,6 +90,15 @@ func (e Entry) Number() float64 {
 	return v
 }
 
+// Numbers is like Number for each of the first n values that there are.
+func (e Entry) Numbers(n int) []float64 {
+	values := make([]float64, min(n, e.Count()))
+	for i := range values {
+		values[i], e.Data = e.Number(), e.Data[typeSizes[e.Type]:]
+	}
+	return values
+}
+
 // Text returns the values as text, up to the first zero byte.
 func (e Entry) Text() string {
 	text, _, _ := bytes.Cut(e.Data, []byte{0})

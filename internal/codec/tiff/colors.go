@@ -1,42 +1,34 @@
 package tiff
 
 import (
-	"context"
-
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec/pixel"
-	"github.com/clkit-go/clkit/internal/parallel"
 	"github.com/clkit-go/clkit/internal/sample"
 )
 
-// convertColors turns the stored samples into grey or RGB with straight alpha,
-// in place where the channels stay as they are.
-func (p *page) convertColors(ctx context.Context, stored []byte) (*imageops.Image, error) {
-	img := &imageops.Image{Shape: p.shape, Pix: stored}
-	if p.photometric == paletted || p.photometric == colorsCMYK {
-		img.Pix = make([]byte, p.shape.Bytes())
+// convertsInPlace reports whether stored pixels have the form of converted ones.
+func (p *page) convertsInPlace() bool { return p.stored == p.shape }
+
+// convertColors turns stored pixels into grey or RGB with straight alpha. src is
+// dst if the page converts in place, and is otherwise spoilt.
+func (p *page) convertColors(dst, src []byte) {
+	switch {
+	case p.chroma != nil:
+		p.chroma.toRGB(dst, p.shape.Channels)
+	case p.photometric == paletted && p.stored.Depth == imageops.Uint8:
+		lookUp(p, dst, src)
+	case p.photometric == paletted:
+		lookUp(p, dst, sample.Cast[uint16](src))
+	case p.stored.Depth == imageops.Uint8:
+		convertLevels(p, dst, src)
+	case p.stored.Depth == imageops.Uint16:
+		convertLevels(p, sample.Cast[uint16](dst), sample.Cast[uint16](src))
+	case p.associated:
+		unpremultiplyFloats(sample.Cast[float32](dst), p.shape.Channels)
 	}
-	return img, parallel.For(ctx, p.shape.Height, 1<<16/p.shape.Width, func(top, bottom int) {
-		dst := img.Pix[top*p.shape.RowBytes() : bottom*p.shape.RowBytes()]
-		src := stored[top*p.stored.RowBytes() : bottom*p.stored.RowBytes()]
-		switch {
-		case p.stored.Depth == imageops.Uint8:
-			convertLevels(p, dst, src)
-		case p.photometric == paletted:
-			lookUp(dst, sample.Cast[uint16](src), p.palette)
-		case p.stored.Depth == imageops.Uint16:
-			convertLevels(p, sample.Cast[uint16](dst), sample.Cast[uint16](src))
-		case p.associated:
-			unpremultiplyFloats(sample.Cast[float32](dst), p.shape.Channels)
-		}
-	})
 }
 
 func convertLevels[T uint8 | uint16](p *page, dst, src []T) {
-	if p.photometric == paletted {
-		lookUp(sample.Cast[byte](dst), src, p.palette)
-		return
-	}
 	top := uint32(1)<<p.bits - 1
 	if p.photometric == whiteIsZero {
 		for i := 0; i < len(src); i += p.stored.Channels {
@@ -46,7 +38,7 @@ func convertLevels[T uint8 | uint16](p *page, dst, src []T) {
 	if p.bits < 8 {
 		var levels [128]T
 		for v := range top + 1 {
-			levels[v] = T((v*255 + top/2) / top)
+			levels[v] = T(toByte(v, top))
 		}
 		for i, v := range src {
 			src[i] = levels[v]
@@ -60,9 +52,19 @@ func convertLevels[T uint8 | uint16](p *page, dst, src []T) {
 	}
 }
 
-func lookUp[T uint8 | uint16](dst []byte, indices []T, palette [][3]byte) {
-	for i, index := range indices {
-		*(*[3]byte)(dst[3*i:]) = palette[index]
+// toByte scales a level from 0…top to 0…255.
+func toByte(v, top uint32) byte { return byte((v*255 + top/2) / top) }
+
+// lookUp replaces indices with their colours, and copies any alpha beside them.
+func lookUp[T uint8 | uint16](p *page, dst []byte, src []T) {
+	if !p.shape.HasAlpha() {
+		for i, index := range src {
+			*(*[3]byte)(dst[3*i:]) = p.palette[index]
+		}
+		return
+	}
+	for ; len(src) > 0; dst, src = dst[4:], src[2:] {
+		*(*[3]byte)(dst), dst[3] = p.palette[src[0]], toByte(uint32(src[1]), 1<<p.bits-1)
 	}
 }
 

@@ -2,80 +2,118 @@ package tiff
 
 import (
 	"bufio"
+	"bytes"
+	oldlzw "compress/lzw"
+	"context"
 	"io"
 	"math/bits"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/image/ccitt"
 	"golang.org/x/image/tiff/lzw"
 
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/codec/jpeg"
 )
 
 // A compression is a way of storing the bytes of a block.
 type compression struct {
+	code        uint64
 	name        string
 	maxRatio    uint64 // the most bytes that one byte can stand for (rows, if bilevel)
 	predicts    bool   // the predictor tag applies
 	checksummed bool
 	bilevel     bool // for pictures of one bit a pixel only
-	open        func(reuse *decompressors, r *bufio.Reader, width, height int) (io.Reader, error)
 }
 
-// decompressors holds the readers that are too costly to make anew for each block.
-type decompressors struct {
-	zlib io.Reader
-	zstd *zstd.Decoder
-}
-
-var deflate = compression{name: "deflate", maxRatio: codec.MaxDeflateRatio, predicts: true, checksummed: true, open: openDeflate}
+var deflate = compression{code: compressionDeflate, name: "deflate", maxRatio: codec.MaxDeflateRatio, predicts: true, checksummed: true}
 
 var compressions = map[uint64]compression{
-	compressionNone:       {name: "uncompressed", maxRatio: 1, open: openPlain},
-	compressionPackBits:   {name: "PackBits", maxRatio: 64, open: openPackBits},
-	compressionGroup4:     {name: "Group 4", maxRatio: 8, bilevel: true, open: openGroup4},
-	compressionLZW:        {name: "LZW", maxRatio: 4096, predicts: true, open: openLZW},
+	compressionNone:       {code: compressionNone, name: "uncompressed", maxRatio: 1},
+	compressionPackBits:   {code: compressionPackBits, name: "PackBits", maxRatio: 64},
+	compressionFaxRuns:    {code: compressionFaxRuns, name: "CCITT run-length", maxRatio: 1, bilevel: true},
+	compressionGroup3:     {code: compressionGroup3, name: "Group 3", maxRatio: 4, bilevel: true},
+	compressionGroup4:     {code: compressionGroup4, name: "Group 4", maxRatio: 8, bilevel: true},
+	compressionLZW:        {code: compressionLZW, name: "LZW", maxRatio: 4096, predicts: true},
+	compressionJPEG:       {code: compressionJPEG, name: "JPEG", maxRatio: 2048},
 	compressionDeflate:    deflate,
 	compressionOldDeflate: deflate,
-	compressionZstd:       {name: "zstd", maxRatio: 1 << 15, predicts: true, checksummed: true, open: openZstd},
+	compressionZstd:       {code: compressionZstd, name: "zstd", maxRatio: 1 << 15, predicts: true, checksummed: true},
 }
 
-func openPlain(_ *decompressors, r *bufio.Reader, _, _ int) (io.Reader, error) { return r, nil }
-
-func openPackBits(_ *decompressors, r *bufio.Reader, _, _ int) (io.Reader, error) {
-	return &packBitsReader{r: r}, nil
+// A decompressor holds what is too costly to make anew for each block.
+type decompressor struct {
+	input          *bufio.Reader
+	zlib           io.Reader
+	zstd           *zstd.Decoder
+	stream, pixels []byte // of a JPEG block
 }
 
-func openGroup4(_ *decompressors, r *bufio.Reader, width, height int) (io.Reader, error) {
-	// TIFF stores what the fax code calls white as 0, whichever colour 0 then means.
-	return ccitt.NewReader(r, ccitt.MSB, ccitt.Group4, width, height, &ccitt.Options{Invert: true}), nil
-}
-
-func openLZW(_ *decompressors, r *bufio.Reader, _, _ int) (io.Reader, error) {
-	// A stream opens with the code 256, whose bits show in which order they are packed.
-	if start, err := r.Peek(2); err == nil && start[0] == 0 && start[1]&1 == 1 {
-		return nil, codec.Unsupported("TIFF with old-style LZW compression")
+// open returns a reader of the block's rows as they were before compression.
+func (d *decompressor) open(ctx context.Context, p *page, b block) (io.Reader, error) {
+	if p.compression.code == compressionJPEG {
+		d.pixels = resize(d.pixels, b.rowBytes*b.height)
+		return bytes.NewReader(d.pixels), d.decodeJPEG(ctx, p, b, d.pixels)
 	}
-	return lzw.NewReader(r, lzw.MSB, 8), nil
-}
-
-func openDeflate(reuse *decompressors, r *bufio.Reader, _, _ int) (_ io.Reader, err error) {
-	if resetter, ok := reuse.zlib.(zlib.Resetter); ok {
-		return reuse.zlib, resetter.Reset(r, nil)
+	stored := p.source.Section(ctx, p.offsets[b.index], p.sizes[b.index])
+	if p.reversedBits {
+		stored = bitReverser{stored}
 	}
-	reuse.zlib, err = zlib.NewReader(r)
-	return reuse.zlib, err
+	if d.input == nil {
+		d.input = bufio.NewReaderSize(nil, 32<<10) // a longer read goes straight to its destination
+	}
+	d.input.Reset(stored)
+	switch p.compression.code {
+	case compressionNone:
+		return d.input, nil
+	case compressionPackBits:
+		return &packBitsReader{r: d.input}, nil
+	case compressionLZW:
+		return d.openLZW(), nil
+	case compressionDeflate:
+		return d.openDeflate()
+	case compressionZstd:
+		return d.openZstd()
+	default:
+		return newFaxReader(d.input, p), nil
+	}
 }
 
-func openZstd(reuse *decompressors, r *bufio.Reader, _, _ int) (_ io.Reader, err error) {
-	if reuse.zstd != nil {
-		return reuse.zstd, reuse.zstd.Reset(r)
+func (d *decompressor) decodeJPEG(ctx context.Context, p *page, b block, dst []byte) error {
+	d.stream = resize(d.stream, int(p.sizes[b.index]))
+	if _, err := io.ReadFull(p.source.Section(ctx, p.offsets[b.index], p.sizes[b.index]), d.stream); err != nil {
+		return err
+	}
+	shape := imageops.Shape{Width: b.width, Height: b.height, Channels: p.samplesInPlane(), Depth: imageops.Uint8}
+	return jpeg.DecodeBlock(ctx, p.jpegTables, d.stream, p.jpegColors, &imageops.Image{Shape: shape, Pix: dst})
+}
+
+func (d *decompressor) openLZW() io.Reader {
+	// A stream opens with the code 256, whose bits show in which order they are
+	// packed. Before TIFF 6 some writers used the other order, and GIF's rules.
+	if start, err := d.input.Peek(2); err == nil && start[0] == 0 && start[1]&1 == 1 {
+		return oldlzw.NewReader(d.input, oldlzw.LSB, 8)
+	}
+	return lzw.NewReader(d.input, lzw.MSB, 8)
+}
+
+func (d *decompressor) openDeflate() (_ io.Reader, err error) {
+	if resetter, ok := d.zlib.(zlib.Resetter); ok {
+		return d.zlib, resetter.Reset(d.input, nil)
+	}
+	d.zlib, err = zlib.NewReader(d.input)
+	return d.zlib, err
+}
+
+func (d *decompressor) openZstd() (_ io.Reader, err error) {
+	if d.zstd != nil {
+		return d.zstd, d.zstd.Reset(d.input)
 	}
 	// With a concurrency of 1 it starts no goroutines, and so needs no Close.
 	// The window is the largest that zstd's highest level asks for.
-	reuse.zstd, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-	return reuse.zstd, err
+	d.zstd, err = zstd.NewReader(d.input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	return d.zstd, err
 }
 
 // A packBitsReader expands runs. A signed byte n is followed by n+1 bytes to

@@ -1,11 +1,10 @@
 package tiff
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
-	"slices"
+	"strings"
 	"sync"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -14,142 +13,151 @@ import (
 	"github.com/clkit-go/clkit/internal/sample"
 )
 
-// A block is a strip or a tile, cut to the part that lies in the picture.
-type block struct {
-	left, top, width, height int
-	plane                    int
-	rowBytes                 int // as stored: a tile's rows go on past the picture's edge
+// maxSamples is the most samples in a stored pixel: CMYK and alpha.
+const maxSamples = 5
+
+// A worker holds what decoding one block after another can reuse. Its buffers are a row long.
+type worker struct {
+	planes                    [maxSamples]decompressor
+	row, spare, plane, stored []byte
 }
 
-func (b block) storedBytes() uint64 { return uint64(b.rowBytes) * uint64(b.height) }
+// workers is shared by all pages, since a stack may have very many small ones.
+var workers = sync.Pool{New: func() any { return new(worker) }}
 
-func (p *page) block(i int) block {
-	b := block{left: i % p.across * p.blockWidth, top: i / p.across % p.down * p.blockHeight, plane: i / (p.across * p.down)}
-	b.width, b.height = min(p.blockWidth, p.stored.Width-b.left), min(p.blockHeight, p.stored.Height-b.top)
-	b.rowBytes = (p.blockWidth*p.samplesInPlane()*p.bits + 7) / 8
-	return b
-}
-
-// samplesInPlane returns how many samples of a pixel lie side by side in a block.
-func (p *page) samplesInPlane() int { return p.stored.Channels / p.planes }
-
-// checkBlocks refuses, before the picture is allocated, a file that cannot fill it.
-func (p *page) checkBlocks() error {
-	for i, size := range p.sizes {
-		b := p.block(i)
-		need := b.storedBytes()
-		if p.compression.bilevel {
-			need = uint64(b.height) // a bit can stand for a row of any length
-		}
-		switch {
-		case size == 0 && p.offsets[i] == 0:
-			return codec.Unsupported("sparse TIFF (strips or tiles are left out)")
-		case !p.source.Has(p.offsets[i], size):
-			return codec.ErrTruncated
-		case need > size*p.compression.maxRatio:
-			return codec.Corrupt("%s %d of the TIFF file has %d bytes, too few for its pixels", p.blockName(), i, size)
-		}
-	}
-	return nil
-}
-
-func (p *page) blockName() string {
-	if p.tiled {
-		return "tile"
-	}
-	return "strip"
-}
-
+// decode fills dst on all cores. A piece of work is one strip or tile in all of its planes.
 func (p *page) decode(ctx context.Context, dst *imageops.Image) error {
-	img, err := p.decodeNew(ctx)
-	if err == nil {
-		copy(dst.Pix, img.Pix)
-	}
-	return err
-}
-
-func (p *page) decodeNew(ctx context.Context) (*imageops.Image, error) {
-	if err := p.checkBlocks(); err != nil {
-		return nil, err
-	}
-	stored := make([]byte, p.stored.Bytes())
-	var err error
-	switch p.stored.Depth {
-	case imageops.Uint8:
-		err = decodeBlocks(ctx, p, stored)
-	case imageops.Uint16:
-		err = decodeBlocks(ctx, p, sample.Cast[uint16](stored))
-	default:
-		err = decodeBlocks(ctx, p, sample.Cast[float32](stored))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return p.convertColors(ctx, stored)
-}
-
-// A worker holds what decoding one block after another can reuse.
-type worker[T imageops.Sample] struct {
-	decompressors
-	input      *bufio.Reader
-	row, spare []byte
-	values     []T
-}
-
-// decodeBlocks fills dst with the stored samples, interleaved, on all cores.
-func decodeBlocks[T imageops.Sample](ctx context.Context, p *page, dst []T) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	workers := sync.Pool{New: func() any { return &worker[T]{input: bufio.NewReaderSize(nil, 32<<10)} }}
-	_ = parallel.For(ctx, len(p.offsets), 1, func(i, _ int) {
-		w := workers.Get().(*worker[T])
+	_ = parallel.For(ctx, p.across*p.down, 1, func(i, _ int) {
+		w := workers.Get().(*worker)
 		defer workers.Put(w)
-		switch err := w.decodeBlock(ctx, p, i, dst); {
-		case err == nil:
-		case errors.Is(err, codec.ErrUnsupported):
-			fail(err)
-		default:
-			fail(codec.Corrupt("%s %d of the TIFF file (%s): %v", p.blockName(), i, p.compression.name, err))
+		decode := w.decodeRows
+		if p.storedAsInMemory() {
+			decode = w.decodeInPlace
+		}
+		if err := decode(ctx, p, p.block(i), dst); err != nil {
+			fail(p.explain(i, err))
 		}
 	})
 	return context.Cause(ctx)
 }
 
-func (w *worker[T]) decodeBlock(ctx context.Context, p *page, i int, dst []T) error {
-	b := p.block(i)
-	input := p.source.Section(ctx, p.offsets[i], p.sizes[i])
-	if p.reversedBits {
-		input = bitReverser{input}
+// explain gives a decompressor's error its kind and its place.
+func (p *page) explain(block int, err error) error {
+	cause := strings.TrimPrefix(err.Error(), codec.ErrCorrupt.Error()+": ")
+	switch {
+	case errors.Is(err, codec.ErrUnsupported), errors.Is(err, codec.ErrLimit):
+		return err
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		cause = "the data ends before the pixels do"
 	}
-	w.input.Reset(input)
-	rows, err := p.compression.open(&w.decompressors, w.input, p.blockWidth, b.height)
+	return codec.Corrupt("%s %d of the TIFF file (%s): %s", p.blockName(), block, p.compression.name, cause)
+}
+
+// storedAsInMemory reports whether a decompressed block has the layout of its part of the image.
+func (p *page) storedAsInMemory() bool {
+	sameType := p.bits == 8*p.stored.Depth.Size() && (p.format == formatFloat || p.stored.Depth != imageops.Float32)
+	return sameType && p.blockWidth == p.stored.Width && p.planes == 1 && p.convertsInPlace() && !p.subsampled()
+}
+
+// decodeInPlace decompresses a strip straight into the image, and finishes it there.
+func (w *worker) decodeInPlace(ctx context.Context, p *page, b block, dst *imageops.Image) error {
+	pixels := dst.Pix[b.top*b.rowBytes:][:b.height*b.rowBytes]
+	if p.compression.code == compressionJPEG {
+		err := w.planes[0].decodeJPEG(ctx, p, b, pixels)
+		p.convertColors(pixels, pixels)
+		return err
+	}
+	rows, err := w.planes[0].open(ctx, p, b)
 	if err != nil {
 		return err
 	}
-	w.row = slices.Grow(w.row[:0], b.rowBytes)[:b.rowBytes]
-	channels := p.stored.Channels
-	for y := b.top; y < b.top+b.height; y++ {
-		if _, err := io.ReadFull(rows, w.row); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return errors.New("the data ends before the pixels do")
-		} else if err != nil {
+	// A megabyte at a time is still in the cache when it is finished.
+	for step := max(1, 1<<20/b.rowBytes) * b.rowBytes; len(pixels) > 0 && ctx.Err() == nil; {
+		part := pixels[:min(step, len(pixels))]
+		if _, err := io.ReadFull(rows, part); err != nil {
 			return err
 		}
-		w.spare = p.undoPredictor(w.row, w.spare)
-		pixels := dst[(y*p.stored.Width+b.left)*channels:][:b.width*channels]
-		if p.planes == 1 {
-			unpack(p, pixels, w.row)
-			continue
+		for at := 0; at < len(part); at += b.rowBytes {
+			w.spare = p.undoPredictor(part[at:][:b.rowBytes], w.spare)
 		}
-		w.values = slices.Grow(w.values[:0], b.width)[:b.width]
-		unpack(p, w.values, w.row)
-		for x, v := range w.values {
-			pixels[x*channels+b.plane] = v
+		p.convertColors(part, part)
+		pixels = pixels[len(part):]
+	}
+	return p.verify(rows)
+}
+
+// decodeRows reads a row from each of a block's planes in turn, and converts it.
+func (w *worker) decodeRows(ctx context.Context, p *page, b block, dst *imageops.Image) (err error) {
+	var streams, rows [maxSamples]io.Reader
+	for plane := range p.planes {
+		if streams[plane], err = w.planes[plane].open(ctx, p, p.block(b.index+plane*p.across*p.down)); err != nil {
+			return err
+		}
+		if rows[plane] = streams[plane]; p.subsampled() {
+			rows[plane] = newCellReader(streams[plane], p.chroma, p.blockWidth)
 		}
 	}
-	if p.compression.checksummed {
-		// The checksum is tested at the stream's end, past any rows below the picture.
-		const maxPadding = 64 << 20
-		_, err = io.Copy(io.Discard, io.LimitReader(rows, maxPadding))
+	w.row = resize(w.row, b.rowBytes)
+	pixelBytes := dst.Channels * dst.Depth.Size()
+	for y := b.top; y < b.top+b.height && ctx.Err() == nil; y++ {
+		pixels := dst.Pix[(y*dst.Width+b.left)*pixelBytes:][:b.width*pixelBytes]
+		stored := pixels
+		if !p.convertsInPlace() {
+			w.stored = resize(w.stored, b.width*p.stored.Channels*p.stored.Depth.Size())
+			stored = w.stored
+		}
+		for plane := range p.planes {
+			if err := w.readRow(p, rows[plane], stored, plane); err != nil {
+				return err
+			}
+		}
+		p.convertColors(pixels, stored)
 	}
-	return err
+	return p.verify(streams[:p.planes]...)
+}
+
+// readRow puts the next row of a plane among the stored pixels.
+func (w *worker) readRow(p *page, rows io.Reader, stored []byte, plane int) error {
+	if _, err := io.ReadFull(rows, w.row); err != nil {
+		return err
+	}
+	w.spare = p.undoPredictor(w.row, w.spare)
+	switch p.stored.Depth {
+	case imageops.Uint8:
+		interleave(w, p, stored, plane)
+	case imageops.Uint16:
+		interleave(w, p, sample.Cast[uint16](stored), plane)
+	default:
+		interleave(w, p, sample.Cast[float32](stored), plane)
+	}
+	return nil
+}
+
+func interleave[T imageops.Sample](w *worker, p *page, stored []T, plane int) {
+	if p.planes == 1 {
+		unpack(p, stored, w.row)
+		return
+	}
+	w.plane = resize(w.plane, len(stored)/p.planes*p.stored.Depth.Size())
+	values := sample.Cast[T](w.plane)
+	unpack(p, values, w.row)
+	for x, v := range values {
+		stored[x*p.planes+plane] = v
+	}
+}
+
+// verify has checksums tested, which happens at a stream's end, past any rows below the picture.
+func (p *page) verify(streams ...io.Reader) error {
+	if !p.compression.checksummed {
+		return nil
+	}
+	maxPadding := min(int64(p.blockHeight)*int64(p.block(0).rowBytes), 64<<20)
+	for _, stream := range streams {
+		if _, err := io.Copy(io.Discard, io.LimitReader(stream, maxPadding)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

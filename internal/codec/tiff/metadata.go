@@ -23,9 +23,13 @@ var descriptiveTags = []ifd.Tag{
 // units gives the values of tagResolutionUnit.
 var units = [...]int{codec.NoUnit: 1, codec.Inch: 2, codec.Centimetre: 3}
 
-// readMetadata leaves out what is broken: the pixels do not depend on it.
-func readMetadata(d *ifd.Directory, order binary.ByteOrder) codec.Metadata {
-	m := codec.Metadata{ICC: d.Entry(tagICC).Data, Description: d.Entry(tagDescription).Text()}
+// readMetadata leaves out what is broken: the pixels do not depend on it. Of the
+// pages that share a directory, only the first is described.
+func readMetadata(d *ifd.Directory, order binary.ByteOrder, described bool) codec.Metadata {
+	m := codec.Metadata{ICC: d.Entry(tagICC).Data}
+	if described {
+		m.Description = d.Entry(tagDescription).Text()
+	}
 	if x, y := d.Entry(tagXResolution).Number(), d.Entry(tagYResolution).Number(); x > 0 && y > 0 {
 		m.XResolution, m.YResolution, m.Unit = x, y, codec.Inch
 		if unit := d.Entry(tagResolutionUnit); unit.Count() > 0 {

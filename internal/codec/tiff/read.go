@@ -3,107 +3,71 @@ package tiff
 import (
 	"cmp"
 	"encoding/binary"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
 	"github.com/clkit-go/clkit/internal/codec/ifd"
+	"github.com/clkit-go/clkit/internal/codec/jpeg"
 )
 
 // A page is what a directory says about its picture.
 type page struct {
-	source *codec.Source
-	order  binary.ByteOrder
-	stored imageops.Shape // one channel for a palette, and four or five for CMYK
-	shape  imageops.Shape // once the colours are converted
+	source    *codec.Source
+	directory *ifd.Directory
+	order     binary.ByteOrder
+	stored    imageops.Shape // one channel for a palette, and four or five for CMYK
+	shape     imageops.Shape // once the colours are converted
 
 	bits        int
 	format      uint64
 	photometric uint64
 	associated  bool // the colours are multiplied by alpha
 	palette     [][3]byte
+	chroma      *chroma // for YCbCr that is converted here
 
 	compression  compression
 	predictor    uint64
 	reversedBits bool
+	twoDimFax    bool // Group 3 rows may be coded against the row above
+	jpegTables   []byte
+	jpegColors   jpeg.Colors
 
 	// Strips and tiles are both blocks. They run across, then down, then by plane.
 	tiled                   bool
 	blockWidth, blockHeight int
 	across, down, planes    int
 	offsets, sizes          []uint64
+	contiguous              uint64 // the size of all blocks, if they are uncompressed and follow each other
 }
 
-// Open reads the directories of a file that holds one picture.
-func Open(source *codec.Source) (codec.File, error) { return codec.Single(open(source)) }
-
-func open(source *codec.Source) (codec.Page, error) {
-	file, err := ifd.Open(source)
+func (s *stack) readPage(offset uint64) (*page, error) {
+	d, err := s.file.Directory(offset)
 	if err != nil {
-		return codec.Page{}, err
+		return nil, err
 	}
-	d, err := onlyPage(file)
-	if err != nil {
-		return codec.Page{}, err
-	}
-	p := &page{source: source, order: file.Order}
+	p := &page{source: s.source, directory: d, order: s.file.Order}
 	for _, read := range []func(*ifd.Directory) error{p.readSize, p.readCompression, p.readSamples, p.readColors, p.readBlocks} {
 		// A field that could not be read explains whatever went wrong after it.
 		if err := read(d); err != nil || d.Err != nil {
-			return codec.Page{}, cmp.Or(d.Err, err)
+			return nil, cmp.Or(d.Err, err)
 		}
 	}
-	return codec.Page{Shape: p.shape, Orientation: d.Orientation(), Metadata: readMetadata(d, file.Order), Decode: p.decode}, nil
-}
-
-// imageJStack finds the count of a stack that ImageJ wrote with a single directory.
-var imageJStack = regexp.MustCompile(`(?s)^ImageJ=.*\nimages=(\d+)`)
-
-// onlyPage returns the directory of the file's picture. It passes over
-// thumbnails and the levels of a pyramid, and refuses a file that holds more.
-func onlyPage(file *ifd.File) (*ifd.Directory, error) {
-	var first, full *ifd.Directory
-	seen := map[uint64]bool{}
-	for offset := file.First; offset != 0 && !seen[offset]; {
-		seen[offset] = true
-		d, err := file.Directory(offset)
-		if err != nil {
-			return nil, err
-		}
-		switch kind := d.Uint(tagSubfileType, 0); {
-		case d.Has(tagDNGVersion):
-			return nil, codec.Unsupported("camera raw (DNG)")
-		case kind&subfileReduced != 0:
-		case kind&subfileMask != 0:
-			return nil, codec.Unsupported("TIFF with a transparency mask")
-		case full != nil:
-			return nil, codec.Unsupported("TIFF with several pages (a stack)")
-		default:
-			full = d
-		}
-		first, offset = cmp.Or(first, d), d.Next
+	// To ImageJ a colour table is a way to show measurements, which filters leave
+	// aside. Only a lone picture whose table is no gradient has true indexed colour.
+	if s.imageJ && p.photometric == paletted && p.bits == 8 && (s.pages > 1 || isGradient(p.palette)) {
+		p.photometric, p.shape = blackIsZero, p.stored
 	}
-	switch {
-	case first == nil:
-		return nil, codec.Corrupt("the TIFF file has no directory")
-	case full == nil && first.Has(tagSubDirectories):
-		return nil, codec.Unsupported("TIFF whose picture is in a sub-directory (camera raw)")
-	}
-	d := cmp.Or(full, first)
-	if match := imageJStack.FindSubmatch(d.Bytes(tagDescription)); match != nil && string(match[1]) != "1" {
-		return nil, codec.Unsupported("ImageJ TIFF with several pages (a stack of %s)", match[1])
-	}
-	if depth := d.Uint(tagImageDepth, 1); depth > 1 {
-		return nil, codec.Unsupported("TIFF volume (a stack of %d slices)", depth)
-	}
-	return d, nil
+	return p, nil
 }
 
 func (p *page) readSize(d *ifd.Directory) error {
 	width, height := d.Uint(tagWidth, 0), d.Uint(tagHeight, 0)
 	p.stored.Width, p.stored.Height = int(width), int(height)
+	if depth := d.Uint(tagImageDepth, 1); depth > 1 {
+		return codec.Unsupported("TIFF volume (a stack of %d slices in one directory)", depth)
+	}
 	return p.source.CheckSize(width, height)
 }
 
@@ -113,7 +77,11 @@ func (p *page) readCompression(d *ifd.Directory) error {
 	if p.compression, known = compressions[code]; !known {
 		return codec.Unsupported("TIFF with %s compression", nameOf(otherCompressions, code))
 	}
-	p.reversedBits = d.Uint(tagFillOrder, 1) == 2
+	p.reversedBits = d.Uint(tagFillOrder, 1) == 2 && code != compressionJPEG
+	p.twoDimFax = code == compressionGroup3 && d.Uint(tagGroup3Options, 0)&1 != 0
+	if code == compressionJPEG {
+		p.jpegTables, p.jpegColors = d.Bytes(tagJPEGTables), jpeg.AsStored
+	}
 	if p.predictor = predictorNone; p.compression.predicts {
 		p.predictor = d.Uint(tagPredictor, predictorNone)
 	}
@@ -129,11 +97,11 @@ func (p *page) readSamples(d *ifd.Directory) error {
 	if samples == 0 {
 		return codec.Corrupt("the TIFF file has no samples in a pixel")
 	}
-	if samples > 5 {
+	if samples > maxSamples {
 		return codec.Unsupported("TIFF with %d samples a pixel", samples)
 	}
 	for _, tag := range []ifd.Tag{tagBitsPerSample, tagSampleFormat} {
-		if values := d.Uints(tag); len(slices.Compact(values[:min(len(values), int(samples))])) > 1 {
+		if len(slices.Compact(d.FirstUints(tag, samples))) > 1 {
 			return codec.Unsupported("TIFF whose channels differ in depth or type")
 		}
 	}
@@ -148,17 +116,28 @@ func (p *page) readSamples(d *ifd.Directory) error {
 		p.stored.Depth = imageops.Uint8
 	case p.format == formatUnsigned && bits <= 16:
 		p.stored.Depth = imageops.Uint16
-	case p.format == formatUnsigned && bits == 32,
-		p.format == formatSigned && (bits == 8 || bits == 16 || bits == 32),
-		p.format == formatFloat && (bits == 32 || bits == 64):
+	case p.format == formatUnsigned && (bits == 32 || bits == 64),
+		p.format == formatSigned && (bits == 8 || bits == 16 || bits == 32 || bits == 64),
+		p.format == formatFloat && (bits == 16 || bits == 32 || bits == 64):
 		p.stored.Depth = imageops.Float32
 	default:
 		formats := map[uint64]string{formatUnsigned: "unsigned", formatSigned: "signed", formatFloat: "float", 5: "complex", 6: "complex"}
 		return codec.Unsupported("TIFF with %d-bit %s samples", bits, nameOf(formats, p.format))
 	}
 	p.stored.Channels, p.bits = int(samples), int(bits)
+	if p.planes = 1; d.Uint(tagPlanar, 1) == 2 {
+		p.planes = p.stored.Channels
+	}
+	return p.checkCoding()
+}
+
+// checkCoding refuses samples that do not suit the compression or the predictor.
+func (p *page) checkCoding() error {
+	bits := p.bits
 	switch {
-	case p.compression.bilevel && samples*bits != 1:
+	case p.compression.code == compressionJPEG && (bits != 8 || p.samplesInPlane() > 4):
+		return codec.Unsupported("JPEG-in-TIFF with %d samples of %d bits", p.stored.Channels, bits)
+	case p.compression.bilevel && p.stored.Channels*bits != 1:
 		return codec.Corrupt("%s compression with more than one bit a pixel", p.compression.name)
 	case p.predictor == predictorNone:
 	case p.predictor == predictorDifferences && bits%8 == 0:
@@ -169,49 +148,70 @@ func (p *page) readSamples(d *ifd.Directory) error {
 	return nil
 }
 
+// colorModels gives the samples that each model stores, and the colours that they become.
+var colorModels = map[uint64]struct {
+	name            string
+	samples, colors int
+}{
+	whiteIsZero: {"white-is-zero", 1, 1}, blackIsZero: {"grey", 1, 1}, colorsRGB: {"RGB", 3, 3},
+	paletted: {"palette", 1, 3}, colorsCMYK: {"CMYK", 4, 3}, colorsYCbCr: {"YCbCr", 3, 3},
+}
+
 func (p *page) readColors(d *ifd.Directory) error {
 	usual := uint64(blackIsZero)
 	if p.compression.bilevel {
 		usual = whiteIsZero
-	} else if p.stored.Channels >= 3 {
-		usual = colorsRGB
 	}
 	p.photometric = d.Uint(tagPhotometric, usual)
-	model, known := map[uint64]struct {
-		name            string
-		samples, colors int
-	}{
-		whiteIsZero: {"white-is-zero", 1, 1}, blackIsZero: {"grey", 1, 1}, colorsRGB: {"RGB", 3, 3},
-		paletted: {"palette", 1, 3}, colorsCMYK: {"CMYK", 4, 3},
-	}[p.photometric]
+	extras := d.FirstUints(tagExtraSamples, 4)
+	switch {
+	case p.photometric == blackIsZero && p.stored.Channels >= 3 && !slices.ContainsFunc(extras[:min(2, len(extras))], isAlpha):
+		p.photometric, extras = colorsRGB, extras[min(2, len(extras)):] // as tifffile writes channels that are no colours
+	case p.photometric == colorsYCbCr && p.stored.Channels == 1:
+		p.photometric = blackIsZero
+	}
+	model, known := colorModels[p.photometric]
 	if !known {
 		return codec.Unsupported("TIFF with %s colours", nameOf(otherColors, p.photometric))
 	}
 	// One sample more than the colours is alpha, even where no tag says so, as in OpenCV's files.
 	extra := p.stored.Channels - model.samples
-	p.associated = extra == 1 && d.Uint(tagExtraSamples, alphaStraight) == alphaAssociated
+	p.associated = extra == 1 && len(extras) > 0 && extras[0] == alphaAssociated
 	p.shape = p.stored
 	p.shape.Channels = model.colors + extra
-	unscaled := p.format == formatSigned || p.format == formatUnsigned && p.bits > 8 && p.bits != 16
-	switch {
+	switch err := p.checkColors(model.name, extra); {
+	case err != nil:
+		return err
 	case p.photometric == colorsCMYK && d.Uint(tagInkSet, 1) != 1:
 		return codec.Unsupported("TIFF with inks other than CMYK")
-	case extra < 0:
-		return codec.Corrupt("%s TIFF with %d samples a pixel", model.name, p.stored.Channels)
-	case extra > 1, extra == 1 && p.photometric == paletted:
-		return codec.Unsupported("%s TIFF with %d samples a pixel", model.name, p.stored.Channels)
-	case extra == 1 && unscaled:
-		// Such samples keep their stored values, among which no value means opaque.
-		return codec.Unsupported("TIFF with alpha in signed, 32-bit or 9- to 15-bit integers")
-	case p.photometric != blackIsZero && p.photometric != colorsRGB && p.stored.Depth == imageops.Float32:
-		return codec.Unsupported("%s TIFF with signed, 32-bit or float samples", model.name)
-	case p.photometric == colorsCMYK && unscaled:
-		return codec.Unsupported("%d-bit CMYK TIFF", p.bits)
-	case p.associated && (p.photometric == colorsCMYK || p.photometric == whiteIsZero):
-		return codec.Unsupported("%s TIFF with associated alpha", model.name)
+	case p.photometric == colorsYCbCr:
+		return p.readChroma(d)
 	case p.photometric == paletted:
 		p.shape.Depth = imageops.Uint8
 		return p.readPalette(d)
+	}
+	return nil
+}
+
+func isAlpha(extra uint64) bool { return extra == alphaAssociated || extra == alphaStraight }
+
+// checkColors refuses samples that do not suit the colour model, beyond which there are extra.
+func (p *page) checkColors(model string, extra int) error {
+	unscaled := p.format == formatSigned || p.format == formatUnsigned && p.bits > 8 && p.bits != 16
+	switch {
+	case extra < 0:
+		return codec.Corrupt("%s TIFF with %d samples a pixel", model, p.stored.Channels)
+	case extra > 1:
+		return codec.Unsupported("%s TIFF with %d samples a pixel", model, p.stored.Channels)
+	case extra == 1 && unscaled:
+		// Such samples keep their stored values, among which no value means opaque.
+		return codec.Unsupported("TIFF with alpha in signed, 32-bit, 64-bit or 9- to 15-bit integers")
+	case p.photometric != blackIsZero && p.photometric != colorsRGB && p.stored.Depth == imageops.Float32:
+		return codec.Unsupported("%s TIFF with signed, 32-bit or float samples", model)
+	case p.photometric == colorsCMYK && unscaled, p.photometric == colorsYCbCr && p.bits != 8:
+		return codec.Unsupported("%d-bit %s TIFF", p.bits, model)
+	case p.associated && p.photometric != blackIsZero && p.photometric != colorsRGB:
+		return codec.Unsupported("%s TIFF with associated alpha", model)
 	}
 	return nil
 }
@@ -232,35 +232,14 @@ func (p *page) readPalette(d *ifd.Directory) error {
 	return nil
 }
 
-func (p *page) readBlocks(d *ifd.Directory) error {
-	width, height := uint64(p.stored.Width), uint64(p.stored.Height)
-	blockWidth, blockHeight := width, min(cmp.Or(d.Uint(tagRowsPerStrip, 0), height), height)
-	if p.tiled = d.Has(tagTileWidth); p.tiled {
-		const maxOverhang = 1 << 16
-		blockWidth, blockHeight = d.Uint(tagTileWidth, 0), d.Uint(tagTileHeight, 0)
-		if blockWidth == 0 || blockHeight == 0 || blockWidth > width+maxOverhang || blockHeight > height+maxOverhang {
-			return codec.Corrupt("tiles of %d×%d in a TIFF picture of %d×%d", blockWidth, blockHeight, width, height)
+// isGradient reports whether neighbours in a palette are alike on the whole.
+func isGradient(palette [][3]byte) bool {
+	const maxMeanStep = 8
+	steps := 0
+	for i, color := range palette[1:] {
+		for c, level := range color {
+			steps += int(max(level, palette[i][c]) - min(level, palette[i][c]))
 		}
 	}
-	p.blockWidth, p.blockHeight = int(blockWidth), int(blockHeight)
-	p.across, p.down = int((width+blockWidth-1)/blockWidth), int((height+blockHeight-1)/blockHeight)
-	if p.planes = 1; d.Uint(tagPlanar, 1) == 2 {
-		p.planes = p.stored.Channels
-	}
-	if d.Has(tagTileOffsets) {
-		p.offsets, p.sizes = d.Uints(tagTileOffsets), d.Uints(tagTileByteCounts)
-	} else {
-		p.offsets, p.sizes = d.Uints(tagStripOffsets), d.Uints(tagStripByteCounts)
-	}
-	count := p.across * p.down * p.planes
-	if p.sizes == nil && len(p.offsets) >= count && p.compression.name == compressions[compressionNone].name {
-		for i := range count {
-			p.sizes = append(p.sizes, p.block(i).storedBytes())
-		}
-	}
-	if listed := min(len(p.offsets), len(p.sizes)); listed < count {
-		return codec.Corrupt("the TIFF picture needs %d strips or tiles, and lists %d", count, listed)
-	}
-	p.offsets, p.sizes = p.offsets[:count], p.sizes[:count]
-	return nil
+	return steps <= maxMeanStep*3*len(palette)
 }

@@ -3,7 +3,10 @@ package tiff
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
+
+	"github.com/x448/float16"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/sample"
@@ -43,7 +46,19 @@ func isNative(order binary.ByteOrder) bool {
 }
 
 func toNativeOrder(row []byte, size int, order binary.ByteOrder) {
-	if size > 1 && !isNative(order) {
+	switch {
+	case size == 1 || isNative(order):
+	case size == 2: // ImageJ writes big-endian, so this and the next are common
+		values := sample.Cast[uint16](row)
+		for i, v := range values {
+			values[i] = bits.ReverseBytes16(v)
+		}
+	case size == 4:
+		values := sample.Cast[uint32](row)
+		for i, v := range values {
+			values[i] = bits.ReverseBytes32(v)
+		}
+	default:
 		for ; len(row) >= size; row = row[size:] {
 			slices.Reverse(row[:size])
 		}
@@ -78,8 +93,10 @@ func unpack[T imageops.Sample](p *page, dst []T, row []byte) {
 	case p.bits%8 != 0:
 		unpackBits(dst, row, p.bits)
 	case p.bits == 64:
-		for i := range dst {
-			dst[i] = T(math.Float64frombits(binary.NativeEndian.Uint64(row[8*i:])))
+		unpackWide(dst, row, p.format)
+	case p.format == formatFloat && p.bits == 16:
+		for i, v := range sample.Cast[uint16](row)[:len(dst)] {
+			dst[i] = T(float16.Frombits(v).Float32())
 		}
 	case p.format == formatSigned && p.bits == 8:
 		for i := range dst {
@@ -102,15 +119,28 @@ func unpack[T imageops.Sample](p *page, dst []T, row []byte) {
 	}
 }
 
+func unpackWide[T imageops.Sample](dst []T, row []byte, format uint64) {
+	for i := range dst {
+		switch v := binary.NativeEndian.Uint64(row[8*i:]); format {
+		case formatFloat:
+			dst[i] = T(math.Float64frombits(v))
+		case formatSigned:
+			dst[i] = T(int64(v))
+		default:
+			dst[i] = T(v)
+		}
+	}
+}
+
 // unpackBits reads samples that are packed without gaps, highest bit first.
-func unpackBits[T imageops.Sample](dst []T, row []byte, bits int) {
+func unpackBits[T imageops.Sample](dst []T, row []byte, width int) {
 	var window uint32
 	held := 0
 	for i := range dst {
-		for ; held < bits; held += 8 {
+		for ; held < width; held += 8 {
 			window, row = window<<8|uint32(row[0]), row[1:]
 		}
-		held -= bits
-		dst[i] = T(window >> held & (1<<bits - 1))
+		held -= width
+		dst[i] = T(window >> held & (1<<width - 1))
 	}
 }

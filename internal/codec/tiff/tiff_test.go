@@ -2,16 +2,18 @@ package tiff
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
-	"slices"
+	"reflect"
+	"runtime"
 	"testing"
-
-	"golang.org/x/image/tiff"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
 	"github.com/clkit-go/clkit/internal/codec/codectest"
+	"github.com/clkit-go/clkit/internal/codec/ifd"
 )
 
 var allDepths = []imageops.Depth{imageops.Uint8, imageops.Uint16, imageops.Float32}
@@ -51,7 +53,19 @@ func examples(t testing.TB) map[string]example {
 	// A row of 2 "white" and 3 "black" pixels (001 0111 10), a last pixel "white" (1), and the block's end.
 	fax, faxRow := tags{tagCompression: {compressionGroup4}}, "\x2f\x40\x04\x00\x40"
 	doubles := compress(t, compressionDeflate, []byte("\x3f\xf0\x00\x00\x00\x00\x00\x00\x00\x10\x00\x00\x00\x00\x00\x00"))
+	luma := tags{tagPhotometric: {colorsYCbCr}, tagSamplesPerPixel: {3}}
 	return map[string]example{
+		"16-bit floats":     {oneRow(2, 16, float, "\x3c\x00\xb8\x00"), codectest.Row[float32](t, 1, 1, -0.5)},
+		"signed 64 bits":    {oneRow(1, 64, signed, "\xff\xff\xff\xff\xff\xff\xff\xfd"), codectest.Row[float32](t, 1, -3)},
+		"unsigned 64 bits":  {oneRow(1, 64, nil, "\x80\x00\x00\x00\x00\x00\x00\x00"), codectest.Row[float32](t, 1, 1<<63)},
+		"three greys":       {oneRow(1, 8, tags{tagSamplesPerPixel: {3}, tagExtraSamples: {0, 0}}, "abc"), codectest.Row[uint8](t, 3, 'a', 'b', 'c')},
+		"palette, alpha":    {oneRow(2, 1, two.with(tags{tagPhotometric: {paletted}, tagColorMap: {1, 2, 3, 4, 5, 6}}), "\x90"), codectest.Row[uint8](t, 4, 2, 4, 6, 0, 1, 3, 5, 255)},
+		"YCbCr":             {oneRow(3, 8, luma, "ab..\x80\x80\x4c...\x55\xff"), codectest.Row[uint8](t, 3, 'a', 'a', 'a', 'b', 'b', 'b', 254, 0, 0)},
+		"YCbCr, two rows":   {oneRow(1, 8, luma.with(tags{tagHeight: {2}, 274: {5}}), "a.b.\x80\x80"), codectest.Row[uint8](t, 3, 'a', 'a', 'a', 'b', 'b', 'b')},
+		"video levels":      {oneRow(2, 8, luma.with(tags{tagSubsampling: {2, 1}, tagReferenceLevels: {16, 235, 128, 240, 128, 240}}), "\x10\xeb\x80\x80"), codectest.Row[uint8](t, 3, 0, 0, 0, 255, 255, 255)},
+		"old-style LZW":     {oneRow(2, 8, tags{tagCompression: {compressionLZW}}, "\x00\xc3\x88\x09\x08"), codectest.Row[uint8](t, 1, 'a', 'b')},
+		"long byte count":   {oneRow(2, 8, tags{tagStripByteCounts: {1 << 20}}, "ab"), codectest.Row[uint8](t, 1, 'a', 'b')},
+		"planar CMYK":       {testPage{oneRow(1, 8, inks.with(tags{tagPlanar: {2}}), "").tags, [][]byte{{0xff}, {0}, {0xaa}, {0x33}}}, codectest.Row[uint8](t, 3, 0, 204, 68)},
 		"1 bit":             {oneRow(3, 1, nil, "\xa0"), codectest.Row[uint8](t, 1, 255, 0, 255)},
 		"lowest bit first":  {oneRow(3, 1, tags{tagFillOrder: {2}}, "\x03"), codectest.Row[uint8](t, 1, 255, 255, 0)},
 		"3 bits":            {oneRow(3, 3, nil, "\x33\x80"), codectest.Row[uint8](t, 1, 36, 146, 255)},
@@ -85,30 +99,6 @@ func TestSamplesAndColors(t *testing.T) {
 	}
 }
 
-func TestPages(t *testing.T) {
-	page, thumbnail := oneRow(2, 8, nil, "ab"), oneRow(1, 8, tags{tagSubfileType: {subfileReduced}}, "c")
-	want := codectest.Row[uint8](t, 1, 'a', 'b')
-	codectest.Reads(t, Open, classic(page, thumbnail), want)
-	codectest.Reads(t, Open, classic(thumbnail, page), want)
-	codectest.Refuses(t, Open, classic(page, thumbnail, page), codec.ErrUnsupported, "several pages")
-	stack := classic(page, page)
-	codectest.Refuses(t, Open, stack[:len(stack)-20], codec.ErrCorrupt, "truncated")
-
-	loop := classic(page)
-	copy(loop[len(loop)-4:], loop[4:8])
-	codectest.Reads(t, Open, loop, want)
-
-	described := func(text string) []byte {
-		var letters []uint32
-		for _, letter := range text {
-			letters = append(letters, uint32(letter))
-		}
-		return classic(oneRow(2, 8, tags{tagDescription: letters}, "ab"))
-	}
-	codectest.Reads(t, Open, described("ImageJ=1.54\nimages=1\n"), want)
-	codectest.Refuses(t, Open, described("ImageJ=1.54\nimages=12\n"), codec.ErrUnsupported, "stack of 12")
-}
-
 func TestRefusals(t *testing.T) {
 	refuses := func(kind error, cases map[string]tags) {
 		for cause, more := range cases {
@@ -116,15 +106,18 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 	refuses(codec.ErrUnsupported, map[string]tags{
-		"JPEG compression":  {tagCompression: {7}},
+		"old-style JPEG":    {tagCompression: {6}},
+		"4 bits":            {tagCompression: {compressionJPEG}, tagBitsPerSample: {4}},
+		"Zeiss LSM":         {tagLSMInfo: {1}},
+		"IPLab stack":       {tagIPLabPlanes: {2}},
+		"subsampled YCbCr":  {tagPhotometric: {colorsYCbCr}, tagSamplesPerPixel: {3}, tagPlanar: {2}},
 		"type 999":          {tagCompression: {999}},
-		"old-style LZW":     {tagCompression: {compressionLZW}},
 		"predictor 3":       {tagCompression: {compressionLZW}, tagPredictor: {3}},
 		"CIELAB":            {tagPhotometric: {8}},
-		"16-bit float":      {tagBitsPerSample: {16}, tagSampleFormat: {formatFloat}},
-		"64-bit unsigned":   {tagBitsPerSample: {64}},
+		"24-bit float":      {tagBitsPerSample: {24}, tagSampleFormat: {formatFloat}},
+		"complex":           {tagBitsPerSample: {64}, tagSampleFormat: {6}},
 		"differ in depth":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {8, 16}},
-		"3 samples a pixel": {tagSamplesPerPixel: {3}},
+		"3 samples a pixel": {tagSamplesPerPixel: {3}, tagExtraSamples: {alphaStraight, 0}},
 		"alpha in signed":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {12}},
 		"volume":            {tagImageDepth: {3}},
 		"DNG":               {tagDNGVersion: {1}},
@@ -132,13 +125,15 @@ func TestRefusals(t *testing.T) {
 	})
 	refuses(codec.ErrCorrupt, map[string]tags{
 		"0×1":           {tagWidth: nil},
-		"too few":       {tagWidth: {1 << 15}, tagHeight: {1 << 15}, tagCompression: {compressionZstd}},
-		"truncated":     {tagWidth: {1 << 15}, tagHeight: {1 << 15}, tagStripByteCounts: {1 << 30}},
+		"too few":       {tagWidth: {1 << 15}, tagHeight: {1 << 14}, tagCompression: {compressionZstd}},
+		"truncated":     {tagWidth: {1 << 15}, tagHeight: {1 << 14}, tagStripByteCounts: {1 << 30}},
 		"needs 3":       {tagHeight: {3}, tagRowsPerStrip: {1}},
 		"tiles of":      {tagTileWidth: {1 << 31}, tagTileHeight: {16}},
 		"palette":       {tagPhotometric: {paletted}},
 		"(deflate)":     {tagCompression: {compressionDeflate}},
 		"ends before":   {tagWidth: {100}, tagCompression: {compressionPackBits}},
+		"(JPEG)":        {tagCompression: {compressionJPEG}},
+		"subsampling":   {tagPhotometric: {colorsYCbCr}, tagSamplesPerPixel: {3}, tagSubsampling: {0, 1}},
 		"RGB TIFF with": {tagPhotometric: {colorsRGB}},
 	})
 	refuses(codec.ErrLimit, map[string]tags{"limit": {tagWidth: {1<<32 - 1}, tagHeight: {1<<32 - 1}}})
@@ -148,25 +143,46 @@ func TestRefusals(t *testing.T) {
 	codectest.Refuses(t, Open, classic(oneRow(2, 8, tags{tagCompression: {8}}, string(deflated))), codec.ErrCorrupt, "checksum")
 }
 
-func TestRoundTrips(t *testing.T) {
-	for _, shape := range slices.Concat(codectest.Shapes(1, 1, allDepths...), codectest.Shapes(601, 443, allDepths...)) {
-		t.Run(shape.String(), func(t *testing.T) {
-			img := codectest.Noise(shape)
-			var file bytes.Buffer
-			codectest.Must(t, Encode(t.Context(), &file, img, codec.Options{}))
-			codectest.Reads(t, Open, file.Bytes(), img)
-			if shape.Channels == 2 || shape.Depth == imageops.Float32 {
-				return // x/image/tiff reads neither; the reader above is tested on files it did not write
+// A cut anywhere is an error, never a picture or a shorter stack.
+func TestTruncation(t *testing.T) {
+	img := codectest.Noise(imageops.Shape{Width: 3, Height: 2, Channels: 2, Depth: imageops.Uint8})
+	for _, file := range [][]byte{
+		writeStack(t, codec.Options{}, img, img, img), writeStack(t, codec.Options{Compression: codec.Best}, img, img),
+		oneDirectory("abcdef", ifd.Text(tagDescription, "ImageJ=1.54\nimages=3\n")),
+	} {
+		whole, err := readAll(t, file)
+		codectest.Must(t, err)
+		for n := range len(file) {
+			pages, err := readAll(t, file[:n])
+			onlyPadding := len(file)-n < 16 && len(bytes.Trim(file[n:], "\x00")) == 0
+			if !errors.Is(err, codec.ErrCorrupt) && !(onlyPadding && reflect.DeepEqual(pages, whole)) {
+				t.Fatalf("%d of %d bytes give %d pages and the error %v", n, len(file), len(pages), err)
 			}
-			other, err := tiff.Decode(&file)
-			codectest.Must(t, err)
-			for i := 0; i < shape.Width*shape.Height; i += 7 {
-				x, y := i%shape.Width, i/shape.Width
-				if got, want := img.ColorModel().Convert(other.At(x, y)), img.At(x, y); got != want {
-					t.Fatalf("x/image/tiff reads %v at (%d, %d), want %v", got, x, y, want)
-				}
-			}
-		})
+		}
+	}
+}
+
+func TestCancelledDecoding(t *testing.T) {
+	page, err := codectest.Page(Open, classic(oneRow(2, 8, nil, "ab")))
+	codectest.Must(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := page.Decode(ctx, codectest.Noise(page.Shape)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNoSpareCopy(t *testing.T) {
+	img := codectest.Noise(imageops.Shape{Width: 1024, Height: 1024, Channels: 4, Depth: imageops.Uint16})
+	page, err := codectest.Page(Open, writeStack(t, codec.Options{}, img))
+	codectest.Must(t, err)
+	dst := &imageops.Image{Shape: img.Shape, Pix: make([]byte, len(img.Pix))}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	codectest.Must(t, page.Decode(t.Context(), dst))
+	runtime.ReadMemStats(&after)
+	if spent := after.TotalAlloc - before.TotalAlloc; spent > uint64(len(img.Pix)/4) || !bytes.Equal(dst.Pix, img.Pix) {
+		t.Errorf("decoding %d bytes allocated %d, or gave other samples", len(img.Pix), spent)
 	}
 }
 
@@ -179,5 +195,27 @@ func FuzzOpen(f *testing.F) {
 	for _, compression := range []uint32{compressionLZW, compressionZstd} {
 		seeds = append(seeds, layout{binary.LittleEndian, true, true, true, compression, predictorFloat}.store(f, img))
 	}
-	codectest.Fuzz(f, Open, seeds...)
+	for _, compression := range []codec.Compression{codec.Fast, codec.Best} {
+		seeds = append(seeds, writeStack(f, codec.Options{Compression: compression, Metadata: fullMetadata()}, img, img))
+	}
+	for _, field := range runFields {
+		seeds = append(seeds, oneDirectory("abcdef", field))
+	}
+	for _, seed := range append(seeds, classic(jpegPage(f, colorsYCbCr))) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		source := codec.NewSource(bytes.NewReader(file))
+		source.MaxPixels = 1 << 16 // a small file may rightly hold a large picture, which only slows the search
+		pages, err := readPages(t, source)
+		if err != nil && !codectest.Typed(err) {
+			t.Fatalf("the error has no kind: %v", err)
+		}
+		for _, page := range pages[:min(2, len(pages))] {
+			page.metadata.Description = "" // it may count pages that are not written
+			again, err := readAll(t, writeStack(t, codec.Options{Metadata: page.metadata, Warn: func(string) {}}, page.img))
+			codectest.Must(t, err)
+			codectest.Equal(t, again[0].img, page.img)
+		}
+	})
 }
