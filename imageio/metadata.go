@@ -60,7 +60,8 @@ func (r *Reader) Metadata() Metadata {
 	if steps, turned := orientationSteps[r.page.Orientation]; turned {
 		turn := describe.Change{From: r.page.Shape, To: upright, StepX: steps[0], StepY: steps[1]}
 		m.XResolution, m.YResolution = turn.Resolution(m.XResolution, m.YResolution)
-		m.Description = describe.Alter(m.Description, r.Pages(), func(int) describe.Change { return turn }, func(string) {})
+		// One that cannot be read stays, for writing to warn of.
+		m.Description = cmp.Or(describe.Alter(m.Description, r.Pages(), func(int) describe.Change { return turn }, func(string) {}), m.Description)
 	}
 	if err == nil {
 		correctExif(block, m, upright)

@@ -32,6 +32,7 @@ func carryResolution(m imageio.Metadata, description string, change describe.Cha
 	}
 	if m.XResolution, m.YResolution = change.Resolution(m.XResolution, m.YResolution); m.XResolution == 0 {
 		warn("the resolution is dropped: pixels that are not square have none after an oblique turn")
+		m.Description = describe.WithoutUnit(m.Description)
 		if block, err := exif.Parse(m.Exif); err == nil {
 			block.SetResolution(0, 0, codec.NoUnit)
 			m.Exif = block.Bytes()

@@ -42,6 +42,9 @@ func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.R
 
 // metadata corrects what the source of the next page says.
 func (o *output) metadata(m imageio.Metadata) imageio.Metadata {
+	if o.pages == 0 {
+		m.Description = o.description
+	}
 	// The file's description may name the unit of any page's resolution.
 	change := *o.changes[o.groups[o.pages][0]]
 	m = carryResolution(m, o.description, change, o.warn)
@@ -49,7 +52,7 @@ func (o *output) metadata(m imageio.Metadata) imageio.Metadata {
 	case o.Format != imageio.TIFF:
 		m.Description = ""
 	case o.pages == 0:
-		m.Description = describe.Alter(o.description, pages, func(page int) describe.Change { return *o.changes[page] }, o.warn)
+		m.Description = describe.Alter(m.Description, pages, func(page int) describe.Change { return *o.changes[page] }, o.warn)
 		if o.Project != None {
 			m.Description = describe.Project(m.Description, pages, o.warn)
 		}

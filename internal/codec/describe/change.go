@@ -2,6 +2,7 @@ package describe
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
@@ -45,9 +46,15 @@ func (c Change) Resolution(x, y float64) (float64, float64) {
 	cosine := (c.StepX[0]*c.StepY[0]/(x*x) + c.StepX[1]*c.StepY[1]/(y*y)) / (width * height)
 	const square = 0.01 // a resize in proportion rounds one side to whole pixels
 	if math.Abs(cosine) <= square {
-		return 1 / width, 1 / height
+		return tidy(1 / width), tidy(1 / height)
 	}
 	return 0, 0
+}
+
+// tidy rounds away the error of a turn's fixed-point steps, so that 300 stays 300.
+func tidy(v float64) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 8, 64), 64)
+	return v
 }
 
 // gain returns the factor by which the change of depth multiplies stored values.
@@ -67,7 +74,7 @@ func Measured(x, y float64, unit codec.Unit, description string) bool {
 	switch {
 	case !(x > 0 && y > 0):
 		return false
-	case x != y || isImageJ(description) && parseImageJ(description).find("unit") >= 0:
+	case x != y || namesUnit(description):
 		return true
 	case unit == codec.Centimetre:
 		x *= 2.54

@@ -142,11 +142,7 @@ func (d *imageJ) alter(_ int, changeOf func(int) Change, warn func(string)) {
 		d.remove("xorigin", "yorigin")
 	}
 	if x, y := d.get("unit"), d.get("yunit"); change.exchanged() && y != "" {
-		if d.find("zunit") < 0 {
-			d.set("zunit", x)
-		}
-		d.set("unit", y)
-		d.set("yunit", x)
+		d.setUnits(y, x)
 	}
 	d.scale("min", change.gain())
 	d.scale("max", change.gain())
@@ -155,6 +151,28 @@ func (d *imageJ) alter(_ int, changeOf func(int) Change, warn func(string)) {
 	}
 	d.alterFunction(change, warn)
 }
+
+// setUnits leaves z's unit as it is, though that follows x's by default.
+func (d *imageJ) setUnits(x, y string) {
+	if d.find("zunit") < 0 {
+		d.set("zunit", d.get("unit"))
+	}
+	d.set("unit", x)
+	d.set("yunit", y)
+}
+
+// WithoutUnit corrects text for a file that has lost its resolution, in which
+// ImageJ would take a pixel for one unit.
+func WithoutUnit(text string) string {
+	if !namesUnit(text) {
+		return text
+	}
+	d := parseImageJ(text)
+	d.setUnits("pixel", "pixel")
+	return d.String()
+}
+
+func namesUnit(text string) bool { return isImageJ(text) && parseImageJ(text).find("unit") >= 0 }
 
 // alterFunction corrects the function, numbered cf and with the coefficients
 // c0, c1…, that turns stored integers into a measured quantity.

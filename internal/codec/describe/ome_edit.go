@@ -196,8 +196,8 @@ func (m *omeImage) alterPixelSize(change Change) bool {
 	width, _ := strconv.ParseFloat(m.get(x), 64)
 	height, _ := strconv.ParseFloat(m.get(y), 64)
 	if across, down := change.Resolution(1/width, 1/height); across > 0 && m.get(x+"Unit") == m.get(y+"Unit") {
-		m.set(x, strconv.FormatFloat(1/across, 'g', 8, 64)) // a turn is exact to about 2⁻³²
-		m.set(y, strconv.FormatFloat(1/down, 'g', 8, 64))
+		m.set(x, strconv.FormatFloat(1/across, 'g', 7, 64))
+		m.set(y, strconv.FormatFloat(1/down, 'g', 7, 64))
 		return true
 	}
 	known := m.get(x)+m.get(y) != ""
