@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -16,7 +17,7 @@ func (con *console) filter(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	waitForDevice := openDevice(c)
+	waitForDevice := openUncollected(c)
 	if err := job.parseChain(ctx, c.String("chain")); err != nil {
 		return err
 	}
@@ -25,6 +26,20 @@ func (con *console) filter(c *cli.Context) error {
 		return con.filterBatch(ctx, e, begun)
 	}
 	return con.filterSingle(ctx, e, begun)
+}
+
+// openUncollected is [openDevice] with no garbage collection until the device is
+// open. The first image would set one off, and while a driver is being loaded
+// it holds up the decoder for tens of milliseconds.
+func openUncollected(c *cli.Context) (wait func() (device, error)) {
+	percent := debug.SetGCPercent(-1)
+	wait = openDevice(c)
+	go func() {
+		if _, _ = wait(); percent >= 0 {
+			debug.SetGCPercent(percent)
+		}
+	}()
+	return wait
 }
 
 // filterReport is what --json prints for a single file.

@@ -24,7 +24,7 @@ type progress struct {
 }
 
 func (con *console) newProgress(files int) *progress {
-	p := &progress{con: con, files: files}
+	p := &progress{con: con, files: files, label: fmt.Sprintf("0/%d files", files)}
 	if file, ok := con.stderr.(*os.File); ok && !con.quiet && files > 0 && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		p.show()
 	}
@@ -36,7 +36,9 @@ func (p *progress) show() {
 		progressbar.OptionSetWriter(p.con.stderr), progressbar.OptionSetWidth(24), progressbar.OptionSetPredictTime(true))
 	p.con.screen.Lock()
 	defer p.con.screen.Unlock()
-	p.con.progress = p
+	if p.con.progress = p; p.files > 1 { // a single file has a bar only if it has pages
+		p.draw()
+	}
 }
 
 // advance applies a change, and draws it unless the bar has only just been drawn.
@@ -54,8 +56,8 @@ func (p *progress) advance(change func()) {
 // A terminal that takes no more is no reason to stop, so its errors are dropped.
 func (p *progress) draw() {
 	p.drawn = time.Now()
-	_ = p.bar.Set64(min(p.steps, p.bar.GetMax64()-1)) // a full bar would draw and clear no more
 	p.bar.Describe(p.label)
+	_ = p.bar.Set64(min(p.steps, p.bar.GetMax64()-1)) // a full bar would draw and clear no more
 }
 
 // around lifts the bar while a message is printed. p may be nil.

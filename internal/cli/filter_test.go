@@ -118,3 +118,22 @@ func TestParseAmount(t *testing.T) {
 		}
 	}
 }
+
+func TestMetadataIsCarriedUnlessStripped(t *testing.T) {
+	t.Chdir(t.TempDir())
+	metadata := imageio.Metadata{XResolution: 300, YResolution: 300, Unit: imageio.Inch}
+	if err := imageio.Save(t.Context(), "in.tif", image.NewGray(image.Rect(0, 0, 3, 2)), imageio.WithMetadata(metadata)); err != nil {
+		t.Fatal(err)
+	}
+	for flag, want := range map[string]bool{"--quiet": true, "--strip": false} {
+		var stdout bytes.Buffer
+		Main([]string{"filter", "in.tif", "-", "--chain", "invert", "--device", "host", flag}, nil, &stdout, io.Discard)
+		r, err := imageio.NewReader(&stdout)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := r.Metadata().XResolution; (got == 300) != want {
+			t.Errorf("with %s the resolution is %v", flag, got)
+		}
+	}
+}
