@@ -2,10 +2,8 @@ package imageio_test
 
 import (
 	"bytes"
-	"errors"
 	"math"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,58 +22,79 @@ func corpus(t *testing.T) string {
 	return folder
 }
 
-// refusedFeatures lists the valid PNG, JPEG and TIFF files that are not read,
-// each with the feature that the error must name.
-var refusedFeatures = map[string]string{
-	"jpeg/sugarshack.mpo":                    "multi-picture",
-	"jpeg/testimgari.jpg":                    "arithmetic",
-	"jpeg/testorig12.jpg":                    "12-bit",
-	"made/apng2.png":                         "animated",
-	"made/prog_restart_420.jpg":              "restart markers",
-	"made/prog_restart_422.jpg":              "restart markers",
-	"made/samp_3x1.jpg":                      "sampling factors",
-	"made/samp_mixed.jpg":                    "sampling factors",
-	"made/vips_jpeg.tif":                     "JPEG compression",
-	"tiff/_blobs_3d_fiji_skeleton.tif":       "several pages",
-	"tiff/multipage.tif":                     "several pages",
-	"tiff/multipage_rgb.tif":                 "several pages",
-	"tiff/seq-1c-8b-multipage-adeefdcc.tiff": "several pages",
-	"tiff/tiled-jpeg-ycbcr.tif":              "JPEG compression",
+// rareKinds lists the valid files that are not read, each with the feature that the error must name.
+var rareKinds = map[string]string{
+	"gif/dispose_bgnd.gif":                 "animated GIF of 5 frames",
+	"gif/iss634.gif":                       "animated GIF of 42 frames",
+	"jpeg/sugarshack.mpo":                  "multi-picture",
+	"jpeg/testimgari.jpg":                  "arithmetic",
+	"jpeg/testorig12.jpg":                  "12-bit",
+	"made/apng2.png":                       "animated",
+	"npy/ecg.npy":                          "shape [1024]",
+	"npy/stable-loc-scale-sample-data.npy": "records",
+	"npy/win64python2.npy":                 "shape [2]",
+	"webp/iss634.webp":                     "animated WebP of 42 frames",
+}
+
+// eachCorpusFile runs check on every file, with all its pages decoded or the error that stopped that.
+func eachCorpusFile(t *testing.T, check func(t *testing.T, name, path string, pages []*imageops.Image, err error)) {
+	folder := corpus(t)
+	paths, err := filepath.Glob(filepath.Join(folder, "*", "*"))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("the corpus is empty (%v)", err)
+	}
+	for _, path := range paths {
+		if name := filepath.ToSlash(path[len(folder)+1:]); filepath.Ext(name) != ".txt" {
+			t.Run(name, func(t *testing.T) {
+				data, err := os.ReadFile(path)
+				codectest.Must(t, err)
+				pages, err := decodePages(t, data)
+				check(t, name, path, pages, err)
+			})
+		}
+	}
+}
+
+// decodePages reads a file as from a pipe, into memory that holds noise.
+func decodePages(t *testing.T, file []byte) (pages []*imageops.Image, err error) {
+	reader, err := imageio.NewReader(bytes.NewBuffer(file))
+	if err != nil {
+		return nil, err
+	}
+	for index := range reader.Pages() {
+		page, err := reader.Page(index)
+		if err != nil {
+			return nil, err
+		}
+		pages = append(pages, codectest.Noise(page.Shape()))
+		if err := page.DecodeInto(t.Context(), pages[index]); err != nil {
+			return nil, err
+		}
+	}
+	return pages, nil
 }
 
 func TestCorpusDecodesOrIsRefusedByName(t *testing.T) {
-	folder := corpus(t)
-	files, err := filepath.Glob(filepath.Join(folder, "*", "*"))
-	if err != nil || len(files) == 0 {
-		t.Fatalf("the corpus is empty (%v)", err)
-	}
-	for _, file := range files {
-		name := filepath.ToSlash(file[len(folder)+1:])
-		t.Run(name, func(t *testing.T) {
-			data, err := os.ReadFile(file)
-			codectest.Must(t, err)
-			reader, err := imageio.NewReader(bytes.NewBuffer(data))
-			var img *imageops.Image
-			if err == nil {
-				img, err = reader.Decode(t.Context())
-			}
-			_, formatErr := imageio.FormatOf(name)
-			switch {
-			case strings.HasPrefix(name, "pngsuite/x"):
-				wantError(t, err, imageio.ErrCorrupt)
-			case refusedFeatures[name] != "":
-				wantError(t, err, imageio.ErrUnsupported, refusedFeatures[name])
-			case formatErr != nil:
-				if !errors.Is(err, imageio.ErrUnsupported) || path.Ext(name) != ".txt" && strings.Contains(err.Error(), "no known") {
-					t.Errorf("got %v, want a refusal that names the format", err)
-				}
-			case err != nil:
-				t.Error(err)
-			case img.Check() != nil || img.Shape != reader.Shape():
-				t.Errorf("the header says %v, and the image is %v (%v)", reader.Shape(), img.Shape, img.Check())
-			}
-		})
-	}
+	eachCorpusFile(t, func(t *testing.T, name, _ string, _ []*imageops.Image, err error) {
+		switch {
+		case strings.HasPrefix(name, "pngsuite/x"):
+			wantError(t, err, imageio.ErrCorrupt)
+		case rareKinds[name] != "":
+			wantError(t, err, imageio.ErrUnsupported, rareKinds[name])
+		case err != nil:
+			t.Error(err)
+		}
+	})
+}
+
+func TestCorpusDecodesAsTheReferencesDo(t *testing.T) {
+	corpus(t)
+	references := startReferences(t)
+	eachCorpusFile(t, func(t *testing.T, _, path string, pages []*imageops.Image, _ error) {
+		for index, img := range pages {
+			references.agree(t, path, index, img, 0)
+		}
+	})
 }
 
 // Other programs stored these pictures in more than one way.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -19,7 +20,7 @@ import (
 )
 
 var (
-	formats = []imageio.Format{imageio.PNG, imageio.JPEG, imageio.TIFF}
+	formats = []imageio.Format{imageio.PNG, imageio.JPEG, imageio.TIFF, imageio.BMP, imageio.GIF, imageio.PNM, imageio.PFM, imageio.NPY}
 	small   = codectest.Noise(imageops.Shape{Width: 9, Height: 5, Channels: 3, Depth: imageops.Uint8})
 	large   = codectest.Noise(imageops.Shape{Width: 1200, Height: 900, Channels: 3, Depth: imageops.Uint8})
 )
@@ -29,6 +30,15 @@ func encode(t *testing.T, img image.Image, format imageio.Format, options ...ima
 	var out bytes.Buffer
 	codectest.Must(t, imageio.Encode(t.Context(), &out, img, format, options...))
 	return out.Bytes()
+}
+
+// smallFiles returns the small picture in every format.
+func smallFiles(t *testing.T) map[imageio.Format][]byte {
+	files := map[imageio.Format][]byte{imageio.WebP: codectest.WebP(codectest.Lossless(small))}
+	for _, format := range formats {
+		files[format] = encode(t, small, format)
+	}
+	return files
 }
 
 func wantError(t *testing.T, err, kind error, words ...string) {
@@ -46,7 +56,7 @@ func wantError(t *testing.T, err, kind error, words ...string) {
 
 func TestSaveAndLoadKeepEverySample(t *testing.T) {
 	for _, shape := range codectest.Shapes(13, 7, imageops.Uint8, imageops.Uint16, imageops.Float32) {
-		for name, format := range map[string]imageio.Format{"a.png": imageio.PNG, "a.TIF": imageio.TIFF} {
+		for name, format := range map[string]imageio.Format{"a.png": imageio.PNG, "a.TIF": imageio.TIFF, "a.pam": imageio.PNM, "a.npy": imageio.NPY} {
 			img, path := codectest.Noise(shape), filepath.Join(t.TempDir(), name)
 			err := imageio.Save(t.Context(), path, img)
 			if !format.Supports(shape.Depth) {
@@ -62,8 +72,8 @@ func TestSaveAndLoadKeepEverySample(t *testing.T) {
 }
 
 func TestReadsByContentFromAnyReader(t *testing.T) {
-	for _, format := range formats {
-		file, path := encode(t, small, format), filepath.Join(t.TempDir(), "misnamed.gif")
+	for format, file := range smallFiles(t) {
+		path := filepath.Join(t.TempDir(), "misnamed.tga")
 		codectest.Must(t, os.WriteFile(path, file, 0o644))
 		want, err := imageio.Load(path)
 		codectest.Must(t, err)
@@ -72,7 +82,7 @@ func TestReadsByContentFromAnyReader(t *testing.T) {
 		for _, r := range []io.Reader{advanced, iotest.OneByteReader(bytes.NewReader(file)), iotest.DataErrReader(bytes.NewReader(file))} {
 			reader, err := imageio.NewReader(r)
 			codectest.Must(t, err)
-			if reader.Format() != format || reader.Shape() != small.Shape {
+			if reader.Format() != format || reader.Shape() != want.Shape || want.Bounds() != small.Bounds() {
 				t.Errorf("the header says %v %v, want %v %v", reader.Format(), reader.Shape(), format, small.Shape)
 			}
 			got, err := reader.Decode(t.Context())
@@ -103,8 +113,7 @@ func TestShapeIsUprightAndNeedsNoPixels(t *testing.T) {
 }
 
 func TestEveryTruncationIsCorrupt(t *testing.T) {
-	for _, format := range formats {
-		file := encode(t, small, format)
+	for format, file := range smallFiles(t) {
 		for n := range file {
 			for _, r := range []io.Reader{bytes.NewReader(file[:n]), bytes.NewBuffer(file[:n])} {
 				if _, err := imageio.Decode(r); !errors.Is(err, imageio.ErrCorrupt) {
@@ -127,11 +136,11 @@ func TestLoadNamesTheFileAndTheCause(t *testing.T) {
 		kind  error
 		cause string
 	}{
-		"":                             {imageio.ErrCorrupt, "empty"},
-		"\x89PNG\n\x1a\n\x00\x00":      {imageio.ErrCorrupt, "text mode"},
-		"RIFF\x00\x00\x00\x00WEBPVP8 ": {imageio.ErrUnsupported, "WebP"},
-		"GIF89a":                       {imageio.ErrUnsupported, "GIF"},
-		"<html>":                       {imageio.ErrUnsupported, "no known image format"},
+		"":                         {imageio.ErrCorrupt, "empty"},
+		"\x89PNG\n\x1a\n\x00\x00":  {imageio.ErrCorrupt, "text mode"},
+		"\x00\x00\x00\x1cftypavif": {imageio.ErrUnsupported, "AVIF"},
+		"%PDF-1.7":                 {imageio.ErrUnsupported, "PDF"},
+		"<html>":                   {imageio.ErrUnsupported, "no known image format"},
 		"\xff\xd8\xff\xc0\x00\x0b\x08\xff\xff\xff\xff\x01\x01\x11\x00": {imageio.ErrLimit, "limit"},
 	} {
 		codectest.Must(t, os.WriteFile(path, []byte(content), 0o644))
@@ -142,8 +151,7 @@ func TestLoadNamesTheFileAndTheCause(t *testing.T) {
 
 func TestAFailedReadIsNotACorruptFile(t *testing.T) {
 	errCable := errors.New("the cable came out")
-	for _, format := range formats {
-		file := encode(t, small, format)
+	for format, file := range smallFiles(t) {
 		for _, n := range []int{0, 20, len(file) - 20} {
 			_, err := imageio.Decode(io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(errCable)))
 			if !errors.Is(err, errCable) || codectest.Typed(err) {
@@ -169,6 +177,10 @@ func (f *hookedFile) Write(p []byte) (int, error) { return len(p), f.hook() }
 func TestStopsHalfway(t *testing.T) {
 	errFull := errors.New("the disk is full")
 	for _, format := range formats {
+		large := large
+		if format == imageio.GIF { // grey needs no dithering, which is slow on noise
+			large = codectest.Noise(imageops.Shape{Width: 300, Height: 300, Channels: 1, Depth: imageops.Uint8})
+		}
 		ctx, cancel := context.WithCancel(t.Context())
 		file := &hookedFile{bytes.NewReader(encode(t, large, format)), func() error { return nil }}
 		reader, err := imageio.NewReader(file)
@@ -221,8 +233,8 @@ func TestFormatNames(t *testing.T) {
 		if got, err := imageio.ParseFormat(format.String()); got != format {
 			t.Errorf("%v parses as %v (%v)", format, got, err)
 		}
-		if !format.Supports(imageops.Uint16) || format.Supports(0) || format.Supports(imageops.Float32) != (format == imageio.TIFF) {
-			t.Errorf("%v claims the wrong depths", format)
+		if got, err := imageio.FormatOf("a" + format.Extension()); got != format || !slices.Contains(imageio.Extensions(), format.Extension()) {
+			t.Errorf("%v has the extension %q, which stands for %v (%v)", format, format.Extension(), got, err)
 		}
 	}
 	if got, err := imageio.FormatOf("scans.png/A.JPG"); got != imageio.JPEG {

@@ -160,8 +160,10 @@ func (s *scanner) header(kind byte) (header, error) {
 func (s *scanner) namedFields(h *header) {
 	h.maxval = 0
 	numbers := map[string]*uint64{"WIDTH": &h.width, "HEIGHT": &h.height, "DEPTH": &h.channels, "MAXVAL": &h.maxval}
-	for name := string(s.word()); name != "ENDHDR" && s.err == nil; name = string(s.word()) {
-		switch {
+	for s.err == nil {
+		switch name := string(s.word()); {
+		case name == "ENDHDR":
+			return
 		case numbers[name] != nil:
 			*numbers[name] = s.number(name)
 		case name == "TUPLTYPE":
