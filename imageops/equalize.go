@@ -70,5 +70,6 @@ var lookupOp = &graph.Op{
 			}
 		})
 	},
+	Local:    true,
 	Rounding: graph.Rounding{Exact: true, Gain: steep},
 }

@@ -21,8 +21,12 @@ func weightedSum(width, height int, weights []float32) *graph.Op {
 		Args: weights, Window: true, Counted: true, RadiusX: width / 2, RadiusY: height / 2,
 		Row: func(dst []float32, rows [][]float32) {
 			clear(dst)
-			for k, w := range weights {
-				addScaled(dst, rows[k/width][k%width:], w)
+			at, k := func(k int) []float32 { return rows[k/width][k%width:] }, 0
+			for ; k+3 <= len(weights); k += 3 {
+				addThreeScaled(dst, at(k), at(k+1), at(k+2), weights[k], weights[k+1], weights[k+2])
+			}
+			for ; k < len(weights); k++ {
+				addScaled(dst, at(k), weights[k])
 			}
 		},
 		Rounding: graph.Rounding{Gain: sumOfMagnitudes(weights)},
@@ -39,6 +43,14 @@ func addScaled(dst, src []float32, w float32) {
 	src = src[:len(dst)]
 	for x, v := range src {
 		dst[x] += w * v
+	}
+}
+
+// addThreeScaled is addScaled three times over, with one trip through dst.
+func addThreeScaled(dst, a, b, c []float32, u, v, w float32) {
+	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	for x := range dst {
+		dst[x] = dst[x] + u*a[x] + v*b[x] + w*c[x]
 	}
 }
 

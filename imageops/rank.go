@@ -45,9 +45,11 @@ func ranked(in *graph.Node, op rank.Op, size int) *graph.Node {
 	}
 	out := in.Alone(graph.Rank{Op: op, Size: size}, everyPlane(&graph.Op{
 		Whole: func(env graph.Env, src ...graph.Field) (graph.Field, error) {
-			dst := env.NewField(in.Width, in.Height)
-			return dst, rank.Filter(env.Context, dst.Pix, src[0].Pix, in.Width, in.Height, op, size, env.Border)
+			width, height := src[0].Width, src[0].Height
+			dst := env.NewField(width, height)
+			return dst, rank.Filter(env.Context, dst.Pix, src[0].Pix, width, height, op, size, env.Border)
 		},
+		Local: true, RadiusY: size / 2,
 		Rounding: graph.Rounding{Exact: true},
 	}))
 	out.Selects = true

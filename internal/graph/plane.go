@@ -67,6 +67,7 @@ func (m Image) MapAll(ops ...*Op) Image {
 type Func struct {
 	Name   string
 	Source string
+	ByUser bool
 }
 
 // Op computes one plane from others. It has one of three forms.
@@ -95,6 +96,9 @@ type Op struct {
 	Row func(dst []float32, in [][]float32)
 	// Whole is the Go form of a whole op.
 	Whole func(env Env, in ...Field) (Field, error)
+	// Local marks a whole op that reads within RadiusY rows of a sample, and does
+	// the same at every place. It can be given a strip as if that were the plane.
+	Local bool
 
 	Rounding Rounding
 }
@@ -141,12 +145,26 @@ type Env struct {
 	Border  border.Rule
 	// NewField returns a field whose samples are yet to be written.
 	NewField func(width, height int) Field
+	// Serial says that the other cores have work of their own.
+	Serial bool
+}
+
+// Rows calls body on pieces that cover the rows of a field, on all cores.
+func (e Env) Rows(width, height int, body func(from, to int)) error {
+	rowsAtOnce := max(1<<16/width, 1)
+	if !e.Serial {
+		return parallel.For(e.Context, height, rowsAtOnce, body)
+	}
+	for y := 0; y < height && e.Context.Err() == nil; y += rowsAtOnce {
+		body(y, min(y+rowsAtOnce, height))
+	}
+	return e.Context.Err()
 }
 
 // Fill returns a new field, with each row written by fill, on all cores.
 func (e Env) Fill(width, height int, fill func(y int, row []float32)) (Field, error) {
 	out := e.NewField(width, height)
-	return out, parallel.For(e.Context, height, RowsPerTask(width), func(from, to int) {
+	return out, e.Rows(width, height, func(from, to int) {
 		for y := from; y < to; y++ {
 			fill(y, out.Row(y))
 		}
@@ -161,6 +179,3 @@ func (e Env) At(f Field, x, y int) float32 {
 	}
 	return f.Pix[y*f.Width+x]
 }
-
-// RowsPerTask returns how many rows are worth handing to a goroutine at once.
-func RowsPerTask(width int) int { return max(1<<16/width, 1) }

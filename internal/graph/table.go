@@ -31,7 +31,7 @@ func (n *Node) Tables() []*Node {
 func (n *Node) Fix(numbers []float32) {
 	var planes Image
 	for part := range slices.Chunk(numbers, len(numbers)/n.Channels) {
-		constant := &Op{Rounding: Rounding{Exact: true}, Whole: func(env Env, _ ...Field) (Field, error) {
+		constant := &Op{Local: true, Rounding: Rounding{Exact: true}, Whole: func(env Env, _ ...Field) (Field, error) {
 			f := env.NewField(len(part), 1)
 			copy(f.Pix, part)
 			return f, nil

@@ -17,11 +17,14 @@ func Count(ctx context.Context, table *graph.Node, input *imageops.Image, rule b
 	if measured.HasAlpha() {
 		p.outputs = p.outputs[:len(p.outputs)-1]
 	}
+	if err := checkMemory(p, 1, len(input.Pix)); err != nil {
+		return err
+	}
 	_, byLevel := table.Kernel.(graph.Histogram)
 	byLevel = byLevel || len(measured.In) == 0 && input.Depth != imageops.Float32
 	counts, query := [2][]int64{make([]int64, levels.Bins), make([]int64, levels.Bins)}, tally.Query()
 	m := newMachine(ctx, rule)
-	err := evaluate(p, evaluator[graph.Field]{load: m.load, apply: m.apply, release: m.release, result: func(_ int, f graph.Field) error {
+	err := evaluate(p, m.evaluator(m.load, func(_ int, f graph.Field) error {
 		for _, v := range f.Pix {
 			if byLevel {
 				counts[0][sample.Round16(v)]++
@@ -30,7 +33,7 @@ func Count(ctx context.Context, table *graph.Node, input *imageops.Image, rule b
 			}
 		}
 		return nil
-	}})
+	}))
 	if byLevel {
 		tally.AddLevels(counts[0])
 	} else {

@@ -1,5 +1,5 @@
 // Package host runs a chain in plain Go, on all cores: a plane at a time, in
-// float32, with nothing fused. Devices' results are judged against it.
+// float32, in strips where the stages allow. Devices' results are judged against it.
 package host
 
 import (
@@ -8,24 +8,49 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/parallel"
 )
 
 // Run computes root into out. Its one leaf without a picture stands for input.
 func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image, rule border.Rule) error {
-	p, m := lower(root, input), newMachine(ctx, rule)
-	return evaluate(p, evaluator[graph.Field]{
-		load:    m.load,
-		apply:   m.apply,
-		release: m.release,
-		result:  func(channel int, f graph.Field) error { return storeChannel(ctx, out, channel, f) },
-	})
+	p, images := lower(root, input), len(input.Pix)+len(out.Pix)
+	if s, suit := stripsFor(p, out.Shape, rule); suit {
+		if err := checkMemory(p, s.share(), images); err != nil {
+			return err
+		}
+		return s.run(ctx, p, out)
+	}
+	if err := checkMemory(p, 1, images); err != nil {
+		return err
+	}
+	m := newMachine(ctx, rule)
+	return evaluate(p, m.evaluator(m.load, func(channel int, f graph.Field) error {
+		return m.store(out, channel, span{0, out.Height}, f.Pix)
+	}))
 }
 
 // program is a chain as one graph of planes.
 type program struct {
 	outputs []*graph.Plane
 	leaves  map[*graph.Plane]channel
+	samples map[*graph.Plane]int // about how many each plane has
+}
+
+// order returns the planes, each after its inputs.
+func (p program) order() []*graph.Plane {
+	return graph.Sorted(func(p *graph.Plane) []*graph.Plane { return p.In }, p.outputs...)
+}
+
+// noteSize records the size of the planes that a node has just added.
+func (p program) noteSize(planes []*graph.Plane, node *graph.Node) {
+	for _, plane := range planes {
+		if _, known := p.samples[plane]; known {
+			continue
+		}
+		if p.samples[plane] = node.Width * node.Height; node.IsTable() {
+			p.samples[plane] = 0
+		}
+		p.noteSize(plane.In, node)
+	}
 }
 
 // channel is one channel of a stored image.
@@ -35,7 +60,7 @@ type channel struct {
 }
 
 func lower(root *graph.Node, input *imageops.Image) program {
-	p := program{leaves: map[*graph.Plane]channel{}}
+	p := program{leaves: map[*graph.Plane]channel{}, samples: map[*graph.Plane]int{}}
 	images := map[*graph.Node]graph.Image{}
 	for _, node := range root.Nodes() {
 		if len(node.In) > 0 {
@@ -44,6 +69,7 @@ func lower(root *graph.Node, input *imageops.Image) program {
 				in = append(in, images[from])
 			}
 			images[node] = node.Planes(in...)
+			p.noteSize(images[node].Planes(), node)
 			continue
 		}
 		stored := input
@@ -56,6 +82,7 @@ func lower(root *graph.Node, input *imageops.Image) program {
 			p.leaves[planes[c]] = channel{stored, c}
 		}
 		images[node] = graph.ImageOf(planes)
+		p.noteSize(planes, node)
 	}
 	p.outputs = images[root].Planes()
 	return p
@@ -72,7 +99,7 @@ type evaluator[V any] struct {
 // evaluate computes each plane once, depth first, and releases it after its
 // last use. Few planes are then alive at a time, however long the chain.
 func evaluate[V any](p program, e evaluator[V]) error {
-	order := graph.Sorted(func(p *graph.Plane) []*graph.Plane { return p.In }, p.outputs...)
+	order := p.order()
 	uses := map[*graph.Plane]int{}
 	for _, plane := range order {
 		for _, in := range plane.In {
@@ -128,13 +155,17 @@ func newMachine(ctx context.Context, rule border.Rule) *machine {
 
 func (m *machine) newField(width, height int) graph.Field {
 	for i, pix := range m.spare {
-		if len(pix) == width*height {
+		if n := width * height; n <= cap(pix) && cap(pix) <= 2*n {
 			m.spare = append(m.spare[:i], m.spare[i+1:]...)
-			return graph.Field{Width: width, Height: height, Pix: pix}
+			return graph.Field{Width: width, Height: height, Pix: pix[:width*height]}
 		}
 	}
 	m.spare = nil // the size has changed, and these would only hold memory
 	return graph.Field{Width: width, Height: height, Pix: make([]float32, width*height)}
+}
+
+func (m *machine) evaluator(load func(channel) (graph.Field, error), result func(int, graph.Field) error) evaluator[graph.Field] {
+	return evaluator[graph.Field]{load: load, apply: m.apply, result: result, release: m.release}
 }
 
 func (m *machine) release(f graph.Field) { m.spare = append(m.spare, f.Pix) }
@@ -144,7 +175,7 @@ func (m *machine) apply(op *graph.Op, in ...graph.Field) (graph.Field, error) {
 		return op.Whole(m.env, in...)
 	}
 	out := m.newField(in[0].Width, in[0].Height)
-	return out, parallel.For(m.env.Context, out.Height, graph.RowsPerTask(out.Width), func(from, to int) {
+	return out, m.env.Rows(out.Width, out.Height, func(from, to int) {
 		rowsAt := pointRows(in)
 		if op.Window {
 			rowsAt = windowRows(in[0], op.RadiusX, op.RadiusY, m.env.Border)

@@ -1,14 +1,12 @@
 package host
 
 import (
-	"context"
 	"math"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/parallel"
 	"github.com/clkit-go/clkit/internal/sample"
 )
 
@@ -68,11 +66,17 @@ func extend(dst, row []float32, radius int, rule border.Rule) []float32 {
 	return dst
 }
 
+// span is the rows from top to just before bottom.
+type span struct{ top, bottom int }
+
 // load returns one channel of an image as values from 0 to 1.
-func (m *machine) load(c channel) (graph.Field, error) {
+func (m *machine) load(c channel) (graph.Field, error) { return m.loadRows(c, span{0, c.image.Height}) }
+
+// loadRows is load for some rows. Those outside the image wrap around.
+func (m *machine) loadRows(c channel, rows span) (graph.Field, error) {
 	img := c.image
-	return m.env.Fill(img.Width, img.Height, func(y int, row []float32) {
-		stored := img.Pix[y*img.RowBytes():][:img.RowBytes()]
+	return m.env.Fill(img.Width, rows.bottom-rows.top, func(y int, row []float32) {
+		stored := img.Pix[border.Wrap.Index(rows.top+y, img.Height)*img.RowBytes():][:img.RowBytes()]
 		switch img.Depth {
 		case imageops.Uint8:
 			loadRow(row, stored[c.index:], img.Channels, math.MaxUint8)
@@ -90,9 +94,10 @@ func loadRow[T imageops.Sample](dst []float32, src []T, stride int, top float32)
 	}
 }
 
-func storeChannel(ctx context.Context, img *imageops.Image, channel int, f graph.Field) error {
-	return parallel.For(ctx, img.Height, graph.RowsPerTask(img.Width), func(from, to int) {
-		values, stored := f.Pix[from*f.Width:to*f.Width], img.Pix[from*img.RowBytes():to*img.RowBytes()]
+// store writes samples to one channel of some rows of img.
+func (m *machine) store(img *imageops.Image, channel int, rows span, plane []float32) error {
+	return m.env.Rows(img.Width, rows.bottom-rows.top, func(from, to int) {
+		values, stored := plane[from*img.Width:to*img.Width], img.Pix[(rows.top+from)*img.RowBytes():]
 		switch img.Depth {
 		case imageops.Uint8:
 			for i, v := range values {
