@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clkit-go/clkit/internal/builtins"
 	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/progcache"
 )
@@ -69,7 +70,7 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 	if code := d.loadEntry(entry, flags); code != nil {
 		return code, nil
 	}
-	code, err := d.compileSource(op, r, text, flags)
+	code, err := d.compileQuickly(op, r, text, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +120,17 @@ func (d *Device) loadEntry(entry []byte, flags string) *compiled {
 		return nil
 	}
 	return code
+}
+
+// compileQuickly is compileSource without the standard header, where the program
+// and the driver allow that.
+func (d *Device) compileQuickly(op string, r recipe, text, flags string) (*compiled, error) {
+	if skip := flagToSkipHeader(d.info); skip != "" && strings.Contains(flags, builtins.Flag) {
+		if code, err := d.compileSource(op, r, builtins.Declarations(text)+text, flags+" "+skip); err == nil {
+			return code, nil
+		}
+	}
+	return d.compileSource(op, r, text, flags)
 }
 
 func (d *Device) compileSource(op string, r recipe, text, flags string) (*compiled, error) {

@@ -56,6 +56,15 @@ func spinsWhileWaiting(info Info) bool {
 // every kernel in it, for a work-group size that no launch will use.
 func compilesAgainForBinary(info Info) bool { return isPoCL(info) }
 
+// flagToSkipHeader: PoCL reads Clang's opencl-c.h twice for every program, unless
+// the header's include guard is defined. Other drivers have no such flag.
+func flagToSkipHeader(info Info) string {
+	if isPoCL(info) && info.Kind == CPU && !strings.HasPrefix(info.Driver, "1.") {
+		return "-D_OPENCL_H_"
+	}
+	return ""
+}
+
 // checksValueSizes: PoCL takes an argument of any size for a typedef or a struct,
 // and would read half of a float64 as a float.
 func checksValueSizes(info Info) bool { return !isPoCL(info) }

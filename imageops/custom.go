@@ -120,7 +120,7 @@ func (c Custom) declare(form string, area int, hasGoForm bool, apply func(graph.
 		spec.Params = append(spec.Params, stage.Param{Name: p.Name, Min: -math.MaxFloat32, Max: math.MaxFloat32, Default: p.Default})
 	}
 	spec.Build = func(call stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		op := graph.Op{Func: graph.Func{Name: "custom_" + spec.Name, Source: source}, Rounding: graph.Rounding{Gain: steep}}
+		op := graph.Op{Func: graph.Func{Name: "custom_" + spec.Name, Source: source, ByUser: true}, Rounding: graph.Rounding{Gain: steep}}
 		for _, p := range spec.Params {
 			op.Args = append(op.Args, call.Float(p.Name))
 		}

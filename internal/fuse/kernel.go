@@ -69,6 +69,11 @@ func (k *Kernel) Method() string { return "generated; " + k.schedule.method() }
 // GroupSize returns the number of work-items in a group.
 func (k *Kernel) GroupSize() int { return k.schedule.groupSize() }
 
+// HasUserSource reports whether a user wrote part of the program.
+func (k *Kernel) HasUserSource() bool {
+	return slices.ContainsFunc(k.layout.funcs, func(f graph.Func) bool { return f.ByUser })
+}
+
 // Halo returns how far from an output pixel the kernel reads.
 func (k *Kernel) Halo() image.Point {
 	gather := 0

@@ -5,15 +5,12 @@
 // it loads counts for up to OUTPUTS results, so it does that many times more
 // arithmetic than loading; the cache serves the overlap with its neighbours.
 
-GRID_KERNEL void convolve(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
-                          global const float *restrict weights, int window_width, int window_height,
-                          int width, int height)
+ONE_COPY void convolve_block(global uchar *dst_bytes, global const uchar *src_bytes,
+                             global const float *weights, int window_width, int window_height,
+                             int width, int height, int x, int y)
 {
     const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
     const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_SIZE);
-    const int2 place = grid_place((width + LANES - 1) / LANES);
-    const int x = place.x * LANES, y = place.y * OUTPUTS;
-    if (x >= width || y >= height) return;
 
     real sums[OUTPUTS][CHANNELS];
     UNROLLED(j, OUTPUTS) UNROLLED(c, CHANNELS) sums[j][c] = 0.0f;
@@ -28,4 +25,13 @@ GRID_KERNEL void convolve(global uchar *restrict dst_bytes, global const uchar *
         }
     }
     UNROLLED(j, OUTPUTS) if (y + j < height) store_pixels(sums[j], dst, x, y + j);
+}
+
+GRID_KERNEL void convolve(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
+                          global const float *restrict weights, int window_width, int window_height,
+                          int width, int height)
+{
+    const int2 place = grid_place((width + LANES - 1) / LANES);
+    const int x = place.x * LANES, y = place.y * OUTPUTS;
+    if (x < width && y < height) convolve_block(dst_bytes, src_bytes, weights, window_width, window_height, width, height, x, y);
 }

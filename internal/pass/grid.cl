@@ -13,6 +13,16 @@ INLINE int2 grid_place(int columns) {
 }
 
 #define GRID_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WIDTH * GROUP_HEIGHT, 1, 1)))
+
+// For the body of a kernel. PoCL makes three copies of a kernel, and compiles a
+// function that is kept out of line once. Oclgrind cannot run one that has been
+// inlined with restrict parameters.
+#if LANES > 1
+#define ONE_COPY static __attribute__((noinline))
+#else
+#define ONE_COPY INLINE
+#endif
+
 #define HAS_ALPHA (CHANNELS % 2 == 0)
 #define COLOURS (CHANNELS - HAS_ALPHA)
 

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
+	"github.com/clkit-go/clkit/internal/builtins"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
 )
@@ -71,7 +72,9 @@ type program struct {
 	method string
 	source string
 	items  int // in a work-group
-	built  lazy[cl.Program]
+	// foreign says that part of the source is a user's, and may call any function.
+	foreign bool
+	built   lazy[cl.Program]
 }
 
 func (p *program) Method() string { return p.method }
@@ -86,7 +89,11 @@ func (p *program) Compile(ctx context.Context) error {
 func (p *program) build(ctx context.Context) (*cl.Program, error) {
 	return p.built.get(func() (*cl.Program, error) {
 		// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
-		built, err := p.target.Device.Build(ctx, p.source, cl.Flags("-w"))
+		flags := "-w"
+		if !p.foreign {
+			flags += " " + builtins.Flag
+		}
+		built, err := p.target.Device.Build(ctx, p.source, cl.Flags(flags))
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
 )
 
@@ -26,6 +27,9 @@ const resampleOutputs = target.CPULanes
 type resample struct {
 	gridded
 	taps graph.Taps
+	// alphaArgs say what to do about alpha. They are arguments on a CPU, where a
+	// branch costs nothing and another program much, and constants on a GPU.
+	alphaArgs []any
 	// blocks holds three numbers for each block of outputs: its first input row,
 	// how many rows it reads, and the row of weights at which its own start.
 	blocks table[int32]
@@ -40,8 +44,13 @@ type resample struct {
 // weight colour by alpha before, and undo that after.
 func Resample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, unweight bool) Filter {
 	p := &resample{taps: taps}
-	p.init(t, "columns filtered and written as rows", bySchedule(t, resampleGPUSource, resampleCPUSource), in, out, 32,
-		define{"OUTPUTS", resampleOutputs}, define{"WEIGHTS_COLOUR", flag(weight)}, define{"UNWEIGHTS_COLOUR", flag(unweight)})
+	defines := []define{{"OUTPUTS", resampleOutputs}}
+	if t.Kind == schedule.CPU {
+		p.alphaArgs = []any{flag(weight), flag(unweight)}
+	} else {
+		defines = append(defines, define{"WEIGHTS_COLOUR", flag(weight)}, define{"UNWEIGHTS_COLOUR", flag(unweight)})
+	}
+	p.init(t, "columns filtered and written as rows", bySchedule(t, resampleGPUSource, resampleCPUSource), in, out, 32, defines...)
 	var rows, offset int
 	for start := 0; start < taps.Out; start += resampleOutputs {
 		first, _ := taps.At(start)
@@ -88,7 +97,8 @@ func (p *resample) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	}
 	width := job.In.Dx()
 	r := p.grid(target.CeilDiv(width, p.target.Lanes()), target.CeilDiv(p.taps.Out, resampleOutputs))
-	return p.launch(ctx, job.Queue, "resample", r, job.Dst, job.Src[0], blocks, weights, width, p.taps.In, p.taps.Out)
+	args := []any{job.Dst, job.Src[0], blocks, weights, width, p.taps.In, p.taps.Out}
+	return p.launch(ctx, job.Queue, "resample", r, append(args, p.alphaArgs...)...)
 }
 
 func (p *resample) Close() {

@@ -22,10 +22,10 @@ static __attribute__((noinline)) void turn(real *square) {
     }
 }
 
-// PoCL makes three copies of a kernel. Kept out of line, this is compiled once.
-static __attribute__((noinline)) void resample_block(global uchar *dst_bytes, global const uchar *src_bytes,
-                                                     global const int *block, global const float *weights,
-                                                     int width, int height, int out_height, int x, int y)
+ONE_COPY void resample_block(global uchar *dst_bytes, global const uchar *src_bytes,
+                             global const int *block, global const float *weights,
+                             int width, int height, int out_height, int x, int y,
+                             bool weights_colour, bool unweights_colour)
 {
     const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
     const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_SIZE);
@@ -38,7 +38,7 @@ static __attribute__((noinline)) void resample_block(global uchar *dst_bytes, gl
         real rows[CHUNK][CHANNELS];
         ROLLED for (int k = start; k < end; k++) {
             load_pixels(rows[k - start], src, x, first + k);
-            if (WEIGHTS_COLOUR) weight_by_alpha(rows[k - start]);
+            if (HAS_ALPHA && weights_colour) weight_by_alpha(rows[k - start]);
         }
         ROLLED for (int j = 0; j < OUTPUTS; j++) {
             real sum[CHANNELS];
@@ -47,7 +47,7 @@ static __attribute__((noinline)) void resample_block(global uchar *dst_bytes, gl
                 const float w = weights[(long)k * OUTPUTS + j];
                 if (w == w) UNROLLED(c, CHANNELS) sum[c] += w * rows[k - start][c];
             }
-            if (UNWEIGHTS_COLOUR && end == count) unweight(sum);
+            if (HAS_ALPHA && unweights_colour && end == count) unweight(sum);
             UNROLLED(c, CHANNELS) sums[c][j] = sum[c];
         }
     }
@@ -62,9 +62,9 @@ static __attribute__((noinline)) void resample_block(global uchar *dst_bytes, gl
 
 GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                           global const int *restrict blocks, global const float *restrict weights,
-                          int width, int height, int out_height)
+                          int width, int height, int out_height, int weights_colour, int unweights_colour)
 {
     const int2 place = grid_place((width + LANES - 1) / LANES);
     resample_block(dst_bytes, src_bytes, blocks + 3 * place.y, weights, width, height, out_height,
-                   place.x * LANES, place.y * OUTPUTS);
+                   place.x * LANES, place.y * OUTPUTS, weights_colour, unweights_colour);
 }

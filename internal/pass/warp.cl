@@ -34,18 +34,26 @@ INLINE void read_at(real *pixels, raster src, long u, long v, long du, long dv) 
 #endif
 }
 
-GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
-                      int width, int height, int src_width, int src_height,
-                      long u, long v, long u_per_x, long v_per_x, long u_per_y, long v_per_y)
+ONE_COPY void warp_block(global uchar *dst_bytes, global const uchar *src_bytes,
+                         int width, int height, int src_width, int src_height, int left, int top,
+                         long u, long v, long u_per_x, long v_per_x, long u_per_y, long v_per_y)
 {
     const raster src = raster_of(src_bytes, src_width, src_height, CHANNELS, SRC_SIZE);
     const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_SIZE);
-    const int2 corner = grid_place((width + BLOCK - 1) / BLOCK) * BLOCK;
-    ROLLED for (int y = corner.y; y < min(corner.y + BLOCK, height); y++) {
-        ROLLED for (int x = corner.x; x < min(corner.x + BLOCK, width); x += LANES) {
+    ROLLED for (int y = top; y < min(top + BLOCK, height); y++) {
+        ROLLED for (int x = left; x < min(left + BLOCK, width); x += LANES) {
             real pixels[CHANNELS];
             read_at(pixels, src, u + x * u_per_x + y * u_per_y, v + x * v_per_x + y * v_per_y, u_per_x, v_per_x);
             store_pixels(pixels, dst, x, y);
         }
     }
+}
+
+GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
+                      int width, int height, int src_width, int src_height,
+                      long u, long v, long u_per_x, long v_per_x, long u_per_y, long v_per_y)
+{
+    const int2 corner = grid_place((width + BLOCK - 1) / BLOCK) * BLOCK;
+    warp_block(dst_bytes, src_bytes, width, height, src_width, src_height, corner.x, corner.y,
+               u, v, u_per_x, v_per_x, u_per_y, v_per_y);
 }
