@@ -4,13 +4,10 @@ import (
 	"context"
 	"fmt"
 	"image"
-	"math"
 	"sync/atomic"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/parallel"
-	"github.com/clkit-go/clkit/internal/sample"
 )
 
 // DeviceImage is an image in a device's memory, laid out like [imageops.Image]:
@@ -133,32 +130,4 @@ func (m *DeviceImage) Close() error {
 		return nil
 	}
 	return m.pix.Close()
-}
-
-// isOpaque reports whether img has alpha, and it is 1 everywhere.
-func isOpaque(ctx context.Context, img *imageops.Image) bool {
-	switch {
-	case !img.HasAlpha():
-		return false
-	case img.Depth == imageops.Uint8:
-		return lastChannelIs(ctx, img.Pix, img.Channels, math.MaxUint8)
-	case img.Depth == imageops.Uint16:
-		return lastChannelIs(ctx, sample.Cast[uint16](img.Pix), img.Channels, math.MaxUint16)
-	default:
-		return lastChannelIs(ctx, sample.Cast[float32](img.Pix), img.Channels, 1)
-	}
-}
-
-func lastChannelIs[T imageops.Sample](ctx context.Context, samples []T, channels int, want T) bool {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	return nil == parallel.For(ctx, len(samples)/channels, 1<<16, func(from, to int) {
-		part := samples[from*channels : to*channels]
-		for i := channels - 1; i < len(part); i += channels {
-			if part[i] != want {
-				stop()
-				return
-			}
-		}
-	})
 }

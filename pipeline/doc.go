@@ -12,7 +12,8 @@
 // compiled once and then found in the device's cache.
 //
 // [Runner.Apply] takes and returns images in host memory, of any size: one that
-// is too large for the device runs in bands. [Runner.Run] works on a
+// is too large for the device runs in bands. [Runner.ApplyInto] reuses the
+// caller's memory, for streams of frames. [Runner.Run] works on a
 // [DeviceImage], whose result can feed another pipeline or your own kernel.
 //
 // Package imageops has the stages and their arithmetic. Every device, and the

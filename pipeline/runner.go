@@ -14,8 +14,8 @@ import (
 
 // Runner runs a pipeline on one device, or in Go. It is safe for many
 // goroutines, and is meant to be kept: it holds the plans for recent shapes, the
-// second pictures, and a pool of buffers, so that repeated runs allocate no
-// device memory.
+// second pictures, a few queues and a pool of buffers, so that repeated runs
+// allocate no device memory.
 type Runner struct {
 	pipeline *Pipeline
 	dev      *cl.Device // nil in Go
@@ -80,7 +80,7 @@ func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape) (*graph.Node,
 func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (done *cl.Event, err error) {
 	switch {
 	case r.dev == nil:
-		return nil, fmt.Errorf("%w: Run needs a runner on a device; one on the host has only Apply", cl.ErrArgument)
+		return nil, fmt.Errorf("%w: Run needs a runner on a device; one on the host has Apply and ApplyInto", cl.ErrArgument)
 	case q == nil || dst == nil || src == nil:
 		return nil, fmt.Errorf("%w: Run needs a queue and two images, and one is nil", cl.ErrArgument)
 	case q.Device() != r.dev || dst.pix.Device() != r.dev || src.pix.Device() != r.dev:
