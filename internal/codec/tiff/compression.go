@@ -8,7 +8,6 @@ import (
 	"io"
 	"math/bits"
 
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/image/tiff/lzw"
 
@@ -45,7 +44,7 @@ var compressions = map[uint64]compression{
 // A decompressor holds what is too costly to make anew for each block.
 type decompressor struct {
 	input          *bufio.Reader
-	zlib           io.Reader
+	zlib           *zlibReader
 	zstd           *zstd.Decoder
 	stream, pixels []byte // of a JPEG block
 }
@@ -98,12 +97,11 @@ func (d *decompressor) openLZW() io.Reader {
 	return lzw.NewReader(d.input, lzw.MSB, 8)
 }
 
-func (d *decompressor) openDeflate() (_ io.Reader, err error) {
-	if resetter, ok := d.zlib.(zlib.Resetter); ok {
-		return d.zlib, resetter.Reset(d.input, nil)
+func (d *decompressor) openDeflate() (io.Reader, error) {
+	if d.zlib == nil {
+		d.zlib = new(zlibReader)
 	}
-	d.zlib, err = zlib.NewReader(d.input)
-	return d.zlib, err
+	return d.zlib, d.zlib.reset(d.input)
 }
 
 func (d *decompressor) openZstd() (_ io.Reader, err error) {

@@ -86,6 +86,10 @@ func TestPages(t *testing.T) {
 	loop := classic(page, page)
 	copy(loop[len(loop)-4:], loop[4:8])
 	codectest.Refuses(t, Open, loop, codec.ErrCorrupt, "loop")
+	// Two tables of 100 empty fields, which begin two bytes apart.
+	overlapping := append([]byte("II*\x00\x08\x00\x00\x00\x64\x00\x64\x00"), make([]byte, 1300)...)
+	overlapping[8+2+100*12] = 10
+	codectest.Refuses(t, Open, overlapping, codec.ErrCorrupt, "overlap")
 	raw := oneRow(1, 8, tags{tagSubfileType: {subfileReduced}, tagSubDirectories: {8}}, "t")
 	codectest.Refuses(t, Open, classic(raw), codec.ErrUnsupported, "camera raw")
 }

@@ -99,6 +99,16 @@ func TestSamplesAndColors(t *testing.T) {
 	}
 }
 
+func TestOrientationIsAppliedOnce(t *testing.T) {
+	turned := oneRow(3, 8, tags{tagHeight: {2}, 274: {6}, 18246: {5}}, "abcdef")
+	pages, err := readAll(t, classic(turned))
+	codectest.Must(t, err)
+	if img := pages[0].img; img.Width != 2 || string(img.Pix) != "daebfc" || pages[0].metadata.Exif == nil {
+		t.Fatalf("got %v with %q and %+v", img.Shape, img.Pix, pages[0].metadata)
+	}
+	holds(t, writeStack(t, codec.Options{Metadata: pages[0].metadata}, pages[0].img), "daebfc")
+}
+
 func TestRefusals(t *testing.T) {
 	refuses := func(kind error, cases map[string]tags) {
 		for cause, more := range cases {
@@ -155,7 +165,10 @@ func TestTruncation(t *testing.T) {
 		for n := range len(file) {
 			pages, err := readAll(t, file[:n])
 			onlyPadding := len(file)-n < 16 && len(bytes.Trim(file[n:], "\x00")) == 0
-			if !errors.Is(err, codec.ErrCorrupt) && !(onlyPadding && reflect.DeepEqual(pages, whole)) {
+			if onlyPadding && reflect.DeepEqual(pages, whole) {
+				continue
+			}
+			if !errors.Is(err, codec.ErrCorrupt) {
 				t.Fatalf("%d of %d bytes give %d pages and the error %v", n, len(file), len(pages), err)
 			}
 		}
