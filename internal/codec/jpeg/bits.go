@@ -45,10 +45,9 @@ func (r *bitReader) take(n uint) uint {
 
 // token reads one token.
 func (r *bitReader) token(table *huffmanTable) token {
-	window := r.window(r.position)
-	t := table.lookup(window)
+	t := table.lookup(r.window(r.position))
 	if t.length() == 0 {
-		t = r.search(table, window)
+		t = r.search(table, r.position)
 	}
 	r.position += t.length()
 	return t
@@ -57,13 +56,20 @@ func (r *bitReader) token(table *huffmanTable) token {
 var errBadCode = codec.Corrupt("the JPEG data has a code that its Huffman table lacks")
 
 // search decodes a long token. For a bad one, it notes the fault and ends the block.
-func (r *bitReader) search(table *huffmanTable, window uint64) token {
-	t, ok := table.search(window)
+func (r *bitReader) search(table *huffmanTable, position uint) token {
+	t, ok := table.search(r.window(position))
 	if !ok {
-		r.fault = errBadCode
+		r.fail(errBadCode, position+16)
 		return newToken(symbolEndOfBlock, 16, 0)
 	}
 	return t
+}
+
+// fail notes a fault in the bits before a position, unless the data has run out by then.
+func (r *bitReader) fail(err error, position uint) {
+	if r.fault == nil && position <= r.end {
+		r.fault = err
+	}
 }
 
 // beginBlock makes sure that the buffer holds the next block.
@@ -108,7 +114,7 @@ func (r *bitReader) unstuff(data []byte) []byte {
 // check returns what was wrong with the bits read so far.
 func (r *bitReader) check() error {
 	switch {
-	case r.position <= r.end:
+	case r.fault != nil || r.position <= r.end:
 		return r.fault
 	case r.marker == 0:
 		return codec.ErrTruncated

@@ -16,7 +16,7 @@ func (c *cursor) readBand(b *block, table *huffmanTable, k uint) (endRun uint) {
 	for ; k <= last; k++ {
 		window := c.window(position)
 		if t.length() == 0 {
-			t = c.search(table, window)
+			t = c.search(table, position)
 		}
 		position += t.length()
 		run, value := t.run(), t.value()
@@ -34,7 +34,7 @@ func (c *cursor) readBand(b *block, table *huffmanTable, k uint) (endRun uint) {
 		}
 	}
 	if k > last+1 {
-		c.fault = errOverflow
+		c.fail(errOverflow, position)
 	}
 	c.position, b.nonzero = position, nonzero
 	return endRun
@@ -79,10 +79,9 @@ func (c *cursor) refineBand(b *block, table *huffmanTable, band uint64) (old uin
 	old = band & b.nonzero
 	position := c.position
 	for zeros := band &^ old; zeros|old != 0; {
-		window := c.window(position)
-		t := table.lookup(window)
+		t := table.lookup(c.window(position))
 		if t.length() == 0 {
-			t = c.search(table, window)
+			t = c.search(table, position)
 		}
 		position += t.length()
 		if t.value() == 0 && t.run() != symbolSixteenZeros>>4 {
@@ -94,7 +93,7 @@ func (c *cursor) refineBand(b *block, table *huffmanTable, band uint64) (old uin
 			zeros &= zeros - 1
 		}
 		if zeros == 0 || uint32(t.value()+1) > 2 {
-			c.fault = errOverflow
+			c.fail(errOverflow, position)
 			break
 		}
 		target := zeros & -zeros

@@ -1,7 +1,8 @@
 package jpeg
 
-// A converter fills a row of pixels from a line of each component. It may be given
-// fewer than four lines, and leaves them as they are.
+import "unsafe"
+
+// A converter fills a row of pixels from a line of each component.
 type converter func(dst []byte, lines samples)
 
 // interleave makes each component a channel.
@@ -18,35 +19,46 @@ func interleave(dst []byte, lines samples) {
 	}
 }
 
-// JFIF's matrix is applied to all three colours at once, in lanes of a word. Green
-// takes from both chroma planes, so it has 16 bits of fraction below it until they
-// are summed. A lane's high byte is 1 for a level from 0 to 255, 0 below and 2 above.
+// JFIF's matrix is applied to all three colours at once, in 16-bit lanes of a word.
+// Green takes from both chroma planes, so its fraction has the lane below it.
 const (
 	redLane, blueLane, greenLane = 0, 16, 48
 	eachColor                    = 1<<redLane | 1<<blueLane | 1<<greenLane
 )
 
 // colorTerms holds what each level of Y, Cb and Cr adds to the lanes.
-var colorTerms = func() (terms [3][256]int64) {
+type colorTerms [3][256]uint64
+
+var jfifTerms = func() (terms colorTerms) {
 	const half = 1 << 15
 	for level := range int64(256) {
 		chroma := level - 128
-		terms[0][level] = (256 + level) * eachColor
-		terms[1][level] = (116130*chroma+half)>>16<<blueLane + (half-22554*chroma)<<(greenLane-16)
-		terms[2][level] = (91881*chroma+half)>>16<<redLane - 46802*chroma<<(greenLane-16)
+		terms[0][level] = uint64(level * eachColor)
+		terms[1][level] = uint64((116130*chroma+half)>>16<<blueLane + (half-22554*chroma)<<(greenLane-16))
+		terms[2][level] = uint64((91881*chroma+half)>>16<<redLane - 46802*chroma<<(greenLane-16))
 	}
 	return terms
 }()
 
 func fromYCbCr(dst []byte, lines samples) {
-	luma, terms := lines[0], &colorTerms
-	cb, cr := lines[1][:len(luma)], lines[2][:len(luma)]
-	for x, y := range luma {
-		rgb := terms[0][y] + terms[1][cb[x]] + terms[2][cr[x]]
-		if within := rgb >> 8 & eachColor; within != eachColor {
-			rgb = rgb&(within*0xff) | rgb>>9&eachColor*0xff
+	// As an array for each pixel, dst needs no bounds check in the loop.
+	pixels := unsafe.Slice((*[3]byte)(dst), len(dst)/3)
+	jfifTerms.apply(pixels, lines[0], lines[1], lines[2])
+}
+
+// apply is kept apart so that the terms' address stays in a register.
+//
+//go:noinline
+func (terms *colorTerms) apply(pixels [][3]byte, luma, cb, cr []byte) {
+	luma, cb, cr = luma[:len(pixels)], cb[:len(pixels)], cr[:len(pixels)]
+	for x := range pixels {
+		rgb := terms[0][luma[x]] + terms[1][cb[x]] + terms[2][cr[x]]
+		if rgb&(0xff00*eachColor) != 0 {
+			// With 256 added, a lane's high byte is 0 below the levels, 1 within and 2 above.
+			rgb += 256 * eachColor
+			rgb = rgb&(rgb>>8&eachColor*0xff) | rgb>>9&eachColor*0xff
 		}
-		pixel := (*[3]byte)(dst[3*x : 3*x+3 : len(dst)])
+		pixel := &pixels[x]
 		pixel[0], pixel[1], pixel[2] = byte(rgb>>redLane), byte(rgb>>greenLane), byte(rgb>>blueLane)
 	}
 }

@@ -33,7 +33,7 @@ type tail struct {
 
 // put adds a code to the string in data. It stores a whole word each time, from
 // the unfinished byte on, which costs less than to test whether one is full.
-func (t tail) put(data *[2 * bufferSize]byte, c code) tail {
+func (t tail) put(data *[bufferSize + 8]byte, c code) tail {
 	at, pending := t.length>>3%bufferSize, t.length&7+uint(c.length)
 	t.recent = t.recent<<(c.length&63) | uint64(c.bits)
 	binary.BigEndian.PutUint64(data[at:at+8], t.recent<<(-pending&63))
@@ -44,7 +44,7 @@ func (t tail) put(data *[2 * bufferSize]byte, c code) tail {
 type bitWriter struct {
 	tail
 	coded []byte
-	data  [2 * bufferSize]byte
+	data  [bufferSize + 8]byte
 }
 
 // putBlock codes a block, given the mean of its component's last one.
