@@ -13,12 +13,14 @@ import (
 type ome struct {
 	*document
 	images []*omeImage
+	folded map[string]bool // the axes that a Modulo annotation makes stand for two
 }
 
 type omeImage struct {
-	*element        // Pixels
-	number   int    // among the file's images
-	axes     []Axis // C counts planes, and an RGB plane is one
+	*element          // Pixels
+	owner    *element // Image
+	number   int      // among the file's images
+	axes     []Axis   // C counts planes, and an RGB plane is one
 }
 
 var omePattern = regexp.MustCompile(`(?s)^\x{feff}?\s*(<[?!].*?>\s*)*<(\w+:)?OME[\s>]`)
@@ -30,14 +32,19 @@ func parseOME(text string) (dialect, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its OME-XML is broken: %w", err)
 	}
-	d := &ome{document: parsed}
+	d := &ome{document: parsed, folded: map[string]bool{}}
+	for _, e := range d.elements {
+		if axis, ok := strings.CutPrefix(e.name, "ModuloAlong"); ok {
+			d.folded[axis] = true
+		}
+	}
 	for _, image := range d.elements[0].all("Image") {
 		for _, pixels := range image.all("Pixels") {
 			axes, err := omeAxes(pixels)
 			if err != nil {
 				return nil, err
 			}
-			d.images = append(d.images, &omeImage{pixels, len(d.images), axes})
+			d.images = append(d.images, &omeImage{pixels, image, len(d.images), axes})
 		}
 	}
 	if len(d.images) == 0 {
@@ -65,26 +72,8 @@ func omeAxes(pixels *element) ([]Axis, error) {
 	return axes, nil
 }
 
-// checkOneFile refuses a description that names any file but its own.
-func (d *ome) checkOneFile() error {
-	own := d.elements[0].get("UUID")
-	for _, image := range d.images {
-		for _, data := range image.all("TiffData") {
-			for _, file := range data.all("UUID") {
-				if own == "" {
-					own = d.content(file)
-				}
-				if d.content(file) != own {
-					return errors.New("it is of an OME data set in several files")
-				}
-			}
-		}
-	}
-	return nil
-}
-
 func (d *ome) series(pages int) ([]Series, error) {
-	if err := d.checkOneFile(); err != nil {
+	if err := d.keepOwnFile(pages); err != nil {
 		return nil, err
 	}
 	var layout []Series
@@ -108,7 +97,7 @@ func (d *ome) series(pages int) ([]Series, error) {
 func (m *omeImage) series(first int, taken []bool) (s Series, ok bool) {
 	s = Series{Axes: m.axes, Pages: slices.Repeat([]int{-1}, product(m.axes))}
 	place := func(plane, page, n int) bool {
-		for i := range min(n, len(s.Pages)-plane) {
+		for i := range n {
 			if page+i >= len(taken) || taken[page+i] {
 				return false
 			}
@@ -121,17 +110,21 @@ func (m *omeImage) series(first int, taken []bool) (s Series, ok bool) {
 		return s, place(0, first, len(s.Pages))
 	}
 	for _, data := range blocks {
-		plane, n := 0, len(taken)
-		for _, axis := range m.axes {
-			plane = plane*axis.Size + min(count(data.get("First"+string(axis.Name)), 0), axis.Size)
-		}
-		if data.get("IFD") != "" {
-			n = 1
-		}
-		n = count(data.get("PlaneCount"), count(data.get("NumPlanes"), n))
-		if !place(plane, count(data.get("IFD"), 0), n) {
+		if !place(m.block(data, len(taken))) {
 			return s, false
 		}
 	}
 	return s, !slices.Contains(s.Pages, -1)
+}
+
+// block reads a TiffData element: n planes in a row lie on as many pages in a row.
+func (m *omeImage) block(data *element, pages int) (plane, page, n int) {
+	for _, axis := range m.axes {
+		plane = min(plane*axis.Size+count(data.get("First"+string(axis.Name)), 0), maxCount)
+	}
+	if n = pages; data.get("IFD") != "" {
+		n = 1
+	}
+	n = count(data.get("PlaneCount"), count(data.get("NumPlanes"), n))
+	return plane, count(data.get("IFD"), 0), max(min(n, product(m.axes)-plane), 0)
 }

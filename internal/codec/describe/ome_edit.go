@@ -85,15 +85,13 @@ func (m *omeImage) setSamples(samples int) {
 
 // setAxes gives an image new sizes, with its planes in order from the page first on.
 func (d *ome) setAxes(m *omeImage, axes []Axis, first int) error {
+	if err := d.checkUnfolded(m, axes); err != nil {
+		return err
+	}
 	for i, axis := range axes {
-		if axis == m.axes[i] {
-			continue
+		if axis != m.axes[i] {
+			m.set("Size"+string(axis.Name), strconv.Itoa(axis.Size))
 		}
-		name := string(axis.Name)
-		if slices.ContainsFunc(d.elements, func(e *element) bool { return e.name == "ModuloAlong"+name }) {
-			return fmt.Errorf("its OME-XML folds another axis into %s, whose length changes", name)
-		}
-		m.set("Size"+name, strconv.Itoa(axis.Size))
 	}
 	m.axes = axes
 	m.removeAll("TiffData")
@@ -103,6 +101,16 @@ func (d *ome) setAxes(m *omeImage, axes []Axis, first int) error {
 		channels[len(channels)-1].after = data
 	} else {
 		m.inside = data
+	}
+	return nil
+}
+
+// checkUnfolded refuses a new length for an axis that stands for two.
+func (d *ome) checkUnfolded(m *omeImage, axes []Axis) error {
+	for i, axis := range axes {
+		if axis != m.axes[i] && d.folded[string(axis.Name)] {
+			return fmt.Errorf("its OME-XML folds another axis into %c, whose length changes", axis.Name)
+		}
 	}
 	return nil
 }

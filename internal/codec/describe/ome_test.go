@@ -24,11 +24,14 @@ const (
 
 	bare = `<o:OME xmlns:o="x"><o:Image><o:Pixels DimensionOrder="XYCZT" Type="uint16" SizeX="30" SizeY="20" SizeZ="1" SizeC="1" SizeT="4"/></o:Image></o:OME>`
 
+	elsewhere = `<Image ID="Image:1"><Pixels DimensionOrder="XYCZT" SizeZ="1" SizeC="1" SizeT="1"><TiffData>` + otherFile + `</TiffData></Pixels></Image>`
+
 	twoImages = `<OME><Image><Pixels DimensionOrder="XYCZT" SizeX="30" SizeY="20" SizeZ="2" SizeC="1" SizeT="1"><TiffData PlaneCount="2"/></Pixels></Image>` +
 		`<Image><Pixels DimensionOrder="XYCZT" SizeX="30" SizeY="20" SizeZ="1" SizeC="1" SizeT="3"><TiffData IFD="2" PlaneCount="3"/></Pixels></Image></OME>`
 )
 
-var severalFiles = strings.Replace(scope, otherData, `<TiffData FirstC="1" IFD="0" PlaneCount="2">`+otherFile+`</TiffData>`, 1)
+var severalFiles = strings.Replace(scope, dapiData+otherData,
+	`<TiffData IFD="0" PlaneCount="2">`+otherFile+`</TiffData><TiffData FirstC="1" IFD="0" PlaneCount="2">`+ownFile+`</TiffData>`, 1)
 
 func TestOME(t *testing.T) {
 	// newFile adds the changes that any new file needs.
@@ -59,7 +62,11 @@ func TestOME(t *testing.T) {
 		{name: "two images", text: twoImages, pages: 5, project: true, changes: []string{`SizeZ="2"`, `SizeZ="1"`, `SizeT="3"`, `SizeT="1"`,
 			`PlaneCount="2"`, `IFD="0" PlaneCount="1"`, `IFD="2" PlaneCount="3"`, `IFD="1" PlaneCount="1"`}},
 		{name: "part of the planes", text: scope, pages: 4, written: 3, dropped: true, warning: "more planes than the 3"},
-		{name: "several files", text: severalFiles, pages: 2, dropped: true, warning: "several files"},
+		{name: "a channel in each file", text: severalFiles, pages: 2, changes: newFile(`SizeC="2"`, `SizeC="1"`, planes, "",
+			`<Channel ID="Channel:0:0" Name="DAPI" SamplesPerPixel="1"/>`, "", `<TiffData IFD="0" PlaneCount="2">`+otherFile+`</TiffData>`, "", `FirstC="1"`, `FirstC="0"`)},
+		{name: "an image in each file", text: strings.Replace(scope, region, elsewhere+`<Dataset><ImageRef ID="Image:1"/></Dataset>`, 1), pages: 4,
+			changes: newFile(elsewhere, "", `<ImageRef ID="Image:1"/>`, "")},
+		{name: "one of several nameless files", text: strings.Replace(severalFiles, ` UUID="urn:uuid:1"`, "", 1), pages: 2, dropped: true, warning: "several files"},
 		{name: "a page used twice", text: strings.Replace(scope, `IFD="1"`, `IFD="2"`, 1), pages: 4, dropped: true, warning: "a page of its own"},
 		{name: "a folded axis", text: strings.Replace(scope, region, "<ModuloAlongZ/>", 1), pages: 4, project: true, dropped: true, warning: "folds"},
 		{name: "a companion", text: `<OME><BinaryOnly MetadataFile="a.companion.ome"/></OME>`, pages: 1, dropped: true, warning: "another file"},
