@@ -76,3 +76,33 @@ func ExampleDecode_errors() {
 	fmt.Println(errors.Is(err, imageio.ErrCorrupt), err)
 	// Output: true corrupt image: the file is truncated
 }
+
+func ExampleForExtension() {
+	img, _ := imageops.FromSamples([]uint8{255, 0, 0}, 1, 1, 3)
+	var file bytes.Buffer
+	err := imageio.Encode(context.Background(), &file, img, imageio.PNM,
+		imageio.ForExtension("pgm"), imageio.OnWarning(func(message string) { fmt.Println("warning:", message) }))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%q\n", file.Bytes())
+	// Output:
+	// warning: PGM has no colour: the image is made grey
+	// "P5\n1 1\n255\nL"
+}
+
+func ExampleFormat_Keeps() {
+	for _, format := range []imageio.Format{imageio.PNG, imageio.JPEG, imageio.WebP} {
+		fmt.Println(format.Extension(), format.CanWrite(), format.Keeps(imageops.Uint16))
+	}
+	// Output:
+	// .png true true
+	// .jpg true false
+	// .webp false false
+}
+
+func ExampleMaxPixels() {
+	_, err := imageio.NewReader(strings.NewReader("P5 3000 2000 255\n"), imageio.MaxPixels(1_000_000))
+	fmt.Println(errors.Is(err, imageio.ErrLimit), err)
+	// Output: true past a limit: 3000×2000 is more than the limit of 1000000 pixels
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/imageio"
@@ -102,6 +103,11 @@ func TestAPhotosProfileReachesTheOutput(t *testing.T) {
 		if got := reader.Metadata().ICC; !bytes.Equal(got, profile) {
 			t.Fatalf("%v has a profile of %d bytes, which is not the photo's", format, len(got))
 		}
+	}
+	var warnings string
+	encode(t, img, imageio.BMP, imageio.WithMetadata(reader.Metadata()), imageio.OnWarning(func(s string) { warnings += s }))
+	if !strings.Contains(warnings, "profile") {
+		t.Errorf("BMP loses the profile with the warnings %q", warnings)
 	}
 }
 

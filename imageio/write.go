@@ -92,6 +92,9 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if len(settings.Metadata.ICC) > 0 && format != PNG && format != JPEG && format != TIFF {
+		settings.Warn(fmt.Sprintf("%v is written without the colour profile (PNG, JPEG and TIFF keep it)", format))
+	}
 	settings.Metadata = metadataOf(settings.Metadata).fit(pixels.Shape, format, settings.Warn)
 	return formats[format].encode(ctx, w, pixels, settings)
 }

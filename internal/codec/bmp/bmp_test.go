@@ -106,14 +106,11 @@ func TestRoundTrips(t *testing.T) {
 }
 
 func TestMetadata(t *testing.T) {
-	options := codec.Options{Metadata: codec.Metadata{XResolution: 254, YResolution: 127, Unit: codec.Inch}}
-	page, err := codectest.Page(Open, codectest.Writes(t, Encode, codectest.Row[uint8](t, 1, 0), options))
-	if m := page.Metadata; m.XResolution != 100 || m.YResolution != 50 || m.Unit != codec.Centimetre {
-		t.Errorf("got %+v (%v), want 100×50 to the centimetre", m, err)
-	}
-	h := info{Size: v5Bytes, Width: 1, Height: 1, Bits: 24, ColorSpace: embeddedProfile, ProfileAt: v5Bytes + 4, ProfileLength: 7}
-	if page, err = codectest.Page(Open, build(h, "", "bgr.profile")); string(page.Metadata.ICC) != "profile" {
-		t.Errorf("got the profile %q (%v)", page.Metadata.ICC, err)
+	h := info{Size: v5Bytes, Width: 1, Height: 1, Bits: 24, XPerMetre: 10000, YPerMetre: 5000}
+	h.ColorSpace, h.ProfileAt, h.ProfileLength = embeddedProfile, v5Bytes+4, 7
+	page, err := codectest.Page(Open, build(h, "", "bgr.profile"))
+	if m := page.Metadata; string(m.ICC) != "profile" || m.XResolution != 100 || m.YResolution != 50 || m.Unit != codec.Centimetre {
+		t.Errorf("got %+v (%v), want the profile, and 100×50 to the centimetre", m, err)
 	}
 }
 

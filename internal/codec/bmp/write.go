@@ -19,7 +19,6 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 		channels = 4
 	}
 	h := info{Size: infoBytes, Width: int32(img.Width), Height: int32(img.Height), Planes: 1, Bits: uint16(8 * channels)}
-	h.XPerMetre, h.YPerMetre = perMetre(options.Metadata.XResolution, options.Metadata.Unit), perMetre(options.Metadata.YResolution, options.Metadata.Unit)
 	header, err := h.headerFor(channels)
 	if err != nil {
 		return err
@@ -64,13 +63,4 @@ func (h *info) headerFor(channels int) ([]byte, error) {
 		header = binary.LittleEndian.AppendUint32(header, grey*0x010101)
 	}
 	return header, nil
-}
-
-// perMetre returns a resolution as BMP holds it, or 0 for an unknown one.
-func perMetre(resolution float64, unit codec.Unit) int32 {
-	pixels := math.Round(resolution * map[codec.Unit]float64{codec.Inch: 1 / 0.0254, codec.Centimetre: 100}[unit])
-	if pixels >= 1 && pixels <= math.MaxInt32 {
-		return int32(pixels)
-	}
-	return 0
 }

@@ -69,6 +69,7 @@ func TestRefusals(t *testing.T) {
 	codectest.Refuses(t, Open, patched(file, descriptorAt+5, "\x09"), codec.ErrCorrupt, "too few")
 	codectest.Refuses(t, Open, patched(file, descriptorAt, ";"), codec.ErrCorrupt, "no picture")
 	codectest.Refuses(t, Open, patched(file, descriptorAt, "x"), codec.ErrCorrupt, "0x78")
+	codectest.Refuses(t, Open, patched(file, 6, "\x00\x40\x00\x40"), codec.ErrCorrupt, "screen is 16384×16384")
 	tall := &imageops.Image{Shape: imageops.Shape{Width: 1, Height: 65536, Channels: 1, Depth: imageops.Uint8}}
 	if err := Encode(t.Context(), io.Discard, tall, codec.Options{}); !errors.Is(err, codec.ErrLimit) {
 		t.Errorf("got %v, want ErrLimit", err)

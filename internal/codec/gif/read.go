@@ -24,6 +24,8 @@ const (
 	noIndex = -1
 	// maxLZWRatio is the most that LZW can expand: 4096 pixels from a code of 12 bits.
 	maxLZWRatio = 4096*8/12 + 1
+	// maxEmptyPixels bounds the screen around a frame, for which a few bytes could claim gigabytes.
+	maxEmptyPixels = 1 << 25
 )
 
 type frame struct {
@@ -116,12 +118,15 @@ func (f *frame) check(screen image.Rectangle) error {
 			return err
 		}
 	}
+	pixels := uint64(f.bounds.Dx()) * uint64(f.bounds.Dy())
 	switch {
+	case uint64(screen.Dx())*uint64(screen.Dy())-pixels > maxEmptyPixels:
+		return codec.Corrupt("the GIF's screen is %d×%d, and its picture only %d×%d", screen.Dx(), screen.Dy(), f.bounds.Dx(), f.bounds.Dy())
 	case f.colors == nil:
 		return codec.Unsupported("a GIF with no colour table")
 	case f.indexBits < 2 || f.indexBits > 8:
 		return codec.Corrupt("the GIF's indices have %d bits, not 2 to 8", f.indexBits)
-	case uint64(f.bounds.Dx())*uint64(f.bounds.Dy()) > f.dataBytes*maxLZWRatio:
+	case pixels > f.dataBytes*maxLZWRatio:
 		return codec.Corrupt("%d bytes of GIF data cannot hold %d×%d pixels", f.dataBytes, f.bounds.Dx(), f.bounds.Dy())
 	}
 	return nil
