@@ -21,8 +21,17 @@ import (
 var routes = []schedule.Settings{"", "memory.shared=0", "limit.buffer=5000"}
 
 func TestApplyIntoWritesItsDestinationAndNothingElse(t *testing.T) {
+	expectOnlyDestinationWritten(t, parse(t, busy, 90, 70), noise(shapeOf(90, 70, 1, u8), 1))
+	if cltest.Full() {
+		for _, chain := range []string{"median", "median:15", "erode:5", "gauss,sobel", "rotate:30"} {
+			expectOnlyDestinationWritten(t, chainOf(t, chain), noise(shapeOf(128, 40, 4, u8), 1))
+		}
+	}
+}
+
+func expectOnlyDestinationWritten(t *testing.T, p *pipeline.Pipeline, in *imageops.Image) {
+	t.Helper()
 	const guard = 67 // so that the images are not aligned
-	p, in := parse(t, busy, 90, 70), noise(shapeOf(90, 70, 1, u8), 1)
 	shape := must(p.Output(in.Shape))(t)
 	in.Pix = append([]byte{0}, in.Pix...)[1:]
 	for dev, run := range onDeviceAndHost(t, p) {

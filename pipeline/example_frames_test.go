@@ -64,7 +64,7 @@ func ExampleRunner_ApplyInto() {
 	if err := group.Wait(); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(corners)
+	fmt.Printf("%d\n", corners)
 	// Output: [0 2 4 6 8 10 12 14 16 18]
 }
 
@@ -95,7 +95,7 @@ func ExampleRunner_Measure() {
 			fmt.Println(err)
 			return
 		}
-		fmt.Println(result.Pix)
+		fmt.Printf("%d\n", result.Pix)
 	}
 	// Output:
 	// [0 51]

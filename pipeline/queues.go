@@ -41,7 +41,7 @@ func (s *queues) with(ctx context.Context, use func(*cl.Queue) error) error {
 	}
 	if err := use(q); err != nil {
 		// It may have failed for good, or still be busy with a cancelled call.
-		go q.Close()
+		go func() { _ = q.Close() }()
 		return err
 	}
 	s.put(q)
