@@ -119,7 +119,7 @@ func (f *finder) expand(pattern string) (matches []string, err error) {
 	if !isPattern(pattern) || pattern == filepath.VolumeName(pattern) {
 		return nil, nil
 	}
-	parent, last := filepath.Split(strings.TrimRight(pattern, "/"+string(filepath.Separator)))
+	parent, last := filepath.Split(strings.TrimRight(filepath.FromSlash(pattern), string(filepath.Separator)))
 	if last == "**" {
 		return nil, refuse("the pattern %s has **: name the folder and add --recursive", pattern)
 	}
