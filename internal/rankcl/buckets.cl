@@ -225,7 +225,7 @@ TILE_KERNEL(pick_medians, SORTERS) {
         if (s.left + x >= width || s.top + y >= height) continue;
         const uchar2 median = s.w->medians[y][x];
         __global const uint2 *bucket = s.w->places + median.x * (BUCKET / 4);
-        const uint found = nth_member(upsample(members(bucket + 8, x, y), members(bucket, x, y)), median.y);
+        const uint found = nth_member((ulong)members(bucket + 8, x, y) << 32 | members(bucket, x, y), median.y);
         const uint2 place = bucket[found / 32 * 8 + found % 8] >> (found / 8 % 4 * 8) & 255;
         const long at = ((long)(s.top + y) * width + s.left + x) * CHANNELS + s.channel;
         ((__global sample *)dst)[at] = tile_sample(&s, src, place.x, place.y);

@@ -42,8 +42,8 @@ typedef short16 unaligned_short16 __attribute__((aligned(2)));
 #define LOAD16(at) vload16(0, at)
 #endif
 
-INLINE void load_tile(__global workspace *w, __global const sample *src, const int left, const int top,
-                      const int channel, const int width, const int height) {
+ONE_COPY void load_tile(__global workspace *w, __global const sample *src, const int left, const int top,
+                        const int channel, const int width, const int height) {
     for (int y = 0; y < SIDE; y++) {
         const long start = row_start(top + y, width, height);
         __global sample *keys = w->keys + y * SIDE;
@@ -62,7 +62,7 @@ INLINE void load_tile(__global workspace *w, __global const sample *src, const i
 
 // A radix sort, a byte at a time. It leaves the order in places[(DIGITS - 1) % 2].
 // Equal keys stay in reading order, so in a flat patch the bookmarks only creep.
-INLINE void sort_tile(__global workspace *w) {
+ONE_COPY void sort_tile(__global workspace *w) {
     uint next[DIGITS][256] = {{0}};
     for (long place = 0; place < AREA; place++) {
         const uint key = w->keys[place];
@@ -122,7 +122,7 @@ INLINE ulong window_word(__global const workspace *w, const long x, const long w
     return (w->left_of[x + SIZE][word] ^ w->left_of[x][word]) & w->band[word];
 }
 
-INLINE void filter_tile(__global workspace *w, __global sample *out, const long pitch, const int columns, const int rows) {
+ONE_COPY void filter_tile(__global workspace *w, __global sample *out, const long pitch, const int columns, const int rows) {
     for (int word = 0; word < SET_WORDS; word++) w->left_of[0][word] = w->band[word] = 0;
     for (int x = 0; x < columns + SIZE - 1; x++) {
         for (int word = 0; word < SET_WORDS; word++) w->left_of[x + 1][word] = w->left_of[x][word];

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/builtins"
 	"github.com/clkit-go/clkit/internal/rank"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/sortnet"
@@ -47,6 +48,14 @@ func newPlanner(ctx context.Context, dev *cl.Device, settings schedule.Settings,
 // setting returns the parameter "median.name", within low…high.
 func (p *planner) setting(name string, fallback, low, high int) int {
 	return min(max(p.settings.Int("median."+name, fallback), low), high)
+}
+
+// flags spares the compiler its standard header, unless the kernel needs vload from it.
+func (p *planner) flags() string {
+	if p.setting("wide", 1, 0, 1) == 0 {
+		return ""
+	}
+	return builtins.Flag
 }
 
 func (p *planner) plan() ([]pass, error) {

@@ -4,13 +4,16 @@
 #define INLINE static inline __attribute__((always_inline))
 
 // PLAIN_LOOP marks a loop that runs too seldom to repay the time that a compiler
-// would spend on vectorising it.
+// would spend on vectorising it. ONE_COPY marks a kernel's body, which PoCL would
+// otherwise copy into three entry points and optimise in each.
 #if defined(__clang__) && (defined(__SSE2__) || defined(__ARM_NEON))
 #define CLANG_FOR_CPU 1
 #define PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#define ONE_COPY static __attribute__((noinline))
 #else
 #define CLANG_FOR_CPU 0
 #define PLAIN_LOOP
+#define ONE_COPY INLINE
 #endif
 
 #if BITS == 8
