@@ -35,9 +35,6 @@ func (b *chainBenchmark) firstRun(ctx context.Context, result *Result) error {
 		return err
 	}
 	defer runner.Close()
-	if err := runner.Prepare(ctx, b.in.Shape); err != nil {
-		return err
-	}
 	out, err := runner.Apply(ctx, b.in)
 	if err != nil {
 		return err
