@@ -90,9 +90,16 @@ INLINE void copy_row(__local sample *keys, __global const sample *src, const lon
     copy_samples(keys + (last - from), src, start, last, to, width);
 }
 
-ONE_COPY void filter_block(__global sample *restrict dst, __global const sample *restrict src, __local sample *restrict tile,
-                           const int width, const int height, const int left, const int top) {
+__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restrict src_bytes,
+                 const int width, const int height, const uint groups_across) {
+    __local sample tile[TILE_ROWS * PITCH] __attribute__((aligned(64)));
+
+    __global sample *dst = (__global sample *)dst_bytes;
+    __global const sample *src = (__global const sample *)src_bytes;
     const int length = width * CHANNELS;
+    const int left = (uint)get_group_id(0) % groups_across * BLOCK;
+    const int top = (uint)get_group_id(0) / groups_across * ROWS;
     const int count = min(length - left, BLOCK), rows = min(height - top, ROWS);
 
     for (int row = 0; row < TILE_ROWS; row++) {
@@ -118,13 +125,4 @@ ONE_COPY void filter_block(__global sample *restrict dst, __global const sample 
             for (int lane = 0; lane < min(count - (int)i, LANES); lane++) out[lane] = spill[row * LANES + lane];
         }
     }
-}
-
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
-void rank_filter(__global uchar *restrict dst, __global const uchar *restrict src,
-                 const int width, const int height, const uint groups_across) {
-    __local sample tile[TILE_ROWS * PITCH] __attribute__((aligned(64)));
-    const uint group = (uint)get_group_id(0);
-    filter_block((__global sample *)dst, (__global const sample *)src, tile, width, height,
-                 group % groups_across * BLOCK, group / groups_across * ROWS);
 }

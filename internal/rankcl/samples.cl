@@ -5,7 +5,8 @@
 
 // PLAIN_LOOP marks a loop that runs too seldom to repay the time that a compiler
 // would spend on vectorising it. ONE_COPY marks a kernel's body, which PoCL would
-// otherwise copy into three entry points and optimise in each.
+// otherwise copy into three entry points and optimise in each. Never pass such a
+// function a kernel's __local array: PoCL then shares it between its threads.
 #if defined(__clang__) && (defined(__SSE2__) || defined(__ARM_NEON))
 #define CLANG_FOR_CPU 1
 #define PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
