@@ -36,7 +36,7 @@ func (p *page) decode(ctx context.Context, dst *imageops.Image) error {
 		if p.storedAsInMemory() {
 			decode = w.decodeInPlace
 		}
-		if err := decode(ctx, p, p.block(i), dst); err != nil {
+		if _, err := codec.Guard(func() (none struct{}, _ error) { return none, decode(ctx, p, p.block(i), dst) }); err != nil {
 			fail(p.explain(i, err))
 		}
 	})
