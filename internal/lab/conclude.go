@@ -1,0 +1,118 @@
+package lab
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/clkit-go/clkit/internal/plot"
+)
+
+// leastEffect is the smallest difference that counts, however steady the times:
+// runs differ by about this much with the device's clock rate and the arrays' places.
+const leastEffect = 0.05
+
+// Conclude adds a sentence, which must follow from the figures measured.
+func (s *Session) Conclude(format string, args ...any) {
+	addOnce(&s.outcome.Conclusions, format, args...)
+}
+
+// Compare returns how many times as fast a is as b, and whether the difference is
+// clear of the noise in their times. Unless both are OK, it returns NaN and false.
+func Compare(a, b *Row) (ratio float64, clear bool) {
+	if ratio = b.Get(Time) / a.Get(Time); math.IsNaN(ratio) {
+		return ratio, false
+	}
+	return ratio, max(ratio, 1/ratio) > 1+max(leastEffect, a.Spread+b.Spread)
+}
+
+// name is how a sentence refers to a row.
+func (s *Session) name(row *Row) string {
+	if !row.At.Valid {
+		return "“" + row.Variant + "”"
+	}
+	return fmt.Sprintf("“%s” (%s)", row.Variant, strings.TrimSpace(s.outcome.Swept.Name+" "+s.outcome.Label(row.At)))
+}
+
+// Expect concludes whether one row is faster than another, as the reason says it
+// should be. The reason is a clause, such as "its writes are coalesced".
+func (s *Session) Expect(faster, slower *Row, reason string) {
+	switch ratio, clear := Compare(faster, slower); {
+	case math.IsNaN(ratio):
+	case !clear:
+		s.Conclude("%s and %s are within noise of each other (%s and %s). The first should gain because %s, but that did not show here.",
+			s.name(faster), s.name(slower), Time.Format(faster.Get(Time)), Time.Format(slower.Get(Time)), reason)
+	case ratio > 1:
+		s.Conclude("%s is %s times as fast as %s, as expected: %s.", s.name(faster), plot.Number(ratio), s.name(slower), reason)
+	default:
+		s.Conclude("%s takes %s times as long as %s. It should gain because %s, but that did not show here.",
+			s.name(faster), plot.Number(1/ratio), s.name(slower), reason)
+	}
+}
+
+// ConcludeBest names the fastest on the device among the rows, or else among all
+// so far, which must be of one problem. It also places the student's kernel.
+func (s *Session) ConcludeBest(rows ...*Row) {
+	rows = slices.DeleteFunc(slices.Clone(s.orAll(rows)), func(r *Row) bool { return math.IsNaN(r.Get(Time)) || r.Origin == Host })
+	if len(rows) == 0 {
+		return
+	}
+	slices.SortStableFunc(rows, func(a, b *Row) int { return cmp.Compare(a.Get(Time), b.Get(Time)) })
+	best := rows[0]
+	facts := []string{Time.Format(best.Get(Time))}
+	if share := best.Get(Share); share > 0 {
+		facts = append(facts, Share.Format(share)+" of the ceiling")
+	}
+	if speedUp := best.Get(SpeedUp); speedUp > 0 {
+		facts = append(facts, plot.Number(speedUp)+" times the speed of one Go core")
+	}
+	tie := ""
+	if len(rows) > 1 {
+		if _, clear := Compare(best, rows[1]); !clear {
+			tie = fmt.Sprintf(" %s is within noise of it.", s.name(rows[1]))
+		}
+	}
+	s.Conclude("The fastest on the device is %s: %s.%s", s.name(best), strings.Join(facts, ", "), tie)
+	if i := slices.IndexFunc(rows, func(r *Row) bool { return r.Origin == Student }); i > 0 {
+		s.Conclude("%s comes in place %d of %d, and takes %s times as long as the fastest.",
+			s.name(rows[i]), i+1, len(rows), plot.Number(rows[i].Get(Time)/best.Get(Time)))
+	}
+}
+
+// ConcludeCrossover says from where on in a rising sweep a variant stays ahead of
+// the Go form, by its [Time] or its time [WithTransfers].
+func (s *Session) ConcludeCrossover(variant string, c Column) {
+	var from, last *Row
+	always, lead := true, 0.0
+	for _, row := range s.Rows(variant) {
+		ratio := row.Get(SpeedUp) * row.Get(Time) / row.Get(c)
+		switch {
+		case math.IsNaN(ratio):
+			continue
+		case ratio <= 1+leastEffect:
+			from, always = nil, false
+		case from == nil:
+			from = row
+		}
+		last, lead = row, ratio
+	}
+	if last == nil {
+		return
+	}
+	subject := fmt.Sprintf("With its data on the device, “%s”", variant)
+	if c == WithTransfers {
+		subject = fmt.Sprintf("Counting the transfers, “%s”", variant)
+	}
+	at := func(row *Row) string { return s.outcome.Swept.Name + " = " + s.outcome.Label(row.At) }
+	ending := fmt.Sprintf("at %s it runs at %s times Go's speed", at(last), plot.Number(lead))
+	switch {
+	case from == nil:
+		s.Conclude("%s does not end up clearly ahead of one Go core: %s.", subject, ending)
+	case always:
+		s.Conclude("%s is ahead of one Go core at every size tried: %s.", subject, ending)
+	default:
+		s.Conclude("%s overtakes one Go core from %s on: %s.", subject, at(from), ending)
+	}
+}

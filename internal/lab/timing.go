@@ -1,0 +1,131 @@
+package lab
+
+import (
+	_ "embed"
+	"slices"
+	"time"
+
+	"github.com/clkit-go/clkit/cl"
+)
+
+//go:embed instruments.cl
+var instrumentsSource string
+
+// instruments builds the kernels that serve the measuring itself.
+func (s *Session) instruments() *cl.Program {
+	// Without -w, PoCL warns of every 16-lane vector on a CPU with narrower registers.
+	return Must(s.Device.Build(s.Ctx, instrumentsSource, cl.FileName("instruments.cl"), cl.Flags("-w")))
+}
+
+// timing sums up the times of repeated runs.
+type timing struct {
+	median time.Duration
+	spread float64 // as in Row
+}
+
+const (
+	enoughSamples = 25
+	fewSamples    = 3
+	// Runs so slow that few samples would cost this many budgets get fewer still.
+	overdraft = 8
+)
+
+// sample repeats a trial until it has enough times, or has used its budget.
+func (s *Session) sample(run trial) timing {
+	budget := Pick(s, 0, 15*time.Millisecond, 80*time.Millisecond, 40*time.Millisecond)
+	var times []time.Duration
+	for begun := time.Now(); len(times) < enoughSamples; {
+		s.Must(s.Ctx.Err())
+		times = append(times, max(run(), 1)) // a clock may be too coarse to see the work
+		if spent := time.Since(begun); spent >= overdraft*budget || spent >= budget && len(times) >= fewSamples {
+			break
+		}
+	}
+	return summarise(times)
+}
+
+func summarise(times []time.Duration) timing {
+	slices.Sort(times)
+	last := len(times) - 1
+	median := times[last/2] // of two, the one less disturbed
+	return timing{median, float64(times[last-last/4]-times[last/4]) / float64(median)}
+}
+
+// timeHost times a function. The first call pays for the page faults of fresh
+// memory, so it counts only if it is too slow to repeat.
+func (s *Session) timeHost(solve func()) timing {
+	const shortest, tooSlow = 200 * time.Microsecond, 700 * time.Millisecond
+	calls := 1
+	batch := func() time.Duration {
+		begun := time.Now()
+		for range calls {
+			solve()
+		}
+		return time.Since(begun)
+	}
+	s.Must(s.Ctx.Err())
+	if first := batch(); first > tooSlow || s.Scale == Tiny {
+		return timing{median: max(first, 1)}
+	} else if first < 10*shortest {
+		for batch() < shortest {
+			calls *= 4
+		}
+	}
+	return s.sample(func() time.Duration { return batch() / time.Duration(calls) })
+}
+
+// onHostClock times work from an empty queue to an empty queue.
+func (s *Session) onHostClock(work func()) time.Duration {
+	s.Must(s.Queue.Finish(s.Ctx))
+	begun := time.Now()
+	work()
+	s.Must(s.Queue.Finish(s.Ctx))
+	return time.Since(begun)
+}
+
+// deviceClock times commands of which only the last one's event is known.
+//
+// A kernel that spins goes before them, and keeps the device busy while the host
+// prepares and queues the first. They then start when it ends, but for the
+// device's pause between any two commands. Markers would not do: on an idle
+// device, the time after one includes all that the host does before a launch.
+type deviceClock struct {
+	program *cl.Program
+	sink    *cl.Buffer[uint32] // freed with the device
+	turns   int                // enough to spin for headStart
+	pause   time.Duration
+}
+
+const headStart = 400 * time.Microsecond
+
+func (s *Session) deviceClock() *deviceClock {
+	if s.runner.clock != nil {
+		return s.runner.clock
+	}
+	c := &deviceClock{program: s.instruments(), sink: Must(cl.Alloc[uint32](s.Ctx, s.Device, 1)), turns: 64}
+	// The least of three, since one run may have been interrupted.
+	spun := func() time.Duration { return Must(c.spin(s, c.turns).Duration(s.Ctx)) }
+	for c.turns < 1<<22 && min(spun(), spun(), spun()) < headStart {
+		c.turns *= 2
+	}
+	var pauses []time.Duration
+	for range 9 {
+		first, second := c.spin(s, c.turns), c.spin(s, 0)
+		pauses = append(pauses, max(Must(second.Times(s.Ctx)).Start-Must(first.Times(s.Ctx)).End, 1))
+	}
+	c.pause = summarise(pauses).median
+	s.runner.clock = c
+	return c
+}
+
+func (c *deviceClock) spin(s *Session, turns int) *cl.Event {
+	return Must(c.program.Launch(s.Queue, "spin", cl.Range1D(1).Group(1), c.sink, turns))
+}
+
+func (s *Session) onDeviceClock(run func() (*cl.Event, error)) time.Duration {
+	c := s.deviceClock()
+	before := c.spin(s, c.turns)
+	last := Must(Must(run()).Times(s.Ctx))
+	s.Must(s.Queue.Finish(s.Ctx))
+	return last.End - min(Must(before.Times(s.Ctx)).End+c.pause, last.Start)
+}
