@@ -138,7 +138,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 		cl.FileName("expression"), cl.Define("ELEMENT", typeName[T]()),
 		cl.Define("EACH_SOURCE(X)", sourceList), cl.Define("EACH_CONSTANT(X)", constantList),
 	}
-	settings, size := schedule.From(ctx), sizeOf[T]()
+	settings, size := schedule.For(ctx, q.Device()), sizeOf[T]()
 	if settings.Kind(info.Kind == cl.CPU) == schedule.GPU {
 		return launch(ctx, q, source, c, group{max(settings.Int("map.group", 256), 1), 1}, func(g group, _ int) plan {
 			return plan{"map_packets", append(defines, define("PACKETS", 1)), ceilDiv(n, 16/size*g.size()), args}

@@ -75,7 +75,7 @@ func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl
 		return dst.Fill(q, 0)
 	}
 
-	settings := schedule.From(ctx)
+	settings := schedule.For(ctx, q.Device())
 	p := &product[T]{
 		q: q, info: info, dst: dst, a: a, b: b, halves: sizeOf[Input]() == 2, m: m, k: k, n: n,
 		run: powerOfTwo(settings.Int("matmul.run", 256), 32, 1<<16), config: c, settings: settings,

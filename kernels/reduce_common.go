@@ -34,7 +34,7 @@ type reading struct {
 // newReading checks the type and the options, and reads the settings
 // name.group and name.vectors.
 func newReading[T Number](ctx context.Context, q *cl.Queue, options []Option, name string, groupSize int) (reading, error) {
-	r := reading{q: q, info: q.Device().Info(), settings: schedule.From(ctx), group: group{1, 1}, size: sizeOf[T]()}
+	r := reading{q: q, info: q.Device().Info(), settings: schedule.For(ctx, q.Device()), group: group{1, 1}, size: sizeOf[T]()}
 	err := checkType[T](r.info)
 	if err != nil {
 		return r, err

@@ -71,7 +71,7 @@ func reverse[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 		return cl.Copy(q, dst, src)
 	}
 
-	r := reversal{length: length, body: n - n%length, split: n - n%chunk, n: n, size: sizeOf[T](), settings: schedule.From(ctx)}
+	r := reversal{length: length, body: n - n%length, split: n - n%chunk, n: n, size: sizeOf[T](), settings: schedule.For(ctx, q.Device())}
 	if r.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}

@@ -86,7 +86,7 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 	if err != nil {
 		return nil, err
 	}
-	s := sorting{q: q, info: info, settings: schedule.From(ctx), group: c.group, n: keys.Len(), keySize: sizeOf[K]()}
+	s := sorting{q: q, info: info, settings: schedule.For(ctx, q.Device()), group: c.group, n: keys.Len(), keySize: sizeOf[K]()}
 	defer s.close()
 	isFloat := arrays.IsFloat[K]()
 	s.defines = []cl.BuildOption{

@@ -65,7 +65,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		return nil, err
 	}
 
-	settings := schedule.From(ctx)
+	settings := schedule.For(ctx, q.Device())
 	segment := powerOfTwo(settings.Int("stencil.segment", 128), 4, 1024)
 	planOf := func(kernel, macro string, owned int, defines ...cl.BuildOption) plan {
 		defines = append(defines, cl.FileName("stencil.cl"),

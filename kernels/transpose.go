@@ -60,7 +60,7 @@ func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buff
 		return cl.Copy(q, dst, src) // a row and a column are stored alike
 	}
 
-	t := transposition{rows: rows, cols: cols, size: sizeOf[T](), settings: schedule.From(ctx)}
+	t := transposition{rows: rows, cols: cols, size: sizeOf[T](), settings: schedule.For(ctx, q.Device())}
 	if t.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, u
 		return err
 	}
 	for {
-		key, limit := planKey{in, opaque, schedule.From(ctx)}, r.groupLimit.Load()
+		key, limit := planKey{in, opaque, schedule.For(ctx, r.dev)}, r.groupLimit.Load()
 		if limit > 0 {
 			key.settings += schedule.Settings(fmt.Sprint(",limit.group=", limit))
 		}

@@ -48,7 +48,7 @@ func (t *Terrain) onDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[floa
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	layout := chooseLayout(q.Device().Info(), schedule.From(ctx))
+	layout := chooseLayout(q.Device().Info(), schedule.For(ctx, q.Device()))
 	if len(t.pins) == 0 {
 		return t.fillOnDevice(ctx, q, layout, dst, t.window)
 	}

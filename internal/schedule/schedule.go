@@ -2,7 +2,8 @@
 // for a GPU or for a CPU, and with which tile sizes.
 //
 // Tests and benchmarks override the choice through the context. Users do so
-// with CLKIT_TUNE, in the same syntax: "schedule=gpu,fused.rows=64".
+// with CLKIT_TUNE, in the same syntax: "schedule=gpu,fused.rows=64". Beneath
+// both lie the winners that "clkit tune" has stored for the device: see [For].
 package schedule
 
 import (
@@ -39,7 +40,7 @@ func Force(ctx context.Context, kind Kind) context.Context {
 	return With(ctx, "schedule="+Settings(kind))
 }
 
-// From returns the overrides in force.
+// From returns the overrides in force, without any device's winners.
 func From(ctx context.Context) Settings {
 	if s, ok := ctx.Value(contextKey{}).(Settings); ok {
 		return s
@@ -60,7 +61,11 @@ func (s Settings) Kind(deviceIsCPU bool) Kind {
 
 // Int returns the named parameter, or fallback where it is not overridden.
 func (s Settings) Int(name string, fallback int) int {
-	if value, err := strconv.Atoi(s.lookup(name)); err == nil && value >= 0 {
+	text := s.lookup(name)
+	if text == "" {
+		return fallback // Atoi would allocate its error
+	}
+	if value, err := strconv.Atoi(text); err == nil && value >= 0 {
 		return value
 	}
 	return fallback
@@ -79,11 +84,19 @@ func (s Settings) Check() error {
 	return nil
 }
 
+// lookup searches for the name and parses only its entry, as kernels ask for
+// several names at every call.
 func (s Settings) lookup(name string) (value string) {
-	for entry := range strings.SplitSeq(string(s), ",") {
+	for rest := string(s); name != ""; {
+		at := strings.Index(rest, name)
+		if at < 0 {
+			break
+		}
+		entry, after, _ := strings.Cut(rest[strings.LastIndexByte(rest[:at], ',')+1:], ",")
 		if key, v, _ := strings.Cut(strings.TrimSpace(entry), "="); key == name {
 			value = v
 		}
+		rest = after
 	}
 	return value
 }
