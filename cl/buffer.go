@@ -197,7 +197,7 @@ func Copy[T Element](q *Queue, dst, src *Buffer[T]) (*Event, error) {
 	if to.overlaps(from) {
 		return nil, badArgument(op, "the destination overlaps the source")
 	}
-	return q.submit(&Event{op: op, blocks: []*block{to.block, from.block}}, unlessEmpty(to.size, func(c driver.Command) (driver.Handle, error) {
+	return q.submit(&Event{op: op, bytes: to.size, blocks: []*block{to.block, from.block}}, unlessEmpty(to.size, func(c driver.Command) (driver.Handle, error) {
 		return c.Copy(to.block.root.handle, to.offset, from.block.root.handle, from.offset, to.size)
 	}))
 }

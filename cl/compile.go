@@ -67,7 +67,7 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 	cache := progcache.Default()
 	key := progcache.NewKey(entryFormat, text, flags, d.info.Platform, d.info.Vendor, d.info.Name, d.info.Version, d.info.Driver)
 	entry, seenBefore := cache.Load(key)
-	if code := d.loadEntry(entry, flags); code != nil {
+	if code := d.loadEntry(r, entry, flags); code != nil {
 		return code, nil
 	}
 	code, err := d.compileQuickly(op, r, text, flags)
@@ -76,6 +76,7 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 	}
 	// Where a binary costs a second compilation, a program has to be wanted
 	// twice to earn one. Its first entry records only that it was wanted.
+	defer traceBuild("store in the cache:", r)()
 	_ = cache.Store(key, code.entry(seenBefore || !compilesAgainForBinary(d.info)))
 	return code, nil
 }
@@ -98,12 +99,13 @@ func (c *compiled) entry(withBinary bool) []byte {
 }
 
 // loadEntry returns nil unless the entry holds a binary that the driver accepts.
-func (d *Device) loadEntry(entry []byte, flags string) *compiled {
+func (d *Device) loadEntry(r recipe, entry []byte, flags string) *compiled {
 	header, binary, _ := bytes.Cut(entry, []byte("\n"))
 	var m manifest
 	if len(binary) == 0 || json.Unmarshal(header, &m) != nil {
 		return nil
 	}
+	defer traceBuild("load from the cache:", r)()
 	handle, err := d.api.LoadProgram(d.context, d.handle, binary)
 	if err != nil {
 		return nil
@@ -134,6 +136,7 @@ func (d *Device) compileQuickly(op string, r recipe, text, flags string) (*compi
 }
 
 func (d *Device) compileSource(op string, r recipe, text, flags string) (*compiled, error) {
+	defer traceBuild("compile", r)()
 	handle, err := d.api.CreateProgram(d.context, text)
 	if err != nil {
 		return nil, failed(op, err)
@@ -224,7 +227,7 @@ func (d *Device) addKernel(code *compiled, name string, known *signature) error 
 	if err != nil {
 		return err
 	}
-	k := &kernel{handle: handle, op: "launch " + name}
+	k := &kernel{handle: handle, op: launchPrefix + name}
 	code.kernels[name] = k
 	group := d.api.QueryGroup(handle, d.handle)
 	if known == nil {

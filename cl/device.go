@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // Device is an open OpenCL device, with a context of its own. Queues, memory and
@@ -20,6 +21,7 @@ type Device struct {
 	pool    *Pool
 	polls   bool // waits poll the driver instead of blocking in it
 	ptx     atomic.Pointer[int]
+	traced  *trace.Device
 
 	gate     gate
 	closing  sync.Once
@@ -28,6 +30,7 @@ type Device struct {
 	mu        sync.Mutex // guards the rest; no other lock is taken under it
 	resources map[resource]struct{}
 	queues    []*Queue
+	lastQueue int // the number of the newest
 	stats     Stats
 }
 
@@ -66,6 +69,7 @@ func Open(selector string) (*Device, error) {
 		api:       chosen.platform.API,
 		handle:    chosen.handle,
 		polls:     spinsWhileWaiting(chosen.info),
+		traced:    &trace.Device{Name: chosen.info.Name},
 		resources: map[resource]struct{}{},
 		programs:  newProgramCache(),
 	}

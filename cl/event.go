@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 const (
@@ -25,6 +26,12 @@ type Event struct {
 	queue      *Queue
 	handle     driver.Handle
 	references references // to handle: the queue's, and those of calls that use it
+	private    bool       // no caller gets the event, so none can ask for its times
+
+	// For a trace.
+	bytes    int
+	launched *Range
+	traced   *trace.Command
 
 	// What the command needs until it ends.
 	blocks  []*block

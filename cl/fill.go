@@ -19,7 +19,7 @@ func (b *Buffer[T]) Fill(q *Queue, value T) (*Event, error) {
 		return nil, err
 	}
 	defer q.leaveWith(v)
-	return q.submit(&Event{op: op, blocks: []*block{v.block}}, unlessEmpty(v.size, func(c driver.Command) (driver.Handle, error) {
+	return q.submit(&Event{op: op, bytes: v.size, blocks: []*block{v.block}}, unlessEmpty(v.size, func(c driver.Command) (driver.Handle, error) {
 		return c.Fill(v.block.root.handle, v.offset, v.size, pattern)
 	}))
 }

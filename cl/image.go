@@ -125,7 +125,7 @@ func (m *Image[T]) transfer(ctx context.Context, q *Queue, op string, host []T,
 		return err
 	}
 	address := unsafe.Pointer(&host[0])
-	return complete(q.submit(&Event{op: op, blocks: []*block{v.block}, cleanUp: pin(address)}, func(c driver.Command) (driver.Handle, error) {
+	return complete(q.submit(&Event{op: op, private: true, bytes: v.size, blocks: []*block{v.block}, cleanUp: pin(address)}, func(c driver.Command) (driver.Handle, error) {
 		return enqueue(c, v.block.handle, m.width, m.height, address)
 	}))
 }
@@ -157,7 +157,7 @@ func (m *Image[T]) copy(q *Queue, op string, b *Buffer[T], enqueue enqueuer) (*E
 	if buffer.size != image.size {
 		return nil, badArgument(op, "the buffer has %d samples and the image %d", b.Len(), image.size/sizeOf[T]())
 	}
-	return q.submit(&Event{op: op, blocks: []*block{image.block, buffer.block}}, enqueue)
+	return q.submit(&Event{op: op, bytes: image.size, blocks: []*block{image.block, buffer.block}}, enqueue)
 }
 
 func (m *Image[T]) memory() *view {

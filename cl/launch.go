@@ -8,7 +8,11 @@ import (
 	"unsafe"
 
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/trace"
 )
+
+// launchPrefix and the kernel's name are what a launch is called in errors.
+const launchPrefix = "launch "
 
 // kernel is one of the driver's kernel objects.
 type kernel struct {
@@ -106,6 +110,9 @@ func (l *launch) submit(p *Program, q *Queue, r Range) (*Event, error) {
 	e := &Event{op: l.op, program: p, blocks: make([]*block, len(l.views))}
 	for i, v := range l.views {
 		e.blocks[i] = v.block
+	}
+	if trace.On() {
+		e.launched = new(r)
 	}
 	if samplers := l.samplers; len(samplers) > 0 {
 		e.cleanUp, l.samplers = func() { releaseSamplers(samplers) }, nil

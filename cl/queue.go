@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ const (
 type Queue struct {
 	dev     *Device
 	handle  driver.Handle
+	number  int // among the device's, from 1
 	gate    gate
 	closing sync.Once
 
@@ -52,6 +54,8 @@ func (d *Device) NewQueue() (*Queue, error) {
 	q := &Queue{dev: d, handle: handle}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.lastQueue++
+	q.number = d.lastQueue
 	d.queues = append(d.queues, q)
 	return q, nil
 }
@@ -103,7 +107,7 @@ func (q *Queue) WaitFor(events ...*Event) error {
 			return e.err
 		}
 	}
-	_, err := q.submit(&Event{op: op}, driver.Command.Barrier, events...)
+	_, err := q.submit(&Event{op: op, private: true}, driver.Command.Barrier, events...)
 	return err
 }
 
@@ -203,12 +207,14 @@ func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, err
 func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err error) {
 	q.order.Lock()
 	defer q.order.Unlock()
+	q.traceCommand(e)
 	e.handle, err = enqueue(command)
 	// Drivers may put off allocating a buffer until its first use.
 	if driver.StatusOf(err) == driver.AllocationFailure && q.dev.trimPools() {
 		e.handle, err = enqueue(command)
 	}
 	if err != nil {
+		e.traced.End(e.times, err)
 		return err
 	}
 	// Others can find e through its blocks, and must then find it pending.
@@ -301,9 +307,10 @@ func (q *Queue) retireOldest(status driver.Status) {
 	}
 	if q.failure != nil {
 		e.err = q.failure
-	} else {
+	} else if !e.private || e.traced != nil {
 		e.times, e.timesErr = q.dev.api.EventTimes(e.handle)
 	}
+	e.traced.End(e.times, cmp.Or(e.err, e.timesErr))
 	e.release()
 	for _, b := range e.blocks {
 		b.release()

@@ -10,13 +10,14 @@ import (
 
 // direction is the way that a transfer goes.
 type direction struct {
-	op      string
-	enqueue func(c driver.Command, buffer driver.Handle, offset, size int, host unsafe.Pointer) (driver.Handle, error)
+	op       string
+	enqueue  func(c driver.Command, buffer driver.Handle, offset, size int, host unsafe.Pointer) (driver.Handle, error)
+	blocking bool // the caller waits, and gets no event
 }
 
 var (
-	toDevice = direction{"write", driver.Command.Write}
-	toHost   = direction{"download", driver.Command.Read}
+	toDevice = direction{op: "write", enqueue: driver.Command.Write}
+	toHost   = direction{op: "download", enqueue: driver.Command.Read}
 )
 
 // Write copies values, which must be as many as the buffer has, to the device.
@@ -74,6 +75,7 @@ func (b *Buffer[T]) transfer(ctx context.Context, q *Queue, way direction, offse
 	if err := q.awaitTurn(ctx, way.op, v.block); err != nil {
 		return err
 	}
+	way.blocking = true
 	return complete(b.submitTransfer(q, way, offset, host, nil))
 }
 
@@ -92,7 +94,7 @@ func (b *Buffer[T]) transferAsync(q *Queue, way direction, offset int, host []T)
 // submitTransfer queues a copy. host lies in owner, or else in Go's memory.
 func (b *Buffer[T]) submitTransfer(q *Queue, way direction, offset int, host []T, owner *block) (*Event, error) {
 	v, address, size := b.view, unsafe.Pointer(unsafe.SliceData(host)), len(host)*sizeOf[T]()
-	e := &Event{op: way.op, blocks: []*block{v.block}}
+	e := &Event{op: way.op, private: way.blocking, bytes: size, blocks: []*block{v.block}}
 	if owner != nil {
 		e.blocks = append(e.blocks, owner)
 	} else if size > 0 {
@@ -163,13 +165,13 @@ func (b *Buffer[T]) Map(ctx context.Context, q *Queue, access Access, use func(v
 	}
 	flags := [...]uintptr{ReadOnly: driver.MapRead, WriteOnly: driver.MapInvalidate, ReadWrite: driver.MapRead | driver.MapWrite}[access]
 	var address unsafe.Pointer
-	mapped, err := q.submit(&Event{op: op, blocks: []*block{v.block}}, func(c driver.Command) (event driver.Handle, err error) {
+	mapped, err := q.submit(&Event{op: op, private: true, blocks: []*block{v.block}}, func(c driver.Command) (event driver.Handle, err error) {
 		address, event, err = c.Map(v.block.root.handle, flags, v.offset, v.size)
 		return event, err
 	})
 	if address != nil {
 		defer func() { // also if use panics
-			err = cmp.Or(err, complete(q.submit(&Event{op: "unmap", blocks: []*block{v.block}}, func(c driver.Command) (driver.Handle, error) {
+			err = cmp.Or(err, complete(q.submit(&Event{op: "unmap", private: true, blocks: []*block{v.block}}, func(c driver.Command) (driver.Handle, error) {
 				return c.Unmap(v.block.root.handle, address)
 			})))
 		}()

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/clkit-go/clkit/internal/suggest"
 )
+
+// joinedDefine matches a macro given as compilers take it: -DNAME=VALUE.
+var joinedDefine = regexp.MustCompile(`^-D[A-Za-z_]`)
 
 // arrange rewrites a command line as COMMAND FLAGS -- ARGUMENTS, the only order
 // in which the cli package sees every flag, and refuses unknown names.
@@ -30,6 +34,9 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	var lacksValue string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
+		if joinedDefine.MatchString(arg) {
+			arg = "-D=" + arg[len("-D"):]
+		}
 		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		switch {
 		case arg == "--":

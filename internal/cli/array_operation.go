@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/internal/arrayfile"
 	"github.com/clkit-go/clkit/internal/arrays"
 	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // A task is a job whose inputs have been read and found to fit it.
@@ -104,6 +105,7 @@ func (o *operation[T, R]) launch(ctx context.Context, dev *cl.Device, got []R) e
 }
 
 func (o *operation[T, R]) verify(ctx context.Context, got []R) error {
+	defer trace.Span(ctx, "verify")()
 	if o.check != nil {
 		return o.check(ctx, got)
 	}

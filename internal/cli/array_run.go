@@ -15,6 +15,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arrayfile"
 	"github.com/clkit-go/clkit/internal/atomicfile"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // arrayReport is what --json prints for files.
@@ -80,6 +81,8 @@ func (con *console) runArrays(c *cli.Context, command arrayCommand) error {
 		if dev, err = con.fitDevice(job, dev, in[0].Type()); err != nil {
 			return outcome{}, err
 		}
+		ctx, end := trace.Nest(ctx, "compute")
+		defer end()
 		return work(ctx, dev)
 	})
 	if err != nil {
@@ -177,6 +180,7 @@ func (a operand) name() string { return streamName(a.path, "standard input") }
 func (a operand) String() string { return fmt.Sprintf("%s (%v)", a.name(), a.Array) }
 
 func (con *console) readOperands(ctx context.Context, job *arrayJob) ([]operand, error) {
+	defer trace.Span(ctx, "read")()
 	in := make([]operand, len(job.inputs))
 	for i, path := range job.inputs {
 		a, options, source := &in[i], job.reading, con.stdin
@@ -212,6 +216,7 @@ func checkArrayOutput(path string) error {
 }
 
 func (con *console) saveArray(ctx context.Context, job *arrayJob, out outcome) error {
+	defer trace.Span(ctx, "write")()
 	encode := out.draw
 	if encode == nil {
 		encode = func(w io.Writer) error { return arrayfile.Write(w, out.array, arrayFormats[job.format]) }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -71,8 +72,16 @@ func run(ctx context.Context, con *console, args []string) error {
 }
 
 func commands(con *console) []*cli.Command {
-	list := []*cli.Command{devicesCommand(con), stagesCommand(con), filterCommand(con)}
-	return append(append(list, arrayCommands(con)...), terrainCommand(con), benchCommand(con))
+	return slices.Concat(
+		[]*cli.Command{devicesCommand(con), stagesCommand(con)},
+		con.traced(filterCommand(con)),
+		con.traced(arrayCommands(con)...),
+		con.traced(
+			terrainCommand(con),
+			labCommand(con),
+			benchCommand(con),
+		),
+	)
 }
 
 func commonFlags() []cli.Flag {
@@ -135,15 +144,20 @@ func guard(work func() error) (err error) {
 
 // report prints the error, if any, and returns the exit status.
 func report(stderr io.Writer, err error) int {
-	if err == nil {
-		return exitOK
+	if err != nil {
+		fmt.Fprintf(stderr, "clkit: %v\n", err)
 	}
-	fmt.Fprintf(stderr, "clkit: %v\n", err)
 	if syntax, ok := errors.AsType[*pipeline.SyntaxError](err); ok {
 		fmt.Fprintln(stderr, indent(syntax.Pointer()))
-		return exitWrongCall
 	}
-	if errors.As(err, new(wrongCallError)) {
+	return exitStatus(err)
+}
+
+func exitStatus(err error) int {
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.As(err, new(wrongCallError)), errors.As(err, new(*pipeline.SyntaxError)):
 		return exitWrongCall
 	}
 	return exitFailure

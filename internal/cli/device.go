@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -25,11 +26,13 @@ type device struct {
 // openDevice starts to open the device that --device names, and returns a
 // function that waits for it. Only the default may fall back to the host.
 func openDevice(c *cli.Context) (wait func() (device, error)) {
-	selector := strings.TrimSpace(c.String("device"))
-	return background(c.Context, func() (device, error) {
+	ctx, selector := c.Context, strings.TrimSpace(c.String("device"))
+	return background(ctx, func() (device, error) {
 		if strings.EqualFold(selector, hostName) {
 			return device{}, nil
 		}
+		_, end := trace.Apart(ctx, "device", "open the device")
+		defer end()
 		dev, err := cl.Open(selector)
 		absent := errors.Is(err, cl.ErrNoOpenCL) || errors.Is(err, cl.ErrNoDevice)
 		switch {

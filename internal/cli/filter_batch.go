@@ -11,6 +11,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/batch"
 	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // batchReport is what --json prints for a batch.
@@ -96,8 +97,9 @@ func (con *console) filterFiles(ctx context.Context, e *engine, files []batch.Fi
 	}
 	settings := schedule.From(ctx)
 	workers := settings.Int("batch.files", batch.Workers())
-	// Pinning takes longer than one transfer saves, so it needs files to come that will reuse it.
-	lastToPin := len(todo) - settings.Int("batch.pin", workers) - 1
+	// Pinning takes as long as many transfers save, so it needs files to come that will reuse it.
+	const reusesToRepay = 16
+	lastToPin := len(todo) - settings.Int("batch.pin", reusesToRepay*workers) - 1
 	if lastToPin >= 0 {
 		go e.pinOnceOpen()
 	}
@@ -116,6 +118,8 @@ func (con *console) filterFiles(ctx context.Context, e *engine, files []batch.Fi
 			onPage:    step.page,
 		}
 		defer step.finish()
+		ctx, end := trace.Apart(ctx, "file", file.In)
+		defer end()
 		return con.filterRow(ctx, task, file.Err, &rows[todo[turn]])
 	})
 	return rows, err

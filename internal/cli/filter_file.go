@@ -14,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/stack"
+	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -33,6 +34,7 @@ type fileTask struct {
 	reader   *imageio.Reader
 	format   imageio.Format
 	shape    imageops.Shape // the output's
+	depth    imageops.Depth // the output's, or 0 where each page keeps its own
 	pipeline *pipeline.Pipeline
 
 	report fileReport
@@ -96,7 +98,7 @@ func (t *fileTask) filter(ctx context.Context) error {
 }
 
 func (t *fileTask) filterPicture(ctx context.Context, waitForRunner func() (*pipeline.Runner, error), dst, src *imageops.Image) error {
-	if err := t.reader.DecodeInto(ctx, src); err != nil {
+	if err := trace.Do(ctx, "read", func() error { return t.reader.DecodeInto(ctx, src) }); err != nil {
 		return err
 	}
 	t.report.Seconds.Read = time.Since(t.begun).Seconds()
@@ -105,12 +107,16 @@ func (t *fileTask) filterPicture(ctx context.Context, waitForRunner func() (*pip
 		return err
 	}
 	filtering := time.Now()
-	if err := t.apply(ctx, runner, dst, src); err != nil {
+	if err := trace.Do(ctx, "filter", func() error { return t.apply(ctx, runner, dst, src) }); err != nil {
 		return err
 	}
 	t.report.Seconds.Filter = time.Since(filtering).Seconds()
 	if t.job.verify {
-		if err := t.compute(ctx, pixelsOf(src.Shape), func() error { return verify(t.pipeline, ctx, src, dst) }); err != nil {
+		check := func() error {
+			defer trace.Span(ctx, "verify")()
+			return verify(t.pipeline, ctx, src, dst)
+		}
+		if err := t.compute(ctx, pixelsOf(src.Shape), check); err != nil {
 			return failedVerify(dev, err)
 		}
 		t.report.Verified = true
@@ -127,6 +133,7 @@ func failedVerify(dev device, err error) error {
 
 // start waits for the device and the compiler, and explains the passes if asked to.
 func (t *fileTask) start(ctx context.Context, waitForRunner func() (*pipeline.Runner, error)) (*pipeline.Runner, device, error) {
+	defer trace.Span(ctx, "wait for the device and the compiler")()
 	runner, err := timed(&t.report.Seconds.Start, waitForRunner)
 	if err != nil {
 		return nil, device{}, err
@@ -164,13 +171,15 @@ func (t *fileTask) filterStack(ctx context.Context) error {
 	defer release()
 	t.report.Seconds.Read = time.Since(t.begun).Seconds()
 	// Nothing is compiled ahead: a projection, or levels from the whole stack, change the kernels.
-	runner, dev, err := t.start(ctx, t.runner(t.shape.Depth))
+	runner, dev, err := t.start(ctx, t.runner(t.depth))
 	if err != nil {
 		return err
 	}
 	job.Runner, job.Device = runner, dev.cl
 	var result stack.Result
 	err = t.write(ctx, t.out, func(w io.Writer) (err error) {
+		ctx, end := trace.Nest(ctx, "filter the stack")
+		defer end()
 		result, err = timed(&t.report.Seconds.Filter, func() (stack.Result, error) { return stack.Process(ctx, w, job) })
 		return err
 	})
@@ -204,7 +213,10 @@ func (t *fileTask) fitToInput() (err error) {
 		t.warn(fmt.Sprintf("--compression has no effect on %v", t.format))
 	}
 	in := t.reader.Shape()
-	t.pipeline = t.job.configure(t.job.chain, t.keptDepth(cmp.Or(t.job.depth, in.Depth)))
+	if t.depth = t.job.depth; t.reader.Pages() == 1 || t.format != imageio.TIFF {
+		t.depth = t.keptDepth(cmp.Or(t.depth, in.Depth))
+	}
+	t.pipeline = t.job.configure(t.job.chain, t.depth)
 	if t.shape, err = t.pipeline.Output(in); err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/stack"
+	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -64,6 +65,7 @@ func (t *fileTask) options() []imageio.Option {
 
 // save writes img, which p made of the input, to path.
 func (t *fileTask) save(ctx context.Context, path string, img *imageops.Image, p *pipeline.Pipeline) error {
+	defer trace.Span(ctx, "write")()
 	options := append(t.options(), imageio.OnWarning(t.warn))
 	if !t.job.strip {
 		metadata, err := stack.Carry(t.reader, p, t.format, t.warn)

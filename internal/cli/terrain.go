@@ -14,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // terrainReport is what --json prints.
@@ -149,6 +150,7 @@ func (job *terrainJob) checkMemory(info *cl.Info, verify bool) error {
 
 // compute fills heights, and returns the time without and with the download.
 func (job *terrainJob) compute(ctx context.Context, dev device, heights []float32) (compute, whole time.Duration, err error) {
+	defer trace.Span(ctx, "compute")()
 	clear(heights) // so that the times leave out the mapping of fresh pages
 	begun := time.Now()
 	if dev.cl == nil {
@@ -179,6 +181,7 @@ func (job *terrainJob) compute(ctx context.Context, dev device, heights []float3
 
 // verify compares every bit with the Go form, and returns its time on one core.
 func (job *terrainJob) verify(ctx context.Context, heights []float32) (time.Duration, error) {
+	defer trace.Span(ctx, "verify")()
 	want := slices.Repeat([]float32{float32(math.NaN())}, len(heights))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	begun := time.Now()

@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/heightfile"
 	"github.com/clkit-go/clkit/internal/relief"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // terrainRange returns the heights that the file's lowest and highest levels stand for.
@@ -33,6 +34,7 @@ func (con *console) terrainRange(job terrainJob, lowest, highest float64) [2]flo
 
 // saveTerrain writes OUT, whole or not at all, and counts the heights outside the range.
 func (con *console) saveTerrain(ctx context.Context, job terrainJob, heights []float32, levelRange [2]float64) (clipped int64, err error) {
+	defer trace.Span(ctx, "write")()
 	encode := func(w io.Writer) (err error) {
 		switch {
 		case job.depth == "8":
@@ -99,6 +101,7 @@ func (job *terrainJob) previewStyle(c *cli.Context, lowest, highest float64) rel
 }
 
 func (job *terrainJob) savePreview(ctx context.Context, heights []float32, style relief.Style) error {
+	defer trace.Span(ctx, "preview")()
 	img, err := relief.Draw(ctx, heights, job.width, style)
 	if err != nil {
 		return err

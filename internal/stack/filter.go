@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -91,8 +92,10 @@ func (f *filter) apply(ctx context.Context, s *slot) error {
 		shape.Depth = imageops.Float32
 	}
 	reshape(&s.out, shape)
-	if err := runner.ApplyInto(ctx, &s.out, &s.in); err != nil || !f.Verify {
+	err := trace.Do(ctx, "filter", func() error { return runner.ApplyInto(ctx, &s.out, &s.in) })
+	if err != nil || !f.Verify {
 		return err
 	}
+	defer trace.Span(ctx, "verify")()
 	return runner.Pipeline().Verify(ctx, &s.in, &s.out)
 }

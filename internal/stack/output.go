@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec/describe"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // An output writes a plan's pages, each with its metadata.
@@ -30,6 +31,7 @@ func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 
 // add writes the next page. source is the first of the pages that it was made of.
 func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.Reader) error {
+	defer trace.Span(ctx, "write")()
 	options := []imageio.Option{imageio.OnWarning(o.warn)}
 	if !o.Strip {
 		options = append(options, imageio.WithMetadata(o.metadata(source.Metadata())))

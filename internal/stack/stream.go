@@ -2,10 +2,12 @@ package stack
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 const (
@@ -76,12 +78,14 @@ func (p *plan) slots(pages []int) int {
 }
 
 func (s *slot) fill(ctx context.Context, file *imageio.Reader, index int, work func(context.Context, *slot) error) (err error) {
+	ctx, end := trace.Apart(ctx, "page", fmt.Sprint("page ", index+1))
+	defer end()
 	if s.page, err = file.Page(index); err != nil {
 		return err
 	}
 	s.index = index
 	reshape(&s.in, s.page.Shape())
-	if err := s.page.DecodeInto(ctx, &s.in); err != nil {
+	if err := trace.Do(ctx, "read", func() error { return s.page.DecodeInto(ctx, &s.in) }); err != nil {
 		return err
 	}
 	return work(ctx, s)
