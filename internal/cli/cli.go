@@ -42,6 +42,18 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func run(ctx context.Context, con *console, args []string) error {
+	app := newApp(con)
+	if asksForCompletion(args) {
+		return answerShell(con.stdout, app, args)
+	}
+	args, err := arrange(app, args)
+	if err != nil {
+		return err
+	}
+	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+func newApp(con *console) *cli.App {
 	app := &cli.App{
 		Name:      "clkit",
 		HelpName:  "clkit",
@@ -64,16 +76,12 @@ func run(ctx context.Context, con *console, args []string) error {
 		command.OnUsageError = onUsageError
 		command.Before = con.configure
 	}
-	args, err := arrange(app, args)
-	if err != nil {
-		return err
-	}
-	return app.RunContext(ctx, append([]string{app.Name}, args...))
+	return app
 }
 
 func commands(con *console) []*cli.Command {
 	return slices.Concat(
-		[]*cli.Command{devicesCommand(con), stagesCommand(con)},
+		[]*cli.Command{devicesCommand(con), doctorCommand(con), stagesCommand(con)},
 		con.traced(filterCommand(con)),
 		con.traced(arrayCommands(con)...),
 		con.traced(
@@ -81,6 +89,7 @@ func commands(con *console) []*cli.Command {
 			labCommand(con),
 			benchCommand(con),
 		),
+		[]*cli.Command{completionCommand(con)},
 	)
 }
 

@@ -11,9 +11,9 @@ import (
 
 // Ceilings are the most that a device was seen to do.
 type Ceilings struct {
-	Bandwidth  float64 // GB/s, read and written together, of the fastest copy
-	Arithmetic float64 // GFLOP/s of float32 multiplications and additions in registers
-	CopyBytes  int     // the size of that copy's two arrays together
+	Bandwidth  float64 `json:"gb_per_second"`    // GB/s, read and written together, of the fastest copy
+	Arithmetic float64 `json:"gflop_per_second"` // GFLOP/s of float32 multiplications and additions in registers
+	CopyBytes  int     `json:"copy_bytes"`       // the size of that copy's two arrays together
 }
 
 // Ceilings returns the device's ceilings, which the first call measures.
