@@ -86,6 +86,7 @@ func commands(con *console) []*cli.Command {
 		con.traced(arrayCommands(con)...),
 		con.traced(
 			terrainCommand(con),
+			runCommand(con),
 			labCommand(con),
 			benchCommand(con),
 		),

@@ -1,0 +1,173 @@
+package userkernel
+
+import (
+	"encoding/binary"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/x448/float16"
+)
+
+// scalar is one of OpenCL C's types of number, by its name there.
+type scalar string
+
+const (
+	charType, ucharType   scalar = "char", "uchar"
+	shortType, ushortType scalar = "short", "ushort"
+	intType, uintType     scalar = "int", "uint"
+	longType, ulongType   scalar = "long", "ulong"
+	halfType              scalar = "half"
+	floatType, doubleType scalar = "float", "double"
+)
+
+var scalars = []scalar{charType, ucharType, shortType, ushortType, intType, uintType, longType, ulongType, halfType, floatType, doubleType}
+
+func (s scalar) size() int {
+	switch s {
+	case charType, ucharType:
+		return 1
+	case shortType, ushortType, halfType:
+		return 2
+	case intType, uintType, floatType:
+		return 4
+	}
+	return 8
+}
+
+func (s scalar) isFloat() bool { return s == halfType || s == floatType || s == doubleType }
+
+func (s scalar) isUnsigned() bool { return s[0] == 'u' }
+
+// A number is a value of any scalar. A float64 cannot hold every 64-bit integer,
+// so a whole number has its exact magnitude beside it.
+type number struct {
+	float     float64
+	isWhole   bool
+	magnitude uint64
+}
+
+func fromFloat(v float64) number {
+	if size := math.Abs(v); size < 1<<64 && size == math.Trunc(size) {
+		return number{v, true, uint64(size)}
+	}
+	return number{float: v}
+}
+
+func fromSigned(v int64) number {
+	if v < 0 {
+		return number{float64(v), true, -uint64(v)}
+	}
+	return fromUnsigned(uint64(v))
+}
+
+func fromUnsigned(v uint64) number { return number{float64(v), true, v} }
+
+// parseNumber also reads C's forms: 0xff, 2.5f and 7u.
+func parseNumber(text string) (number, bool) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	digits, base := strings.TrimRight(text, "ul"), 10
+	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
+		digits, base = hex, 16
+	}
+	if v, err := strconv.ParseUint(digits, base, 64); err == nil {
+		return fromUnsigned(v), true
+	}
+	if v, err := strconv.ParseInt(digits, base, 64); err == nil && v != 0 { // -0 is a float
+		return fromSigned(v), true
+	}
+	if !strings.HasSuffix(text, "inf") {
+		text = strings.TrimSuffix(text, "f")
+	}
+	v, err := strconv.ParseFloat(text, 64)
+	return fromFloat(v), err == nil
+}
+
+// distance returns how far apart two numbers are, with no rounding before the subtraction.
+func (n number) distance(other number) float64 {
+	if n.isWhole && other.isWhole && (n.float < 0) == (other.float < 0) {
+		return float64(max(n.magnitude, other.magnitude) - min(n.magnitude, other.magnitude))
+	}
+	if n.float == other.float || math.IsNaN(n.float) && math.IsNaN(other.float) {
+		return 0
+	}
+	return math.Abs(n.float - other.float)
+}
+
+// format gives the digits that tell n from every other value of the type.
+func (s scalar) format(n number) string {
+	switch {
+	case s == doubleType:
+		return strconv.FormatFloat(n.float, 'g', -1, 64)
+	case s.isFloat():
+		return strconv.FormatFloat(n.float, 'g', -1, 32)
+	case n.float < 0:
+		return "-" + strconv.FormatUint(n.magnitude, 10)
+	}
+	return strconv.FormatUint(n.magnitude, 10)
+}
+
+// load returns element i of data.
+func (s scalar) load(data []byte, i int) number {
+	var bits uint64
+	size := s.size()
+	switch size {
+	case 1:
+		bits = uint64(data[i])
+	case 2:
+		bits = uint64(binary.NativeEndian.Uint16(data[2*i:]))
+	case 4:
+		bits = uint64(binary.NativeEndian.Uint32(data[4*i:]))
+	default:
+		bits = binary.NativeEndian.Uint64(data[8*i:])
+	}
+	switch {
+	case s == floatType:
+		return fromFloat(float64(math.Float32frombits(uint32(bits))))
+	case s == doubleType:
+		return fromFloat(math.Float64frombits(bits))
+	case s == halfType:
+		return fromFloat(float64(float16.Frombits(uint16(bits)).Float32()))
+	case s.isUnsigned():
+		return fromUnsigned(bits)
+	}
+	spare := 64 - 8*size
+	return fromSigned(int64(bits) << spare >> spare)
+}
+
+// store sets element i of data, and reports whether the type has room for n. A
+// float is rounded; an integer takes no fraction.
+func (s scalar) store(data []byte, i int, n number) (fits bool) {
+	bits, fits := s.encode(n)
+	switch s.size() {
+	case 1:
+		data[i] = byte(bits)
+	case 2:
+		binary.NativeEndian.PutUint16(data[2*i:], uint16(bits))
+	case 4:
+		binary.NativeEndian.PutUint32(data[4*i:], uint32(bits))
+	default:
+		binary.NativeEndian.PutUint64(data[8*i:], bits)
+	}
+	return fits
+}
+
+func (s scalar) encode(n number) (bits uint64, fits bool) {
+	switch narrow := float32(n.float); s {
+	case doubleType:
+		return math.Float64bits(n.float), true
+	case floatType:
+		return uint64(math.Float32bits(narrow)), math.IsInf(float64(narrow), 0) == math.IsInf(n.float, 0)
+	case halfType:
+		half := float16.Fromfloat32(narrow)
+		return uint64(half.Bits()), half.IsInf(0) == math.IsInf(n.float, 0)
+	}
+	largest := uint64(math.MaxUint64) >> (64 - 8*s.size())
+	switch {
+	case s.isUnsigned():
+		return n.magnitude, n.isWhole && n.float >= 0 && n.magnitude <= largest
+	case n.float < 0:
+		return -n.magnitude, n.isWhole && n.magnitude <= largest/2+1
+	}
+	return n.magnitude, n.isWhole && n.magnitude <= largest/2
+}

@@ -1,0 +1,124 @@
+package userkernel
+
+import (
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/clkit-go/clkit/cl"
+)
+
+// IsWorker reports whether [Run] started this process, which must then call [Serve].
+func IsWorker() bool { return os.Getenv(workerVariable) != "" }
+
+// Serve answers requests until its input ends. It returns then even while a kernel
+// runs, so that an endless one does not outlive the process that asked for it.
+func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	requests := make(chan request)
+	go func() {
+		defer stop()
+		for decoder := gob.NewDecoder(stdin); ; {
+			var next request
+			if decoder.Decode(&next) != nil {
+				return
+			}
+			requests <- next
+		}
+	}()
+	var w worker
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case next := <-requests:
+			if err := sendReply(stdout, w.answer(ctx, next)); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func sendReply(stdout io.Writer, answer reply) error {
+	// The file is never created here: its folder goes with the first process.
+	file, err := os.OpenFile(os.Getenv(workerVariable), os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(gob.NewEncoder(file).Encode(answer), file.Close()); err != nil {
+		return err
+	}
+	flushC()
+	_, err = io.WriteString(stdout, endMark)
+	return err
+}
+
+// worker is what lasts from one request to the next.
+type worker struct {
+	dev     *cl.Device
+	program *cl.Program
+	built
+	arguments []argument
+	memories  []*memory // nil for a parameter that has none
+	samplers  []*cl.Sampler
+}
+
+func (w *worker) answer(ctx context.Context, r request) (answer reply) {
+	var err error
+	if r.Build != nil {
+		err = w.build(ctx, r.Build)
+		answer.Built = w.built
+	} else {
+		answer.Launched, err = w.launch(ctx, r.Launch)
+	}
+	if err == nil {
+		return answer
+	}
+	answer.Failure, answer.Message = otherFailure, err.Error()
+	if refused, ok := err.(*cl.BuildError); ok { //nolint:errorlint // a wrapped one is about a probe, not the user's source
+		answer.Failure, answer.Message = buildFailure, refused.Log
+	} else if errors.Is(err, cl.ErrArgument) {
+		answer.Failure = refusal
+	} else if w.dev == nil && r.Build.Device == "" && (errors.Is(err, cl.ErrNoOpenCL) || errors.Is(err, cl.ErrNoDevice)) {
+		answer.Failure = noOpenCL
+	} else if r.Launch != nil && errors.As(err, new(*cl.DriverError)) && !errors.Is(err, cl.ErrOutOfMemory) {
+		answer.Failure = fault
+	}
+	return answer
+}
+
+func (w *worker) build(ctx context.Context, r *buildRequest) (err error) {
+	if w.dev, err = cl.Open(r.Device); err != nil {
+		return err
+	}
+	w.Device = w.dev.Info()
+	options := []cl.BuildOption{cl.FileName(r.File)}
+	for _, define := range r.Defines {
+		options = append(options, cl.Define(define.Name, define.Value))
+	}
+	build := func(text string) (*cl.Program, error) { return w.dev.Build(ctx, text, options...) }
+	if w.program, err = build(r.Text); err != nil {
+		return err
+	}
+	w.Log, w.Kernels = w.program.Log(), w.program.Kernels()
+	name := r.Kernel
+	if len(w.Kernels) == 1 {
+		name = cmp.Or(name, w.Kernels[0])
+	}
+	if !slices.Contains(w.Kernels, name) {
+		return nil
+	}
+	if w.Kernel, err = w.program.Kernel(name); err != nil {
+		return err
+	}
+	if slices.Contains(w.Kernel.Params, cl.Param{}) {
+		return errors.New(w.Device.Name + " does not tell the names and types of a kernel's parameters")
+	}
+	w.Elements, err = elementsOf(w.Kernel.Params, r.Text, w.Device, build)
+	return err
+}
