@@ -90,7 +90,7 @@ func commands(con *console) []*cli.Command {
 			labCommand(con),
 			benchCommand(con),
 		),
-		[]*cli.Command{completionCommand(con)},
+		[]*cli.Command{tuneCommand(con), completionCommand(con)},
 	)
 }
 

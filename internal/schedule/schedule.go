@@ -32,7 +32,13 @@ type contextKey struct{}
 
 // With returns a context that adds the overrides to those in force.
 func With(ctx context.Context, overrides Settings) context.Context {
-	return context.WithValue(ctx, contextKey{}, From(ctx)+","+overrides)
+	return Only(ctx, From(ctx)+","+overrides)
+}
+
+// Only returns a context in which these are all the overrides: neither earlier
+// ones nor CLKIT_TUNE count.
+func Only(ctx context.Context, overrides Settings) context.Context {
+	return context.WithValue(ctx, contextKey{}, overrides)
 }
 
 // Force returns a context under which every device runs kernels of that kind.

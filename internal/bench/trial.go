@@ -1,0 +1,166 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/pipeline"
+	"github.com/clkit-go/clkit/terrain"
+)
+
+// A Trial is a case whose data stays on a device while settings are tried on it.
+type Trial struct {
+	shape   string
+	q       *cl.Queue
+	checked func(ctx context.Context) (call func() error, err error)
+	close   func() error
+}
+
+// A Timer runs one short batch of calls, and returns the time of one.
+type Timer func() (time.Duration, error)
+
+// Shape describes the data.
+func (t *Trial) Shape() string { return t.shape }
+
+// Close frees the data.
+func (t *Trial) Close() error { return t.close() }
+
+// Check runs the case under the context's settings into a poisoned output. Only
+// a right result gives a timer, which keeps to that context.
+func (t *Trial) Check(ctx context.Context) (Timer, error) {
+	const batchTime = 8 * time.Millisecond
+	call, err := t.checked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	calls := 1
+	timer := func() (time.Duration, error) {
+		begun := time.Now()
+		for range calls {
+			if err := call(); err != nil {
+				return 0, err
+			}
+		}
+		err := t.q.Finish(ctx)
+		return max(time.Since(begun)/time.Duration(calls), 1), err
+	}
+	first, err := timer()
+	if err != nil {
+		return nil, err
+	}
+	calls = min(int(batchTime/first)+1, maxCalls)
+	return timer, nil
+}
+
+// NewArrayTrial loads an array operation. Of a large product or field of heat,
+// only some rows are checked closely.
+func NewArrayTrial(ctx context.Context, dev *cl.Device, spec WorkloadSpec) (*Trial, error) {
+	w, err := newWorkload(spec)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.load(ctx, dev, checkDepth(spec.len() <= 1<<19)); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	checked := func(ctx context.Context) (func() error, error) { return w.checkedKernel(ctx) }
+	return &Trial{spec.String(), dev.Queue(), checked, w.Close}, nil
+}
+
+// NewTerrainTrial loads a heightmap of side 2ⁿ + 1.
+func NewTerrainTrial(ctx context.Context, dev *cl.Device, n int) (*Trial, error) {
+	land, err := terrain.New(n, terrain.Seed(7))
+	if err != nil {
+		return nil, err
+	}
+	width, height := land.Size()
+	q, want, got := dev.Queue(), make([]float32, width*height), make([]float32, width*height)
+	if err := land.OnHost(ctx, want); err != nil {
+		return nil, err
+	}
+	dst, err := cl.Alloc[float32](ctx, dev, len(want))
+	if err != nil {
+		return nil, err
+	}
+	checked := func(ctx context.Context) (func() error, error) {
+		call := func() error {
+			_, err := land.OnDevice(ctx, q, dst)
+			return err
+		}
+		return call, checkOnDevice(ctx, q, dst, got, call, equalTo(want))
+	}
+	return &Trial{fmt.Sprintf("%d×%d float32", width, height), q, checked, dst.Close}, nil
+}
+
+// chainTrial has one runner and one output for all settings, so that no
+// candidate gains by where its memory lies.
+type chainTrial struct {
+	*chainBenchmark
+	contender
+	poison *imageops.Image
+	exact  bool
+}
+
+// NewChainTrial loads a chain on a square image. An exact one only selects
+// samples, and so may not differ by even a level between settings.
+func NewChainTrial(ctx context.Context, dev *cl.Device, chain, input string, side int, exact bool) (*Trial, error) {
+	in, err := ParseInput(input)
+	if err != nil {
+		return nil, err
+	}
+	b, err := newChainBenchmark(ctx, Config{Device: dev, Width: side, Height: side}, Case{Kind: Chain, Chain: chain, Input: in})
+	if err != nil {
+		return nil, err
+	}
+	t := &chainTrial{chainBenchmark: b.(*chainBenchmark), exact: exact}
+	if err := t.allocate(ctx); err != nil {
+		return nil, errors.Join(err, t.free())
+	}
+	return &Trial{t.in.String(), dev.Queue(), t.checked, t.free}, nil
+}
+
+func (t *chainTrial) allocate(ctx context.Context) error {
+	shape, err := t.Pipeline.Output(t.in.Shape)
+	if err != nil {
+		return err
+	}
+	t.poison = &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.Bytes())}
+	if t.dst, err = pipeline.NewDeviceImage(ctx, t.Device, shape); err != nil {
+		return err
+	}
+	t.contender.runner, err = t.Pipeline.On(t.Device)
+	return err
+}
+
+func (t *chainTrial) free() error {
+	t.close()
+	return t.Close()
+}
+
+func (t *chainTrial) checked(ctx context.Context) (func() error, error) {
+	q, runner := t.Device.Queue(), t.contender.runner
+	call := func() error {
+		_, err := runner.Run(ctx, q, t.dst, t.src)
+		return err
+	}
+	if err := t.dst.Write(ctx, q, t.poison); err != nil {
+		return nil, err
+	}
+	if err := call(); err != nil {
+		return nil, err
+	}
+	out, err := t.dst.Download(ctx, q)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.first != nil && bytes.Equal(t.first.Pix, out.Pix):
+		return call, nil
+	case t.first != nil && t.exact:
+		return nil, errors.New("wrong result: it differs from that of the defaults")
+	}
+	return call, t.check(ctx, runner, out)
+}
