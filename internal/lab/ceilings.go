@@ -24,7 +24,7 @@ func (s *Session) Ceilings() Ceilings {
 		if s.Scale == Quick && s.Info.Kind == cl.GPU {
 			n = s.Fit(1<<26, 8)
 		}
-		s.runner.ceilings = &Ceilings{Bandwidth: s.copyCeiling(n), Arithmetic: s.arithmeticCeiling(), CopyBytes: 8 * n}
+		s.runner.ceilings = &Ceilings{Arithmetic: s.arithmeticCeiling(), Bandwidth: s.copyCeiling(n), CopyBytes: 8 * n}
 	}
 	return *s.runner.ceilings
 }
@@ -37,11 +37,12 @@ func (s *Session) filled(n int) *cl.Buffer[float32] {
 	return b
 }
 
-// rate returns billions a second for a command, after a warm-up.
+// rate returns billions a second for a command at its best: a ceiling must not
+// sink because something else used the device meanwhile.
 func (s *Session) rate(amount int, command func() (*cl.Event, error)) float64 {
 	run := func() time.Duration { return Must(Must(command()).Duration(s.Ctx)) }
 	run()
-	return float64(amount) / float64(s.sample(run).median)
+	return float64(amount) / float64(s.sample(run).best)
 }
 
 func (s *Session) copyCeiling(n int) float64 {
@@ -100,6 +101,9 @@ func (s *Session) arithmeticRate(vector string, lanes, groups, group int) float6
 	return s.rate(data.Len()*rounds*flopsPerRound, run)
 }
 
+// largeCache is about the most that a device's last cache holds, in bytes.
+const largeCache = 64 << 20
+
 // recordShare compares a row with whichever ceiling it is nearer to, and explains
 // a row that is clearly above it.
 func (p *Problem) recordShare(row *Row) {
@@ -117,12 +121,12 @@ func (p *Problem) recordShare(row *Row) {
 	row.Set(Share, 100*share)
 	p.each(func(a array) { footprint += a.size() })
 	switch {
-	case share <= 1.1:
+	case share <= 1+leastEffect:
 	case arithmetic > ceilings.Arithmetic:
 		s.Note("“%s” is above the ceiling for arithmetic, which was measured with plain float32 multiplications and additions.", row.Variant)
-	case footprint <= ceilings.CopyBytes/4:
-		s.Note("Shares above 100 %% come from the cache: small arrays stay there from one run to the next, whereas the ceiling was measured on %s.",
-			plot.Format(float64(ceilings.CopyBytes), "B"))
+	case footprint <= min(largeCache, ceilings.CopyBytes/2):
+		s.Note("Shares above 100 %% are the cache's doing: small arrays can stay there from one run to the next, whereas the ceiling is for two arrays of %s.",
+			plot.Format(float64(ceilings.CopyBytes/2), "B"))
 	default:
 		s.Note("Shares above 100 %% are possible because the ceiling is a copy's speed: a kernel that mostly reads, " +
 			"or finds some of the bytes counted in a cache or in local memory, can beat it.")

@@ -62,7 +62,7 @@ func (s *Session) Lines(title string, c Column, rows ...*Row) {
 		}
 		i := slices.IndexFunc(chart.Series, func(series plot.Series) bool { return series.Label == row.Variant })
 		if i < 0 {
-			i, chart.Series = len(chart.Series), append(chart.Series, plot.Series{Label: row.Variant, Tone: row.tone()})
+			i, chart.Series = len(chart.Series), append(chart.Series, plot.Series{Label: row.Variant, Tone: row.tone(), Style: s.style(row)})
 		}
 		chart.Series[i].Points = append(chart.Series[i].Points, plot.Point{X: row.At.Value, Y: row.Get(c)})
 		xs = append(xs, row.At.Value)
@@ -71,6 +71,18 @@ func (s *Session) Lines(title string, c Column, rows ...*Row) {
 		chart.X.Log = slices.Min(xs) > 0 && plot.Wide(xs, wideSweep) && !evenlySpaced(xs)
 		s.Plot(chart)
 	}
+}
+
+// style numbers the variants as they first appear in the experiment's lines. The
+// host and the student have colours of their own, and use none up.
+func (s *Session) style(row *Row) int {
+	if row.tone() != plot.Plain {
+		return 0
+	}
+	if !slices.Contains(s.styled, row.Variant) {
+		s.styled = append(s.styled, row.Variant)
+	}
+	return 1 + slices.Index(s.styled, row.Variant)
 }
 
 func evenlySpaced(values []float64) bool {

@@ -14,6 +14,19 @@ import (
 // runs differ by about this much with the device's clock rate and the arrays' places.
 const leastEffect = 0.05
 
+// assumedSpread stands in for that of a variant too slow to be timed twice.
+const assumedSpread = 0.1
+
+// noise is the share by which the times of two rows must differ to count.
+func noise(a, b *Row) (sum float64) {
+	for _, row := range []*Row{a, b} {
+		if sum += row.Spread; row.timedOnce {
+			sum += assumedSpread
+		}
+	}
+	return max(sum, leastEffect)
+}
+
 // Conclude adds a sentence, which must follow from the figures measured.
 func (s *Session) Conclude(format string, args ...any) {
 	addOnce(&s.outcome.Conclusions, format, args...)
@@ -25,7 +38,7 @@ func Compare(a, b *Row) (ratio float64, clear bool) {
 	if ratio = b.Get(Time) / a.Get(Time); math.IsNaN(ratio) {
 		return ratio, false
 	}
-	return ratio, max(ratio, 1/ratio) > 1+max(leastEffect, a.Spread+b.Spread)
+	return ratio, max(ratio, 1/ratio) > 1+noise(a, b)
 }
 
 // name is how a sentence refers to a row.
@@ -33,7 +46,22 @@ func (s *Session) name(row *Row) string {
 	if !row.At.Valid {
 		return "“" + row.Variant + "”"
 	}
-	return fmt.Sprintf("“%s” (%s)", row.Variant, strings.TrimSpace(s.outcome.Swept.Name+" "+s.outcome.Label(row.At)))
+	return fmt.Sprintf("“%s” (%s)", row.Variant, s.at(row))
+}
+
+// at writes a row's parameter, as in "4096 elements" or "tile side 32".
+func (s *Session) at(row *Row) string {
+	swept, label := s.outcome.Swept, s.outcome.Label(row.At)
+	if isCount := swept.Unit == "" && row.At.Label == "" && row.At.Value != 1; isCount && isPlural(swept.Name) {
+		return label + " " + swept.Name
+	}
+	return strings.TrimSpace(swept.Name + " " + label)
+}
+
+// isPlural is true of "elements" and "steps a launch", but not "radius".
+func isPlural(name string) bool {
+	noun, _, _ := strings.Cut(name, " ")
+	return strings.HasSuffix(noun, "s") && !strings.HasSuffix(noun, "us") && !strings.HasSuffix(noun, "ss")
 }
 
 // Expect concludes whether one row is faster than another, as the reason says it
@@ -42,12 +70,12 @@ func (s *Session) Expect(faster, slower *Row, reason string) {
 	switch ratio, clear := Compare(faster, slower); {
 	case math.IsNaN(ratio):
 	case !clear:
-		s.Conclude("%s and %s are within noise of each other (%s and %s). The first should gain because %s, but that did not show here.",
-			s.name(faster), s.name(slower), Time.Format(faster.Get(Time)), Time.Format(slower.Get(Time)), reason)
+		s.Conclude("%s and %s are within noise of each other: %s and %s, with %.0f %% of noise. The first was expected to gain because %s, but that did not show here.",
+			s.name(faster), s.name(slower), Time.Format(faster.Get(Time)), Time.Format(slower.Get(Time)), 100*noise(faster, slower), reason)
 	case ratio > 1:
-		s.Conclude("%s is %s times as fast as %s, as expected: %s.", s.name(faster), plot.Number(ratio), s.name(slower), reason)
+		s.Conclude("%s is %s times as fast as %s. It was expected to gain because %s.", s.name(faster), plot.Number(ratio), s.name(slower), reason)
 	default:
-		s.Conclude("%s takes %s times as long as %s. It should gain because %s, but that did not show here.",
+		s.Conclude("%s takes %s times as long as %s. It was expected to gain because %s, but that did not show here.",
 			s.name(faster), plot.Number(1/ratio), s.name(slower), reason)
 	}
 }
@@ -105,14 +133,13 @@ func (s *Session) ConcludeCrossover(variant string, c Column) {
 	if c == WithTransfers {
 		subject = fmt.Sprintf("Counting the transfers, “%s”", variant)
 	}
-	at := func(row *Row) string { return s.outcome.Swept.Name + " = " + s.outcome.Label(row.At) }
-	ending := fmt.Sprintf("at %s it runs at %s times Go's speed", at(last), plot.Number(lead))
+	ending := fmt.Sprintf("at %s it runs at %s times Go's speed", s.at(last), plot.Number(lead))
 	switch {
 	case from == nil:
 		s.Conclude("%s does not end up clearly ahead of one Go core: %s.", subject, ending)
 	case always:
 		s.Conclude("%s is ahead of one Go core at every size tried: %s.", subject, ending)
 	default:
-		s.Conclude("%s overtakes one Go core from %s on: %s.", subject, at(from), ending)
+		s.Conclude("%s overtakes one Go core from %s on: %s.", subject, s.at(from), ending)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/trace"
 )
 
 // Lab is one topic.
@@ -82,9 +83,11 @@ func (r *Runner) Run(ctx context.Context, l Lab, yours *Submission) (*Result, er
 		result.show(yours.File, yours.Source, Student)
 	}
 	for _, e := range l.Experiments {
-		s := r.newSession(ctx, l, result, entry)
+		traced, end := trace.Nest(ctx, e.Name)
+		s := r.newSession(traced, l, result, entry)
 		s.outcome.Name, s.outcome.Title, s.outcome.About = e.Name, e.Title, about[e.Name]
 		s.run(e)
+		end()
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

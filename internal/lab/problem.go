@@ -37,7 +37,12 @@ type Problem struct {
 }
 
 // Problem starts a problem, to which [Input] and [Output] add the arrays.
-func (s *Session) Problem(work Work) *Problem { return &Problem{s: s, work: work} }
+func (s *Session) Problem(work Work) *Problem {
+	if !s.runner.onlyStudent {
+		s.Ceilings() // while the device's memory is free; it also wakes a GPU from its idle clock rate
+	}
+	return &Problem{s: s, work: work}
+}
 
 // Close frees the problem's arrays ahead of the experiment's end.
 func (p *Problem) Close() error {
@@ -149,6 +154,9 @@ func (p *Problem) measure(row *Row, v Variant, k *Kernel) {
 		p.each(array.restore)
 		return run()
 	})
+	if row.Origin == Student {
+		s.Must(p.check(v)) // a race may have been lucky the first time
+	}
 	p.record(row, work, t)
 	if hasTransfers {
 		row.Set(WithTransfers, (t.median + p.transfers).Seconds())
@@ -179,7 +187,7 @@ func (p *Problem) check(v Variant) (err error) {
 
 func (p *Problem) record(row *Row, work Work, t timing) {
 	seconds := t.median.Seconds()
-	row.Spread = t.spread
+	row.Spread, row.timedOnce = t.spread, t.once
 	row.Set(Time, seconds)
 	if work.Bytes > 0 {
 		row.Set(Bandwidth, float64(work.Bytes)/seconds/1e9)

@@ -148,7 +148,8 @@ type Row struct {
 	Detail  string  // why it is wrong or was skipped
 	Spread  float64 // the range of the middle half of its times, as a share of their median
 
-	figures []figure
+	figures   []figure
+	timedOnce bool // so its spread is unknown
 }
 
 type figure struct {
@@ -162,6 +163,9 @@ func (r *Row) OK() bool { return r != nil && r.Status == OK }
 // Get returns a figure, or NaN if the row has none.
 func (r *Row) Get(c Column) float64 {
 	if r.OK() {
+		if c == WithTransfers && r.Origin == Host {
+			c = Time // the host needs none
+		}
 		for _, f := range r.figures {
 			if f.column == c {
 				return f.value

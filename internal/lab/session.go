@@ -31,6 +31,7 @@ type Session struct {
 	student *student // nil without one
 	seed    uint64
 	closers []io.Closer
+	styled  []string // the variants that have been drawn as lines
 }
 
 func (r *Runner) newSession(ctx context.Context, l Lab, result *Result, entry *student) *Session {

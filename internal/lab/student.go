@@ -8,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/clkit-go/clkit/cl"
 )
@@ -48,6 +49,9 @@ func (r *Runner) admit(ctx context.Context, l Lab, yours Submission) (*student, 
 		trial := &Runner{Device: r.Device, Scale: Tiny, Emulated: r.Emulated, onlyStudent: true}
 		for _, e := range l.Experiments {
 			trial.newSession(ctx, l, &Result{}, entry).run(e)
+		}
+		if entry.fault != nil {
+			entry.fault = fmt.Errorf("on a small problem of odd size, %w", entry.fault)
 		}
 	}
 	return entry, ctx.Err()
@@ -118,6 +122,9 @@ func (p *Problem) measureStudent(v Variant) *Row {
 	row := &Row{Variant: e.label, At: p.work.At, Origin: Student, Status: OK}
 	if v.Racy { // the starter may race, but the answer to it may not
 		v.Racy, v.Check = false, nil
+	}
+	if warnings := strings.TrimSpace(e.program.Log()); strings.Contains(warnings, "warning") {
+		s.Note("The compiler warns of your kernel:\n%s", warnings)
 	}
 	p.settle(row, attempt(func() {
 		s.Must(e.fault)

@@ -19,8 +19,9 @@ func (s *Session) instruments() *cl.Program {
 
 // timing sums up the times of repeated runs.
 type timing struct {
-	median time.Duration
-	spread float64 // as in Row
+	median, best time.Duration
+	spread       float64 // as in Row
+	once         bool
 }
 
 const (
@@ -48,7 +49,7 @@ func summarise(times []time.Duration) timing {
 	slices.Sort(times)
 	last := len(times) - 1
 	median := times[last/2] // of two, the one less disturbed
-	return timing{median, float64(times[last-last/4]-times[last/4]) / float64(median)}
+	return timing{median, times[0], float64(times[last-last/4]-times[last/4]) / float64(median), last == 0}
 }
 
 // timeHost times a function. The first call pays for the page faults of fresh
@@ -64,12 +65,13 @@ func (s *Session) timeHost(solve func()) timing {
 		return time.Since(begun)
 	}
 	s.Must(s.Ctx.Err())
-	if first := batch(); first > tooSlow || s.Scale == Tiny {
-		return timing{median: max(first, 1)}
-	} else if first < 10*shortest {
-		for batch() < shortest {
-			calls *= 4
-		}
+	first := batch()
+	if first > tooSlow || s.Scale == Tiny {
+		return summarise([]time.Duration{max(first, 1)})
+	}
+	// A call too short for the clock is timed in batches.
+	for first < 10*shortest && batch() < shortest {
+		calls *= 4
 	}
 	return s.sample(func() time.Duration { return batch() / time.Duration(calls) })
 }

@@ -16,8 +16,11 @@ type Lines struct {
 
 // Series is one of [Lines]. Its points may be in any order.
 type Series struct {
-	Label  string
-	Tone   Tone
+	Label string
+	Tone  Tone
+	// Style, from 1, picks the colour and the marker, so that they can stay the same
+	// from chart to chart. By default it is the series' place.
+	Style  int
 	Points []Point
 }
 
@@ -52,15 +55,24 @@ func (l Lines) SVG() string {
 
 	var keys []key
 	for i, series := range l.Series {
-		keys = append(keys, l.draw(c, x, y, series, i))
+		keys = append(keys, l.draw(c, x, y, series, cmp.Or(max(series.Style, 0), i+1)-1))
 	}
 	for i, level := range levels {
-		color := level.Tone.color(len(l.Series) + i)
+		color := level.Tone.color(l.styles() + i)
 		c.line(x.from, y.place(level.Value), x.to, y.place(level.Value), color, dashed)
 		keys = append(keys, c.levelKey(level, l.Y.Unit, color))
 	}
 	c.legend(keys)
 	return c.svg()
+}
+
+// styles returns the highest style in use, after which the levels' colours follow.
+func (l Lines) styles() int {
+	highest := len(l.Series)
+	for _, series := range l.Series {
+		highest = max(highest, series.Style)
+	}
+	return highest
 }
 
 // shown returns the points that have a place on both axes, from left to right.
