@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 // maxPrograms is how many programs a device keeps in memory for Build.
@@ -23,48 +22,6 @@ type recipe struct {
 	flags    string
 	file     string
 	internal bool // the package's own, which Stats leaves out
-}
-
-// BuildOption changes how [Device.Build] compiles.
-type BuildOption struct{ apply func(*recipe) error }
-
-var macroName = regexp.MustCompile(`^[A-Za-z_]\w*(\([\w, .]*\))?$`)
-
-// Define defines a macro, as a #define above the source would. The value may
-// hold spaces, but must be one line.
-func Define(name, value string) BuildOption {
-	return BuildOption{func(r *recipe) error {
-		if !macroName.MatchString(name) {
-			return badArgument("build", "%q is not the name of a macro", name)
-		}
-		if strings.ContainsAny(value, "\r\n\x00") || strings.HasSuffix(strings.TrimSpace(value), `\`) {
-			return badArgument("build", "the value of %s is not one line", name)
-		}
-		r.defines += "#define " + name + " " + value + "\n"
-		return nil
-	}}
-}
-
-// Flags adds options for the compiler, such as "-w -cl-mad-enable".
-func Flags(flags string) BuildOption {
-	return BuildOption{func(r *recipe) error {
-		if strings.ContainsRune(flags, 0) {
-			return badArgument("build", "the flags hold a zero byte")
-		}
-		r.flags = strings.TrimSpace(r.flags + " " + flags)
-		return nil
-	}}
-}
-
-// FileName sets what the compiler's messages call the source. No file is read.
-func FileName(name string) BuildOption {
-	return BuildOption{func(r *recipe) error {
-		if name == "" || strings.ContainsFunc(name, unicode.IsControl) {
-			return badArgument("build", "%q is not a file's name", name)
-		}
-		r.file = name
-		return nil
-	}}
 }
 
 // text returns what the compiler is given. The #line directive makes its
@@ -106,14 +63,9 @@ func (r recipe) placeLog(log string) string {
 // If ctx ends first, Build returns at once; the compiler cannot be stopped, and
 // its result goes to the cache.
 func (d *Device) Build(ctx context.Context, source string, options ...BuildOption) (*Program, error) {
-	r := recipe{source: source, file: "program.cl"}
-	for _, option := range options {
-		if option.apply == nil {
-			return nil, badArgument("build", "an option is the zero BuildOption")
-		}
-		if err := option.apply(&r); err != nil {
-			return nil, err
-		}
+	r, err := newRecipe(source, options)
+	if err != nil {
+		return nil, err
 	}
 	return d.build(ctx, r)
 }

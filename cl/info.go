@@ -2,7 +2,6 @@ package cl
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/driver"
@@ -60,7 +59,12 @@ type Info struct {
 // HasExtension reports whether the device lists an extension, such as
 // "cl_khr_fp16".
 func (i Info) HasExtension(name string) bool {
-	return slices.Contains(strings.Fields(i.Extensions), name)
+	for listed := range strings.FieldsSeq(i.Extensions) {
+		if listed == name {
+			return true
+		}
+	}
+	return false
 }
 
 // describe reads a device's properties. An unusable device, one that is switched
