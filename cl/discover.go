@@ -47,6 +47,13 @@ func Devices() ([]Info, error) {
 	return infos, nil
 }
 
+func init() {
+	driver.Listed = func(index int) (*driver.API, driver.Handle, bool) {
+		found, err := find(strconv.Itoa(index))
+		return found.platform.API, found.handle, err == nil
+	}
+}
+
 // discover lists first the devices of the drivers that are opened directly.
 // Unless those are enough, it adds the devices of the system's loader, which
 // starts every installed driver. Either way a device has the same index.

@@ -19,16 +19,7 @@ var joinedDefine = regexp.MustCompile(`^-D[A-Za-z_]`)
 // arrange rewrites a command line as COMMAND FLAGS -- ARGUMENTS, the only order
 // in which the cli package sees every flag, and refuses unknown names.
 func arrange(app *cli.App, args []string) ([]string, error) {
-	// No two commands use one name for both a switch and a flag with a value, so
-	// the line can be split before the command is known.
-	takesValue := map[string]bool{}
-	for _, command := range app.Commands {
-		for _, flag := range command.Flags {
-			_, isSwitch := flag.(*cli.BoolFlag)
-			takesValue[flag.Names()[0]] = !isSwitch
-		}
-	}
-
+	takesValue := valueFlags(app)
 	var flags, names, words []string
 	var wantsHelp bool
 	var lacksValue string
@@ -89,6 +80,19 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		flags[i] = inDecimal(command, flag)
 	}
 	return slices.Concat(words[:1], flags, []string{"--"}, words[1:]), nil
+}
+
+// valueFlags says which flags take a value. No two commands use one name for both
+// a switch and such a flag, so a line can be split before its command is known.
+func valueFlags(app *cli.App) map[string]bool {
+	takesValue := map[string]bool{}
+	for _, command := range app.Commands {
+		for _, flag := range command.Flags {
+			_, isSwitch := flag.(*cli.BoolFlag)
+			takesValue[flag.Names()[0]] = !isSwitch
+		}
+	}
+	return takesValue
 }
 
 // isFlag tells a flag from an argument, which may be "-" or a negative number.

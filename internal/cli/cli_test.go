@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"image"
@@ -30,11 +31,12 @@ func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
 		if !strings.Contains(command.Description, "Examples:\n  clkit "+command.Name) {
 			t.Errorf("%s has no example", command.Name)
 		}
-		ownPage, _ := os.ReadFile("../../docs/" + command.Name + ".md") // few have one
+		page := cmp.Or(map[string]string{"lab": "labs", "tune": "tuning"}[command.Name], command.Name)
+		ownPage, _ := os.ReadFile("../../docs/" + page + ".md") // few have one
 		manual := slices.Concat(manual, ownPage)
 		for _, flag := range append(command.Flags, commonFlags()...) {
 			name := flag.Names()[0]
-			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--"+name+"[ `]").Match(manual) {
+			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--?"+name+"[ `]").Match(manual) {
 				t.Errorf("docs/commands.md lacks %s --%s", command.Name, name)
 			}
 			// arrange depends on this.

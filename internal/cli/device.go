@@ -106,5 +106,5 @@ func (con *console) hint(d device) {
 	if runtime.GOOS == "linux" {
 		advice += ", or PoCL for the CPU (Debian: apt install pocl-opencl-icd)"
 	}
-	con.note("no OpenCL device, so plain Go does the work; for more speed %s", advice)
+	con.note("no OpenCL device, so plain Go does the work; for more speed %s; \"clkit doctor\" says more", advice)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/datasheet"
 	"github.com/clkit-go/clkit/internal/hostmem"
 )
 
@@ -16,9 +17,10 @@ func devicesCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "devices",
 		Usage:     "list the devices",
-		UsageText: "clkit devices",
+		UsageText: "clkit devices [FLAGS]",
 		Description: help("A star marks the device that other commands would use. The first column is what\n--device takes.",
-			"clkit devices", "clkit devices --json"),
+			"clkit devices", "clkit devices --verbose", "clkit devices --json"),
+		Flags:  []cli.Flag{switchFlag("verbose", "show the topology, and explain every limit")},
 		Action: con.devices,
 	}
 }
@@ -38,6 +40,8 @@ type deviceEntry struct {
 	LocalMemory  int64  `json:"local_memory_bytes,omitempty"`
 	MaxGroupSize int    `json:"max_group_size,omitempty"`
 	Float64      bool   `json:"float64"`
+
+	Facts []datasheet.Fact `json:"facts,omitempty"` // with --verbose
 }
 
 func (con *console) devices(c *cli.Context) error {
@@ -66,6 +70,9 @@ func (con *console) devices(c *cli.Context) error {
 			ComputeUnits: info.ComputeUnits, Memory: info.GlobalMemory, MaxBuffer: info.MaxBuffer,
 			LocalMemory: info.LocalMemory, MaxGroupSize: info.MaxGroupSize, Float64: info.Float64,
 		})
+		if c.Bool("verbose") {
+			list.Devices[len(list.Devices)-1].Facts = datasheet.Of(info)
+		}
 	}
 	list.Devices = append(list.Devices, deviceEntry{
 		Selector: hostName, Name: hostName, Kind: hostName, Default: openErr == nil && chosen.cl == nil,
@@ -73,9 +80,12 @@ func (con *console) devices(c *cli.Context) error {
 		ComputeUnits: runtime.GOMAXPROCS(0), Memory: hostmem.Total(), Float64: true,
 	})
 
-	if con.json {
+	switch {
+	case con.json:
 		err = writeJSON(con.stdout, list)
-	} else {
+	case c.Bool("verbose"):
+		err = writeDatasheets(con.stdout, list.Devices)
+	default:
 		err = writeTable(con.stdout, deviceTable(list.Devices))
 	}
 	con.hint(chosen)

@@ -13,12 +13,26 @@ type Platform struct {
 }
 
 // Loader returns the platforms of the system's OpenCL library.
-//
-// It looks in the process first. A tool that preloads its own OpenCL, as an
-// emulator does, would otherwise be mixed with a second one, and crash.
 func Loader() ([]Platform, error) {
+	api, err := loaderAPI()
+	if err != nil {
+		return nil, err
+	}
+	return api.platforms()
+}
+
+// OpenLoader returns why the system's OpenCL library cannot be used, or nil. It
+// starts no driver.
+func OpenLoader() error {
+	_, err := loaderAPI()
+	return err
+}
+
+// loaderAPI looks in the process first. A tool that preloads its own OpenCL, as an
+// emulator does, would otherwise be mixed with a second one, and crash.
+func loaderAPI() (*API, error) {
 	if api := exportedAPI(processSymbol); api != nil {
-		return api.platforms()
+		return api, nil
 	}
 	library, err := openLoader()
 	if err != nil {
@@ -28,7 +42,7 @@ func Loader() ([]Platform, error) {
 	if api == nil {
 		return nil, errors.New("the system's OpenCL library is older than version 1.2")
 	}
-	return api.platforms()
+	return api, nil
 }
 
 // Library returns the platforms of one library: a loader, or a vendor's driver,

@@ -162,6 +162,9 @@ func (q *Query) Shape(p Property) [3]int { return value[[3]int](q, p) }
 // Sizes reads any number of size_t.
 func (q *Query) Sizes(p Property) []int { return values[int](q, p) }
 
+// Uints reads any number of cl_uint.
+func (q *Query) Uints(p Property) []uint32 { return values[uint32](q, p) }
+
 // Text reads a string, without the space that some drivers put around it.
 func (q *Query) Text(p Property) string {
 	text, _, _ := strings.Cut(string(values[byte](q, p)), "\x00")
