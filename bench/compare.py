@@ -7,6 +7,7 @@ README.md in this folder describes the method.
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,8 +16,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import data
+import everyday
 import reference
 import report
+import summary
 import targets
 from problems import Problem
 from worker import Worker
@@ -42,10 +45,13 @@ def parse_arguments():
     parser.add_argument("--size", metavar="WxH", help="of the images (default: the size that the targets are for)")
     parser.add_argument("--dim", metavar="N", type=int, help="as for clkit bench: sizes the arrays and maps (default: the same)")
     parser.add_argument("--clblast", metavar="PATH", type=Path, help="CLBlast's library (default: the installed one)")
+    parser.add_argument("--imaging", metavar="BINARY", help="bench/imaging (default: build it, if there is go)")
+    parser.add_argument("--files", metavar="RUNS", type=int, nargs="?", const=5,
+                        help="also time whole processes on --photo, with files.py (default: 5 runs each)")
     parser.add_argument("--json", metavar="FILE", type=Path, default=ROOT / "build" / "bench.json",
                         help="where the figures go (default: build/bench.json)")
-    parser.add_argument("--timeout", metavar="SECONDS", type=float, default=90,
-                        help="for one peer on one row, and twice that for one group of clkit's (default: 90)")
+    parser.add_argument("--timeout", metavar="SECONDS", type=float, default=120,
+                        help="for one peer on one row, and twice that for one group of clkit's (default: 120)")
     arguments = parser.parse_args()
     arguments.peers = [] if arguments.peers == "none" else arguments.peers.split(",")
     for peer in set(arguments.peers) - set(targets.PEERS):
@@ -56,6 +62,8 @@ def parse_arguments():
         parser.error(f"--clblast: there is no file {arguments.clblast}")
     if arguments.dim is not None and arguments.dim < 1:
         parser.error("--dim takes a whole number from 1")
+    if arguments.files is not None and arguments.files < 1:
+        parser.error("--files takes a number of runs from 1")
     if arguments.size and not data.parse_size(arguments.size):
         parser.error("--size takes WxH, with at least 64 a side")
     return arguments
@@ -87,11 +95,17 @@ class Clkit:
 
 
 def grouped(rows):
-    """Returns the rows by kind, and the arrays by operation."""
+    """Returns the rows by the first part of their names."""
     groups = {}
     for row in rows:
-        groups.setdefault(row["workload"]["op"] if row["kind"] == "array" else row["kind"], []).append(row)
+        groups.setdefault(row["name"].split("/")[0], []).append(row)
     return groups
+
+
+def check_output(chain, source, output):
+    if one := everyday.CHAINS.get(chain):
+        return one.check(source, output, borders=True)
+    return reference.check_clkit(chain, source, output)
 
 
 def time_clkit(clkit, rows, folder, size, dim):
@@ -108,10 +122,65 @@ def time_clkit(clkit, rows, folder, size, dim):
             if "file" in result:
                 path = Path(result.pop("file"))
                 source = data.load(folder, row["input"], size)
-                fault = reference.check_clkit(row["chain"], source, data.load_output(path, source))
+                fault = check_output(row["chain"], source, data.load_output(path, source))
                 if fault:
                     result["error"] = f"differs from the NumPy reference: {fault}"
                 path.unlink()
+
+
+class Peers:
+    """The peers' processes: one each, but for torch, which compiles each everyday chain in one of its own to save time."""
+
+    def __init__(self, arguments, rows, folder, device, size):
+        clblast = str(arguments.clblast.resolve()) if arguments.clblast else "libclblast.so.1"
+        options = {"cub": {"folder": str(folder)}, "clblast": {"path": clblast, "device": device["name"]},
+                   "imaging": {"binary": arguments.imaging, "folder": str(folder)}}
+        shares = {}
+        for row in rows:
+            for peer in row["peers"]:
+                alone = peer == "torch" and row.get("chain") in everyday.CHAINS
+                shares.setdefault((peer, row["name"] if alone else ""), []).append(row)
+        self.shares = [(peer, Worker(peer, folder, size, arguments.timeout, options.get(peer, {})), own_rows)
+                       for (peer, _), own_rows in shares.items()]
+
+    def prepare(self):
+        def prepare(peer, worker, rows):
+            for row in rows:
+                row["peers"][peer] = worker.ask("prepare", row)
+            failures = [answer["error"] for row in rows if "error" in (answer := row["peers"][peer])]
+            say(f"{peer} failed on {len(failures)} rows: {failures[0]}" if failures else
+                f"{peer} has compiled and been checked, up to {rows[-1]['name']}")
+
+        with ThreadPoolExecutor(len(self.shares) + 1) as pool:
+            list(pool.map(lambda share: prepare(*share), self.shares))
+
+    def time(self):
+        for peer, worker, rows in self.shares:
+            say(f"timing {peer}")
+            for row in rows:
+                if "error" not in row["peers"][peer]:
+                    row["peers"][peer] = worker.ask("time", row)
+                print(report.peer_line(row["name"], peer, row["peers"][peer]), flush=True)
+            worker.stop()
+
+    def stop(self):
+        for _, worker, _ in self.shares:
+            worker.stop()
+
+
+def rehearse(clkit, rows, dim, pool):
+    """Fills clkit's cache while the peers are slow to start."""
+    flags = ["--size", "64", "--dim", str(min(dim, 2048))]
+    groups = grouped(row for row in rows if row["kind"] != "compile").values()
+    return [pool.submit(clkit.bench, group, *flags, stderr=subprocess.DEVNULL) for group in groups]
+
+
+def find_ceiling(clkit, rows, dim):
+    """Returns a copy's bandwidth, and times a row that has one if none of these did."""
+    bandwidth = summary.copy_bandwidth(row["clkit"] for row in rows)
+    if bandwidth is None and any(map(summary.bound_by_memory, rows)):
+        bandwidth = summary.copy_bandwidth(clkit.bench([{"name": "reverse/16"}], "--dim", str(dim), "--quiet").values())
+    return bandwidth
 
 
 def run(arguments, folder):
@@ -128,64 +197,73 @@ def run(arguments, folder):
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
     say(f"{len(rows)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
-    peers = dict.fromkeys(peer for row in rows for peer in row["peers"])
-    clblast = str(arguments.clblast.resolve()) if arguments.clblast else "libclblast.so.1"
-    options = {"cub": {"folder": str(folder)}, "clblast": {"path": clblast, "device": device["name"]}}
-    workers = {peer: Worker(peer, folder, size, arguments.timeout, options.get(peer, {})) for peer in peers}
-
-    def prepare(peer):
-        for row in rows:
-            if peer in row["peers"]:
-                row["peers"][peer] = workers[peer].ask("prepare", row)
-        failures = [answer["error"] for row in rows if "error" in (answer := row["peers"].get(peer, {}))]
-        say(f"{peer} failed on {len(failures)} rows: {failures[0]}" if failures else f"{peer} has compiled and been checked")
-
+    peers = Peers(arguments, rows, folder, device, size)
     try:
         # Nothing is timed yet, so every side may compile at once.
-        with ThreadPoolExecutor(len(workers) + 1) as pool, ThreadPoolExecutor(4) as rehearsals:
-            filters = [row for row in rows if row["kind"] in ("chain", "fusion")]
-            jobs = []
-            if on_gpu:  # fills clkit's cache while the peers are slow to start
-                for group in grouped(row for row in rows if row["kind"] != "compile").values():
-                    jobs.append(rehearsals.submit(clkit.bench, group, "--size", "64", "--dim", str(min(dim, 2048)), stderr=subprocess.DEVNULL))
-            data.make(folder, {row["input"] for row in filters}, size, arguments.photo)
+        with ThreadPoolExecutor(4) as pool:
+            rehearsals = rehearse(clkit, rows, dim, pool) if on_gpu else []
+            data.make(folder, {row["input"] for row in rows if row["kind"] in ("chain", "fusion")}, size, arguments.photo)
             say("the data is made")
-            for job in jobs + [pool.submit(prepare, peer) for peer in workers]:
-                job.result()
-
+            peers.prepare()
+            for rehearsal in rehearsals:
+                rehearsal.result()
         time_clkit(clkit, rows, folder, size, dim)
-        for peer, worker in workers.items():
-            say(f"timing {peer}")
-            for row in rows:
-                if peer in row["peers"]:
-                    if "error" not in row["peers"][peer]:
-                        row["peers"][peer] = worker.ask("time", row)
-                    print(report.peer_line(row["name"], peer, row["peers"][peer]), flush=True)
-            worker.stop()
+        bandwidth = find_ceiling(clkit, rows, dim)
+        peers.time()
     finally:
-        for worker in workers.values():
-            worker.stop()
+        peers.stop()
 
     for row in rows:
         targets.judge(row, rows)
-    return {"device": device, "size": size, "dim": dim, "photo": arguments.photo.name, "rows": rows,
-            "at_target_size": not arguments.size and not arguments.dim}
+        summary.add_rates(row, bandwidth)
+    return {"device": device, "versions": summary.versions(device, rows), "size": size, "dim": dim,
+            "photo": arguments.photo.name, "at_target_size": not arguments.size and not arguments.dim,
+            "copy_bytes_per_second": bandwidth, "ratios": summary.ratios(rows), "rows": rows}
+
+
+def add_files(arguments, figures, folder):
+    """Runs files.py, and adds what it found to the figures."""
+    path = folder / "files.json"
+    subprocess.run([sys.executable, ROOT / "bench" / "files.py", arguments.photo, "--clkit", arguments.clkit, "--json", path,
+                    "--device", arguments.device, "--runs", str(arguments.files),
+                    *(["--imaging", arguments.imaging] if arguments.imaging else [])], check=True)
+    found = json.loads(path.read_text())
+    figures["ratios"] += found["ratios"]
+    figures["versions"] = found["versions"] | figures["versions"]
+    figures["files"] = {"rows": found["rows"], "limits": found["limits"]}
+
+
+def locate(binary, package, folder):
+    """Returns the binary that the user named, by a path that holds in any folder, or builds the package."""
+    if binary:
+        return os.path.abspath(shutil.which(binary) or binary)
+    binary = str(folder / Path(package).name)
+    subprocess.run(["go", "build", "-o", binary, package], cwd=ROOT, check=True)
+    return binary
+
+
+def save(figures, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(figures, indent=1) + "\n")
+    say(f"the figures are in {path}")
 
 
 def main():
     arguments = parse_arguments()
     try:
-        with tempfile.TemporaryDirectory(prefix="clkit-bench-") as folder:
-            if not arguments.clkit:
-                arguments.clkit = str(Path(folder) / "clkit")
-                subprocess.run(["go", "build", "-o", arguments.clkit, "./cmd/clkit"], cwd=ROOT, check=True)
-            figures = run(arguments, Path(folder))
+        with tempfile.TemporaryDirectory(prefix="clkit-bench-") as name:
+            folder = Path(name)
+            arguments.clkit = locate(arguments.clkit, "./cmd/clkit", folder)
+            if arguments.imaging or shutil.which("go"):
+                arguments.imaging = locate(arguments.imaging, "./bench/imaging", folder)
+            figures = run(arguments, folder)
+            print(report.table(figures), flush=True)
+            save(figures, arguments.json)  # now, so that a failure below loses nothing
+            if arguments.files:
+                add_files(arguments, figures, folder)
+                save(figures, arguments.json)
     except (OSError, RuntimeError, subprocess.SubprocessError) as error:
         sys.exit(f"compare.py: {error}")
-    print(report.table(figures), flush=True)
-    arguments.json.parent.mkdir(parents=True, exist_ok=True)
-    arguments.json.write_text(json.dumps(figures, indent=1) + "\n")
-    say(f"the figures are in {arguments.json}")
     if any("error" in row["clkit"] for row in figures["rows"]):
         sys.exit(1)
 

@@ -119,22 +119,39 @@ def measure(arguments, row, folder):
                    "output_bytes": (out / side / inputs[0].name).stat().st_size} for side in commands}
 
 
-def judge(rows, on_gpu):
-    """Returns each figure that is a ratio or has a limit, as (name, value, "at least" or "at most", target or None)."""
-    figures = []
+def speeds(rows, on_gpu):
+    """Returns clkit's speed as a multiple of each peer's, in the form of compare.py's ratios."""
+    ratios = []
     for row, found in rows.items():
-        ours = found["clkit"]
         for peer in sorted(found.keys() - {"clkit"}):
-            speed = found[peer]["seconds"] / ours["seconds"]
-            figures.append((f"{row}: speed against {peer}", speed, "at least", TARGETS[on_gpu].get(row, {}).get(peer)))
-        if row == "png/one" and "libvips" in found:
-            figures.append((f"{row}: size against libvips", ours["output_bytes"] / found["libvips"]["output_bytes"], "at most", SIZE_OF_LIBVIPS))
-        if row == "png/one":
-            figures.append((f"{row}: megabytes", ours["megabytes"], "at most", None if on_gpu else CPU_MEGABYTES))
-        if row == "png/large" and "png/one" in rows:
-            figures += [(f"{row}: {what} against png/one", ours[what] / rows["png/one"]["clkit"][what], "at most", GROWTH)
-                        for what in ("seconds", "megabytes")]
-    return figures
+            speed, target = found[peer]["seconds"] / found["clkit"]["seconds"], TARGETS[on_gpu].get(row, {}).get(peer)
+            ratios.append({"name": f"files/{row}", "peer": peer, "ratio": speed, "target": target, "met": target and speed >= target})
+    return ratios
+
+
+def limits(rows, on_gpu):
+    """Returns the figures that should stay low: memory, the output's size, and the growth with a large file."""
+    if "png/one" not in rows:
+        return []
+    one = rows["png/one"]
+    figures = [("png/one: megabytes", one["clkit"]["megabytes"], None if on_gpu else CPU_MEGABYTES)]
+    if "libvips" in one:
+        figures.append(("png/one: size against libvips", one["clkit"]["output_bytes"] / one["libvips"]["output_bytes"], SIZE_OF_LIBVIPS))
+    if "png/large" in rows:
+        figures += [(f"png/large: {what} against png/one", rows["png/large"]["clkit"][what] / one["clkit"][what], GROWTH)
+                    for what in ("seconds", "megabytes")]
+    return [{"name": name, "value": value, "limit": limit, "met": limit and value <= limit} for name, value, limit in figures]
+
+
+def show(name, value, bound, target, met):
+    print(f"{name:40} {value:7.2f}" + (f"   {bound} {target}: {'met' if met else 'MISSED'}" if target else ""))
+
+
+def versions(arguments, rows):
+    commands = {"opencv": [sys.executable, "-c", "import cv2; print(cv2.__version__)"], "libvips": ["vips", "--version"],
+                "imaging": [arguments.imaging, "-version"]}
+    return {peer: subprocess.run(command, capture_output=True, text=True).stdout.strip()
+            for peer, command in commands.items() if any(peer in found for found in rows.values())}
 
 
 def run(arguments, folder):
@@ -150,13 +167,14 @@ def run(arguments, folder):
         rows[row] = measure(arguments, row, folder)
         for side, found in rows[row].items():
             print(f"{row:10} {side:8} {found['seconds']:7.3f} s {found['megabytes']:6.0f} MB   output {found['output_bytes'] / 1e6:.2f} MB", flush=True)
-    ratios = []
-    for name, value, bound, target in judge(rows, on_gpu):
-        met = None if target is None else value >= target if bound == "at least" else value <= target
-        ratios.append({"name": name, "value": value, "bound": bound, "target": target, "met": met})
-        print(f"{name:40} {value:7.2f}" + (f"   {bound} {target}: {'met' if met else 'MISSED'}" if target else ""))
+    figures = {"device": device, "versions": versions(arguments, rows), "photo": arguments.photo.name,
+               "ratios": speeds(rows, on_gpu), "limits": limits(rows, on_gpu), "rows": rows}
+    for ratio in figures["ratios"]:
+        show(f"{ratio['name']} against {ratio['peer']}", ratio["ratio"], "at least", ratio["target"], ratio["met"])
+    for limit in figures["limits"]:
+        show(limit["name"], limit["value"], "at most", limit["limit"], limit["met"])
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
-    arguments.json.write_text(json.dumps({"device": device, "photo": arguments.photo.name, "rows": rows, "ratios": ratios}, indent=1) + "\n")
+    arguments.json.write_text(json.dumps(figures, indent=1) + "\n")
 
 
 if __name__ == "__main__":

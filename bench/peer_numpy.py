@@ -85,3 +85,4 @@ class OpenBLAS(NumPy):
         super().__init__()
         if not _openblas():
             raise RuntimeError("this NumPy does not use OpenBLAS; on Debian, install libopenblas0-pthread")
+        self.version = _openblas()

@@ -15,11 +15,6 @@ from worker import Form
 BORDER = cv2.BORDER_REPLICATE
 
 
-def _edges_in_8_bits(image):
-    gx, gy = (np.minimum(np.abs(reference.correlate(image, k)), 255) for k in (reference.SOBEL_X, reference.SOBEL_Y))
-    return reference.luminance(np.minimum(gx + gy, 255))
-
-
 class Steps:
     """Calls OpenCV's functions, handing each the output that it made last time, so that none allocates."""
 
@@ -92,7 +87,7 @@ class OpenCV:
         if chain == reference.GAUSS:
             return [form("GaussianBlur", gauss, blurs)]
         return [form("float magnitude", in_floats, blurs, (reference.edges, "blurred", "out", 1)),
-                form("8-bit |gx|+|gy|", in_8_bits, blurs, (_edges_in_8_bits, "blurred", "out", 1))]
+                form("8-bit |gx|+|gy|", in_8_bits, blurs, (reference.edges_in_8_bits, "blurred", "out", 1))]
 
 
 class OpenCVOnOpenCL(OpenCV):

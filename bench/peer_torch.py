@@ -4,14 +4,18 @@ torch.compile gets the chain and the heat step as sums of shifted slices, which 
 It would hand a conv2d to cuDNN, and fuse nothing across it.
 """
 
+import ctypes
 import os
+from ctypes import byref, c_float, c_int, c_void_p
 
 os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")  # a pool takes longer to start than these few kernels
 
 import numpy as np
 import torch
 
+import everyday
 import reference
+import torch_chains
 from worker import Form
 
 TAPS = [float(tap) for tap in reference.gauss_taps()]
@@ -70,6 +74,10 @@ class Torch:
         self.synchronise = torch.cuda.synchronize
 
     def forms(self, chain, image):
+        if one := everyday.CHAINS.get(chain):
+            torch.backends.cudnn.allow_tf32 = False  # its 11 bits would not do for 16-bit samples
+            return [Form.returning(name, call, lambda result: one.check(image, result.cpu().numpy().view(image.dtype)))
+                    for name, call in torch_chains.calls(one, image, "cuda").items()]
         source = torch.from_numpy(np.array(image)).cuda()
 
         def form(function):
@@ -107,8 +115,38 @@ class CuBLAS(Torch):
         super().__init__()
         torch.set_float32_matmul_precision("highest")  # no TF32
         torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction = False  # sums in float32
+        self.version = f"through PyTorch {torch.__version__}"
 
-    def calls(self, problem, a, b):
+    def open_library(self):
+        """Only transposition needs this, so a failure here costs no other row."""
+        torch.cuda.current_blas_handle()  # PyTorch has now loaded its cuBLAS, which the name below finds
+        self.library = ctypes.CDLL(f"libcublas.so.{torch.version.cuda.split('.')[0]}")
+        self.handle, version = c_void_p(), c_int()
+        self.call("cublasCreate_v2", byref(self.handle))
+        self.call("cublasGetVersion_v2", self.handle, byref(version))
+        self.version = f"{version.value // 10000}.{version.value // 100 % 100}.{version.value % 100}"
+
+    def call(self, name, *arguments):
+        if status := getattr(self.library, name)(*arguments):
+            raise RuntimeError(f"{name} gave status {status}")
+
+    def transpose(self, a):
+        """Returns a call of geam, which PyTorch does not offer. cuBLAS stores by columns, so it sees a as cols x rows."""
+        self.open_library()
+        (rows, cols), plain, transposed = a.shape, 0, 1
+        out = torch.full((cols, rows), 1e30, dtype=a.dtype, device=a.device)
+        one, zero, target = byref(c_float(1)), byref(c_float(0)), c_void_p(out.data_ptr())
+
+        def call():
+            self.call("cublasSgeam", self.handle, transposed, plain, rows, cols, one, c_void_p(a.data_ptr()), cols,
+                      zero, target, rows, target, rows)
+            return out
+
+        return call
+
+    def calls(self, problem, a, b=None):
+        if problem.op == "transpose":
+            return {"geam": self.transpose(a)}
         if problem.type == "half":
             return {"float32 output": lambda: torch.mm(a, b, out_dtype=torch.float32), "half output": lambda: torch.matmul(a, b)}
         return {"matmul": lambda: torch.matmul(a, b)}

@@ -89,7 +89,13 @@ class Problem:
         return getattr(self, "_check_" + self.op)(np.asarray(result), *self.inputs())
 
     def _check_transpose(self, got, a):
-        return _equal(got, a.T)
+        """Compares in blocks, which stay in the cache."""
+        def check(top):
+            blocks = ((slice(top, top + 256), slice(left, left + 256)) for left in range(0, self.cols, 256))
+            return next(filter(None, (_equal(got[columns, rows], a[rows, columns].T) for rows, columns in blocks)), None)
+
+        with ThreadPoolExecutor(8) as pool:
+            return next(filter(None, pool.map(check, range(0, self.rows, 256))), None)
 
     def _check_sum(self, got, a):
         want = sum(_in_pieces(len(a), lambda piece: a[piece].sum(dtype=np.float64)))

@@ -1,7 +1,8 @@
 """The definitions in float64 NumPy, and their comparison with a result on a few crops.
 
 A definition takes height x width x channels in stored levels, clamps at the
-borders, and returns the same size without rounding.
+borders, and returns the same size without rounding. Where rounding may tip a
+result, it returns a pair: the least and the greatest that are right.
 """
 
 import numpy as np
@@ -10,10 +11,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from data import LUMINANCE
 
 CHAIN = "gauss:sigma=1:radius=2,sobel,lum"
+WIDE_CHAIN = "gauss,sobel,lum"
 GAUSS = "gauss:sigma=1:radius=2"
 
 CROP = 32  # the side of a compared square
-MARGIN = 8  # farther than any definition reaches
+MARGIN = 8  # no definition that check is given reaches farther
 
 SOBEL_X = np.outer([1, 2, 1], [-1, 0, 1])
 SOBEL_Y = SOBEL_X.T
@@ -24,22 +26,23 @@ def median_size(chain):
     return int(chain.split(":")[1]) if chain.startswith("median:") else 0
 
 
-def gauss_taps(sigma=1.0):
-    taps = np.exp(-np.arange(-2, 3) ** 2 / (2 * sigma**2))
+def gauss_taps(sigma=1.0, radius=2):
+    taps = np.exp(-np.arange(-radius, radius + 1) ** 2 / (2 * sigma**2))
     return taps / taps.sum()
 
 
-def _windows(image, side):
+def windows(image, side):
     reach = (side // 2, side // 2)
     return sliding_window_view(np.pad(image, (reach, reach, (0, 0)), mode="edge"), (side, side), axis=(0, 1))
 
 
 def correlate(image, weights):
-    return (_windows(image, len(weights)) * weights).sum(axis=(-2, -1))
+    return (windows(image, len(weights)) * weights).sum(axis=(-2, -1))
 
 
-def gauss(image, sigma=1.0):
-    return correlate(image, np.outer(gauss_taps(sigma), gauss_taps(sigma)))
+def gauss(image, sigma=1.0, radius=2):
+    taps = gauss_taps(sigma, radius)
+    return correlate(image, np.outer(taps, taps))
 
 
 def luminance(image):
@@ -51,12 +54,17 @@ def edges(image):
     return luminance(np.hypot(correlate(image, SOBEL_X), correlate(image, SOBEL_Y)))
 
 
+def edges_in_8_bits(image):
+    """The same with |gx| + |gy|, cut off at 255."""
+    return luminance(np.minimum(np.abs(correlate(image, SOBEL_X)) + np.abs(correlate(image, SOBEL_Y)), 255))
+
+
 def chain_ignoring_alpha(image):
     return edges(gauss(image))
 
 
 def median(size):
-    return lambda image: np.median(_windows(image, size), axis=(-2, -1))
+    return lambda image: np.median(windows(image, size), axis=(-2, -1))
 
 
 def _gauss_with_alpha(image):
@@ -85,13 +93,13 @@ def _worst_error(definition, source, result, inset):
     for y, x in _crops(*source.shape[:2], inset):
         top, left = max(y - MARGIN, 0), max(x - MARGIN, 0)
         want = definition(source[top : y + CROP + MARGIN, left : x + CROP + MARGIN].astype(np.float64))
-        want = want[y - top : y - top + CROP, x - left : x - left + CROP]
+        want = np.array(want, ndmin=4)[:, y - top : y - top + CROP, x - left : x - left + CROP]
         got = result[y : y + CROP, x : x + CROP]
-        if got.shape != want.shape:
+        if got.shape != want.shape[1:]:
             return np.inf
         if result.dtype.kind == "u":
             want = np.clip(np.rint(want), 0, np.iinfo(result.dtype).max)
-        worst = np.maximum(worst, np.abs(got - want).max())  # keeps a NaN
+        worst = np.maximum(worst, np.maximum(want[0] - got, got - want[-1]).max())  # keeps a NaN
     return worst
 
 
@@ -106,8 +114,20 @@ def check(definitions, source, result, levels, borders=False):
     return f"off by {min(errors):.3g} where {levels} is allowed"
 
 
+def _check_median(size, source, result):
+    """Looks at the crops' own windows alone, since large ones are slow."""
+    offsets = np.arange(-(size // 2), CROP + size // 2)
+    for y, x in _crops(*source.shape[:2], 0):
+        rows, columns = (np.clip(start + offsets, 0, side - 1) for start, side in zip((y, x), source.shape))
+        want = np.median(sliding_window_view(source[np.ix_(rows, columns)], (size, size), axis=(0, 1)), axis=(-2, -1))
+        if not np.array_equal(result[y : y + CROP, x : x + CROP], want):
+            return f"not the median near ({x}, {y})"
+    return None
+
+
 def check_clkit(chain, source, result):
     """Holds clkit to its contract, borders and alpha included."""
     if size := median_size(chain):
-        return check([median(size)], source, result, 0, borders=True)
-    return check([{CHAIN: _chain_with_alpha, GAUSS: _gauss_with_alpha}[chain]], source, result, 1, borders=True)
+        return _check_median(size, source, result)
+    definitions = {CHAIN: _chain_with_alpha, GAUSS: _gauss_with_alpha, WIDE_CHAIN: lambda image: edges(gauss(image, 1, 3))}
+    return check([definitions[chain]], source, result, 1, borders=True)

@@ -36,6 +36,8 @@ def table(figures):
     """Returns a line a row: clkit's time, and its speed as a multiple of each peer's."""
     device, rows = figures["device"]["name"], figures["rows"]
     lines = ["", f"clkit on {device}; a peer ran there too unless its row names another device"]
+    if figures["copy_bytes_per_second"]:
+        lines.append(f"The ceiling is a copy's {figures['copy_bytes_per_second'] / 1e9:.0f} GB/s, read plus written.")
     if not figures["at_target_size"]:
         lines.append("The targets are meant for other sizes than these.")
     for row in rows:
@@ -43,6 +45,10 @@ def table(figures):
             lines.append(f"{row['name']:24} FAILED: {row['clkit']['error']}")
             continue
         parts = [ratio_text(ratio, device) for ratio in row["ratios"]]
+        if "share_of_ceiling" in row:
+            parts.append(f"{row['share_of_ceiling']:.0%} of the ceiling")
+        if "tflops" in row:
+            parts.append(f"{row['tflops']:.3g} TFLOP/s")
         if "limit_seconds" in row:
             parts.append(f"limit {row['limit_seconds']} s {verdict(row)}")
         if "limit_memory" in row:

@@ -3,7 +3,12 @@
 from fnmatch import fnmatchcase
 from math import inf
 
-PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv", "cub", "cublas", "clblast", "numpy", "openblas")
+PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv", "cub", "cublas", "clblast", "numpy", "openblas", "imaging")
+
+# The other libraries, those of files.py included, as the chart names them.
+PEER_TITLES = {"npp": "NPP", "torch": "PyTorch", "cupy": "CuPy", "opencv-cl": "OpenCV OpenCL", "opencv": "OpenCV",
+               "cub": "CUB", "cublas": "cuBLAS", "clblast": "CLBlast", "numpy": "NumPy", "openblas": "OpenBLAS",
+               "imaging": "imaging", "libvips": "libvips"}
 
 # The images' size, by whether the device is a GPU.
 SIZE = {True: (8192, 8192), False: (4896, 3264)}
@@ -11,7 +16,7 @@ SIZE = {True: (8192, 8192), False: (4896, 3264)}
 # The side of the matrices, from which clkit bench derives the size of every array and map.
 DIM = {True: 16384, False: 4096}
 
-# The baseline that clkit bench times itself: a copy, --no-fuse, slices.Sort or one core.
+# The baseline that clkit bench times itself: a copy, the transfers alone, --no-fuse, slices.Sort or one core.
 OWN = "baseline"
 
 COMPILE_SECONDS = 3
@@ -19,29 +24,35 @@ TERRAIN_MEMORY = 1.1  # on the device, as a multiple of the map
 
 # A pattern of names, then pairs of (the least speed as a multiple of the fastest of
 # these peers, the peers). None reports a ratio with no target. The first match counts.
+# A row with no pairs is only timed, and one with None or with no match is left out.
 GPU = [
-    ("chain/rgba8/noise", [(3, ["npp", "torch", "opencv-cl"]), (None, ["cupy"])]),
+    ("chain/rgba8/noise", [(5, ["npp", "torch", "opencv-cl", "cupy"])]),
     ("chain/rgba8/alpha", [(None, ["npp", "torch", "opencv-cl"])]),
+    ("chains/*", [(3, ["npp", "torch"])]),
     ("gauss/rgba8/noise", [(2.5, ["npp"]), (None, ["opencv-cl"])]),
     ("gauss/rgba8/alpha", [(None, ["npp"])]),
-    ("median/[35]/grey8/*", [(2.5, ["npp"]), (2, ["opencv-cl"])]),
-    ("median/[35]/rgba8/*", [(2.5, ["npp"]), (2, ["opencv-cl"])]),
-    ("median/7/grey8/*", [(5, ["npp"])]),
-    ("median/15/grey8/*", [(15, ["npp"])]),
-    ("median/*/grey16/*", [(3, ["npp", "cupy"])]),
-    ("median/*/greyf/*", [(3, ["npp", "cupy"])]),
-    ("transpose/even", [(0.95, [OWN])]),
-    ("transpose/odd", [(0.75, [OWN])]),
+    ("median/*/rgb8/*", None),
+    ("median/3/*", [(2.5, ["npp"]), (2, ["opencv-cl"])]),
+    ("median/5/*8/*", [(4, ["npp"]), (2, ["opencv-cl"])]),
+    ("median/5/*", [(4, ["npp"]), (3, ["cupy"])]),
+    ("median/7/*", [(10, ["npp"])]),
+    ("median/15/grey8/*", [(25, ["npp"])]),
+    ("median/15/*", [(25, ["npp"]), (3, ["cupy"])]),
+    ("median/*", []),
+    ("frames/pinned", [(0.7, [OWN])]),
+    ("frames/go", [(None, [OWN])]),
+    ("transpose/even", [(1.05, ["cublas", "clblast"]), (0.95, [OWN])]),
+    ("transpose/odd", [(1.05, ["cublas", "clblast"]), (0.85, [OWN])]),
     ("add/*", [(0.95, [OWN])]),
     ("reverse/*", [(0.95, [OWN])]),
     ("sum/*", [(0.95, ["cub", "torch"])]),
     ("dot/*", [(0.95, ["cub", "torch"])]),
-    ("scan/*", [(0.8, ["cub"])]),
-    ("histogram/*", [(0.8, ["cub"])]),
-    ("sort/*", [(0.5, ["cub"])]),
-    ("heat/*", [(4, ["torch"])]),
-    ("matmul/float32", [(0.8, ["cublas"]), (1.2, ["clblast"])]),
-    ("matmul/half", [(0.35, ["cublas"])]),
+    ("scan/*", [(0.9, ["cub"])]),
+    ("histogram/*", [(1, ["cub"])]),
+    ("sort/*", [(0.75, ["cub"])]),
+    ("heat/*", [(6, ["torch"])]),
+    ("matmul/float32", [(0.9, ["cublas"]), (1.2, ["clblast"])]),
+    ("matmul/half", [(0.45, ["cublas"])]),
     ("matmul/*", [(None, ["cublas"])]),
     ("terrain/small", [(100, [OWN])]),
     ("terrain/download", [(20, [OWN])]),
@@ -50,11 +61,16 @@ GPU = [
     ("compile/*", []),
 ]
 CPU = [
-    ("chain/rgb8/noise", [(3, ["opencv"])]),
+    ("chain/rgb8/noise", [(4, ["opencv"])]),
     ("chain/rgba8/alpha", []),
+    ("chains/*", []),
+    ("host/*", [(3, ["imaging"])]),
     ("median/7/*", None),
+    ("median/25/*", []),
+    ("median/51/*", []),
     ("median/*/grey8/*", [(0.7, ["opencv"])]),
     ("median/*/rgb8/*", [(0.7, ["opencv"])]),
+    ("median/15/*/noise", []),
     ("transpose/*", [(2, ["numpy"]), (None, [OWN])]),
     ("add/*", [(0.8, [OWN])]),
     ("reverse/*", [(0.8, [OWN])]),
@@ -64,7 +80,7 @@ CPU = [
     ("histogram/*", [(1, ["numpy"])]),
     ("sort/*", [(3, [OWN])]),
     ("heat/*", [(10, ["numpy"])]),
-    ("matmul/float32", [(0.6, ["openblas"])]),
+    ("matmul/float32", [(0.8, ["openblas"])]),
     ("matmul/half", []),
     ("matmul/*", [(None, ["openblas"])]),
     ("terrain/large", [(3, [OWN])]),

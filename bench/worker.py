@@ -36,6 +36,7 @@ CLASSES = {
     "clblast": ("peer_clblast", "CLBlast"),
     "numpy": ("peer_numpy", "NumPy"),
     "openblas": ("peer_numpy", "OpenBLAS"),
+    "imaging": ("peer_imaging", "Imaging"),
 }
 
 MAX_STARTS = 3  # of one peer, after which it is given up
@@ -45,6 +46,20 @@ class Form(NamedTuple):
     name: str
     call: Callable[[], object]  # enqueues the work once, on data that is on the device
     check: Callable[[], Optional[str]]  # after a call: what is wrong with the result, or None
+    measure: Optional[Callable[[], float]] = None  # for one that keeps its own clock: the seconds of a call
+
+    @classmethod
+    def built(cls, name, build):
+        """Makes a form of the call and the check that build returns. If that fails, this form alone does."""
+        try:
+            return cls(name, *build())
+        except Exception as error:
+            failure = error
+
+        def fail():
+            raise failure
+
+        return cls(name, fail, fail)
 
     @classmethod
     def returning(cls, name, call, check):
@@ -63,7 +78,7 @@ class Worker:
     def __init__(self, peer, folder, size, timeout, options):
         """The options are the arguments of the peer's class."""
         self.command = [sys.executable, __file__, peer, str(folder), *map(str, size), json.dumps(options)]
-        self.log, self.timeout = folder / f"{peer}.log", timeout
+        self.log, self.timeout = folder / f"{peer}-{id(self)}.log", timeout
         self.starts, self.failure = 0, ""
         self._start()
 
@@ -141,7 +156,7 @@ class _Server:
             del self.prepared[request["name"]]
             for form, entry in pairs:
                 if form:  # one that failed its check is timed for the record, and not counted
-                    entry["seconds"] = timing.measure(form.call, self.peer.synchronise)
+                    entry["seconds"] = form.measure() if form.measure else timing.measure(form.call, self.peer.synchronise)
         return {"device": self.peer.device, "version": self.peer.version, "forms": [entry for _, entry in pairs]}
 
 

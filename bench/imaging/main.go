@@ -1,35 +1,60 @@
 // Command imaging is the Go baseline of the benchmarks: a Gaussian blur, Sobel
 // and luminance with github.com/disintegration/imaging, from file to file.
 //
-//	imaging IN OUT
+//	imaging [-runs N] IN OUT
 //
-// It prints the seconds that the filters alone took.
+// It prints the seconds that the filters alone took, a line for each run.
 package main
 
 import (
+	"flag"
 	"fmt"
 	"image"
 	"log"
-	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/disintegration/imaging"
 )
 
 func main() {
-	if len(os.Args) != 3 {
-		log.Fatal("usage: imaging IN OUT")
+	runs := flag.Int("runs", 1, "how often to filter the picture")
+	version := flag.Bool("version", false, "print the package's version")
+	flag.Parse()
+	if *version {
+		fmt.Println(packageVersion())
+		return
 	}
-	img, err := imaging.Open(os.Args[1])
+	if flag.NArg() != 2 || *runs < 1 {
+		log.Fatal("usage: imaging [-runs N] IN OUT")
+	}
+	img, err := imaging.Open(flag.Arg(0))
 	if err != nil {
 		log.Fatal(err)
 	}
-	begun := time.Now()
-	result := edges(img)
-	fmt.Println(time.Since(begun).Seconds())
-	if err := imaging.Save(result, os.Args[2]); err != nil {
+	if *runs > 1 {
+		img = imaging.Clone(img) // in the package's own layout, which it reads fastest
+	}
+	var result *image.Gray
+	for range *runs {
+		begun := time.Now()
+		result = edges(img)
+		fmt.Println(time.Since(begun).Seconds())
+	}
+	if err := imaging.Save(result, flag.Arg(1)); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func packageVersion() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range build.Deps {
+			if module.Path == "github.com/disintegration/imaging" {
+				return module.Version
+			}
+		}
+	}
+	return "unknown"
 }
 
 // edges works in 8-bit steps and takes |gx| + |gy|, which is the least that the

@@ -82,6 +82,8 @@ func (b *arrayBenchmark) run(ctx context.Context, result *Result) (err error) {
 		return err
 	}
 	result.Shape, result.Fingerprint = b.spec.String(), b.fingerprint()
+	in, out := b.sizes()
+	result.Bytes = in + out
 	bytes, flops := b.work()
 	switch {
 	case flops > 0:

@@ -34,6 +34,8 @@ type Result struct {
 	Rate    float64 `json:"rate,omitempty"`
 	Unit    string  `json:"unit,omitempty"` // of Rate
 	Passes  int     `json:"passes,omitempty"`
+	// Bytes is the least that the case must read and write: its inputs and its output, once.
+	Bytes float64 `json:"bytes,omitempty"`
 	// Baseline names what the case is measured against, if that is timed here too.
 	Baseline        string  `json:"baseline,omitempty"`
 	BaselineSeconds float64 `json:"baseline_seconds,omitempty"`
@@ -91,6 +93,9 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case Terrain:
 			runtime.GC()
 			b, err = newTerrainBenchmark(ctx, config, c)
+		case Frames:
+			runtime.GC()
+			b, err = newFramesBenchmark(ctx, config, c)
 		default:
 			b, err = newChainBenchmark(ctx, config, c)
 		}
@@ -161,7 +166,7 @@ func (c *Config) compileAhead(ctx context.Context, cases []Case) {
 	var builds errgroup.Group
 	builds.SetLimit(runtime.GOMAXPROCS(0))
 	for _, one := range cases {
-		if one.Kind != Chain && one.Kind != Fusion {
+		if one.Kind != Chain && one.Kind != Fusion || one.onHost {
 			continue
 		}
 		for _, tune := range c.Tunes {

@@ -74,3 +74,19 @@ func TestAWrongImageIsNotTimed(t *testing.T) {
 	wrong.Pix[len(wrong.Pix)-1] ^= 2
 	expectMismatch("a later run, wrong below the band", b.check(ctx, runner, wrong))
 }
+
+func TestEveryFrameIsChecked(t *testing.T) {
+	ctx := t.Context()
+	made, err := newFramesBenchmark(ctx, Config{Width: 16, Height: 12}, Select("frames/go")[0])
+	must(t, err)
+	b := made.(*framesBenchmark)
+	defer b.Close()
+	frames := b.layOut(make([]byte, roundOnCPU*b.frameBytes()))
+	must(t, b.stream(ctx, frames))
+	must(t, b.check(ctx, frames))
+
+	copy(frames[len(frames)-1].dst.Pix, frames[0].dst.Pix)
+	if _, ok := errors.AsType[*pipeline.MismatchError](b.check(ctx, frames)); !ok {
+		t.Error("the last frame passed with the first one's result")
+	}
+}

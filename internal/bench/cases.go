@@ -17,6 +17,7 @@ type Kind string
 const (
 	Chain    Kind = "chain"     // a chain
 	Fusion   Kind = "fusion"    // a chain, beside the same with one pass a stage
+	Frames   Kind = "frames"    // a chain from host memory and back, beside the transfers alone
 	Array    Kind = "array"     // an operation of package kernels
 	Terrain  Kind = "terrain"   // a heightmap
 	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
@@ -36,6 +37,8 @@ type Case struct {
 
 	workload func(dim int) WorkloadSpec // of an Array
 	terrain  terrainCase                // of a Terrain
+	pinned   bool                       // the memory of Frames
+	onHost   bool                       // whatever the device
 }
 
 // At returns the case with its workload filled in for a [Config.Dim].
@@ -49,8 +52,11 @@ func (c Case) At(dim int) Case {
 // Groups describes the first parts of the cases' names.
 var Groups = []struct{ Name, Help string }{
 	{"chain", "Gaussian 5 × 5, Sobel and luminance, opaque and with varying alpha"},
+	{"chains", "five everyday chains of 3 to 5 stages, at each depth and with branches"},
 	{"gauss", "Gaussian 5 × 5 alone"},
-	{"median", "medians from 3 × 3 to 15 × 15 at each depth, on noise and on a picture"},
+	{"median", "medians from 3 × 3 to 51 × 51 at each depth, on noise and up to 15 on a picture"},
+	{"frames", "1080p frames through the chain and back, from pinned and from Go's memory"},
+	{"host", "gauss,sobel,lum in plain Go, whatever the device"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
 	{"add", "two float32 matrices, beside a copy"},
 	{"reverse", "chunks of 16 with and without swapping pairs, and of 1000, beside a copy"},
@@ -66,20 +72,47 @@ var Groups = []struct{ Name, Help string }{
 	{"compile", "the first compile of chains, with every cache empty"},
 }
 
-func builtIn() (cases []Case) {
-	add := func(name string, kind Kind, chain, input string) {
-		in, err := ParseInput(input)
-		if err != nil {
-			panic(err) // a mistake in this table
-		}
-		cases = append(cases, Case{Name: name, Kind: kind, Chain: chain, Input: in})
-	}
+func builtIn() []Case {
+	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), arrayCases(), []Case{
+		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
+		{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
+		{Name: "terrain/large", Kind: Terrain},
+	}, plannerCases())
+}
 
+const mainChain = "gauss:sigma=1:radius=2,sobel,lum"
+
+func imageCase(name string, kind Kind, chain, input string) Case {
+	in, err := ParseInput(input)
+	if err != nil {
+		panic(err) // a mistake in a table below
+	}
+	return Case{Name: name, Kind: kind, Chain: chain, Input: in}
+}
+
+// chainCases are the chains that bench/reference.py defines for the peers: change both or neither.
+func chainCases() (cases []Case) {
 	for _, input := range []string{"rgba8/noise", "rgba8/alpha", "rgb8/noise"} {
-		add("chain/"+input, Chain, "gauss:sigma=1:radius=2,sobel,lum", input)
+		cases = append(cases, imageCase("chain/"+input, Chain, mainChain, input))
+	}
+	for _, c := range [][3]string{
+		{"microscope", "median:3,gauss:1,gain:1.5:-0.05", "grey16/noise"},
+		{"tophat", "sub(erode:9,dilate:9),gain:2", "grey8/noise"},
+		{"unsharp", "sharpen:1:0.8,gain:1.1:-0.05,gamma:1.2", "rgb8/noise"},
+		{"bandpass", "gauss:1,sub(gauss:2),gain:4:0.5", "greyf/noise"},
+		{"mask", "lum,gauss:1,sobel,threshold:0.5,dilate:3", "rgb8/noise"},
+	} {
+		cases = append(cases, imageCase("chains/"+c[0], Chain, c[1], c[2]))
 	}
 	for _, input := range []string{"rgba8/noise", "rgba8/alpha"} {
-		add("gauss/"+input, Chain, "gauss:sigma=1:radius=2", input)
+		cases = append(cases, imageCase("gauss/"+input, Chain, "gauss:sigma=1:radius=2", input))
+	}
+	return cases
+}
+
+func medianCases() (cases []Case) {
+	add := func(size int, input string) {
+		cases = append(cases, imageCase(fmt.Sprintf("median/%d/%s", size, input), Chain, fmt.Sprintf("median:%d", size), input))
 	}
 	for _, m := range []struct {
 		size   int
@@ -95,18 +128,28 @@ func builtIn() (cases []Case) {
 			if pixel == "rgba8" {
 				noise = pixel + "/alpha" // all four channels vary, as the peers assume
 			}
-			for _, input := range []string{noise, pixel + "/photo"} {
-				add(fmt.Sprintf("median/%d/%s", m.size, input), Chain, fmt.Sprintf("median:%d", m.size), input)
-			}
+			add(m.size, noise)
+			add(m.size, pixel+"/photo")
 		}
 	}
+	for _, size := range []int{25, 51} {
+		for _, input := range []string{"grey8/noise", "grey16/noise", "greyf/noise"} {
+			add(size, input)
+		}
+	}
+	return cases
+}
 
-	cases = append(cases, arrayCases()...)
-	cases = append(cases,
-		Case{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
-		Case{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
-		Case{Name: "terrain/large", Kind: Terrain})
+// hostMemoryCases start and end in the host's memory.
+func hostMemoryCases() []Case {
+	pinned := imageCase("frames/pinned", Frames, mainChain, "rgba8/noise")
+	host := imageCase("host/chain", Chain, "gauss,sobel,lum", "rgb8/photo") // the window of imaging.Blur
+	pinned.pinned, host.onHost = true, true
+	return []Case{pinned, imageCase("frames/go", Frames, mainChain, "rgba8/noise"), host}
+}
 
+// plannerCases time what fusion gains, and what compiling costs.
+func plannerCases() (cases []Case) {
 	for _, c := range [][3]string{
 		{"outline", "gauss,sobel,lum,median", "rgb8/photo"},
 		{"sharpen", "gauss:2,sharpen", "rgba8/noise"},
@@ -119,13 +162,14 @@ func builtIn() (cases []Case) {
 		{"thumbnail", "resize:scale=0.5,sharpen,lum", "rgba8/alpha"},
 		{"stretch", "conv:0 -1 0/-1 5 -1/0 -1 0,gauss,normalize", "rgb8/photo"},
 	} {
-		add("fusion/"+c[0], Fusion, c[1], c[2])
+		cases = append(cases, imageCase("fusion/"+c[0], Fusion, c[1], c[2]))
 	}
 
 	for _, c := range [][3]string{
 		{"main", "gauss,sobel,lum", "rgba8/alpha"},
 		{"outline", "gauss,sobel,lum,median", "rgb8/photo"},
 		{"painted", "gauss,sobel,lum,mul(scatter,median:5)", "rgb8/photo"},
+		{"neon", "gauss,sobel,lum,mul(scatter,median:5),gain:2", "rgb8/photo"},
 		{"paint", "paint", "rgb8/photo"},
 		{"edges", "edges", "rgb8/photo"},
 		{"denoise", "denoise", "rgb8/photo"},
@@ -136,7 +180,7 @@ func builtIn() (cases []Case) {
 		{"geometry", "resize:scale=0.5:filter=lanczos,rotate:30", "rgba8/alpha"},
 		{"levels", "normalize,equalize", "grey16/photo"},
 	} {
-		add("compile/"+c[0], Compile, c[1], c[2])
+		cases = append(cases, imageCase("compile/"+c[0], Compile, c[1], c[2]))
 	}
 	return cases
 }

@@ -61,6 +61,9 @@ func (c *Config) prepareChain(ctx context.Context, one Case) error {
 }
 
 func newChainBenchmark(ctx context.Context, config Config, c Case) (_ benchmark, err error) {
+	if c.onHost {
+		config.Device = nil
+	}
 	b := &chainBenchmark{Config: config, Case: c}
 	if b.Pipeline, err = c.pipeline(); err != nil {
 		return nil, err
@@ -110,6 +113,7 @@ func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 	}
 	result.Seconds = times[0].Seconds()
 	result.Rate, result.Unit = float64(b.Width)*float64(b.Height)/result.Seconds/1e6, "Mpx/s"
+	result.Bytes = float64(b.in.Bytes() + out.Bytes())
 	if b.Kind == Fusion {
 		result.Baseline, result.BaselineSeconds = "no-fuse", times[1].Seconds()
 	}

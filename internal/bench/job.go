@@ -21,6 +21,7 @@ type workload interface {
 	checkedGoForm(ctx context.Context) (func() error, error)
 	// withTransfers wraps a kernel in the way from Go's memory and back.
 	withTransfers(ctx context.Context, kernel func() error) func() error
+	sizes() (in, out float64) // in bytes
 	work() (bytes, flops float64)
 	value() string // of the last checked run, if it was a reduction
 	fingerprint() uint32

@@ -128,6 +128,7 @@ func (b *terrainBenchmark) run(ctx context.Context, result *Result) (err error) 
 	width, height := b.terrain.Size()
 	result.Shape = fmt.Sprintf("%d×%d float32", width, height)
 	result.Rate, result.Unit = float64(len(b.want))/result.Seconds/1e6, "Mpoints/s"
+	result.Bytes = 4 * float64(len(b.want))
 	return nil
 }
 

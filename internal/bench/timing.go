@@ -72,10 +72,13 @@ func measureInTurn(ctx context.Context, q *cl.Queue, rivals ...func() error) ([]
 	}
 	medians := make([]time.Duration, len(rivals))
 	for i := range times {
-		slices.Sort(times[i])
-		medians[i] = times[i][count/2]
+		medians[i] = median(times[i])
 	}
 	return medians, nil
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 // Milliseconds formats a time, with three digits or more.
