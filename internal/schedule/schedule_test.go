@@ -24,3 +24,12 @@ func TestMalformedEntriesAreIgnoredAndReported(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesAreMatchedWhole(t *testing.T) {
+	s := schedule.Settings("a.rows=1, rows=2 ,rows_each=3,x=rows,block_rows=4,,rows.a=5")
+	for name, want := range map[string]int{"a.rows": 1, "rows": 2, "rows_each": 3, "block_rows": 4, "rows.a": 5, "a": 9, "ows": 9, "": 9} {
+		if got := s.Int(name, 9); got != want {
+			t.Errorf("%q is %d, want %d", name, got, want)
+		}
+	}
+}
