@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"image"
 	"io"
@@ -84,7 +85,8 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 		t.Fatal(err)
 	}
 	var stderr bytes.Buffer
-	command := exec.CommandContext(t.Context(), "clkit", "filter", "-", out, "--chain", "invert", "--device", "host")
+	timeline := filepath.Join(t.TempDir(), "trace.json")
+	command := exec.CommandContext(t.Context(), "clkit", "filter", "-", out, "--chain", "invert", "--device", "host", "--trace", timeline)
 	command.Stderr = &stderr
 	stdin, err := command.StdinPipe()
 	if err != nil {
@@ -107,6 +109,9 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 	kept, _ := os.ReadFile(out)
 	if files, _ := os.ReadDir(dir); string(kept) != "old" || len(files) != 1 {
 		t.Errorf("the output holds %q, and its folder %v", kept, files)
+	}
+	if text, err := os.ReadFile(timeline); !json.Valid(text) || !bytes.Contains(text, []byte(`"clkit filter"`)) {
+		t.Errorf("the trace is %q: %v", text, err)
 	}
 }
 

@@ -120,6 +120,8 @@ func completeArgument(app *cli.App, words []string, current string) offer {
 		return offerOf(offerWords, shells...)
 	case "lab":
 		return offerOf(offerWords, labNames()...)
+	case "tune":
+		return offerOf(offerWords, tuneNames()...)
 	case "stages":
 		return stageNames(offerWords)
 	case "bench":

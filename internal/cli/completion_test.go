@@ -36,6 +36,7 @@ func TestCompletion(t *testing.T) {
 		"bench transpose/e":                       "parts transpose/even",
 		"bench --first":                           "words",
 		"lab al":                                  "words all",
+		"tune transp":                             "words transpose",
 		"stages gaus":                             "words gauss",
 		"completion z":                            "words zsh",
 		"nonsense --nonsense=":                    "words",
@@ -58,7 +59,7 @@ func TestCompletionInShells(t *testing.T) {
 	const line = "clkit filter a b --chain=gauss:2,sob"
 	for shell, c := range map[string]struct{ script, want string }{
 		"bash": {`eval "$(clkit completion bash)"; COMP_LINE='` + line + `'; COMP_POINT=99; _clkit clkit 2,sob; echo "${COMPREPLY[@]}"`, "2,sobel\n"},
-		"zsh": {`compdef() {}; _describe() { print -r $choices }; eval "$(clkit completion zsh)"; words=(` + line + `); CURRENT=5; PREFIX=$words[5]; _clkit`,
+		"zsh": {`compdef() {}; _describe() { print -r -- $choices }; eval "$(clkit completion zsh)"; words=(` + line + `); CURRENT=5; PREFIX=$words[5]; _clkit`,
 			`--chain=gauss\:2,sobel:`},
 		"fish": {`clkit completion fish | source; complete -C '` + line + `'`, "--chain=gauss:2,sobel\t"},
 	} {

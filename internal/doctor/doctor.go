@@ -176,6 +176,9 @@ func (e *examination) adviceWithoutList() string {
 			return fmt.Sprintf("mend what is marked above, or set %s=%s to use that driver alone", libraryVariable, d.library)
 		}
 	}
+	if slices.ContainsFunc(e.drivers, func(d installedDriver) bool { return d.answer.Broke }) {
+		return "mend what is marked above, or " + e.system.advise(anyDriver)
+	}
 	return e.system.advise(anyDriver)
 }
 
