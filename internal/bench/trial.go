@@ -108,6 +108,14 @@ type chainTrial struct {
 // NewChainTrial loads a chain on a square image. An exact one only selects
 // samples, and so may not differ by even a level between settings.
 func NewChainTrial(ctx context.Context, dev *cl.Device, chain, input string, side int, exact bool) (*Trial, error) {
+	t, err := newChainTrial(ctx, dev, chain, input, side, exact)
+	if err != nil {
+		return nil, err
+	}
+	return &Trial{t.in.String(), dev.Queue(), t.checked, t.free}, nil
+}
+
+func newChainTrial(ctx context.Context, dev *cl.Device, chain, input string, side int, exact bool) (*chainTrial, error) {
 	in, err := ParseInput(input)
 	if err != nil {
 		return nil, err
@@ -120,7 +128,7 @@ func NewChainTrial(ctx context.Context, dev *cl.Device, chain, input string, sid
 	if err := t.allocate(ctx); err != nil {
 		return nil, errors.Join(err, t.free())
 	}
-	return &Trial{t.in.String(), dev.Queue(), t.checked, t.free}, nil
+	return t, nil
 }
 
 func (t *chainTrial) allocate(ctx context.Context) error {

@@ -167,5 +167,5 @@ func (con *console) search(c *cli.Context, job tuneJob, dev device, store schedu
 	if !job.dryRun {
 		report.File = store.Path
 	}
-	return errors.Join(con.reportSearch(report, tasks, err == nil), err)
+	return con.reportSearch(report, tasks, err)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,9 +47,10 @@ func (con *console) countDown(budget time.Duration) (label func(string), stop fu
 	}
 }
 
-// reportSearch prints the outcomes, and fails if any operation's defaults did.
-func (con *console) reportSearch(r tuneReport, tasks []tune.Task, endedWell bool) error {
-	var errs []error
+// reportSearch prints the outcomes even of a search that ended with an error. It
+// returns that, and those of the operations whose defaults failed.
+func (con *console) reportSearch(r tuneReport, tasks []tune.Task, ended error) error {
+	errs := []error{ended}
 	if con.json {
 		errs = append(errs, writeJSON(con.stdout, r))
 	} else {
@@ -67,12 +69,12 @@ func (con *console) reportSearch(r tuneReport, tasks []tune.Task, endedWell bool
 		}
 	}
 	con.note("tried %d candidates in %.0f s, and made %d of %d operations faster", candidates, r.Seconds, faster, len(tasks))
-	if len(unfinished) > 0 && endedWell {
+	if len(unfinished) > 0 && ended == nil {
 		con.note("a larger --budget would try more for %s", strings.Join(unfinished, ", "))
 	}
 	if r.File == "" {
 		con.note("this was a dry run, and stored nothing")
-	} else if faster > 0 && endedWell {
+	} else if faster > 0 && (ended == nil || errors.Is(ended, context.Canceled)) {
 		con.note("stored the winners in %s", r.File)
 	}
 	return errors.Join(errs...)
@@ -87,7 +89,7 @@ func tuneTable(outcomes []tune.Outcome, tasks []tune.Task) [][]string {
 			rows = append(rows, []string{o.Operation, "failed", "-", "-", "-"})
 			continue
 		case len(o.Candidates) == 0:
-			rows = append(rows, []string{o.Operation, "not reached", "-", "-", "-", string(tasks[i].Stored)})
+			rows = append(rows, []string{o.Operation, "not tried", "-", "-", "-", string(tasks[i].Stored)})
 			continue
 		}
 		name, settings := o.Operation, cmp.Or(string(o.Settings), "the defaults")
