@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -30,7 +31,7 @@ An --out buffer with no --arg starts as zeros, of the global size. After --steps
 with --swap, the result is in the parameter that the kernel writes, for any count.`,
 			"clkit run hello.cl --global 4",
 			"clkit run scale.cl twice --global 1001 --arg a=a.npy --arg by=2.5 --out b=b.npy",
-			"clkit run heat.cl --global 640x480 --arg now=in.png --steps 100 --swap now,next --out next=out.png",
+			"clkit run heat.cl --global 640x480 --arg now=in.png --arg alpha=0.2 --steps 100 --swap now,next --out next=out.png",
 			"clkit run sum.cl --global 4096 --group 64 --arg a=random --arg tile=@group --arg total=zeros:1 --check"),
 		Flags:  runFlags(),
 		Action: con.runKernel,
@@ -51,6 +52,11 @@ func (con *console) runKernel(c *cli.Context) error {
 	}
 	if job.Check && job.Device != os.Getenv("CLKIT_DEVICE") && !strings.Contains("oclgrind emulator", strings.ToLower(job.Device)) {
 		con.warn("--check runs on the Oclgrind emulator, not on --device " + job.Device)
+	}
+	if slices.ContainsFunc(slices.Concat(job.Args, job.Expected), func(s userkernel.Setting) bool { return s.Value == standardStream }) {
+		if job.Stdin, err = background(ctx, func() ([]byte, error) { return io.ReadAll(con.stdin) })(); err != nil {
+			return err
+		}
 	}
 	var printed strings.Builder
 	if job.Printf, job.Warn = con.stdout, con.warn; con.json {
@@ -94,7 +100,7 @@ func checkRunOutputs(job *userkernel.Job, sweepFolder string) error {
 func saveRunOutputs(ctx context.Context, outputs []userkernel.Output) error {
 	defer trace.Span(ctx, "write")()
 	for _, out := range outputs {
-		if out.Path == userkernel.StandardOutput {
+		if out.Path == standardStream {
 			continue
 		}
 		err := atomicfile.Write(ctx, out.Path, func(w io.Writer) error {

@@ -28,6 +28,8 @@ func runFlags() []cli.Flag {
 		&cli.StringFlag{Name: "out-dir", Usage: "put the sweep's files in `DIR`", DefaultText: "KERNEL-sweep"},
 		&cli.IntFlag{Name: "runs", Usage: "time `N` runs, each from fresh inputs, and give the median", DefaultText: "up to 5"},
 		&cli.IntFlag{Name: "seed", Usage: "make other random:N arrays, from the seed `S`"},
+		&cli.StringFlag{Name: "decimal", Usage: "read CSV with this decimal `MARK`: point or comma", DefaultText: "what the text shows"},
+		&cli.IntFlag{Name: "skip-rows", Usage: "pass over `N` lines at the top of CSV"},
 		switchFlag("verify", "needs --expect: there is no Go form of your kernel to compare with"),
 	}
 }
@@ -42,7 +44,10 @@ func parseRunJob(c *cli.Context) (*userkernel.Job, error) {
 			return nil, err
 		}
 	}
-	return job, nil
+	var tables arrayJob // CSV is read as the array commands read it
+	err := tables.parseReading(c)
+	job.Text = tables.reading
+	return job, err
 }
 
 func checkRunWords(c *cli.Context, job *userkernel.Job) error {
@@ -146,7 +151,7 @@ func checkRunFlags(c *cli.Context, job *userkernel.Job) error {
 	}
 	for i, out := range job.Outputs {
 		isSame := func(other userkernel.Setting) bool { return samePath(out.Value, other.Value) }
-		if out.Value != userkernel.StandardOutput && slices.ContainsFunc(job.Outputs[:i], isSame) {
+		if out.Value != standardStream && slices.ContainsFunc(job.Outputs[:i], isSame) {
 			return wrongCall("--out names the file %s twice", out.Value)
 		}
 	}

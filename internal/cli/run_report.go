@@ -66,7 +66,7 @@ func (con *console) printRun(r runResult) error {
 		fmt.Fprintln(con.stderr, finding)
 	}
 	for _, out := range r.Outputs {
-		if out.Path == userkernel.StandardOutput {
+		if out.Path == standardStream {
 			if _, err := con.stdout.Write(out.Content); err != nil {
 				return err
 			}
@@ -147,7 +147,7 @@ func (r runResult) forJSON(warnings []string) runReport {
 	}
 	for _, out := range r.Outputs {
 		entry := runOutput{Output: out}
-		if out.Path == userkernel.StandardOutput {
+		if out.Path == standardStream {
 			for field := range strings.FieldsSeq(string(out.Content)) {
 				entry.Values = append(entry.Values, jsonNumber(field))
 			}

@@ -2,6 +2,7 @@ package userkernel
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -114,6 +115,23 @@ func (a array) spread(channels int) (array, error) {
 		}
 	}
 	return wide, nil
+}
+
+// asRGBA spreads an array that has a picture's shape.
+func (a array) asRGBA() (array, error) {
+	wide, err := a.spread(a.channels())
+	wide.shape = []int{a.shape[0], a.shape[1], 4}
+	return wide, err
+}
+
+// firstNaN returns the index of an element that is not a number, or -1.
+func (a array) firstNaN() int {
+	for i := 0; a.scalar.isFloat() && i < a.len(); i++ {
+		if math.IsNaN(a.at(i).float) {
+			return i
+		}
+	}
+	return -1
 }
 
 // gather undoes spread.

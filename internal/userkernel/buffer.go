@@ -1,6 +1,7 @@
 package userkernel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,11 +74,11 @@ func (c *call) readArray(ctx context.Context, text string, wanted scalar, takesO
 	if isList && (takesOne || list.len() > 1) {
 		return list, err
 	}
-	if _, missing := os.Stat(text); missing != nil && (isList || filepath.Ext(text) == "") {
+	if _, missing := os.Stat(text); missing != nil && text != StandardStream && (isList || filepath.Ext(text) == "") {
 		return array{}, errors.New("it takes " + describeBuffer)
 	}
 	defer trace.Span(ctx, "read "+text)()
-	a, err := readFile(ctx, text, wanted, c.job.Warn)
+	a, err := c.job.readFile(ctx, text, wanted)
 	if err != nil {
 		return array{}, fileError{err}
 	}
@@ -105,8 +106,8 @@ func (b buffer) asImage(p cl.Param) (buffer, error) {
 	switch b.channels = b.array.channels(); {
 	case p.Type != "image2d_t":
 		return b, fmt.Errorf("%s is not supported: only image2d_t is", p.Type)
-	case b.channels == 0:
-		return b, fmt.Errorf("an image is height × width with up to 4 channels, not %s: give a file, or a size as in zeros:640x480", joinInts(b.shape, " × "))
+	case b.channels == 0, b.origin == 0 && len(b.shape) == 2: // the second is a generated row of pixels
+		return b, errors.New("an image is height × width with up to 4 channels: give such a file, or a size as in zeros:640x480")
 	}
 	return b, nil
 }
@@ -127,7 +128,7 @@ func (c *call) asPointer(b buffer, e element, text string) (buffer, error) {
 	if e.Stored > e.Lanes && b.lastSide() != e.Stored { // unless the file has the unused lane too
 		b.channels = e.Lanes
 	}
-	if each := e.Stored; b.channels == 0 && b.len()%each != 0 || b.channels != 0 && b.len()%b.channels != 0 {
+	if b.len()%cmp.Or(b.channels, e.Stored) != 0 {
 		return b, fmt.Errorf("its %d numbers do not make whole elements of %d", b.len(), e.Lanes)
 	}
 	return b, nil
@@ -139,13 +140,14 @@ func (c *call) parseExpected(ctx context.Context, b buffer, text string) (want a
 		return want, tolerance, err
 	}
 	tolerance = usualTolerance(b.scalar)
-	if want.origin == fromPicture {
-		if b.scalar.isFloat() && !want.scalar.isFloat() {
-			tolerance.absolute = 0.5 / want.white() // the picture is rounded to levels
-			want, _, err = want.as(doubleType)
-		}
-		if channels := want.channels(); err == nil && channels < 4 && b.len() == want.len()/channels*4 && b.lastSide() == 4 {
-			want, err = want.spread(channels)
+	switch {
+	case !b.scalar.isFloat():
+	case want.origin == fromPicture && !want.scalar.isFloat():
+		tolerance.absolute = 0.5 / want.white() // the picture is rounded to levels
+		want, _, err = want.as(doubleType)
+	case want.origin == fromText: // whose digits stand for the nearest value of the type
+		if nearest, _, unfit := want.as(b.scalar); unfit == nil {
+			want = nearest
 		}
 	}
 	if c.job.Tolerance != nil {

@@ -1,8 +1,10 @@
 package userkernel
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -46,6 +48,15 @@ func (t Tolerance) String() string {
 // compare returns an error that names the first element of got that is not as
 // wanted. The shapes need only have as many elements. NaN equals NaN.
 func compare(name string, got, want array, tolerance Tolerance) error {
+	if want.origin == fromPicture && got.channels() != 0 && got.channels() != want.channels() && slices.Equal(got.shape[:2], want.shape[:2]) {
+		// Grey is the same colour as three equal channels, and no alpha the same as opaque.
+		var gotErr, wantErr error
+		got, gotErr = got.asRGBA()
+		want, wantErr = want.asRGBA()
+		if err := cmp.Or(gotErr, wantErr); err != nil {
+			return err
+		}
+	}
 	if got.len() != want.len() {
 		return fmt.Errorf("%s has %d elements (%s), and %d (%s) were expected", name, got.len(), joinInts(got.shape, " × "), want.len(), joinInts(want.shape, " × "))
 	}

@@ -28,7 +28,7 @@ func (f Finding) String() string {
 	}
 	var details []string
 	if len(f.Items) > 0 {
-		details = append(details, map[bool]string{false: "work-item ", true: "work-items "}[len(f.Items) > 1]+strings.Join(f.Items, " and "))
+		details = append(details, "work-item "+strings.Join(f.Items, " and work-item "))
 	}
 	if f.Count > 1 {
 		details = append(details, fmt.Sprintf("%d reports in all", f.Count))
@@ -84,11 +84,27 @@ func (s *source) readFindings(log string, dimensions int) (findings []Finding, c
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(slices.CompareFunc(a.Places, b.Places, byLine), cmp.Compare(a.Problem, b.Problem))
 	})
-	// An index past an array's end is reported as an invalid access too.
-	return slices.CompactFunc(findings, func(later, first Finding) bool {
-		return strings.HasPrefix(first.Problem, "index") && strings.HasPrefix(later.Problem, "invalid") &&
-			!strings.Contains(later.Problem, "global") && slices.Equal(later.Places, first.Places)
-	}), cutShort
+	return mergeAccesses(findings), cutShort
+}
+
+// mergeAccesses joins what one wrong index causes on its line: a read and a write
+// out of bounds, and in an array of known size a report of the index itself.
+func mergeAccesses(sorted []Finding) (merged []Finding) {
+	for _, f := range sorted {
+		asRead := strings.Replace(f.Problem, "invalid write", "invalid read", 1)
+		i := slices.IndexFunc(merged, func(earlier Finding) bool {
+			ofArray := strings.HasPrefix(earlier.Problem, "index") && strings.HasPrefix(f.Problem, "invalid") && !strings.Contains(f.Problem, "global")
+			return slices.Equal(earlier.Places, f.Places) && (ofArray || earlier.Problem == asRead)
+		})
+		switch {
+		case i < 0:
+			merged = append(merged, f)
+		case merged[i].Problem == asRead:
+			merged[i].Problem = strings.Replace(asRead, "invalid read", "invalid read and invalid write", 1)
+			merged[i].Count += f.Count
+		}
+	}
+	return merged
 }
 
 func (s *source) readReport(report string, dimensions int) Finding {

@@ -10,8 +10,10 @@ import (
 // A driver may count a few bytes of local memory for a kernel that declares none.
 const negligibleLocalMemory = 16
 
+// limits are the device's. A driver's figure for the kernel can be too cautious,
+// so a sweep leaves it to the launch to refuse a size.
 func (c *call) limits() groupLimits {
-	return groupLimits{c.Kernel.MaxGroupSize, c.Device.MaxGroupShape}
+	return groupLimits{c.Device.MaxGroupSize, c.Device.MaxGroupShape}
 }
 
 // requiredGroup returns the kernel's reqd_work_group_size, or nil.
@@ -69,7 +71,7 @@ func (c *call) chooseGroup() {
 	sizedByGroup := slices.ContainsFunc(c.arguments, func(a argument) bool { return a.PerItem > 0 })
 	// Oclgrind would choose groups of one, in which nothing can race for local memory.
 	if sizedByGroup || c.job.Check {
-		c.group = c.limits().usual(c.global)
+		c.group = groupLimits{c.Kernel.MaxGroupSize, c.Device.MaxGroupShape}.usual(c.global)
 	}
 	if !sizedByGroup && !c.job.Sweep && c.localArguments(nil)+c.Kernel.LocalMemory > negligibleLocalMemory {
 		c.job.Warn(fmt.Sprintf("%s uses local memory, and no --group says how many work-items share it", c.Kernel.Name))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arrayfile"
 )
 
 // A Setting is NAME=VALUE.
@@ -24,8 +25,10 @@ type Job struct {
 	Swaps  [][]string // between steps, each parameter takes the memory of the next
 
 	Args      []Setting
+	Stdin     []byte            // the array that the value [StandardStream] stands for
+	Text      arrayfile.Options // how CSV is read: Decimal and SkipRows
 	Seed      uint64
-	Outputs   []Setting  // to paths, or [StandardOutput]
+	Outputs   []Setting  // to paths, or [StandardStream]
 	Expected  []Setting  // from paths or lists of numbers
 	Tolerance *Tolerance // nil is the usual one for each type
 

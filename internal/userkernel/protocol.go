@@ -11,6 +11,10 @@ import (
 const (
 	workerVariable = "CLKIT_RUN_WORKER" // the path of that file
 	endMark        = "\x00clkit\x00"    // printf cannot print a string with a zero in it
+
+	// The files in a session's folder.
+	replyName = "reply"
+	logName   = "oclgrind.log"
 )
 
 // A request has one of Build and Launch.

@@ -19,14 +19,18 @@ import (
 
 // readFile reads an array or a picture as it is stored. Text has no type, and is
 // read in one that loses nothing of a wanted value.
-func readFile(ctx context.Context, path string, wanted scalar, warn func(string)) (a array, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return array{}, err
+func (job *Job) readFile(ctx context.Context, path string, wanted scalar) (a array, err error) {
+	r := bufio.NewReader(bytes.NewReader(job.Stdin))
+	if path != StandardStream {
+		file, err := os.Open(path)
+		if err != nil {
+			return array{}, err
+		}
+		defer file.Close()
+		r.Reset(file)
 	}
-	defer file.Close()
-	warnOfFile := func(message string) { warn(path + ": " + message) }
-	r := bufio.NewReader(file)
+	options := job.Text
+	options.Warn = func(message string) { job.Warn(path + ": " + message) }
 	start, _ := r.Peek(6) // a failure shows again in the reading
 	switch format, notPicture := imageio.ParseFormat(filepath.Ext(path)); {
 	case string(start) == "\x93NUMPY":
@@ -34,7 +38,7 @@ func readFile(ctx context.Context, path string, wanted scalar, warn func(string)
 	case notPicture == nil && format != imageio.NPY:
 		a, err = readPicture(ctx, r)
 	default:
-		a, err = readText(ctx, r, wanted, warnOfFile)
+		a, err = readText(ctx, r, wanted, options)
 	}
 	if err == nil && len(a.data) == 0 {
 		err = errors.New("it holds no numbers")
@@ -80,8 +84,7 @@ func readNPY(ctx context.Context, r io.Reader) (array, error) {
 	return a, err
 }
 
-func readText(ctx context.Context, r io.Reader, wanted scalar, warn func(string)) (array, error) {
-	options := arrayfile.Options{Warn: warn}
+func readText(ctx context.Context, r io.Reader, wanted scalar, options arrayfile.Options) (array, error) {
 	if wanted == longType || wanted == ulongType {
 		options.Type = arrayfile.Int64
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +19,6 @@ const (
 	// Unless told otherwise, a kernel is timed this often, or for this long if that is less.
 	usualRuns  = 5
 	timeToTime = 300 * time.Millisecond
-
-	checkAdvice = "\nAdd --check to the command to find the line."
 )
 
 // Run does a job, but for writing its outputs. If the kernel ran and its result
@@ -44,7 +41,7 @@ func Run(ctx context.Context, job *Job) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.warnOfIntegerImages(s.source)
+	c.warnBeforeLaunch(s.source)
 	report := &Report{Device: c.Device, Kernel: c.Kernel, Global: c.global, Group: c.group, LocalMemory: c.Kernel.LocalMemory + c.localArguments(c.group)}
 	first, err := s.launch(ctx, c, c.group, c.results(), job.Printf)
 	if job.Check && ctx.Err() == nil {
@@ -56,6 +53,7 @@ func Run(ctx context.Context, job *Job) (*Report, error) {
 	if err != nil {
 		return nil, c.explain(err)
 	}
+	c.warnOfNaN(first)
 	report.Swapped = c.describeSwaps(first)
 	wrong := c.checkExpected(ctx, first, report)
 	if err := s.measure(ctx, c, first, report); err != nil {
@@ -68,15 +66,6 @@ func Run(ctx context.Context, job *Job) (*Report, error) {
 		report.Outputs, wrong = c.encodeOutputs(ctx, first)
 	}
 	return report, wrong
-}
-
-var integerImage = regexp.MustCompile(`\b(read|write)_imageu?i\b`)
-
-func (c *call) warnOfIntegerImages(s *source) {
-	hasImage := slices.ContainsFunc(c.Kernel.Params, func(p cl.Param) bool { return p.Space == cl.ImageSpace })
-	if function := integerImage.FindString(s.text); hasImage && function != "" {
-		c.job.Warn(fmt.Sprintf("%s is undefined on these images, whose samples run from 0 to 1: use read_imagef and write_imagef", function))
-	}
 }
 
 // results returns the parameters that the user asked about. A sweep needs some to
@@ -95,19 +84,6 @@ func (c *call) results() (params []int) {
 	}
 	slices.Sort(params)
 	return slices.Compact(params)
-}
-
-// explain says what to do about a kernel that went wrong.
-func (c *call) explain(err error) error {
-	switch crashed, isCrash := errors.AsType[crash](err); {
-	case isCrash && c.job.Check:
-		return fmt.Errorf("the emulator gave up on %s (%s)", c.Kernel.Name, crashed.cause)
-	case isCrash:
-		return fmt.Errorf("%s crashed on %s (%s). The usual cause is an index out of bounds.%s", c.Kernel.Name, c.Device.Name, crashed.cause, checkAdvice)
-	case errors.As(err, new(outOfBounds)):
-		return fmt.Errorf("%s %w.%s", c.Kernel.Name, err, checkAdvice)
-	}
-	return err
 }
 
 // check reads what Oclgrind has found. It is an error if that is anything.
@@ -148,41 +124,17 @@ func (c *call) checkExpected(ctx context.Context, done launched, report *Report)
 	return errors.Join(wrong...)
 }
 
-// describeSwaps says which names hold the result, from what the last step changed.
-func (c *call) describeSwaps(done launched) (sentences []string) {
-	for _, swap := range c.swaps {
-		var written, older []string
-		askedForWritten, askedForOlder := false, false
-		for _, param := range swap {
-			name, asked := c.Kernel.Params[param].Name, slices.Contains(c.results(), param)
-			if done.Changed[param] {
-				written, askedForWritten = append(written, name), askedForWritten || asked
-			} else {
-				older, askedForOlder = append(older, name), askedForOlder || asked
-			}
-		}
-		if written == nil || older == nil {
-			continue
-		}
-		sentence := fmt.Sprintf("the result is in %s, which the last step wrote, whether the count is odd or even; %s is from before that step",
-			strings.Join(written, " and "), strings.Join(older, " and "))
-		if askedForOlder && !askedForWritten {
-			c.job.Warn(sentence)
-		} else {
-			sentences = append(sentences, sentence)
-		}
-	}
-	return sentences
-}
-
-// measure fills in the times. An emulator's say nothing of a kernel.
+// measure fills in the times, which a check does without.
 func (s *session) measure(ctx context.Context, c *call, first launched, report *Report) (err error) {
 	if s.job.Check {
 		return nil
 	}
 	runs := s.job.Runs
-	if runs == 0 && strings.Contains(s.source.text, "printf") {
+	if runs == 0 && strings.Contains(s.source.code(), "printf") {
 		runs = 1 // the time is mostly the printing's
+	}
+	if c.Device.Kind == cl.Emulator {
+		s.job.Warn(c.Device.Name + " is an emulator, so its times say nothing of the kernel")
 	}
 	if report.Time, report.Runs, err = s.time(ctx, c, c.group, first.Time, runs); err != nil || !s.job.Sweep {
 		return err

@@ -41,7 +41,7 @@ func newSession(job *Job) (s *session, err error) {
 	return s, nil
 }
 
-func (s *session) logPath() string { return filepath.Join(s.folder, "oclgrind.log") }
+func (s *session) logPath() string { return filepath.Join(s.folder, logName) }
 
 func (s *session) close() {
 	s.stopWorker()
@@ -62,7 +62,7 @@ func (s *session) build(ctx context.Context) (_ built, err error) {
 	if s.job.Check {
 		r.Device = oclgrindName
 	}
-	if s.worker, err = startProcess(ctx, filepath.Join(s.folder, "reply"), s.environment); err != nil {
+	if s.worker, err = startProcess(ctx, filepath.Join(s.folder, replyName), s.environment); err != nil {
 		return built{}, fmt.Errorf("cannot start a process for the kernel: %w", err)
 	}
 	answer, err := s.worker.ask(ctx, request{Build: r}, io.Discard)
@@ -104,7 +104,7 @@ func (s *session) launch(ctx context.Context, c *call, group Sides, fetch []int,
 		err = c.launchError(answer)
 	}
 	endTrace(answer.Launched, err)
-	if err != nil {
+	if err != nil && answer.Failure != refusal {
 		s.stopWorker() // its memory cannot be trusted
 	}
 	return answer.Launched, err

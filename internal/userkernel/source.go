@@ -21,13 +21,13 @@ var (
 	includeLine     = regexp.MustCompile(`^\s*#\s*include\s*["<]([^">]+)[">]`)
 	onceLine        = regexp.MustCompile(`^\s*#\s*pragma\s+once\b`)
 	conditionalEnd  = regexp.MustCompile(`^\s*#\s*(else|elif|endif)\b`)
-	commentOrString = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"`)
+	commentOrString = regexp.MustCompile(`(?s)//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'`)
 )
 
 // withoutComments blanks comments, and keeps the lines where they are.
 func withoutComments(text string) string {
 	return commentOrString.ReplaceAllStringFunc(text, func(found string) string {
-		if found[0] == '"' {
+		if found[0] != '/' {
 			return found
 		}
 		return " " + strings.Repeat("\n", strings.Count(found, "\n"))
@@ -62,22 +62,21 @@ func (s *source) expand(out *strings.Builder, chain []string) error {
 	if len(chain) > 1 {
 		writeLineDirective(out, path, 1)
 	}
-	for i, line := range code {
-		switch header := findHeader(line, chain); {
-		case onceLine.MatchString(line), slices.Contains(chain, header): // its guard would leave nothing of it
-			out.WriteString("\n")
-		case header != "":
-			if err := s.expand(out, append(slices.Clip(chain), header)); err != nil {
-				return err
+	for i, line := range s.lines[path] {
+		if header := findHeader(line, chain); header != "" && includeLine.MatchString(code[i]) {
+			// A file that is already in the chain has a guard, which would leave nothing of it.
+			if !slices.Contains(chain, header) {
+				if err := s.expand(out, append(slices.Clip(chain), header)); err != nil {
+					return err
+				}
 			}
-			shifted = true
+			writeLineDirective(out, path, i+1)
+			line, shifted = includeLine.ReplaceAllString(line, ""), true
+		}
+		out.WriteString(onceLine.ReplaceAllString(line, "") + "\n")
+		// The last directive may have been in a part that was skipped.
+		if shifted && conditionalEnd.MatchString(code[i]) && !strings.HasSuffix(line, `\`) {
 			writeLineDirective(out, path, i+2)
-		default:
-			out.WriteString(line + "\n")
-			// The last directive may have been in a part that was skipped.
-			if shifted && conditionalEnd.MatchString(line) && !strings.HasSuffix(line, `\`) {
-				writeLineDirective(out, path, i+2)
-			}
 		}
 	}
 	return nil
@@ -105,6 +104,9 @@ func findHeader(line string, chain []string) string {
 func writeLineDirective(out *strings.Builder, path string, line int) {
 	fmt.Fprintf(out, "#line %d \"%s\"\n", line, strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(path))
 }
+
+// code returns the text without its comments.
+func (s *source) code() string { return withoutComments(s.text) }
 
 // A Place is a line of source.
 type Place struct {

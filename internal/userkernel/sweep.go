@@ -77,7 +77,9 @@ func (s *session) try(ctx context.Context, c *call, group Sides, first launched)
 	done, err := s.launch(ctx, c, group, c.results(), io.Discard)
 	if err == nil {
 		if difference := c.compareRuns(done, first); difference != nil {
-			t.Verdict, t.Detail = map[bool]Verdict{true: Differs, false: Wrong}[c.expected == nil], difference.Error()
+			if t.Verdict, t.Detail = Wrong, difference.Error(); c.expected == nil {
+				t.Verdict = Differs
+			}
 		}
 		t.Time, _, err = s.time(ctx, c, group, done.Time, s.job.Runs)
 	}

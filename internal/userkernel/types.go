@@ -76,7 +76,7 @@ func elementsOf(params []cl.Param, text string, dev cl.Info, build func(text str
 		if size, which := probe.RequiredGroup[0], probe.RequiredGroup[1]-2; which >= 0 {
 			elements[i] = builtins[builtinNames[which]]
 		} else {
-			elements[i] = structElement(text, baseType(params[i]), size)
+			elements[i] = structElement(withoutComments(text), baseType(params[i]), size)
 		}
 	}
 	return elements, nil

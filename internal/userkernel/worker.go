@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
@@ -26,6 +27,7 @@ func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 		for decoder := gob.NewDecoder(stdin); ; {
 			var next request
 			if decoder.Decode(&next) != nil {
+				removeFolder()
 				return
 			}
 			requests <- next
@@ -41,6 +43,14 @@ func Serve(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 				return err
 			}
 		}
+	}
+}
+
+// removeFolder tidies up for a first process that was killed; any other ends its worker first.
+func removeFolder() {
+	folder := filepath.Dir(os.Getenv(workerVariable))
+	for _, path := range []string{filepath.Join(folder, replyName), filepath.Join(folder, logName), folder} {
+		_ = os.Remove(path) // nobody is left to tell
 	}
 }
 
@@ -66,6 +76,7 @@ type worker struct {
 	arguments []argument
 	memories  []*memory // nil for a parameter that has none
 	samplers  []*cl.Sampler
+	started   bool // the driver has accepted a launch of this request
 }
 
 func (w *worker) answer(ctx context.Context, r request) (answer reply) {
@@ -79,17 +90,24 @@ func (w *worker) answer(ctx context.Context, r request) (answer reply) {
 	if err == nil {
 		return answer
 	}
-	answer.Failure, answer.Message = otherFailure, err.Error()
-	if refused, ok := err.(*cl.BuildError); ok { //nolint:errorlint // a wrapped one is about a probe, not the user's source
+	answer.Failure, answer.Message = w.classify(r, err), err.Error()
+	if refused, ok := errors.AsType[*cl.BuildError](err); ok && w.program == nil {
 		answer.Failure, answer.Message = buildFailure, refused.Log
-	} else if errors.Is(err, cl.ErrArgument) {
-		answer.Failure = refusal
-	} else if w.dev == nil && r.Build.Device == "" && (errors.Is(err, cl.ErrNoOpenCL) || errors.Is(err, cl.ErrNoDevice)) {
-		answer.Failure = noOpenCL
-	} else if r.Launch != nil && errors.As(err, new(*cl.DriverError)) && !errors.Is(err, cl.ErrOutOfMemory) {
-		answer.Failure = fault
 	}
 	return answer
+}
+
+func (w *worker) classify(r request, err error) failure {
+	fromDriver := errors.As(err, new(*cl.DriverError)) && !errors.Is(err, cl.ErrOutOfMemory)
+	switch {
+	case w.dev == nil && r.Build.Device == "" && (errors.Is(err, cl.ErrNoOpenCL) || errors.Is(err, cl.ErrNoDevice)):
+		return noOpenCL
+	case fromDriver && w.started:
+		return fault
+	case fromDriver && w.memories != nil, errors.Is(err, cl.ErrArgument):
+		return refusal
+	}
+	return otherFailure
 }
 
 func (w *worker) build(ctx context.Context, r *buildRequest) (err error) {

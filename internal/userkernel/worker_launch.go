@@ -15,7 +15,7 @@ const stepsInFlight = 256
 
 // launch runs all the steps, from fresh inputs.
 func (w *worker) launch(ctx context.Context, r *launchRequest) (done launched, err error) {
-	if w.memories == nil {
+	if w.started = false; w.memories == nil {
 		if err := w.allocate(ctx, r.Arguments); err != nil {
 			return done, err
 		}
@@ -43,6 +43,7 @@ func (w *worker) launch(ctx context.Context, r *launchRequest) (done launched, e
 		if err != nil {
 			return done, err
 		}
+		w.started = true
 		if events = append(events, event); len(events) == stepsInFlight || step == r.Steps-1 {
 			if err := done.addTimes(ctx, events); err != nil {
 				return done, err

@@ -16,8 +16,8 @@ import (
 	"github.com/clkit-go/clkit/internal/arrayfile"
 )
 
-// StandardOutput is the path of an output that is printed.
-const StandardOutput = "-"
+// StandardStream is the path of standard input, and of an output that is printed.
+const StandardStream = "-"
 
 // An encoder writes an array in one format.
 type encoder func(ctx context.Context, w io.Writer, a array, warn func(string)) error
@@ -29,7 +29,7 @@ func encoderFor(path string, like array) (encoder, error) {
 		return writeNPY, nil
 	case extension == ".csv":
 		return textEncoder(arrayfile.CSV), nil
-	case extension == ".tsv", extension == ".txt", path == StandardOutput:
+	case extension == ".tsv", extension == ".txt", path == StandardStream:
 		return textEncoder(arrayfile.TSV), nil
 	}
 	format, err := imageio.FormatOf(path)
