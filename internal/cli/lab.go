@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/lab"
 	"github.com/clkit-go/clkit/internal/lab/labs"
 	labreport "github.com/clkit-go/clkit/internal/lab/report"
@@ -145,7 +146,10 @@ func (con *console) runLabs(c *cli.Context, dev device, chosen []lab.Lab, yours 
 			fmt.Fprint(con.stdout, labreport.Text(r, o))
 		}
 	}}
-	if c.Bool("quick") {
+	if dev.cl.Info().Kind == cl.Emulator {
+		runner.Scale = lab.Tiny
+		con.note("%s is an emulator, so the problems are tiny: they check the kernels, and the times mean little", dev.name())
+	} else if c.Bool("quick") {
 		runner.Scale = lab.Quick
 	}
 	out := c.String("out")

@@ -55,15 +55,15 @@ func (s *Session) copyCeiling(n int) float64 {
 		if s.Info.Kind == cl.CPU {
 			return program.Launch(s.Queue, "copy_strips", cl.Range1D(n/16/stripVectors).Group(1), dst, src, stripVectors)
 		}
-		return program.Launch(s.Queue, "copy_vectors", cl.Range1D(n/4).Group(s.usualGroup()), dst, src)
+		return program.Launch(s.Queue, "copy_vectors", cl.Range1D(n/4).Group(s.usualGroup("copy_vectors")), dst, src)
 	}
 	return max(s.rate(8*n, kernel), s.rate(8*n, func() (*cl.Event, error) { return cl.Copy(s.Queue, dst, src) }))
 }
 
-// usualGroup is a power of two that suits a GPU.
-func (s *Session) usualGroup() int {
-	group := 256
-	for group > s.Info.MaxGroupSize && group > 1 {
+// usualGroup is a power of two that suits a GPU, and that one of the instruments allows.
+func (s *Session) usualGroup(kernel string) int {
+	group, limit := 256, Must(s.instruments().Kernel(kernel)).MaxGroupSize
+	for group > limit && group > 1 {
 		group /= 2
 	}
 	return group
@@ -74,7 +74,7 @@ func (s *Session) arithmeticCeiling() float64 {
 	case s.Scale == Tiny:
 		return s.arithmeticRate("float", 1, 1, 1)
 	case s.Info.Kind != cl.CPU:
-		return s.arithmeticRate("float", 1, 64*s.Info.ComputeUnits, s.usualGroup())
+		return s.arithmeticRate("float", 1, 64*s.Info.ComputeUnits, s.usualGroup("arithmetic_float"))
 	}
 	// Twelve vectors of the width of the CPU's registers fit them; wider ones may not.
 	best := 0.0

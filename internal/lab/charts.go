@@ -14,7 +14,7 @@ import (
 // do so last, since their lengths then no longer compare.
 const (
 	wideSweep  = 7
-	wideValues = 100
+	wideValues = 40
 	wideBars   = 300
 )
 

@@ -49,13 +49,16 @@ func (s *Session) name(row *Row) string {
 	return fmt.Sprintf("“%s” (%s)", row.Variant, s.at(row))
 }
 
-// at writes a row's parameter, as in "4096 elements" or "tile side 32".
+// at writes a row's parameter, as in "4096 elements" or "tile side = 32".
 func (s *Session) at(row *Row) string {
 	swept, label := s.outcome.Swept, s.outcome.Label(row.At)
 	if isCount := swept.Unit == "" && row.At.Label == "" && row.At.Value != 1; isCount && isPlural(swept.Name) {
 		return label + " " + swept.Name
 	}
-	return strings.TrimSpace(swept.Name + " " + label)
+	if swept.Name == "" {
+		return label
+	}
+	return swept.Name + " = " + label
 }
 
 // isPlural is true of "elements" and "steps a launch", but not "radius".
@@ -67,17 +70,30 @@ func isPlural(name string) bool {
 // Expect concludes whether one row is faster than another, as the reason says it
 // should be. The reason is a clause, such as "its writes are coalesced".
 func (s *Session) Expect(faster, slower *Row, reason string) {
-	switch ratio, clear := Compare(faster, slower); {
-	case math.IsNaN(ratio):
+	ratio, clear := Compare(faster, slower)
+	if math.IsNaN(ratio) {
+		return
+	}
+	first, second := s.names(faster, slower)
+	switch {
 	case !clear:
 		s.Conclude("%s and %s are within noise of each other: %s and %s, with %.0f %% of noise. The first was expected to gain because %s, but that did not show here.",
-			s.name(faster), s.name(slower), Time.Format(faster.Get(Time)), Time.Format(slower.Get(Time)), 100*noise(faster, slower), reason)
+			first, second, Time.Format(faster.Get(Time)), Time.Format(slower.Get(Time)), 100*noise(faster, slower), reason)
 	case ratio > 1:
-		s.Conclude("%s is %s times as fast as %s. It was expected to gain because %s.", s.name(faster), plot.Number(ratio), s.name(slower), reason)
+		s.Conclude("%s is %s times as fast as %s. It was expected to gain because %s.", first, plot.Number(ratio), second, reason)
 	default:
 		s.Conclude("%s takes %s times as long as %s. It was expected to gain because %s, but that did not show here.",
-			s.name(faster), plot.Number(1/ratio), s.name(slower), reason)
+			first, plot.Number(1/ratio), second, reason)
 	}
+}
+
+// names is name for two rows at the start of a sentence, which gives a parameter
+// that they share only once.
+func (s *Session) names(a, b *Row) (first, second string) {
+	if a.At.Valid && a.At == b.At {
+		return fmt.Sprintf("At %s, “%s”", s.at(a), a.Variant), "“" + b.Variant + "”"
+	}
+	return s.name(a), s.name(b)
 }
 
 // ConcludeBest names the fastest on the device among the rows, or else among all

@@ -43,6 +43,8 @@ __kernel void copy_strips(__global float16 *restrict dst, __global const float16
     }
 
 ARITHMETIC(float)
+#ifdef FOR_CPU
 ARITHMETIC(float4)
 ARITHMETIC(float8)
 ARITHMETIC(float16)
+#endif

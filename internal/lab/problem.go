@@ -122,7 +122,6 @@ func (p *Problem) settle(row *Row, err error) {
 	row.Detail, row.figures = err.Error(), nil
 	if isLack(err) && row.Origin != Student {
 		row.Status = Skipped
-		s.Note("“%s” was skipped: %v.", row.Variant, err)
 		return
 	}
 	row.Status = Wrong

@@ -146,7 +146,7 @@ type Row struct {
 	Origin  Origin
 	Status  Status
 	Detail  string  // why it is wrong or was skipped
-	Spread  float64 // the range of the middle half of its times, as a share of their median
+	Spread  float64 // the width of the band around the median that holds half its times, as a share of the median
 
 	figures   []figure
 	timedOnce bool // so its spread is unknown

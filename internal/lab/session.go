@@ -54,6 +54,11 @@ func (s *Session) run(e Experiment) {
 	for _, closer := range slices.Backward(s.closers) {
 		_ = closer.Close() // what it held is no longer needed
 	}
+	for _, row := range s.outcome.Rows {
+		if row.Status == Skipped {
+			s.Note("“%s” was skipped: %s.", row.Variant, row.Detail)
+		}
+	}
 	switch {
 	case isLack(err):
 		s.Note("The experiment ends here on this device: %v.", err)

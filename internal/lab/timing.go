@@ -14,7 +14,11 @@ var instrumentsSource string
 // instruments builds the kernels that serve the measuring itself.
 func (s *Session) instruments() *cl.Program {
 	// Without -w, PoCL warns of every 16-lane vector on a CPU with narrower registers.
-	return Must(s.Device.Build(s.Ctx, instrumentsSource, cl.FileName("instruments.cl"), cl.Flags("-w")))
+	options := []cl.BuildOption{cl.FileName("instruments.cl"), cl.Flags("-w")}
+	if s.Info.Kind == cl.CPU {
+		options = append(options, Define("FOR_CPU", 1))
+	}
+	return Must(s.Device.Build(s.Ctx, instrumentsSource, options...))
 }
 
 // timing sums up the times of repeated runs.
@@ -26,9 +30,9 @@ type timing struct {
 
 const (
 	enoughSamples = 25
-	fewSamples    = 3
+	fewSamples    = 5
 	// Runs so slow that few samples would cost this many budgets get fewer still.
-	overdraft = 8
+	overdraft = 6
 )
 
 // sample repeats a trial until it has enough times, or has used its budget.
@@ -45,11 +49,16 @@ func (s *Session) sample(run trial) timing {
 	return summarise(times)
 }
 
+// summarise uses medians throughout, so that one interrupted run changes nothing.
 func summarise(times []time.Duration) timing {
 	slices.Sort(times)
-	last := len(times) - 1
-	median := times[last/2] // of two, the one less disturbed
-	return timing{median, times[0], float64(times[last-last/4]-times[last/4]) / float64(median), last == 0}
+	median := times[(len(times)-1)/2] // of two, the one less disturbed
+	var deviations []time.Duration
+	for _, t := range times {
+		deviations = append(deviations, (t - median).Abs())
+	}
+	slices.Sort(deviations)
+	return timing{median, times[0], 2 * float64(deviations[len(times)/2]) / float64(median), len(times) == 1}
 }
 
 // timeHost times a function. The first call pays for the page faults of fresh

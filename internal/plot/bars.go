@@ -22,7 +22,7 @@ type Bar struct {
 const (
 	barHeight     = 17.0
 	barGap        = 8.0
-	maxLabelWidth = 190.0
+	maxLabelWidth = 180.0
 )
 
 // SVG implements [Chart].

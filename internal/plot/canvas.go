@@ -10,7 +10,7 @@ import (
 // Sizes are in the SVG's own units. A chart is narrow for its type, so that it
 // can still be read when a phone shrinks it.
 const (
-	width      = 520.0
+	width      = 480.0
 	margin     = 12.0
 	fontSize   = 14.0
 	lineHeight = 19.0
@@ -26,7 +26,7 @@ type canvas struct {
 
 func newCanvas(title string) *canvas {
 	c := &canvas{title: title, y: margin}
-	for _, line := range wrap(title, (width-2*margin)/1.1) {
+	for _, line := range wrap(title, width-2*margin) {
 		c.text(margin, c.y+lineHeight/2, `font-weight="bold"`, line)
 		c.y += lineHeight
 	}

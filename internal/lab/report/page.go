@@ -32,14 +32,19 @@ var pages = sync.OnceValue(func() *template.Template {
 		"listings": listings,
 		"code":     code,
 		"origin":   func(o lab.Origin) string { return originNames[o] },
-		"isQuick":  func(s lab.Scale) bool { return s != lab.Full },
+		"sizes":    func(s lab.Scale) string { return sizeCaveats[s] },
 		"page":     PageFile,
 		"span":     func(t table) int { return len(t.Headings) - t.Labels },
-		"headline": headline,
+		"cover":    cover,
 	}).ParseFS(templates, "page.html", "style.css"))
 })
 
 var originNames = map[lab.Origin]string{lab.Teaching: "teaching", lab.Library: "library", lab.Student: "student", lab.Host: "host"}
+
+var sizeCaveats = map[lab.Scale]string{
+	lab.Quick: "small, as --quick asks: caches and the cost of a launch may hide effects that a full run shows",
+	lab.Tiny:  "tiny: they check the kernels, and the times mean little",
+}
 
 // WritePage writes a lab's page, which needs no other file, no network and no script.
 func WritePage(w io.Writer, r *lab.Result) error { return pages().ExecuteTemplate(w, "lab", r) }
@@ -98,12 +103,12 @@ func inline(img image.Image) (template.URL, error) {
 	return template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(file.Bytes())), err
 }
 
-// headline returns a lab's first conclusion, if it has any.
-func headline(r *lab.Result) string {
+// cover returns a lab's first chart, or nil if it has none.
+func cover(r *lab.Result) plot.Chart {
 	for _, o := range r.Outcomes {
-		if len(o.Conclusions) > 0 {
-			return o.Conclusions[0]
+		if len(o.Charts) > 0 {
+			return o.Charts[0]
 		}
 	}
-	return ""
+	return nil
 }

@@ -20,7 +20,7 @@ type table struct {
 type line struct {
 	Cells   []string
 	Row     *lab.Row
-	NewPart bool // a sweep moves on to its next problem here
+	NewPart bool // a rule is drawn above it
 }
 
 // absent fills a cell that has no figure.
@@ -47,9 +47,21 @@ func newTable(o *lab.Outcome) table {
 		if !row.OK() {
 			cells = append(cells[:t.Labels], string(row.Status))
 		}
-		t.Lines = append(t.Lines, line{cells, row, i > 0 && row.Variant == o.Rows[0].Variant})
+		t.Lines = append(t.Lines, line{cells, row, startsPart(o.Rows, i)})
 	}
 	return t
+}
+
+// startsPart reports whether a sweep begins anew at a row. It may take all the
+// values for each variant, or all the variants for each value.
+func startsPart(rows []*lab.Row, i int) bool {
+	switch {
+	case i == 0:
+		return false
+	case rows[1].Variant == rows[0].Variant:
+		return rows[i].Variant != rows[i-1].Variant
+	}
+	return rows[1].At == rows[0].At && rows[i].At != rows[i-1].At && rows[0].At.Valid
 }
 
 func heading(c lab.Column) string {
