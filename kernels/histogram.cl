@@ -1,4 +1,4 @@
-// Counts elements in bins. The host lists the first value of each bin, so that
+// Counts elements in bins. The host can list the first value of each bin, so that
 // edges are exact without float64. An estimate narrows the search of that list,
 // nearly always to one bin, and then the list is not even read.
 //
@@ -8,12 +8,25 @@
 //
 //   REAL       the type of the estimate's scale
 //   DISTANCE   a type that holds the difference of any two elements in order
+//   EDGE       if defined, there is no list: edges are computed in float64, and
+//              rounded to this type
 
 typedef REAL real;
 
+#ifdef EDGE
+// Edge i is x + i × y. The fma keeps the product's rounding, which a compiler might spare.
+typedef double2 edges;
+INLINE bool reaches_bin(edges e, int bin, element x) { return (EDGE)(e.x + fma((double)bin, e.y, 0.0)) <= x; }
+#define EDGES_PARAMETER double2 first
+#else
+typedef global const element *edges;
+INLINE bool reaches_bin(edges first, int bin, element x) { return first[bin] <= x; }
+#define EDGES_PARAMETER global const element *restrict first
+#endif
+
 // See Binning in internal/arrays.
 typedef struct {
-    global const element *first;
+    edges first;
     int count;
     element lowest, highest;
     real scale;
@@ -21,16 +34,16 @@ typedef struct {
 } binning;
 
 #define BINNING_PARAMETERS \
-    global const element *restrict first, int bin_count, element lowest, element highest, real scale, float offset, float margin
+    EDGES_PARAMETER, int bin_count, element lowest, element highest, real scale, float offset, float margin
 #define BINNING_ARGUMENTS {first, bin_count, lowest, highest, scale, offset, margin}
 
 INLINE bool is_counted(binning bins, element x) { return x >= bins.lowest && x <= bins.highest; }
 
+INLINE float scaled(binning bins, element x) { return (real)((DISTANCE)x - (DISTANCE)bins.lowest) * bins.scale; }
+
 // Returns a number whose whole part is a bound on the bin of x: the upper one if
 // side is 1, and the lower one if it is -1. It can be NaN, which is no bound.
-INLINE float bound(binning bins, element x, int side) {
-    return (float)((real)((DISTANCE)x - (DISTANCE)bins.lowest) * bins.scale) + (bins.offset + side * bins.margin);
-}
+INLINE float bound(binning bins, element x, int side) { return scaled(bins, x) + (bins.offset + side * bins.margin); }
 
 // The last bin that x can be in.
 INLINE int guess_bin(binning bins, element x) {
@@ -46,7 +59,7 @@ INLINE int bin_of(binning bins, element x) {
     int low = fmax(bound(bins, x, -1), 0.0f);
     while (low < high) {
         const int middle = (low + high + 1) / 2;
-        if (bins.first[middle] <= x) low = middle;
+        if (reaches_bin(bins.first, middle, x)) low = middle;
         else high = middle - 1;
     }
     return high;
@@ -82,11 +95,14 @@ INLINE void add_slot(global uint *counts, binning bins, int slot, uint amount) {
 #ifndef CLAIMS
 // Each slot has `width` counters side by side, and a work-item keeps to one of
 // them. With 32, no two work-items of a warp ever meet in a bank of local
-// memory, so the speed does not depend on the data.
-INLINE int tally_size(binning bins, int width) { return slot_count(bins) * width; }
+// memory, so the speed does not depend on the data. A spare slot at the end takes
+// the elements that are not counted, which costs less than a branch.
+INLINE int tally_size(binning bins, int width) { return (slot_count(bins) + 1) * width; }
+
+INLINE local uint *counter(local uint *tally, int width, int item, int slot) { return tally + (item & (width - 1)) + slot * width; }
 
 INLINE void count_slot(global uint *counts, binning bins, local uint *tally, int width, int item, int slot) {
-    atomic_add(tally + (item & (width - 1)) + slot * width, 1);
+    atomic_add(counter(tally, width, item, slot), 1);
 }
 
 INLINE void add_tally(global uint *counts, binning bins, local const uint *tally, int width, int item) {
@@ -115,19 +131,38 @@ INLINE void add_tally(global uint *counts, binning bins, local const uint *tally
 }
 #endif
 
-// Finds the slots of a vector's elements, with one branch for them all.
-INLINE void slots_of(int *slots, binning bins, const element *x) {
-#if ELEMENT_BYTES > 1
-    bool doubt = false;
-    UNROLLED(k, LANES) {
-        const element inside = is_counted(bins, x[k]) ? x[k] : bins.highest;
-        slots[k] = guess_bin(bins, inside);
-        doubt |= !is_certain(bins, inside, slots[k]);
-    }
-    if (!doubt) return;
-#endif
-    UNROLLED(k, LANES) slots[k] = has_slot(bins, x[k]) ? slot_of(bins, x[k]) : 0;
+#if ELEMENT_BYTES == 1 || defined(CLAIMS)
+INLINE void count_column(global uint *counts, binning bins, local uint *tally, int width, int item, const element *x) {
+    UNROLLED(k, COLUMN) if (has_slot(bins, x[k])) count_slot(counts, bins, tally, width, item, slot_of(bins, x[k]));
 }
+#else
+// Returns the slot whose middle is nearest to the estimate, and how near, in bins.
+// It is right unless that is within the margin of a half. GPUs add much faster than
+// they compare or convert, and adding 1.5 × 2²³ leaves a rounded number in the low bits.
+INLINE uint nearest_slot(binning bins, element x, float *distance) {
+    const float estimate = scaled(bins, x) + (bins.offset - 0.5f), shift = 0x1.8p23f, shifted = estimate + shift;
+    *distance = fabs(estimate - (shifted - shift));
+    // NaN and floats outside the range end up past the last bin. An integer's difference could wrap into it.
+    const bool is_integer = (element)0.5f == 0;
+    return is_integer && !is_counted(bins, x) ? bins.count : min(as_uint(shifted) - as_uint(shift), (uint)bins.count);
+}
+
+// Takes one branch for each vector, to search if any of its elements is too near an edge.
+INLINE void count_column(global uint *counts, binning bins, local uint *tally, int width, int item, const element *column) {
+    UNROLLED(row, VECTORS) {
+        const element *x = column + row * LANES;
+        int slots[LANES];
+        float distance, furthest = 0;
+        UNROLLED(k, LANES) {
+            slots[k] = nearest_slot(bins, x[k], &distance);
+            furthest = fmax(furthest, distance);
+        }
+        if (furthest >= 0.5f - bins.margin)
+            UNROLLED(k, LANES) slots[k] = is_counted(bins, x[k]) ? bin_of(bins, x[k]) : bins.count;
+        UNROLLED(k, LANES) count_slot(counts, bins, tally, width, item, slots[k]);
+    }
+}
+#endif
 
 GROUP_KERNEL void histogram(global uint *counts, global const element *restrict src, long n, BINNING_PARAMETERS,
                             local uint *tally, int width)
@@ -141,11 +176,7 @@ GROUP_KERNEL void histogram(global uint *counts, global const element *restrict 
         if (is_whole(tile, n - start)) {
             element x[COLUMN];
             read_vectors(x, tile, item);
-            UNROLLED(row, VECTORS) {
-                int slots[LANES];
-                slots_of(slots, bins, x + row * LANES);
-                UNROLLED(k, LANES) if (has_slot(bins, x[row * LANES + k])) count_slot(counts, bins, tally, width, item, slots[k]);
-            }
+            count_column(counts, bins, tally, width, item, x);
         } else {
             const int length = min(n - start, (long)TILE);
             for (int i = item; i < length; i += GROUP_SIZE)

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arrays"
@@ -55,13 +56,18 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 		return counts.Fill(q, 0)
 	}
 
-	first, err := cl.Get[T](ctx, q.Device().Pool(), q, len(bins.First))
-	if err != nil {
-		return nil, err
-	}
-	defer first.Close()
-	if _, err := first.WriteAsync(q, 0, bins.First); err != nil {
-		return nil, err
+	var edges any = [2]float64{bins.Low, bins.Step}
+	computed := bins.Step != 0 && computesEdges(ctx, r)
+	if !computed {
+		first, err := cl.Get[T](ctx, q.Device().Pool(), q, len(bins.First))
+		if err != nil {
+			return nil, err
+		}
+		defer first.Close()
+		if _, err := first.WriteAsync(q, 0, bins.First); err != nil {
+			return nil, err
+		}
+		edges = first
 	}
 	if _, err := counts.Fill(q, 0); err != nil {
 		return nil, err
@@ -84,11 +90,30 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	h.defines = []cl.BuildOption{
 		cl.FileName("reduce_common.cl"), cl.Define("ELEMENT", typeName[T]()), cl.Define("REAL", scaleType), cl.Define("DISTANCE", distance),
 	}
-	h.args = []any{words, src, h.n, first, len(bins.First), bins.First[0], bins.Last, scale, float32(bins.Offset), float32(bins.Margin)}
+	if computed && bins.Single {
+		h.defines = append(h.defines, cl.Define("EDGE", "float"))
+	} else if computed {
+		h.defines = append(h.defines, cl.Define("EDGE", "double"))
+	}
+	h.args = []any{words, src, h.n, edges, len(bins.First), bins.First[0], bins.Last, scale, float32(bins.Offset), float32(bins.Margin)}
 	if r.inTiles {
 		return launch(ctx, q, histogramSource, r.config, r.group, h.tiles)
 	}
 	return h.stretches(ctx)
+}
+
+// computesEdges reports whether the kernel is to work out the edges that it needs,
+// which spares a command that uploads them. By default it does so on the devices
+// that are known to be fast at float64.
+func computesEdges(ctx context.Context, r reading) bool {
+	if !r.inTiles || !r.info.Float64 {
+		return false
+	}
+	fast := 0
+	if slices.Contains([]int{70, 80, 90, 100}, r.q.Device().InlinePTX(ctx)) {
+		fast = 1
+	}
+	return r.settings.Int("histogram.compute_edges", fast) != 0
 }
 
 // histogramCall plans one call. histogram.cl explains the kernels' parameters.
@@ -100,11 +125,11 @@ type histogramCall struct {
 }
 
 func (h histogramCall) tiles(g group, localMemory int) plan {
-	// A driver may keep a few bytes of local memory for itself.
-	room := max(min(h.settings.Int("histogram.counters", 8192), localMemory/4-16), 2)
+	// A driver may keep a few bytes of local memory for itself, and the spare slot has up to 32 counters.
+	room := max(min(h.settings.Int("histogram.counters", 8192), localMemory/4-16-32), 2)
 	defines, width := h.defines, powerOfTwo(room/h.slots, 1, 32)
-	size := h.slots * width
-	if size > room {
+	size := (h.slots + 1) * width
+	if h.slots > room {
 		defines, width, size = append(defines, define("CLAIMS", 1)), room/2, room
 	}
 	// Clearing and adding up a tally should not take longer than filling it.

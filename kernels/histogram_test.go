@@ -37,6 +37,9 @@ func histogramEdges[T kernels.Number](s histogramSpec) []float64 {
 	edges := make([]float64, s.bins+1)
 	for i := range edges {
 		edges[i] = s.low + float64(float64(i)*((s.high-s.low)/float64(s.bins)))
+		if (s.high-s.low)/float64(s.bins) == 0 { // numpy.linspace then divides first
+			edges[i] = s.low + float64(float64(i)/float64(s.bins)*(s.high-s.low))
+		}
 	}
 	edges[s.bins] = s.high
 	if arrays.TypeName[T]() == "float32" && max(-s.low, s.high) <= math.MaxFloat32 {
@@ -114,6 +117,23 @@ func TestHistogramEdges(t *testing.T) {
 			histogramCheck[int32](c, 20011, histogramSpecs...)
 			histogramCheck[uint32](c, 20011, histogramSpecs...)
 		}
+	})
+}
+
+func TestHistogramComputedAndListedEdges(t *testing.T) {
+	forms := []form{{name: "computed", settings: "schedule=gpu,histogram.compute_edges=1"}}
+	if cltest.Full() {
+		forms = append(forms, form{name: "listed", settings: "schedule=gpu,histogram.compute_edges=0"})
+	}
+	eachReading(t, cltest.Device(t), forms, func(c readingCase) {
+		if !cltest.Full() {
+			histogramCheck[float32](c, 20011, histogramSpecs[:7]...) // one program serves these
+			return
+		}
+		histogramCheck[float32](c, 20011, histogramSpecs...)
+		histogramCheck[uint8](c, 40009, histogramSpecs...)
+		histogramCheck[int64](c, 20011, histogramSpecs...)
+		histogramCheck[float64](c, 20011, append(slices.Clip(histogramSpecs), histogramSpec{9, 0, 1e-323})...) // a step of 0
 	})
 }
 

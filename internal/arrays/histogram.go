@@ -44,6 +44,11 @@ type Binning[T Number] struct {
 	// even if this is computed in float32, or for float64 values, rounded to
 	// float32 after the product. Most often the two are the same.
 	Scale, Offset, Margin float64
+
+	// Unless Step is 0, bin b's lower edge is Low + b × Step, with both operations
+	// rounded, and then rounded to float32 if Single is set.
+	Low, Step float64
+	Single    bool
 }
 
 // NewBinning cuts low…high into equal bins as numpy.histogram does.
@@ -60,7 +65,8 @@ func NewBinning[T Number](bins int, low, high float64) (Binning[T], error) {
 
 	// NumPy computes the edges in float64, and rounds them for float32 data.
 	round, edgeError := func(edge float64) float64 { return edge }, magnitude*0x1p-49+0x1p-1022
-	if single && magnitude <= math.MaxFloat32 {
+	rounds := single && magnitude <= math.MaxFloat32
+	if rounds {
 		round = func(edge float64) float64 { return float64(float32(edge)) }
 		edgeError += magnitude * 0x1p-24
 	}
@@ -73,8 +79,8 @@ func NewBinning[T Number](bins int, low, high float64) (Binning[T], error) {
 	if !found {
 		return Binning[T]{}, nil
 	}
-	b := Binning[T]{First: make([]T, 0, bins), Last: last}
 	step := width / float64(bins)
+	b := Binning[T]{First: make([]T, 0, bins), Last: last, Low: low, Step: step, Single: rounds}
 	for i := range bins {
 		distance := float64(float64(i) * step) // the conversion forbids a fused multiply-add
 		if step == 0 {
