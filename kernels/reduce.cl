@@ -104,11 +104,17 @@ GROUP_KERNEL void reduce_shares(global total *restrict partials, global const el
     if (item == 0) partials[get_group_id(0)] = own;
 }
 
+#define AT_ONCE 8
 GROUP_KERNEL void reduce_partials(global result *restrict dst, global const total *restrict partials, int count) {
     local total totals[GROUP_SIZE];
     const int item = item_in_group();
     total own = total_of(NEUTRAL);
-    for (int i = item; i < count; i += GROUP_SIZE) own = merge(own, partials[i]);
+    // This one group has the device to itself, so its time is that of its waits for memory.
+    for (int first = item; first < count; first += AT_ONCE * GROUP_SIZE) {
+        total next[AT_ONCE];
+        UNROLLED(k, AT_ONCE) next[k] = partials[min(first + k * GROUP_SIZE, count - 1)];
+        UNROLLED(k, AT_ONCE) own = merge(own, first + k * GROUP_SIZE < count ? next[k] : total_of(NEUTRAL));
+    }
     own = merge_group(totals, item, own);
     if (item == 0) *dst = own.value;
 }
