@@ -82,6 +82,7 @@ __kernel void transpose_local(__global ELEMENT *restrict dst, __global const ELE
 //
 //   TILE_ROWS, TILE_COLS  the tile's size; whole sectors and whole vectors
 //   GROUP_SIZE            work-items in a work-group
+//   BAND                  columns of tiles that are walked side by side
 //   VECTOR, LANES         the type of one access, and the elements in it
 //   SKEW                  a sector's elements less 1, or 0 if rows is a multiple
 //   OVERHANG              LANES - 1, or 0 if cols is a multiple of LANES
@@ -185,7 +186,8 @@ void write_elements(__global ELEMENT *restrict dst, __local const ELEMENT *tile,
 
 // Tiles are numbered down the columns of src, `down` to a column. Work-groups
 // that run together then write long runs of dst, which memory rewards more than
-// long reads, and find the rows that they share in the cache.
+// long reads, and find the rows that they share in the cache. A wider BAND trades
+// some of that for longer reads.
 //
 // Rows and columns are counted in 32 bits, because 64-bit arithmetic would keep
 // a GPU busier than the memory does. Only their product takes 64.
@@ -196,9 +198,11 @@ __kernel void transpose_tiles(__global ELEMENT *restrict dst, __global const ELE
     __local ELEMENT *tile = padded + OVERHANG;
     uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);
 
-    uint number = get_group_id(0);
+    uint number = get_group_id(0) / BAND;
     int top = (int)(number % down) * TILE_ROWS - SKEW;
-    int left = number / down * TILE_COLS;
+    int left = (number / down * BAND + get_group_id(0) % BAND) * TILE_COLS;
+    if (BAND > 1 && left >= cols)
+        return;
     int bottom = top + SKEW + TILE_ROWS;
 
     // Only memory borrowed from the host can be off a vector boundary.

@@ -141,7 +141,8 @@ func (t transposition) blocks(g group, _ int) plan {
 func (t transposition) tiles(g group, localMemory int) plan {
 	s := t.tileShape(localMemory)
 	down, across := ceilDiv(t.rows+s.skew, s.rows), ceilDiv(t.cols, s.cols)
-	p := t.plan("transpose_tiles", "TILES", down*across,
+	band := powerOfTwo(min(t.settings.Int("transpose.band", 1), across), 1, 1024)
+	p := t.plan("transpose_tiles", "TILES", down*ceilDiv(across, band)*band, define("BAND", band),
 		define("TILE_ROWS", s.rows), define("TILE_COLS", s.cols), define("GROUP_SIZE", g.size()),
 		cl.Define("VECTOR", bitsType[s.lanes*t.size]), define("LANES", s.lanes),
 		define("SKEW", s.skew), define("OVERHANG", s.overhang), define("PITCH", s.pitch()))

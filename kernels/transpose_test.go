@@ -130,6 +130,7 @@ func unusualForms() []form {
 		{name: "local 7x3", options: append([]kernels.Option{odd}, localForm.options...)},
 		{name: "cpu 7x3", settings: "schedule=cpu,transpose.block_rows=0", options: []kernels.Option{odd}},
 		{name: "gpu 7x3", settings: "schedule=gpu", options: []kernels.Option{odd}},
+		{name: "bands", settings: "schedule=gpu,transpose.rows=16,transpose.cols=16,transpose.band=4"},
 		{name: "smallest tiles", settings: "schedule=gpu,transpose.rows=0,transpose.cols=0"},
 		{name: "too large", settings: "schedule=gpu,transpose.rows=9999,transpose.cols=9999,transpose.group=99999"},
 		{name: "no vectors", settings: "schedule=gpu,transpose.vector_bytes=4,transpose.sector_bytes=128"},
