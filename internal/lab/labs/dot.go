@@ -204,6 +204,7 @@ func dotRounding(s *lab.Session) {
 			}
 		}
 	}
+	s.Note("To round the true sum to a float32 can itself cost 6e-8 of it, so differences below that are luck.")
 	s.Lines("Error against float64, by length", dotError)
 	dotConcludeOnErrors(s)
 }
@@ -243,7 +244,8 @@ func dotConcludeOnErrors(s *lab.Session) {
 		if growth := last.Get(dotError) / first.Get(dotError); growth >= 10 {
 			trend = "grows " + plot.Number(growth) + " times"
 		}
-		s.Conclude("From %s to %s elements the error of “%s” %s. It ends at %.1e, which leaves about %.0f correct digits of float32's 7.",
-			plot.Number(first.At.Value), plot.Number(last.At.Value), method, trend, last.Get(dotError), min(math.Floor(-math.Log10(last.Get(dotError))), 7))
+		s.Conclude("From %s to %s elements the error of “%s” %s. It ends at %s, which leaves about %.0f of float32's 7 digits.",
+			plot.Number(first.At.Value), plot.Number(last.At.Value), method, trend, dotError.Format(last.Get(dotError)),
+			min(math.Floor(-math.Log10(last.Get(dotError))), 7))
 	}
 }

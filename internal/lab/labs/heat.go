@@ -53,6 +53,7 @@ type diffusion struct {
 }
 
 func newDiffusion(s *lab.Session, cells, steps int, form func(dst, src []float32) error) diffusion {
+	spareEmulator(s)
 	// The share of the ceiling is left to setShares, which knows why it may pass 100 %.
 	p := s.Problem(lab.Work{Bytes: 8 * cells * steps, NoCeiling: true})
 	src, want := s.Random(cells), make([]float32, cells)

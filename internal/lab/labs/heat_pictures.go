@@ -9,11 +9,13 @@ import (
 
 	"github.com/clkit-go/clkit/internal/arrays"
 	"github.com/clkit-go/clkit/internal/lab"
+	"github.com/clkit-go/clkit/internal/plot"
 	"github.com/clkit-go/clkit/kernels"
 )
 
 // heatPictures follows a plate through the library's kernel, and times nothing.
 func heatPictures(s *lab.Session) {
+	spareEmulator(s)
 	s.Sweep("steps", "")
 	hottest, mean := lab.Column{Name: "hottest cell"}, lab.Column{Name: "mean temperature"}
 	side, all := lab.Pick(s, 17, 256, 256, 256), []int{0, 30, 300, 3000}
@@ -28,8 +30,8 @@ func heatPictures(s *lab.Session) {
 		row.Set(mean, means[len(means)-1])
 		s.Picture(fmt.Sprintf("After %d steps: black is 0, and white is 1", steps), heatPicture(field, side))
 	}
-	s.Conclude("After %d steps the hottest cell has gone from 1 to %.3g. The total, which the insulated rim should keep, has changed by %.1g of itself.",
-		taken, slices.Max(field), math.Abs(means[len(means)-1]/means[0]-1))
+	s.Conclude("After %d steps the hottest cell has gone from 1 to %.3g. The total, which the insulated rim should keep, has changed by %s of itself.",
+		taken, slices.Max(field), plot.Number(math.Abs(means[len(means)-1]/means[0]-1)))
 }
 
 // heatAdvance returns the field so many steps later, once that has been checked.

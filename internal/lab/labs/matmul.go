@@ -118,7 +118,8 @@ func matmulInFloats(s *lab.Session, name string, p product[float32]) lab.Variant
 }
 
 func matmulTiles(s *lab.Session) {
-	s.Sweep("n", "")
+	spareEmulator(s)
+	s.Sweep("side", "")
 	largest := lab.Pick(s, 19, 256, 1024, 2048)
 	for n := min(lab.Pick(s, 19, 64, 128, 128), largest); n <= largest; n *= 2 {
 		d := newMatmulData(s, n)
@@ -156,6 +157,7 @@ func matmulOnTensorCores(p product[uint16]) lab.Variant {
 }
 
 func matmulHalves(s *lab.Session) {
+	spareEmulator(s)
 	n, hasTensorCores := lab.Pick(s, 19, 256, 512, 2048), s.Device.InlinePTX(s.Ctx) >= 80
 	if hasTensorCores {
 		n = max(n, matmulWarpTile[1]*matmulWarpsGroup[1]) // their kernel takes whole tiles only
@@ -169,7 +171,7 @@ func matmulHalves(s *lab.Session) {
 	if hasTensorCores {
 		tensor.Program, library = s.Build([]string{"matmul_tensor.cl"}), []string{"kernels/matmul_ring.cl", "kernels/matmul_tensor.cl"}
 	} else {
-		tensor.Lacks = "tensor cores that OpenCL can reach: those are NVIDIA's, from compute capability 8.0 on"
+		tensor.Lacks = "tensor cores that OpenCL can reach, which are NVIDIA's from compute capability 8.0 on"
 		s.Show("matmul_tensor.cl (not run here)", string(lab.Must(sources.ReadFile("matmul_tensor.cl"))))
 	}
 	inFloats := floats.Measure(floats.kernel("register tiles, float32", "matmul_registers", matmulOwned))

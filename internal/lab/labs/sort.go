@@ -189,6 +189,7 @@ func sortBlocks(s *lab.Session) {
 }
 
 func sortLengths(s *lab.Session) {
+	spareEmulator(s)
 	s.Sweep("keys", "")
 	longest, n := s.Fit(lab.Pick(s, 75, 1<<18, 1<<22, 1<<24), 16), 0
 	for next := min(256, longest); next <= longest; next *= 4 {

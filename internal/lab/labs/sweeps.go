@@ -6,7 +6,9 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/lab"
+	"github.com/clkit-go/clkit/internal/schedule"
 )
 
 // onOneCore holds the library's Go forms, which would use all cores, to one.
@@ -27,6 +29,7 @@ func leaveOut(s *lab.Session, variant string, at lab.Parameter, why string) {
 	}
 	row := s.Add(variant, at)
 	row.Status, row.Detail = lab.Skipped, "left out from here on: "+why
+	s.Note("“%s” is left out from the row marked as skipped on: %s.", variant, why)
 }
 
 // measureIfQuick measures a variant in a rising sweep over size, unless its time
@@ -39,7 +42,7 @@ func measureIfQuick(s *lab.Session, p *lab.Problem, size int, power float64, v l
 			return
 		}
 		if expected := last.Get(lab.Time) * math.Pow(float64(size)/last.At.Value, power); expected > limit {
-			leaveOut(s, v.Name, lab.At(size), fmt.Sprintf("a run might take %s", lab.Time.Format(expected)))
+			leaveOut(s, v.Name, lab.At(size), fmt.Sprintf("going by the size before, a run could take %s", lab.Time.Format(expected)))
 			return
 		}
 	}
@@ -60,6 +63,14 @@ func expectAtLargest(s *lab.Session, faster, slower, reason string) {
 			s.Expect(row, others[i], reason)
 			return
 		}
+	}
+}
+
+// spareEmulator has the library run its kernels for CPUs in an emulator's tiny run.
+// Those for GPUs have large tiles, and an emulator pays for every idle work-item.
+func spareEmulator(s *lab.Session) {
+	if s.Info.Kind == cl.Emulator && s.Scale == lab.Tiny {
+		s.Ctx = schedule.Force(s.Ctx, schedule.CPU)
 	}
 }
 

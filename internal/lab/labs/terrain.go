@@ -146,7 +146,7 @@ func (p subdivision) picture() {
 }
 
 func terrainSizes(s *lab.Session, triangleEdge bool) {
-	s.Sweep("n", "")
+	s.Sweep("levels", "")
 	largest := lab.Pick(s, 4, 9, 12, 12)
 	for largest > 3 && s.Fit(1<<(2*largest), 8) < 1<<(2*largest) {
 		largest--
