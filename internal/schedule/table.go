@@ -61,8 +61,8 @@ var Operations = []Operation{
 		GPU: []Parameter{
 			try("matmul.item_rows", 8, 4, 16).only("float"), try("matmul.item_cols", 4, 16).only("float"),
 			try("matmul.group_y", 8, 16, 4).only("float"), try("matmul.group_x", 8, 32).only("float"),
-			try("matmul.step", 16, 4).only("float"), try("matmul.stages", 2, 3, 4),
-			try("matmul.warps", 8, 2).only("half"), try("matmul.band", 8, 32, 4),
+			try("matmul.step", 16, 4).only("float"), try("matmul.stages", 3, 4, 2, 5),
+			try("matmul.warps", 4, 8, 2).only("half"), try("matmul.band", 8, 32, 4),
 		},
 		CPU: []Parameter{try("matmul.block_rows", 96, 384, 48), try("matmul.block_cols", 256, 1024, 128)},
 	},
@@ -71,24 +71,24 @@ var Operations = []Operation{
 		Kernels: []string{"kernels/transpose*.cl"},
 		GPU: []Parameter{
 			try("transpose.rows", 32, 128), try("transpose.cols", 32, 128), try("transpose.group", 128, 512, 64),
-			try("transpose.sector_bytes", 64, 128), try("transpose.vector_bytes", 8, 4),
+			try("transpose.band", 4, 16), try("transpose.sector_bytes", 64, 128), try("transpose.vector_bytes", 8, 4),
 		},
 		CPU: []Parameter{try("transpose.block_rows", 64, 1024, 128, 512), try("transpose.block_cols", 32, 128, 256, 16)},
 	},
 	{
 		Name: "sort", Help: "radix sort", Weight: 2,
 		Kernels: []string{"kernels/sort*.cl"},
-		GPU:     []Parameter{try("sort.rows", 16, 12, 8, 20, 32), try("sort.group", 128, 512), try("sort.batch", 1, 2, 4, 8)},
+		GPU:     []Parameter{try("sort.rows", 16, 12, 24, 32, 8, 20), try("sort.group", 128, 512), try("sort.batch", 1, 2, 4, 8)},
 		CPU:     []Parameter{try("sort.line_bytes", 128, 32, 256), try("sort.stretches", 8, 32, 128)},
 	},
 	{
 		Name: "heat", Help: "the heat equation in two dimensions", Weight: 2,
 		Kernels: []string{"kernels/heat*.cl"},
 		GPU: []Parameter{
-			try("heat.depth", 4, 6, 12), try("heat.groups_per_unit", 2, 4, 8, 16), try("heat.group", 64, 256),
+			try("heat.depth", 4, 6, 8, 12, 10), try("heat.groups_per_unit", 2, 4, 8, 16), try("heat.group", 64, 256),
 			try("heat.unroll", 2, 4), try("heat.ahead", 1, 4),
 		},
-		CPU: []Parameter{try("heat.ring_depth", 16, 4, 12), try("heat.ring_width", 768, 192, 256), try("heat.ring_rows", 256, 64, 512)},
+		CPU: []Parameter{try("heat.ring_depth", 12, 4, 15), try("heat.ring_width", 768, 192, 256), try("heat.ring_rows", 256, 64, 512)},
 	},
 	{
 		Name: "reduce", Help: "sum, dot, min and max", Weight: 1,
@@ -99,7 +99,7 @@ var Operations = []Operation{
 	{
 		Name: "scan", Help: "prefix sums", Weight: 1,
 		Kernels: []string{"kernels/scan*.cl", "kernels/reduce_common.cl"},
-		GPU:     []Parameter{try("scan.group", 128, 512, 64), try("scan.vectors", 2, 8, 1)},
+		GPU:     []Parameter{try("scan.group", 128, 512, 64), try("scan.vectors", 8, 4, 2, 1), try("scan.sweep", 0)},
 		CPU:     []Parameter{try("scan.blocks", 8, 4)},
 	},
 	{
@@ -115,7 +115,7 @@ var Operations = []Operation{
 		Name: "terrain", Help: "heightmaps", Weight: 1,
 		Kernels: []string{"terrain/*.cl"},
 		GPU: []Parameter{
-			try("terrain.group", 256, 64), try("terrain.cols", 64, 256), try("terrain.rows", 64, 16),
+			try("terrain.group", 256, 64), try("terrain.cols", 64, 256), try("terrain.rows", 64, 32, 16),
 			try("terrain.run", 4, 2), try("terrain.coarse_run", 1, 4), try("terrain.levels", 3, 5),
 		},
 		CPU: []Parameter{try("terrain.block_cols", 512, 2048, 256), try("terrain.block_rows", 64, 16), try("terrain.levels", 3, 5)},

@@ -117,8 +117,8 @@ func (m maker) products() []Case {
 
 func (m maker) fields() []Case {
 	field := func(name string, shape shape, element string) Case {
-		// Most of the depths that are tried divide 48, as they nearly would a long run's steps.
-		return m.array(name, shape, bench.WorkloadSpec{Op: "heat", Type: element, Steps: 48, Alpha: 0.2})
+		// Every depth that is tried divides 120, so none pays for a short last launch.
+		return m.array(name, shape, bench.WorkloadSpec{Op: "heat", Type: element, Steps: 120, Alpha: 0.2})
 	}
 	cases := []Case{field("large", even, "float32"), field("small", odd, "float32").upTo(512).guard()}
 	if m.dev.Info().Float64 {
