@@ -17,16 +17,13 @@ func init() {
 			{Name: "meet", Title: "No barrier between groups", Run: atomicsMeet},
 		},
 		Starter: &lab.Starter{
-			Kernel: "histogram_global", With: []string{"BINS"}, Group: lab.Size{atomicsGroup}, Items: "n",
+			Kernel: "histogram_global", With: []string{"BINS"}, Group: lab.Size{usualGroup}, Items: "n",
 			Contract: "counts[b] ends as the number of the n values that equal b. It starts as BINS zeros, and every value is below BINS.",
 		},
 	})
 }
 
-const (
-	atomicsGroup = 256
-	atomicsBins  = 256 // BINS in atomics_histogram.cl
-)
+const atomicsBins = 256 // BINS in atomics_histogram.cl
 
 func atomicsRace(s *lab.Session) {
 	n := lab.Pick(s, 512, 1<<20, 1<<22, 1<<22)
@@ -34,7 +31,7 @@ func atomicsRace(s *lab.Session) {
 	p := s.Problem(lab.Work{NoCeiling: true})
 	counter := lab.InOut(p, "counter", []uint32{0}, []uint32{uint32(n)})
 	measure := func(name, kernel string, racy bool) *lab.Row {
-		row := p.Measure(lab.Variant{Name: name, Kernel: kernel, Racy: racy, Items: lab.Size{n}, Group: lab.Size{atomicsGroup}, Args: lab.Args{counter}})
+		row := p.Measure(lab.Variant{Name: name, Kernel: kernel, Racy: racy, Items: lab.Size{n}, Group: groupOf(s, kernel), Args: lab.Args{counter}})
 		row.Set(counted, float64(counter.Values[0]))
 		row.Set(lost, 100*(1-float64(counter.Values[0])/float64(n)))
 		return row
@@ -72,7 +69,7 @@ func atomicsHistogram(s *lab.Session) {
 		})
 		counts := lab.InOut(p, "counts", make([]uint32, atomicsBins), want)
 		measure := func(name, kernel string, items int) {
-			p.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{items}, Group: lab.Size{atomicsGroup}, Args: lab.Args{counts, values, n}})
+			p.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{items}, Group: groupOf(s, kernel), Args: lab.Args{counts, values, n}})
 		}
 		measure(global, "histogram_global", n)
 		measure(local, "histogram_local", n)
@@ -90,16 +87,17 @@ func atomicsHistogram(s *lab.Session) {
 }
 
 func atomicsBarrier(s *lab.Session) {
-	n := lab.Pick(s, 512, 1<<18, 1<<22, 1<<24)
+	n := s.Fit(lab.Pick(s, 512, 1<<18, 1<<22, 1<<24), 8)
+	group := groupOf(s, "swap_with_barrier")[0]
 	stale := lab.Column{Name: "wrong values", Unit: "%"}
 	p := s.Problem(lab.Work{Bytes: 8 * n})
 	src := lab.Input(p, generate(s, n, noiseAt))
-	want := generate(s, n, func(i int) uint32 { return src.Values[i^(atomicsGroup-1)] })
+	want := generate(s, n, func(i int) uint32 { return src.Values[i^(group-1)] })
 	dst := lab.Output(p, "dst", want)
 	measure := func(name, kernel string, racy bool) *lab.Row {
 		row := p.Measure(lab.Variant{
-			Name: name, Kernel: kernel, Racy: racy, Items: lab.Size{n}, Group: lab.Size{atomicsGroup},
-			Args: lab.Args{dst, src, cl.Local[uint32](atomicsGroup)},
+			Name: name, Kernel: kernel, Racy: racy, Items: lab.Size{n}, Group: lab.Size{group},
+			Args: lab.Args{dst, src, cl.Local[uint32](group)},
 		})
 		wrong := 0
 		for i, got := range dst.Values {

@@ -18,9 +18,9 @@ var meetFewest = lab.Column{Name: "fewest groups seen"}
 func atomicsMeet(s *lab.Session) {
 	s.Sweep("work-groups", "")
 	// Enough to pass what the device can run at once, which is some groups for each unit.
-	most := lab.Pick(s, 4, 64, 64, 64)
-	if s.Scale != lab.Tiny {
-		most *= s.Info.ComputeUnits
+	most := 64 * s.Info.ComputeUnits
+	if s.Scale == lab.Tiny {
+		most = 4
 	}
 	for groups := 1; groups <= most; groups *= 4 {
 		meetGroups(s, groups)
@@ -59,11 +59,12 @@ func meetGroups(s *lab.Session, groups int) {
 	seen := lab.Output(p, "seen", slices.Repeat([]uint32{all}, groups))
 	arrived := lab.InOut(p, "arrived", []uint32{0}, []uint32{all})
 	givenUp := lab.InOut(p, "given_up", []uint32{0}, []uint32{0})
-	items := lab.Size{groups * atomicsGroup}
+	group := groupOf(s, "meet_by_spinning")
+	items, program := lab.Size{groups * group[0]}, s.Program()
 
 	// To give up is an outcome, but the groups must agree on whether anyone did.
 	p.Measure(lab.Variant{
-		Name: meetSpinning, Kernel: "meet_by_spinning", Items: items, Group: lab.Size{atomicsGroup},
+		Name: meetSpinning, Kernel: "meet_by_spinning", Items: items, Group: group,
 		Args: lab.Args{seen, arrived, givenUp, meetPatience(s)},
 		Check: func() error {
 			fewest, most := slices.Min(seen.Values), slices.Max(seen.Values)
@@ -76,10 +77,10 @@ func meetGroups(s *lab.Session, groups int) {
 	}).Set(meetFewest, float64(slices.Min(seen.Values)))
 
 	p.Measure(lab.Variant{
-		Name: meetLaunches, Kernel: "arrive", Items: items, Group: lab.Size{atomicsGroup},
+		Name: meetLaunches, Kernel: "arrive", Items: items, Group: group,
 		Steps: func(arrive *lab.Kernel) (*cl.Event, error) {
 			lab.Must(arrive.Launch(arrived))
-			return s.Program().Launch(s.Queue, "look_back", cl.Range1D(items[0]).Group(atomicsGroup), seen, arrived)
+			return program.Launch(s.Queue, "look_back", cl.Range1D(items[0]).Group(group[0]), seen, arrived)
 		},
 	}).Set(meetFewest, float64(slices.Min(seen.Values)))
 }

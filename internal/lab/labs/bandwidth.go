@@ -108,7 +108,7 @@ func bandwidthWithin(s *lab.Session) {
 	s.Defer(srcWords)
 
 	measure := func(name, kernel string, width int, args ...any) *lab.Row {
-		return p.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{bytes / width}, Group: lab.Size{256}, Args: args})
+		return p.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{bytes / width}, Group: groupOf(s, kernel), Args: args})
 	}
 	narrow := measure("a byte each", "copy_bytes", 1, dst, src, bytes)
 	measure("4 bytes each", "copy_words", 4, dstWords, srcWords, bytes)

@@ -9,6 +9,7 @@ import (
 type trip struct {
 	s                   *lab.Session
 	program             *cl.Program
+	items               cl.Range
 	in, out             []uint32
 	pinnedIn, pinnedOut *cl.Pinned[uint32]
 	src, dst            *cl.Buffer[uint32]
@@ -17,7 +18,7 @@ type trip struct {
 func bandwidthTrip(s *lab.Session) {
 	n := s.Fit(lab.Pick(s, 1<<10, 1<<20, 1<<24, 1<<24), 16)
 	p := s.Problem(lab.Work{Bytes: 8 * n, Transfers: true})
-	t := trip{s: s, program: s.Program(), in: generate(s, n, noiseAt), out: make([]uint32, n)}
+	t := trip{s: s, program: s.Program(), items: rangeOf(s, "invert", n/4), in: generate(s, n, noiseAt), out: make([]uint32, n)}
 	t.src, t.dst = lab.Scratch[uint32](p, n).Buffer, lab.Scratch[uint32](p, n).Buffer
 	for _, pinned := range []**cl.Pinned[uint32]{&t.pinnedIn, &t.pinnedOut} {
 		*pinned = lab.Must(cl.NewPinned[uint32](s.Ctx, s.Device, n))
@@ -57,7 +58,7 @@ func bandwidthTrip(s *lab.Session) {
 }
 
 func (t *trip) invert(dst, src *cl.Buffer[uint32]) {
-	lab.Must(t.program.Launch(t.s.Queue, "invert", cl.Range1D(len(t.in)/4).Group(min(256, t.s.Info.MaxGroupSize)), dst, src))
+	lab.Must(t.program.Launch(t.s.Queue, "invert", t.items, dst, src))
 }
 
 func (t *trip) ordinary() error {

@@ -29,7 +29,6 @@ func init() {
 const (
 	divergencePaths  = 8   // PATHS in divergence.cl
 	divergenceValues = 512 // so few different ones that the host can tabulate the answers
-	divergenceGroup  = 256
 )
 
 var divergenceTaken = lab.Column{Name: "paths in a warp"}
@@ -105,8 +104,8 @@ func divergenceRuns(s *lab.Session) {
 	n := lab.Pick(s, 256, 1<<13, 1<<16, 1<<22)
 	b, program := newBranching(s, n), s.Program()
 	warp := max(lab.Must(program.Kernel("branch")).GroupMultiple, 1)
-	launch := cl.Range1D(n).Group(min(divergenceGroup, s.Info.MaxGroupSize))
-	for run := 1; run <= divergenceGroup; run *= 2 {
+	launch := rangeOf(s, "branch", n)
+	for run := 1; run <= usualGroup; run *= 2 {
 		b.deal(run)
 		// This is about the data and not the kernel, so a student's takes no part.
 		row := b.Measure(lab.Variant{Name: "branch", At: lab.At(run), Run: func() (*cl.Event, error) {
@@ -139,10 +138,10 @@ func divergenceRegroup(s *lab.Session) {
 		}
 	})
 	measure := func(name, kernel string, more ...any) *lab.Row {
-		return b.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{n}, Group: lab.Size{divergenceGroup}, Args: append(b.args(), more...)})
+		return b.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{n}, Group: groupOf(s, kernel), Args: append(b.args(), more...)})
 	}
 	plain := measure("as they come", "branch")
-	sorted := measure("sorted in each group", "regroup", cl.Local[uint32](divergenceGroup))
+	sorted := measure("sorted in each group", "regroup", cl.Local[uint32](usualGroup))
 
 	s.Bars("Time with a path chosen at random for each value", lab.Time, deviceRows(s)...)
 	s.Expect(sorted, plain, "most warps are left with one or two paths")
@@ -162,7 +161,7 @@ func divergenceLoops(s *lab.Session) {
 		defer p.Close()
 		want := generate(s, n, func(i int) uint32 { return answers[lengths[i]] })
 		row := p.Measure(lab.Variant{
-			Name: name, Kernel: "uneven", Items: lab.Size{n}, Group: lab.Size{divergenceGroup},
+			Name: name, Kernel: "uneven", Items: lab.Size{n}, Group: groupOf(s, "uneven"),
 			Args: lab.Args{lab.Output(p, "dst", want), lab.Input(p, lengths)},
 		})
 		row.Set(busy, 100*divergenceBusy(lengths, warp))

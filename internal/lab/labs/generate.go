@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/lab"
 	"github.com/clkit-go/clkit/internal/parallel"
 )
@@ -70,6 +71,26 @@ func sameWords(got, want []uint32) error {
 // deviceRows leaves out Go's rows, which would squash the others in a chart of times.
 func deviceRows(s *lab.Session) []*lab.Row {
 	return slices.DeleteFunc(s.Rows(), func(row *lab.Row) bool { return row.Origin == lab.Host })
+}
+
+// usualGroup is the size of work-group that suits most kernels on a GPU.
+const usualGroup = 256
+
+// groupOf halves the usual size until one of the lab's kernels allows it.
+func groupOf(s *lab.Session, kernel string) lab.Size {
+	group := usualGroup
+	// A kernel is absent where the device lacks what it needs, and then is not launched.
+	if info, err := s.Program().Kernel(kernel); err == nil {
+		for group > max(info.MaxGroupSize, 1) {
+			group /= 2
+		}
+	}
+	return lab.Size{group}
+}
+
+// rangeOf is n work-items, a multiple of the usual group, for one of the lab's kernels.
+func rangeOf(s *lab.Session, kernel string, n int) cl.Range {
+	return cl.Range1D(n).Group(groupOf(s, kernel)[0])
 }
 
 // lacking returns a [lab.Variant]'s Lacks.

@@ -28,7 +28,7 @@ const (
 
 // layoutSkew keeps the number of particles off a power of two, at which all eight
 // arrays would compete for the same places in a cache. It is one work-group.
-const layoutSkew = 256
+const layoutSkew = usualGroup
 
 // particleLayout puts field f of particle i at i×particleStep + f×fieldStep.
 type particleLayout struct {
@@ -76,7 +76,7 @@ func layoutMove(s *lab.Session) {
 	src, dst := lab.Input(p, given), lab.Output(p, "dst", want)
 	dst.Cols = particleFields
 	measure := func(name, kernel string) *lab.Row {
-		return p.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{n}, Group: lab.Size{256}, Args: lab.Args{dst, src, n, float32(dt)}})
+		return p.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{n}, Group: groupOf(s, kernel), Args: lab.Args{dst, src, n, float32(dt)}})
 	}
 	plain := measure(structures.name, "move_structures")
 	vectors := measure("structures, read as vectors", "move_vectors")
@@ -107,7 +107,7 @@ func layoutFields(s *lab.Session) {
 			regenerate(s, want, func(i int) float32 { return particleTotal(i, fields) })
 			p.Measure(lab.Variant{
 				Name: layout.name, At: lab.At(fields), Work: &lab.Work{Bytes: 4 * (fields + 1) * n},
-				Kernel: "total_in_order", Items: lab.Size{n}, Group: lab.Size{256},
+				Kernel: "total_in_order", Items: lab.Size{n}, Group: groupOf(s, "total_in_order"),
 				Args: lab.Args{dst, src, layout.particleStep, layout.fieldStep, fields},
 			})
 		}
@@ -131,7 +131,7 @@ func layoutPicked(s *lab.Session) {
 		p := s.Problem(lab.Work{Bytes: 4 * (particleFields + 2) * len(picks)})
 		defer p.Close()
 		return p.Measure(lab.Variant{
-			Name: layout.name, Kernel: "total_picked", Items: lab.Size{len(picks)}, Group: lab.Size{256},
+			Name: layout.name, Kernel: "total_picked", Items: lab.Size{len(picks)}, Group: groupOf(s, "total_picked"),
 			Args: lab.Args{
 				lab.Output(p, "dst", want), lab.Input(p, layout.arrange(s, n)),
 				layout.particleStep, layout.fieldStep, particleFields, lab.Input(p, picks),

@@ -2,6 +2,7 @@ package labs
 
 import (
 	"errors"
+	"math/big"
 	"math/bits"
 	"slices"
 
@@ -15,7 +16,7 @@ func init() {
 		Summary: "global, constant, local, private and image memory; strides; samplers, as pictures",
 		Files:   []string{"memory_lookup.cl", "memory_stride.cl", "memory_sampler.cl"},
 		Experiments: []lab.Experiment{
-			{Name: "spaces", Title: "One table in five places", Run: memorySpaces},
+			{Name: "spaces", Title: "One table in each kind of memory", Run: memorySpaces},
 			{Name: "strides", Title: "Strides", Run: memoryStrides},
 			{Name: "samplers", Title: "Address modes and filtering", Run: memorySamplers},
 		},
@@ -34,7 +35,7 @@ const (
 
 func memorySpaces(s *lab.Session) {
 	s.Sweep("different entries", "")
-	table := generate(s, memoryEntries, func(i int) float32 { return float32(noiseAt(i) % 1000) })
+	table := memoryPrimes()
 	image := memoryTableImage(s, table)
 	same := memoryLookups(s, table, image, 1)
 	memoryLookups(s, table, image, 4)
@@ -45,6 +46,16 @@ func memorySpaces(s *lab.Session) {
 	s.Expect(apart["local"], apart["constant"], "the banks of local memory serve different addresses side by side")
 	s.Expect(apart["local"], apart["private"], "a private array with a computed index lies in memory, once for every work-item")
 	s.ConcludeBest(slices.DeleteFunc(s.Rows(), func(row *lab.Row) bool { return row.At != lab.At(memoryWarp) })...)
+}
+
+// memoryPrimes returns the table, which memory_lookup.cl also has written out.
+func memoryPrimes() (primes []float32) {
+	for n := int64(2); len(primes) < memoryEntries; n++ {
+		if big.NewInt(n).ProbablyPrime(0) {
+			primes = append(primes, float32(n))
+		}
+	}
+	return primes
 }
 
 // memoryTableImage returns nil where the device cannot hold the table as an image.
@@ -84,13 +95,17 @@ func memoryLookups(s *lab.Session, table []float32, image *cl.Image[float32], di
 	dst, buffer := lab.Output(p, "dst", want), lab.Input(p, table)
 
 	rows := map[string]*lab.Row{}
-	for _, space := range []string{"global", "constant", "local", "private", "image"} {
-		v := lab.Variant{Name: space, Kernel: "from_" + space, Items: lab.Size{n}, Group: lab.Size{256}, Args: lab.Args{dst, keys, n, lookups, buffer}}
-		if space == "image" {
-			v.Args[4], v.Lacks = image, lacking("images with one channel of floats", image != nil)
-		}
-		rows[space] = p.Measure(v)
+	measure := func(name, kernel, lacks string, table ...any) {
+		rows[name] = p.Measure(lab.Variant{
+			Name: name, Kernel: kernel, Lacks: lacks, Items: lab.Size{n}, Group: groupOf(s, kernel),
+			Args: append(lab.Args{dst, keys, n, lookups}, table...),
+		})
 	}
+	measure("global", "from_global", "", buffer)
+	measure("constant", "from_constant", "")
+	measure("local", "from_local", "", buffer)
+	measure("private", "from_private", "", buffer)
+	measure("image", "from_image", lacking("images with one channel of floats", image != nil), image)
 	return rows
 }
 
@@ -103,7 +118,7 @@ func memoryStrides(s *lab.Session) {
 	rows := map[int]*lab.Row{}
 	for stride := 1; stride <= 32; stride *= 2 {
 		rows[stride] = p.Measure(lab.Variant{
-			Name: "strided copy", At: lab.At(stride), Kernel: "strided", Items: lab.Size{n}, Group: lab.Size{256},
+			Name: "strided copy", At: lab.At(stride), Kernel: "strided", Items: lab.Size{n}, Group: groupOf(s, "strided"),
 			Args: lab.Args{dst, src, stride, bits.TrailingZeros(uint(n))},
 		})
 	}

@@ -25,14 +25,12 @@ func init() {
 			{Name: "range", Title: "Fast math far from zero", Run: precisionRange},
 		},
 		Starter: &lab.Starter{
-			Kernel: "sawtooth", Group: lab.Size{precisionGroup}, Items: "n",
+			Kernel: "sawtooth", Group: lab.Size{usualGroup}, Items: "n",
 			Contract: fmt.Sprintf("For every i below n, dst[i] is the sum of sin(k * src[i]) / k for k from 1 to terms, to within %g. "+
 				"src[i] is from 0 to 8, and terms is at most %d.", sawtoothTolerance, sawtoothTerms),
 		},
 	})
 }
-
-const precisionGroup = 256
 
 var relativeError = lab.Column{Name: "largest relative error"}
 
@@ -80,7 +78,7 @@ func precisionScale[T cl.Element](s *lab.Session, format numberFormat[T], n int,
 	dst := lab.Output(p, "dst", generate(s, n, func(i int) T { return format.round(factor * format.value(src.Values[i])) }))
 	row := p.Measure(lab.Variant{
 		Name: format.name, Kernel: "scale_" + format.name, Lacks: lacks,
-		Items: lab.Size{n / 4}, Group: lab.Size{precisionGroup}, Args: lab.Args{dst, src},
+		Items: lab.Size{n / 4}, Group: groupOf(s, "scale_float"), Args: lab.Args{dst, src},
 	})
 	row.Set(relativeError, largestOf(s, n, func(i int) float64 {
 		// FMA does not round the product, so it can see a double's error too.
@@ -173,7 +171,7 @@ func precisionSeries[T cl.Element](s *lab.Session, format numberFormat[T], sums 
 		return nil
 	}
 	v.Name, v.Kernel, v.Args = format.name, "series_"+format.name, lab.Args{dst, src, terms}
-	v.Items, v.Group = lab.Size{n / 2}, lab.Size{precisionGroup}
+	v.Items, v.Group = lab.Size{n / 2}, groupOf(s, "series_float")
 	row := p.Measure(v)
 	row.Set(relativeError, largestOf(s, n, errorAt))
 	return row

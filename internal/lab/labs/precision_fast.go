@@ -72,7 +72,7 @@ func precisionFast(s *lab.Session) {
 		before := len(s.Rows())
 		row := p.Measure(lab.Variant{
 			Name: form.name, Kernel: form.kernel, Program: form.program,
-			Items: lab.Size{n}, Group: lab.Size{precisionGroup}, Args: lab.Args{dst, src, n, terms},
+			Items: lab.Size{n}, Group: groupOf(s, form.kernel), Args: lab.Args{dst, src, n, terms},
 			Check: func() error {
 				worst, err := errorWithin(s, dst.Values, exact, limit)
 				found = append(found, worst)
@@ -101,7 +101,7 @@ func precisionFast(s *lab.Session) {
 func precisionRange(s *lab.Session) {
 	s.Sweep("largest x", "")
 	n, forms := lab.Pick(s, 256, 1<<12, 1<<16, 1<<20), sineForms(s)
-	launch := cl.Range1D(n).Group(min(precisionGroup, s.Info.MaxGroupSize))
+	launch := rangeOf(s, "sawtooth", n)
 	for reach := 1.0; reach <= 1e6; reach *= lab.Pick(s, 1e6, 100, 10, 10) {
 		p := s.Problem(lab.Work{At: lab.At(reach), NoCeiling: true})
 		src := lab.Input(p, generate(s, n, func(i int) float32 { return float32(reach * float64(noiseAt(i)) / (1 << 32)) }))

@@ -42,7 +42,7 @@ func streamsOverlap(s *lab.Session) {
 }
 
 func streamsKernels(s *lab.Session) {
-	w := newWorkload(s, streamsGroup)
+	w := newWorkload(s, groupOf(s, "advance")[0])
 	w.calibrate(500 * time.Microsecond)
 	w.before, w.after = w.upload, w.download
 	w.timed = []streamsStep{{"first kernel", w.launch}, {"second kernel", w.launch}, {"third kernel", w.launch}}
@@ -56,7 +56,7 @@ func streamsSweep(s *lab.Session, w *workload, gain string) {
 	p := s.Problem(lab.Work{Transfers: true})
 	typical := map[*lab.Row]streamsRun{}
 	for _, order := range []string{depthFirst, breadthFirst} {
-		for _, queues := range lab.Pick(s, []int{1, 3}, []int{1, 2, 4, 8}, []int{1, 2, 3, 4, 6, 8}, []int{1, 2, 3, 4, 6, 8}) {
+		for _, queues := range lab.Pick(s, []int{1, 2, 8}, []int{1, 2, 4, 8}, []int{1, 2, 3, 4, 6, 8}, []int{1, 2, 3, 4, 6, 8}) {
 			w.clearResults()
 			var runs []streamsRun
 			row := p.Measure(lab.Variant{Name: order, At: lab.At(queues), Check: w.check, Timed: func() (time.Duration, error) {
@@ -75,7 +75,7 @@ func streamsSweep(s *lab.Session, w *workload, gain string) {
 
 	deep, broad := s.Rows(depthFirst), s.Rows(breadthFirst)
 	last := len(deep) - 1
-	for _, row := range slices.Compact([]*lab.Row{deep[0], deep[1], deep[last], broad[1], broad[last]}) {
+	for _, row := range []*lab.Row{deep[0], deep[1], broad[1], deep[last], broad[last]} {
 		if run, found := typical[row]; found {
 			s.Timeline(fmt.Sprintf("Queues: %g, filled %s", row.At.Value, row.Variant), run.spans)
 		}

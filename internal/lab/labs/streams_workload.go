@@ -11,7 +11,6 @@ import (
 
 const (
 	streamsJobs   = 8 // and the most queues
-	streamsGroup  = 256
 	streamsFactor = 747796405
 )
 
@@ -35,6 +34,7 @@ type streamsStep struct {
 type workload struct {
 	s       *lab.Session
 	program *cl.Program
+	items   cl.Range
 	queues  []*cl.Queue
 	jobs    []*streamsJob
 	rounds  int
@@ -52,7 +52,7 @@ type streamsRun struct {
 
 // newWorkload makes jobs of n words each.
 func newWorkload(s *lab.Session, n int) *workload {
-	w := &workload{s: s, program: s.Program(), rounds: 1}
+	w := &workload{s: s, program: s.Program(), items: rangeOf(s, "advance", n), rounds: 1}
 	pinned := func() *cl.Pinned[uint32] {
 		memory := lab.Must(cl.NewPinned[uint32](s.Ctx, s.Device, n))
 		s.Defer(memory)
@@ -75,8 +75,7 @@ func (w *workload) upload(q *cl.Queue, job *streamsJob) *cl.Event {
 }
 
 func (w *workload) launch(q *cl.Queue, job *streamsJob) *cl.Event {
-	items := cl.Range1D(job.buffer.Len()).Group(min(streamsGroup, w.s.Info.MaxGroupSize))
-	return lab.Must(w.program.Launch(q, "advance", items, job.buffer, streamsFactor, w.rounds))
+	return lab.Must(w.program.Launch(q, "advance", w.items, job.buffer, streamsFactor, w.rounds))
 }
 
 func (w *workload) download(q *cl.Queue, job *streamsJob) *cl.Event {
