@@ -75,10 +75,14 @@ func (f heatField) runs(g group, localMemory, steps int) (plan, int) {
 }
 
 func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
-	// At the default depth the rows fill 64 registers, and the kernel needs about
-	// 160: a unit with 2¹⁶ holds 384 work-items. The halos take at most half of a group.
-	items := g.size()
-	depth := min(max(f.settings.Int("heat.depth", 32/f.size), 1), 31, items/4*4, localMemory/(4*items*f.size))
+	// At a depth of 8 floats the rows fill 64 registers, and the kernel needs about
+	// 160: a unit with 2¹⁶ holds 384 work-items. A compiler that is held to that
+	// finds room for 10. The halos take at most half of a group.
+	items, depth, limitsRegisters := g.size(), 32/f.size, f.info.HasExtension("cl_nv_compiler_options")
+	if limitsRegisters && f.size == 4 {
+		depth = 10
+	}
+	depth = min(max(f.settings.Int("heat.depth", depth), 1), 31, items/4*4, localMemory/(4*items*f.size))
 	if depth == 0 {
 		return f.naive(g, localMemory, steps)
 	}
@@ -103,7 +107,7 @@ func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
 		define("UNROLL", min(max(f.settings.Int("heat.unroll", unroll)/2, 1), 8)*2))
 
 	// One register too many would leave some groups to run after all the others.
-	if registers := f.settings.Int("heat.registers", max(1<<16/(items*perUnit)&^7, 64)); registers > 0 && f.info.HasExtension("cl_nv_compiler_options") {
+	if registers := f.settings.Int("heat.registers", max(1<<16/(items*perUnit)&^7, 64)); registers > 0 && limitsRegisters {
 		p.defines = append(p.defines, cl.Flags(fmt.Sprint("-cl-nv-maxrregcount=", min(registers, 255))))
 	}
 	return p, depth

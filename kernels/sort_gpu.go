@@ -48,6 +48,9 @@ func (s *sorting) tiling(hasPTX bool, groupLimit, localMemory int) (sortTiling, 
 	rows := 16
 	if s.keySize <= 4 && s.valueSize == 0 {
 		rows = 24
+		if hasPTX {
+			rows = 32
+		}
 	}
 	rows = min(max(s.settings.Int("sort.rows", rows), 1), 64)
 	for ; ; size = sortWholeTeams(size / 2) {

@@ -92,7 +92,13 @@ func chooseLayout(info cl.Info, settings schedule.Settings) layout {
 		return l
 	}
 	l.lanes, l.group = 1, setting("terrain.group", 128, 1, min(info.MaxGroupSize, info.MaxGroupShape[0]))
-	l.cols, l.rows = setting("terrain.cols", 128, 16, 1024), setting("terrain.rows", 32, 16, 1024)
+	// 64 rows take 42 KB. A device that allows a group 48 KB has several times that in
+	// each unit, whereas 64 KB tends to be all that there is.
+	rows := 32
+	if info.LocalMemory == 48<<10 {
+		rows = 64
+	}
+	l.cols, l.rows = setting("terrain.cols", 128, 16, 1024), setting("terrain.rows", rows, 16, 1024)
 	l.run, l.coarseRun = setting("terrain.run", 8, 1, 8), setting("terrain.coarse_run", 2, 1, 8)
 	for l.localMemory() >= info.LocalMemory && l.shrinkTile() {
 	}
