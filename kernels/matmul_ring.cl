@@ -17,10 +17,11 @@
 //   VECTOR                a type of 16 bytes
 //   TILE_ROWS, TILE_COLS  a work-group's part of dst
 //   STEP                  terms in a step
-//   A_VECTORS, B_VECTORS  vectors in a step of each panel
+//   A_VECTORS, B_VECTORS  vectors in a step of each panel; 0 for one that stays out of the ring
 //   GROUP_X, GROUP_Y      the work-group's shape
 //   STAGES                2, or with ASYNC more
 //   ASYNC                 whether there is cp.async
+//   IN_FLIGHT             with ASYNC: STAGES - 2, or one less to have two stages ready
 //   BAND                  see tile_position
 
 typedef VECTOR vector;
@@ -48,7 +49,7 @@ INLINE void end_copy(copier *c, int slot, __local vector *to) {}
 
 #define QUOTE(text) #text
 #define QUOTED(macro) QUOTE(macro)
-// Waits until only the newest STAGES - 2 steps are on their way.
+// Waits until only the newest IN_FLIGHT steps are on their way.
 INLINE void wait_for_copies(copier *c) { __asm__ volatile("cp.async.wait_group " QUOTED(IN_FLIGHT) ";" : : : "memory"); }
 
 INLINE void wait_for_all_copies(copier *c) { __asm__ volatile("cp.async.wait_group 0;" : : : "memory"); }
@@ -69,6 +70,8 @@ typedef struct {
     int item;
     int reading, writing; // where two stages start
 } ring;
+
+INLINE int next_stage(const ring *r) { return r->reading == (STAGES - 1) * STAGE_VECTORS ? 0 : r->reading + STAGE_VECTORS; }
 
 INLINE bool has_copy(const ring *r, int i, int vectors) { return (i + 1) * GROUP_SIZE <= vectors || i * GROUP_SIZE + r->item < vectors; }
 
@@ -100,7 +103,7 @@ INLINE void turn_ring(ring *r, copier *c, __local vector *stages)
     wait_for_copies(c);
     barrier(CLK_LOCAL_MEM_FENCE);
     r->writing = r->reading;
-    r->reading = r->reading == (STAGES - 1) * STAGE_VECTORS ? 0 : r->reading + STAGE_VECTORS;
+    r->reading = next_stage(r);
 }
 
 // Makes the first step of a tile's panels ready to be read.

@@ -160,7 +160,7 @@ func TestMatmulDefaults(t *testing.T) {
 }
 
 func TestMatmulWithEmulatedPTX(t *testing.T) {
-	dev, shapes := cltest.Device(t), []matmulShape{{131, 131, 133}, {128, 32, 128}, {1, 1, 1}}
+	dev, shapes := cltest.Device(t), []matmulShape{{131, 195, 133}, {128, 32, 128}, {1, 1, 1}}
 	if dev.InlinePTX(t.Context()) >= 80 {
 		t.Skip("the other tests run the real instructions here")
 	}
@@ -170,8 +170,27 @@ func TestMatmulWithEmulatedPTX(t *testing.T) {
 	if cltest.Full() {
 		matmulSingles.testCall(t, dev, form{name: "tiles", settings: "matmul.item_rows=16,matmul.item_cols=8"},
 			matmulSigned, []matmulShape{{131, 300, 133}, {1, 1, 1}}, kernels.EmulateMatmul)
-		matmulHalves.testCall(t, dev, form{name: "two stages", settings: "matmul.stages=2,matmul.warps=2"},
-			matmulSigned, shapes, kernels.EmulateMatmul)
+		for _, f := range matmulTensorForms {
+			matmulHalves.testCall(t, dev, f, matmulSigned, shapes, kernels.EmulateMatmul)
+		}
+	}
+}
+
+var matmulTensorForms = []form{
+	{name: "wide", settings: "matmul.warps=8,matmul.slab=128"},
+	{name: "shortest ring", settings: "matmul.stages=3,matmul.warps=1,matmul.ordered=0"},
+	{name: "both in the ring", settings: "matmul.direct=0,matmul.stages=2"},
+}
+
+func TestMatmulOnTensorCores(t *testing.T) {
+	dev := cltest.Device(t)
+	if dev.InlinePTX(t.Context()) < 80 {
+		t.Skip("needs NVIDIA's compute capability 8.0")
+	}
+	for _, f := range append([]form{{name: "default"}}, matmulTensorForms...) {
+		for _, fill := range []matmulFill{matmulSigned, matmulWild} {
+			matmulHalves.test(t, dev, f, fill, matmulShape{131, 195, 133}, matmulShape{128, 32, 128}, matmulShape{257, 1000, 516})
+		}
 	}
 }
 

@@ -113,9 +113,28 @@ type matmulTiling struct {
 	step, stages  int
 	size          int // of a packed element, in bytes
 	async, tensor bool
+	direct        bool // b stays out of the ring
 }
 
-func (t matmulTiling) localMemory() int { return t.stages * t.step * (t.rows + t.cols) * t.size }
+// stagedCols returns how many of the tile's columns pass through the ring.
+func (t matmulTiling) stagedCols() int {
+	if t.direct {
+		return 0
+	}
+	return t.cols
+}
+
+// stepsFor returns how many steps so many terms are packed in.
+func (t matmulTiling) stepsFor(depth int) int {
+	if t.direct {
+		return ceilDiv(depth, 2*t.step) * 2
+	}
+	return ceilDiv(depth, t.step)
+}
+
+func (t matmulTiling) localMemory() int {
+	return t.stages * t.step * (t.rows + t.stagedCols()) * t.size
+}
 
 // floatTiling returns the layout that the settings ask for, or the largest part of
 // it that fits the local memory.
@@ -154,27 +173,43 @@ func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTil
 
 // tensorGroup has a warp in each row.
 func (p *product[T]) tensorGroup() group {
-	return group{32, powerOfTwo(p.settings.Int("matmul.warps", 4), 1, 8)}
+	warps := 4
+	// Wider tiles ask less of the cache, but there must be enough to keep the device evenly busy.
+	if p.tensorsAreDirect() && p.n > 128 && ceilDiv(p.m, 128)*ceilDiv(p.n, 256) >= 3*p.info.ComputeUnits {
+		warps = 8
+	}
+	return group{32, powerOfTwo(p.settings.Int("matmul.warps", warps), 1, 8)}
 }
 
+func (p *product[T]) tensorsAreDirect() bool { return p.settings.Int("matmul.direct", 1) != 0 }
+
 func (p *product[T]) tensorTiling(g group, localMemory int) matmulTiling {
-	across := min(g.y, 2)
-	t := matmulTiling{group: g, rows: g.y / across * 64, cols: across * 64, step: 32, size: 2, async: true, tensor: true}
-	t.stages = min(max(p.settings.Int("matmul.stages", 3), 2), 8)
-	for t.stages > 2 && t.localMemory() > localMemory {
+	t := matmulTiling{group: g, rows: 128, cols: g.y * 32, step: 32, size: 2, async: true, tensor: true, direct: p.tensorsAreDirect()}
+	stages, fewest := 5, 3
+	if !t.direct {
+		across := min(g.y, 2)
+		t.rows, t.cols, stages, fewest = g.y/across*64, across*64, 3, 2
+	}
+	t.stages = min(max(p.settings.Int("matmul.stages", stages), fewest), 8)
+	for t.stages > fewest && t.localMemory() > localMemory {
 		t.stages--
 	}
-	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.Define("VECTOR", "uint4"))}
+	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.Define("VECTOR", "uint4"), mapFlag("DIRECT", t.direct),
+		mapFlag("ORDERED", p.settings.Int("matmul.ordered", 1) != 0))}
 	return t
 }
 
 func (p *product[T]) ringDefines(t matmulTiling, more ...cl.BuildOption) []cl.BuildOption {
 	if t.async {
-		more = append(more, define("ASYNC", 1), define("IN_FLIGHT", t.stages-2))
+		inFlight := t.stages - 2
+		if t.direct {
+			inFlight-- // its loads run ahead into the next stage
+		}
+		more = append(more, define("ASYNC", 1), define("IN_FLIGHT", inFlight))
 	}
 	return p.defines(append(more,
 		define("TILE_ROWS", t.rows), define("TILE_COLS", t.cols), define("STEP", t.step), define("STAGES", t.stages),
-		define("A_VECTORS", t.rows*t.step*t.size/16), define("B_VECTORS", t.cols*t.step*t.size/16),
+		define("A_VECTORS", t.rows*t.step*t.size/16), define("B_VECTORS", t.stagedCols()*t.step*t.size/16),
 		define("GROUP_X", t.group.x), define("GROUP_Y", t.group.y),
 		define("BAND", min(max(p.settings.Int("matmul.band", 16), 1), 1<<16)))...)
 }
@@ -237,14 +272,14 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 	if err != nil {
 		return nil, err
 	}
-	depth := p.packedDepth(t.step, max(down*t.rows, across*t.cols)*t.size, t.stages*t.step)
+	depth := p.packedDepth(t.stepsFor(1)*t.step, max(down*t.rows, across*t.cols)*t.size, t.stages*t.step)
 	factors := [2]struct {
 		src                                          cl.Memory
 		lines, lineStride, termStride, width, panels int
 	}{{p.a, p.m, p.k, 1, t.rows, down}, {p.b, p.n, 1, p.n, t.cols, across}}
 	var packed [2]cl.Memory
 	for i, f := range factors {
-		bytes := (f.panels*ceilDiv(depth, t.step) + t.stages - 1) * t.step * f.width * t.size
+		bytes := (f.panels*t.stepsFor(depth) + t.stages - 1) * t.step * f.width * t.size
 		if t.tensor {
 			packed[i], err = cl.Get[uint32](ctx, p.q.Device().Pool(), p.q, bytes/4)
 		} else {
@@ -257,13 +292,13 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 	}
 
 	return p.inSlabs(ctx, depth, func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
-		steps := ceilDiv(depth, t.step)
+		steps := t.stepsFor(depth)
 		for i, f := range factors {
 			args := []any{packed[i], f.src, first, f.lines, f.lineStride, f.termStride, depth, steps, f.width, f.panels}
 			lineBytes, terms := f.panels*f.width*t.size, steps*t.step
 			items := ceilDiv(lineBytes, 256) * ceilDiv(terms, 16) * 256
 			if t.tensor {
-				items, args = lineBytes*terms/16, append(args, i)
+				items, args = lineBytes*terms/64, append(args, i)
 			}
 			if _, err := p.each(ctx, t.matmulProgram, config{}, "matmul_pack", items, args...); err != nil {
 				return nil, err

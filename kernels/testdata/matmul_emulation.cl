@@ -36,6 +36,9 @@ INLINE void wait_for_all_copies(copier *c) { wait_group(c, 0); }
 // A warp's matrices, put together from its lanes' registers.
 typedef struct { float a[16][16], b[16][8]; } warp_matrices;
 #define KERNEL_LOCALS __local warp_matrices matrices[GROUP_Y];
+#define keep_order()
+#define add_now(a, b) ((a) + (b))
+#define bring_to_cache(at, wanted) ((void)*(volatile __global const uint *)(at))
 #define mma(a, b, sums) emulate_mma(matrices + get_local_id(1), a, b, sums)
 
 static __attribute__((noinline)) void spread(__local warp_matrices *w, int lane, uint4 a, uint2 b)
