@@ -2,8 +2,9 @@
 // these same kernels, then scan each tile from the total of all before it.
 //
 // The array is read twice, but no work-group waits for another, which OpenCL
-// does not promise to allow, and the order of additions is fixed. That order is
-// a shallow tree, so rounding errors stay small without any correction.
+// does not promise to allow (scan_sweep.cl is for devices that do). The order of
+// additions is a fixed, shallow tree, so rounding errors stay small without any
+// correction.
 //
 // The last tile's total is not needed. The others are taken from the end back
 // to the start, so that the scan begins with what is still in the cache.
@@ -55,35 +56,53 @@ INLINE void write_column(global element *tile, long left, int item, const elemen
     }
 }
 
-// Elements stay in registers. Only the vectors' totals go through local memory.
-GROUP_KERNEL void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n) {
-    local element of_vector[VECTORS * GROUP_SIZE] __attribute__((aligned(16)));
-    local element sums[2 * GROUP_SIZE];
-    const int item = item_in_group();
-    const long tile = get_group_id(0), start = tile * TILE;
-    const element before_tile = tile > 0 ? scanned_totals[tile - 1] : 0;
-    element x[COLUMN];
-    read_column(x, src + start, n - start, item, 0);
+// A work-item's part of a tile that is being scanned. Elements stay in registers,
+// and only the vectors' totals go through local memory. There a work-item takes a
+// run of neighbouring vectors.
+typedef struct {
+    element column[COLUMN];      // each with those before it in its vector added
+    element before[VECTORS + 1]; // the tile's sum up to each vector of the run, and up to its end
+} part;
+
+#define SCAN_LOCALS \
+    local element of_vector[VECTORS * GROUP_SIZE] __attribute__((aligned(16))); \
+    local element sums[2 * GROUP_SIZE]
+
+// Does all that needs nothing from other tiles.
+INLINE void begin_tile(part *p, global const element *src, long left, int item, local element *of_vector, local element *sums) {
+    element *x = p->column;
+    read_column(x, src, left, item, 0);
     UNROLLED(row, VECTORS) {
         UNROLLED(k, LANES - 1) x[row * LANES + k + 1] += x[row * LANES + k];
         of_vector[row * GROUP_SIZE + item] = x[row * LANES + LANES - 1];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    // Here a work-item takes a run of neighbouring vectors, and replaces the
-    // total of each by the sum of all that comes before it.
-    local element *run = of_vector + item * VECTORS;
-    element in_run[VECTORS + 1] = {0};
-    UNROLLED(k, VECTORS) in_run[k + 1] = in_run[k] + run[k];
-    const element before_run = sum_before(sums, item, in_run[VECTORS]);
-    UNROLLED(k, VECTORS) run[k] = before_tile + (before_run + in_run[k]);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    p->before[0] = 0;
+    UNROLLED(k, VECTORS) p->before[k + 1] = p->before[k] + of_vector[item * VECTORS + k];
+    const element before_run = sum_before(sums, item, p->before[VECTORS]);
+    UNROLLED(k, VECTORS + 1) p->before[k] += before_run;
+    UNROLLED(k, VECTORS) of_vector[item * VECTORS + k] = p->before[k];
+}
 
+// Writes the result. A barrier must lie between begin_tile and this.
+INLINE void end_tile(part *p, global element *dst, long left, int item, local const element *of_vector, element before_tile) {
     UNROLLED(row, VECTORS) {
-        const element before = of_vector[row * GROUP_SIZE + item];
-        UNROLLED(k, LANES) x[row * LANES + k] += before;
+        const element before = before_tile + of_vector[row * GROUP_SIZE + item];
+        UNROLLED(k, LANES) p->column[row * LANES + k] += before;
     }
-    write_column(dst + start, n - start, item, x);
+    write_column(dst, left, item, p->column);
+}
+
+GROUP_KERNEL void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n) {
+    SCAN_LOCALS;
+    const int item = item_in_group();
+    const long tile = get_group_id(0), start = tile * TILE;
+    const element before_tile = tile > 0 ? scanned_totals[tile - 1] : 0;
+    part p;
+    begin_tile(&p, src + start, n - start, item, of_vector, sums);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    end_tile(&p, dst + start, n - start, item, of_vector, before_tile);
 }
 
 #else

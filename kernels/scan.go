@@ -10,10 +10,15 @@ import (
 	"github.com/clkit-go/clkit/internal/arrays"
 )
 
-//go:embed scan.cl
-var scanKernels string
+var (
+	//go:embed scan.cl
+	scanKernels string
+	//go:embed scan_sweep.cl
+	scanSweepKernels string
 
-var scanSource = readingWith("scan.cl", scanKernels)
+	scanSource      = readingWith("scan.cl", scanKernels)
+	scanSweepSource = scanSource + "#line 1 \"scan_sweep.cl\"\n" + scanSweepKernels
+)
 
 // Scan computes
 //
@@ -46,14 +51,20 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 	if src.Len() == 0 {
 		return q.Marker()
 	}
+	scan, spare := scanLevel[T], 0
+	if scanSweeps(ctx, r) {
+		// A group holds its tile while it waits, so larger tiles keep more of the array on its way.
+		r.vectors = min(max(r.settings.Int("scan.vectors", min(4*r.size, 8)), 1), 8)
+		scan, spare = scanSweep[T], 256
+	}
 	// A group keeps vectors + 2 elements for each work-item in local memory.
-	for r.vectors > 1 && int64((r.vectors+2)*r.group.size()*r.size) >= r.info.LocalMemory {
+	for r.vectors > 1 && int64(((r.vectors+2)*r.group.size()+spare)*r.size) >= r.info.LocalMemory {
 		r.vectors /= 2
 	}
 	// All launches must agree on the tile, so if the device refuses the work-group
-	// of any, all start again. Only the last one writes to dst.
+	// of any, all start again. Nothing has been written to dst by then.
 	for {
-		event, err := scanLevel(ctx, r, dst, src)
+		event, err := scan(ctx, r, dst, src)
 		if !errors.Is(err, cl.ErrArgument) || r.config.group != nil || r.group.size() == 1 {
 			return event, err
 		}
@@ -61,12 +72,59 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 	}
 }
 
-// scanLevel scans src, and calls itself for the totals of its tiles.
-func scanLevel[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T]) (*cl.Event, error) {
-	element := bitsType[r.size] // only unsigned overflow is defined
+func scanDefines[T Number]() []cl.BuildOption {
+	element := bitsType[sizeOf[T]()] // only unsigned overflow is defined
 	if arrays.IsFloat[T]() {
 		element = typeName[T]()
 	}
+	return []cl.BuildOption{cl.FileName("reduce_common.cl"), cl.Define("ELEMENT", element)}
+}
+
+// scanSweeps reports whether to scan in one sweep. That is right on any device with
+// 64-bit atomics, but fast only where groups start in order and keep running.
+func scanSweeps(ctx context.Context, r reading) bool {
+	if !r.inTiles || r.settings.Int("scan.sweep", 1) == 0 {
+		return false
+	}
+	return scanHasPTX(ctx, r) || r.settings.Int("scan.sweep", 0) != 0 && r.info.HasExtension("cl_khr_int64_base_atomics")
+}
+
+func scanHasPTX(ctx context.Context, r reading) bool { return r.q.Device().InlinePTX(ctx) >= 70 }
+
+// scanSweep queues the kernels of scan_sweep.cl.
+func scanSweep[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T]) (*cl.Event, error) {
+	tiles := ceilDiv(src.Len(), r.tile(r.group))
+	// The kernel for leftovers may need more registers than a larger group could have.
+	if tiles == 1 || r.group.size() > 256 {
+		return scanLevel(ctx, r, dst, src)
+	}
+	board, err := cl.Get[uint64](ctx, r.q.Device().Pool(), r.q, 1+tiles+tiles*ceilDiv(r.size, 4))
+	if err != nil {
+		return nil, err
+	}
+	defer board.Close()
+	if _, err := board.Fill(r.q, 0); err != nil {
+		return nil, err
+	}
+	defines := append(scanDefines[T](), mapFlag("PTX", scanHasPTX(ctx, r)))
+	run := func(kernel string, groups int, more ...any) (*cl.Event, error) {
+		return launch(ctx, r.q, scanSweepSource, config{group: &r.group}, r.group, func(g group, _ int) plan {
+			return r.plan(kernel, g, groups, defines, append([]any{dst, src, src.Len(), board, tiles}, more...)...)
+		})
+	}
+	if _, err := run("scan_sweep", tiles, min(r.settings.Int("scan.patience", 1<<14), 1<<20)); err != nil {
+		return nil, err
+	}
+	event, err := run("scan_leftovers", 1)
+	if errors.Is(err, cl.ErrArgument) {
+		// Not ErrArgument, on which the caller would start again: dst has changed, and may be src.
+		return nil, errors.New("after the sweep: " + err.Error())
+	}
+	return event, err
+}
+
+// scanLevel scans src, and calls itself for the totals of its tiles.
+func scanLevel[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T]) (*cl.Event, error) {
 	tile := r.tile(r.group)
 	if !r.inTiles {
 		// More blocks would make chains of additions too long for what is promised.
@@ -77,7 +135,7 @@ func scanLevel[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T])
 			args = append(args, tile)
 		}
 		return launch(ctx, r.q, scanSource, config{group: &r.group}, r.group, func(g group, _ int) plan {
-			return r.plan(kernel, g, tiles, []cl.BuildOption{cl.FileName("reduce_common.cl"), cl.Define("ELEMENT", element)}, args...)
+			return r.plan(kernel, g, tiles, scanDefines[T](), args...)
 		})
 	}
 

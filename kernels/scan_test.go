@@ -69,8 +69,13 @@ func TestScanAroundTileEdges(t *testing.T) {
 func TestScanIsAccurateAndRepeats(t *testing.T) {
 	inputs := readingFractions(t, 1<<20)
 	inputs["three levels of tiles"] = slices.Repeat([]float32{0.1}, 1<<24+9001)
+	forms := readingForms
+	if cltest.Full() {
+		forms = append(slices.Clip(forms), form{name: "one sweep", settings: "schedule=gpu,scan.sweep=1"},
+			form{name: "two sweeps", settings: "schedule=gpu,scan.sweep=0"})
+	}
 	for name, values := range inputs {
-		eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
+		eachReading(t, cltest.Device(t), forms, func(c readingCase) {
 			got, want := scanWith(c, values, true), 0.0
 			for i, x := range values {
 				if want += float64(x); !(math.Abs(float64(got[i])-want) <= 1e-5*want) {
@@ -82,6 +87,43 @@ func TestScanIsAccurateAndRepeats(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Small tiles make a tree of three levels. With no patience, every tile but the first is a leftover.
+func TestScanInOneSweep(t *testing.T) {
+	dev := cltest.Device(t)
+	if dev.InlinePTX(t.Context()) < 70 && !dev.Info().HasExtension("cl_khr_int64_base_atomics") {
+		t.Skip("needs 64-bit atomics")
+	}
+	const sweep, tile = "schedule=gpu,scan.sweep=1,scan.group=8,scan.vectors=2", 8 * 2 * 4
+	forms := []form{
+		{name: "patient", settings: sweep},
+		{name: "hasty", settings: sweep + ",scan.patience=1"},
+		{name: "no patience", settings: sweep + ",scan.patience=0"},
+	}
+	fractions := readingFractions(t, 2100*tile+5)["random"]
+	var first []float32
+	eachReading(t, dev, forms, func(c readingCase) {
+		lengths := []int{tile + 1, 32 * tile, 32*tile + 1, 1024*tile + 1, len(fractions)}
+		scanCheck[float32](c, lengths)
+		if cltest.Full() {
+			scanCheck[uint8](c, lengths)
+			scanCheck[int64](c, lengths)
+		}
+		got := scanWith(c, fractions, true)
+		if first == nil {
+			first = got
+		}
+		must(c.T, arrays.Equal(got, first))
+	})
+}
+
+func TestScanInOneSweepUnderOclgrind(t *testing.T) {
+	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
+		const sweep = "schedule=gpu,scan.sweep=1,scan.group=3,scan.vectors=1"
+		forms := []form{{name: "patient", settings: sweep}, {name: "no patience", settings: sweep + ",scan.patience=0"}}
+		eachReading(t, dev, forms, func(c readingCase) { scanCheck[float32](c, []int{34*12 + 5}) })
+	})
 }
 
 func TestScanSpecialValues(t *testing.T) {
