@@ -40,7 +40,7 @@ func (s *Session) filled(n int) *cl.Buffer[float32] {
 // rate returns billions a second for a command at its best: a ceiling must not
 // sink because something else used the device meanwhile.
 func (s *Session) rate(amount int, command func() (*cl.Event, error)) float64 {
-	run := func() time.Duration { return Must(Must(command()).Duration(s.Ctx)) }
+	run := func() time.Duration { return s.onEitherClock(command, true) }
 	run()
 	return float64(amount) / float64(s.sample(run).best)
 }
@@ -94,7 +94,7 @@ func (s *Session) arithmeticRate(vector string, lanes, groups, group int) float6
 		// The chains settle at 2, far from overflow and from slow subnormal numbers.
 		return s.instruments().Launch(s.Queue, "arithmetic_"+vector, cl.Range1D(groups*group).Group(group), data, float32(0.5), float32(1), rounds)
 	}
-	took := func() time.Duration { return Must(Must(run()).Duration(s.Ctx)) }
+	took := func() time.Duration { return s.onEitherClock(run, true) }
 	for s.Scale != Tiny && rounds < 1<<20 && min(took(), took()) < longEnough {
 		rounds *= 2
 	}

@@ -88,6 +88,22 @@ func TestTimeCoversEveryCommand(t *testing.T) {
 	requireLines(t, o.Failures)
 }
 
+func TestStoppedClockGivesWayToTheHosts(t *testing.T) {
+	o := outcomeOf(t, func(s *Session) {
+		s.deviceClock().stopped = true
+		defer func() { s.deviceClock().stopped = false }()
+		const hostWork = time.Millisecond
+		got := s.onEitherClock(func() (*cl.Event, error) {
+			time.Sleep(hostWork)
+			return s.Queue.Marker()
+		}, true)
+		if got < hostWork {
+			t.Errorf("the time is %v", got)
+		}
+	})
+	requireLines(t, o.Notes, "by the host's clock")
+}
+
 func TestInOutIsRestoredForEveryRun(t *testing.T) {
 	o := outcomeOf(t, func(s *Session) {
 		p := s.Problem(Work{})

@@ -105,6 +105,7 @@ type deviceClock struct {
 	sink    *cl.Buffer[uint32] // freed with the device
 	turns   int                // enough to spin for headStart
 	pause   time.Duration
+	stopped bool // the driver reports times that mean nothing, as older Mesa does
 }
 
 const headStart = 400 * time.Microsecond
@@ -116,8 +117,9 @@ func (s *Session) deviceClock() *deviceClock {
 	c := &deviceClock{program: s.instruments(), sink: Must(cl.Alloc[uint32](s.Ctx, s.Device, 1)), turns: 64}
 	// The least of three, since one run may have been interrupted.
 	spun := func() time.Duration { return Must(c.spin(s, c.turns).Duration(s.Ctx)) }
-	for c.turns < 1<<22 && min(spun(), spun(), spun()) < headStart {
+	for !c.stopped && min(spun(), spun(), spun()) < headStart {
 		c.turns *= 2
+		c.stopped = c.turns > 1<<22 // no device takes so many turns so quickly
 	}
 	var pauses []time.Duration
 	for range 9 {
@@ -131,6 +133,19 @@ func (s *Session) deviceClock() *deviceClock {
 
 func (c *deviceClock) spin(s *Session, turns int) *cl.Event {
 	return Must(c.program.Launch(s.Queue, "spin", cl.Range1D(1).Group(1), c.sink, turns))
+}
+
+// onEitherClock times commands by the device's clock, unless that is stopped. One
+// that is known to be alone needs no help in finding its start.
+func (s *Session) onEitherClock(run func() (*cl.Event, error), alone bool) time.Duration {
+	switch {
+	case s.deviceClock().stopped:
+		s.Note("This driver does not time its commands, so times are by the host's clock, and include the delay of a launch.")
+		return s.onHostClock(func() { Must(run()) })
+	case alone:
+		return Must(Must(run()).Duration(s.Ctx))
+	}
+	return s.onDeviceClock(run)
 }
 
 func (s *Session) onDeviceClock(run func() (*cl.Event, error)) time.Duration {

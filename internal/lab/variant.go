@@ -139,11 +139,8 @@ func (s *Session) trial(v Variant, k *Kernel) trial {
 	case k != nil:
 		run = func() (*cl.Event, error) { return k.Launch(v.Args...) }
 	}
-	switch {
-	case v.HostClock:
+	if v.HostClock {
 		return func() time.Duration { return s.onHostClock(func() { Must(run()) }) }
-	case k != nil && v.Steps == nil:
-		return func() time.Duration { return Must(Must(run()).Duration(s.Ctx)) }
 	}
-	return func() time.Duration { return s.onDeviceClock(run) }
+	return func() time.Duration { return s.onEitherClock(run, k != nil && v.Steps == nil) }
 }
