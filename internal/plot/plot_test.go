@@ -3,6 +3,7 @@ package plot
 import (
 	"encoding/csv"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -74,7 +75,7 @@ func parse(t failer, chart Chart) (elements []element) {
 	svg := chart.SVG()
 	for decoder := xml.NewDecoder(strings.NewReader(svg)); ; {
 		token, err := decoder.Token()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return elements
 		} else if err != nil {
 			t.Fatalf("%v in\n%s", err, svg)
