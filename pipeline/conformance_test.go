@@ -126,6 +126,23 @@ func TestSchedulesAgreeWithGoAtTileEdges(t *testing.T) {
 	})
 }
 
+// Groups away from the edges have a loop without checks, if the rows are aligned.
+// These sizes bring the last such strip and block up to the edges, and past them.
+func TestInteriorGroups(t *testing.T) {
+	cases := []trial{{"gauss:0.6,sobel", 1, f32, u8, clamp, false}}
+	if cltest.Full() {
+		cases = append(cases, allTrials()...)
+	}
+	ctx := schedule.With(schedule.Force(t.Context(), schedule.GPU), smallTiles+",fused.interior=2")
+	sizes := []image.Point{{240, 36}, {244, 37}, {248, 38}, {363, 41}, {488, 40}, {496, 45}}
+	for _, c := range cases {
+		t.Run(c.chain, func(t *testing.T) {
+			t.Parallel()
+			c.check(ctx, t, cltest.Device(t), sizes, nil)
+		})
+	}
+}
+
 func TestDefaultTiles(t *testing.T) {
 	cases := trials[:1]
 	if cltest.Full() {
@@ -199,5 +216,7 @@ func TestGPUScheduleUnderOclgrind(t *testing.T) {
 			}
 			c.check(ctx, t, dev, sizes, nil)
 		}
+		interior := trial{"sobel,erode", 1, f32, f32, clamp, false}
+		interior.check(schedule.With(ctx, "fused.interior=2,fused.columns=2,fused.rows=4"), t, dev, []image.Point{{122, 14}}, nil)
 	})
 }

@@ -50,7 +50,8 @@ func (s *cpuSchedule) bytes() (n int) {
 	return n
 }
 
-func (s *cpuSchedule) groupSize() int { return 1 }
+func (s *cpuSchedule) groupSize() int   { return 1 }
+func (s *cpuSchedule) registerCap() int { return 0 }
 
 func (s *cpuSchedule) method() string {
 	return fmt.Sprintf("CPU schedule, strips of up to %d columns", s.strip)

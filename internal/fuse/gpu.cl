@@ -13,6 +13,9 @@
 // to each side in a line of local memory, where its neighbours have put them.
 // So every value is computed once, except in the halo and in the few steps that
 // fill the rings before the strip's first row.
+//
+// Most groups never come near the image's edges. They take a second copy of the
+// loop, from which the compiler has dropped all the code for edges.
 
 #define STRIP (ITEMS * COLUMNS)
 #define EACH_COLUMN UNROLLED(i, COLUMNS)
@@ -46,8 +49,9 @@ INLINE void map_columns(local int *cells, int item, int left, int width) {
     }
 }
 
-INLINE void share(local float *line, const float *own, int item) {
-    EACH_COLUMN line[cell_of(item, i)] = own[i];
+// Away from the edges, only the columns within radius of a neighbour are read.
+INLINE void share(local float *line, const float *own, int item, int radius, bool edges) {
+    EACH_COLUMN if (edges || i < radius || i >= COLUMNS - radius) line[cell_of(item, i)] = own[i];
 }
 
 // A ring holds a window's rows, oldest first, each COLUMNS + 2 * radius wide.
@@ -108,23 +112,53 @@ INLINE const float *cut(float *window, const float *ring, int rows, int radius, 
     return window;
 }
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+// Which strip this group takes, and which block of rows. Groups start in the order
+// of their numbers. Those at the edges are slower, so they come first: the outer
+// strips, and then the last block of the others.
+INLINE int2 own_block(void) {
+    const uint strips = get_num_groups(0), blocks = get_num_groups(1), outer = min(strips, 2u);
+    const uint n = (uint)get_group_id(1) * strips + (uint)get_group_id(0);
+    if (n < outer * blocks) return (int2)(n % outer * (strips - 1), n / outer);
+    const uint rest = n - outer * blocks, inner = strips - outer;
+    return (int2)(1 + rest % inner, (rest / inner + blocks - 1) % blocks);
+}
+
+// NVIDIA's compiler ignores a cap on registers if it is told the group's size.
+kernel
+#if REGISTER_CAP == 0
+__attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+#endif
 void fused(
     /* PARAMETERS */
     int width, int height, int rows,
     int part_x, int part_y, int whole_width, int whole_height)
 {
     const int item = get_local_id(0);
-    const int left = (int)get_group_id(0) * (STRIP - 2 * HALO) - HALO;
+    const int2 block = own_block();
+    const int left = block.x * (STRIP - 2 * HALO) - HALO;
     const int x = left + item * COLUMNS;
-    const int top = (int)get_group_id(1) * rows, bottom = min(top + rows, height);
+    const int top = block.y * rows, bottom = min(top + rows, height);
     const bool reads = x < width + HALO;
     const bool writes = x >= left + HALO && x < left + STRIP - HALO && x < width;
     const int first = top - 2 * LEAD;
 
     /* SETUP */
 
-    for (int batch = first; batch < bottom; batch += UNROLL) {
+#if INTERIOR_UNROLL > 0
+    if (aligned && left >= 0 && left + STRIP <= width && first >= 0 && bottom + LEAD + AHEAD + INTERIOR_UNROLL <= height) {
+        const bool edges = false;
+        ROLLED for (int batch = first; batch < bottom; batch += INTERIOR_UNROLL) {
+            UNROLLED(step, INTERIOR_UNROLL) {
+                const int y = batch + step;
+                /* STEP */
+            }
+        }
+        return;
+    }
+#endif
+
+    const bool edges = true;
+    ROLLED for (int batch = first; batch < bottom; batch += UNROLL) {
         UNROLLED(step, UNROLL) {
             const int y = batch + step;
             /* STEP */

@@ -15,12 +15,13 @@ var gpuSkeleton string
 // gpuSchedule fills in gpu.cl, whose header explains the method.
 type gpuSchedule struct {
 	*layout
-	target  target.Target
-	items   int      // in a work-group
-	columns int      // that an item owns
-	unroll  int      // steps in the loop's body
-	ahead   int      // rows of each load in flight; divides unroll
-	shared  []*value // the windows that read their neighbours' columns, one line each
+	target   target.Target
+	items    int      // in a work-group
+	columns  int      // that an item owns
+	unroll   int      // steps in the loop's body
+	interior int      // the same in the loop for groups away from the edges; 0 for no such loop
+	ahead    int      // rows of each load in flight; divides both
+	shared   []*value // the windows that read their neighbours' columns, one line each
 	// copies is how many sets of lines there are. A line must not be written
 	// again while slow items still read it. Another barrier in the step sees to
 	// that; where there is none, steps take turns with two sets.
@@ -32,6 +33,10 @@ func newGPUSchedule(t target.Target, l *layout) *gpuSchedule {
 	s.items = t.GroupSize(max(t.Settings.Int("fused.items", 128), 32))
 	s.ahead = min(max(t.Settings.Int("fused.ahead", 2), 1), 8)
 	s.unroll = target.RoundUp(min(max(t.Settings.Int("fused.unroll", 2), 1), 16), s.ahead)
+	if t.Info.Kind != cl.CPU { // a CPU's compiler is very slow over a second loop with barriers
+		s.interior = 2
+	}
+	s.interior = target.RoundUp(min(t.Settings.Int("fused.interior", s.interior), 16), s.ahead)
 	s.shared = l.where(func(v *value) bool { return v.isWindow() && v.op.RadiusX > 0 })
 	if !slices.ContainsFunc(s.shared, func(v *value) bool { return v.phase != s.shared[0].phase }) {
 		s.copies = 2
@@ -69,6 +74,27 @@ func (s *gpuSchedule) registers() int {
 		n += s.ahead * s.words(ld.channels, ld.depth.Size())
 	}
 	return n
+}
+
+// registerCap returns the limit that the compiler is given, or 0 for none. Left
+// alone, it serves the loop for edges, and so fewer groups fit a compute unit.
+// With 128 and 168 registers, 16 and 12 warps do.
+func (s *gpuSchedule) registerCap() int {
+	if !s.target.Info.HasExtension("cl_nv_compiler_options") {
+		return 0
+	}
+	limit := 0
+	switch needed := s.registers(); {
+	case needed > 168:
+	case needed > 144:
+		limit = 168
+	case needed > 96:
+		limit = 128
+	}
+	if limit = s.target.Settings.Int("fused.cap", limit); limit == 0 {
+		return 0
+	}
+	return min(max(limit, 32), 255)
 }
 
 func (s *gpuSchedule) fits() bool {
@@ -121,10 +147,10 @@ func (s *gpuSchedule) delay(v *value) (steps int) {
 // every group spends some steps on filling its rings.
 func (s *gpuSchedule) split(width, height int) (cl.Range, int) {
 	strips := target.CeilDiv(width, s.items*s.columns-2*s.halo())
-	wanted := s.target.Info.ComputeUnits * s.target.Settings.Int("fused.groups", 24)
+	wanted := s.target.Info.ComputeUnits * s.target.Settings.Int("fused.groups", 32)
 	rows := max(target.CeilDiv(height, max(wanted/strips, 1)), 4*s.lead)
 	rows = max(s.target.Settings.Int("fused.rows", rows), 1)
-	rows = target.RoundUp(rows+2*s.lead, s.unroll) - 2*s.lead
+	rows = target.RoundUp(rows+2*s.lead, max(s.unroll, s.interior)) - 2*s.lead
 	return cl.Range2D(strips*s.items, target.CeilDiv(height, rows)).Group(s.items, 1), rows
 }
 
@@ -135,6 +161,8 @@ func (s *gpuSchedule) write(defines, setup, step *code) string {
 	defines.define("PADDING", s.padding(), "items' worth of columns that the widest window reaches")
 	defines.define("LEAD", s.lead, "rows that the first load is ahead of the store")
 	defines.define("UNROLL", s.unroll, "steps in the loop's body")
+	defines.define("INTERIOR_UNROLL", s.interior, "the same away from the edges")
+	defines.define("REGISTER_CAP", s.registerCap(), "the compiler's limit on a work-item's registers, or 0")
 	defines.define("AHEAD", s.ahead, "rows of each load in flight")
 	s.writeSetup(setup)
 	for phase := s.phase; phase >= 0; phase-- {
@@ -150,7 +178,7 @@ func (s *gpuSchedule) write(defines, setup, step *code) string {
 		for c, v := range s.results {
 			step.line("EACH_COLUMN pack(packed, dst, i, %d, %s);", c, s.sample(v, 0))
 		}
-		step.line("put(packed, dst, x, y, COLUMNS);")
+		step.line("put(packed, dst, x, y, COLUMNS, edges);")
 	})
 	return gpuSkeleton
 }
@@ -173,18 +201,28 @@ func (s *gpuSchedule) writeSetup(c *code) {
 		c.line("map_columns(cells, item, left, width);")
 		c.line("const bool near_edge = reads && (x < %d || x + COLUMNS + %[1]d > width);", s.widestRadius())
 	}
+	aligned := "runs_are_aligned(dst, COLUMNS)"
+	for _, src := range s.sources {
+		if src.gather == nil {
+			aligned += fmt.Sprintf(" && runs_are_aligned(src%d, COLUMNS)", src.index)
+		}
+	}
+	c.line("const bool aligned = %s;", aligned)
 	for _, ld := range s.loads {
 		c.line("uint %s[AHEAD][%d] = {{0}};", ld.name, s.words(ld.channels, ld.depth.Size()))
-		c.block("UNROLLED(step, AHEAD)", func() { s.writeFetch(c, ld, fmt.Sprintf("first + step + %d", ld.lead)) })
+		c.block("UNROLLED(step, AHEAD)", func() {
+			c.line("const bool edges = true;")
+			s.writeFetch(c, ld, fmt.Sprintf("first + step + %d", ld.lead))
+		})
 	}
 }
 
 func (s *gpuSchedule) writeFetch(c *code, ld *load, row string) {
 	if ld.gather == nil {
-		c.line("if (reads) fetch(%s[step %% AHEAD], src%d, x, %s, COLUMNS);", ld.name, ld.index, row)
+		c.line("if (!edges || reads) fetch(%s[step %% AHEAD], src%d, x, %s, COLUMNS, edges);", ld.name, ld.index, row)
 		return
 	}
-	c.block("if (reads)", func() {
+	c.block("if (!edges || reads)", func() {
 		writeGather(c, ld.source, "x", row, "UNROLLED(k, COLUMNS)", "COLUMNS")
 		c.line("fetch_from(%s[step %% AHEAD], src%d, places, COLUMNS);", ld.name, ld.index)
 	})
@@ -222,7 +260,7 @@ func (s *gpuSchedule) writeRings(c *code, phase int) {
 		if v.op.RadiusX == 0 {
 			c.line("take_own(%s, %s);", next(v), own(v))
 		} else {
-			c.line("share(%s, %s, item);", line(v), own(v))
+			c.line("share(%s, %s, item, %d, edges);", line(v), own(v), v.op.RadiusX)
 			shared = append(shared, v)
 		}
 		if mendsColumns(v) {
@@ -240,7 +278,7 @@ func (s *gpuSchedule) writeRings(c *code, phase int) {
 		c.line("take_shared(%s_row, %s, %s, item, %d);", v.name, own(v), line(v), v.op.RadiusX)
 	}
 	if len(mapped) > 0 {
-		c.block("if (near_edge)", func() {
+		c.block("if (edges && near_edge)", func() {
 			for _, v := range mapped {
 				c.line("take_mapped(%s_row, cells, %s, item, %d);", v.name, line(v), v.op.RadiusX)
 			}
@@ -251,7 +289,7 @@ func (s *gpuSchedule) writeRings(c *code, phase int) {
 		for _, v := range mended {
 			above, below = max(above, v.op.RadiusY-v.lead), max(below, v.op.RadiusY+v.lead)
 		}
-		c.block(fmt.Sprintf("if (y < %d || y + %d >= height)", above, below), func() {
+		c.block(fmt.Sprintf("if (edges && (y < %d || y + %d >= height))", above, below), func() {
 			for _, v := range mended {
 				c.line("mend_rows(%s_ring, %d, %d, %s, height);", v.name, windowHeight(v), v.op.RadiusX, rowAt(v.lead))
 			}

@@ -33,6 +33,7 @@ type stripSchedule interface {
 	// method says in a few words how the work is laid out.
 	method() string
 	groupSize() int
+	registerCap() int
 	// write returns the .cl file that holds the kernel's skeleton, and writes
 	// the code for its gaps.
 	write(defines, setup, step *code) (skeleton string)
@@ -68,6 +69,14 @@ func (k *Kernel) Method() string { return "generated; " + k.schedule.method() }
 
 // GroupSize returns the number of work-items in a group.
 func (k *Kernel) GroupSize() int { return k.schedule.groupSize() }
+
+// Flags returns what the compiler must be told beside the source.
+func (k *Kernel) Flags() string {
+	if limit := k.schedule.registerCap(); limit > 0 {
+		return fmt.Sprint("-cl-nv-maxrregcount=", limit)
+	}
+	return ""
+}
 
 // HasUserSource reports whether a user wrote part of the program.
 func (k *Kernel) HasUserSource() bool {

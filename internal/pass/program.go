@@ -71,7 +71,8 @@ type program struct {
 	target target.Target
 	method string
 	source string
-	items  int // in a work-group
+	flags  string // for the compiler
+	items  int    // in a work-group
 	// foreign says that part of the source is a user's, and may call any function.
 	foreign bool
 	built   lazy[cl.Program]
@@ -89,7 +90,7 @@ func (p *program) Compile(ctx context.Context) error {
 func (p *program) build(ctx context.Context) (*cl.Program, error) {
 	return p.built.get(func() (*cl.Program, error) {
 		// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
-		flags := "-w"
+		flags := "-w " + p.flags
 		if !p.foreign {
 			flags += " " + builtins.Flag
 		}

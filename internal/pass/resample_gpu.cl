@@ -39,5 +39,5 @@ GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *
 
     uint words[WORDS(OUTPUTS, CHANNELS, DST_SIZE)] = {0};
     UNROLLED(j, OUTPUTS) UNROLLED(c, CHANNELS) pack(words, dst, j, c, sums[j][c]);
-    put(words, dst, y, x, OUTPUTS);
+    put(words, dst, y, x, OUTPUTS, true);
 }

@@ -38,22 +38,35 @@ INLINE void fetch_from(uint *words, raster r, const int2 *places, int count) {
     }
 }
 
+// The widest access, of 16, 8 or 4 bytes, that a run of count pixels is made of; else 1.
+INLINE int access_size(raster r, int count) {
+    const int bytes = count * r.channels * r.size;
+    return bytes % 16 == 0 ? 16 : bytes % 8 == 0 ? 8 : bytes % 4 == 0 ? 4 : 1;
+}
+
+// Whether, in every row, each run that starts at a multiple of count is aligned for that access.
+INLINE bool runs_are_aligned(raster r, int count) {
+    return ((uint)(size_t)r.bytes | (uint)r.width * (r.channels * r.size)) % access_size(r, count) == 0;
+}
+
 // Fetches count pixels, at most 16, from (x, y) rightwards, by the border rule.
-INLINE void fetch(uint *words, raster r, int x, int y, int count) {
-    const int bytes = count * r.channels * r.size, row = border_index(y, r.height);
-    const bool inside = x >= 0 && x + count <= r.width && row >= 0;
+// A caller who knows them to be in the image, and aligned, can do without checks.
+INLINE void fetch(uint *words, raster r, int x, int y, int count, bool checks) {
+    const int bytes = count * r.channels * r.size, access = access_size(r, count);
+    const int row = checks ? border_index(y, r.height) : y;
     global const uchar *at = pixel_address(r, x, row);
-    if (inside && bytes % 16 == 0 && (size_t)at % 16 == 0) {
+    const bool direct = !checks || (x >= 0 && x + count <= r.width && row >= 0 && (size_t)at % access == 0);
+    if (direct && access == 16) {
         UNROLLED(k, bytes / 16) {
             const uint4 v = ((global const uint4 *)at)[k];
             words[4 * k] = v.x, words[4 * k + 1] = v.y, words[4 * k + 2] = v.z, words[4 * k + 3] = v.w;
         }
-    } else if (inside && bytes % 16 == 8 && (size_t)at % 8 == 0) {
+    } else if (direct && access == 8) {
         UNROLLED(k, bytes / 8) {
             const uint2 v = ((global const uint2 *)at)[k];
             words[2 * k] = v.x, words[2 * k + 1] = v.y;
         }
-    } else if (inside && bytes % 8 == 4 && (size_t)at % 4 == 0) {
+    } else if (direct && access == 4) {
         UNROLLED(k, bytes / 4) words[k] = ((global const uint *)at)[k];
     } else {
         int2 places[16];
@@ -91,21 +104,22 @@ INLINE void pack(uint *words, raster r, int i, int c, float v) {
 }
 
 // Writes those of count packed pixels from (x, y) rightwards that are in the image.
-INLINE void put(const uint *words, raster r, int x, int y, int count) {
+INLINE void put(const uint *words, raster r, int x, int y, int count, bool checks) {
     const int bytes = count * r.channels * r.size;
-    const bool inside = x + count <= r.width;
+    const bool inside = !checks || x + count <= r.width;
     global uchar *at = pixel_address(r, x, y);
-    if (inside && bytes % 16 == 0 && (size_t)at % 16 == 0) {
+    const size_t address = checks ? (size_t)at : 0;
+    if (inside && bytes % 16 == 0 && address % 16 == 0) {
         UNROLLED(k, bytes / 16)
             ((global uint4 *)at)[k] = (uint4)(words[4 * k], words[4 * k + 1], words[4 * k + 2], words[4 * k + 3]);
-    } else if (inside && bytes % 16 == 8 && (size_t)at % 8 == 0) {
+    } else if (inside && bytes % 16 == 8 && address % 8 == 0) {
         UNROLLED(k, bytes / 8) ((global uint2 *)at)[k] = (uint2)(words[2 * k], words[2 * k + 1]);
-    } else if (inside && bytes % 4 == 0 && (size_t)at % 4 == 0) {
+    } else if (inside && bytes % 4 == 0 && address % 4 == 0) {
         UNROLLED(k, bytes / 4) ((global uint *)at)[k] = words[k];
     } else {
         UNROLLED(k, count * r.channels) {
             const int byte = k * r.size;
-            if (x + k / r.channels < r.width) write_bits(at, k, r.size, words[byte / 4] >> byte % 4 * 8);
+            if (!checks || x + k / r.channels < r.width) write_bits(at, k, r.size, words[byte / 4] >> byte % 4 * 8);
         }
     }
 }
@@ -115,7 +129,7 @@ INLINE void put(const uint *words, raster r, int x, int y, int count) {
 // The channels of the LANES pixels from (x, y) rightwards, by the border rule.
 INLINE void load_pixels(real *pixels, raster r, int x, int y) {
     uint words[4];
-    fetch(words, r, x, y, 1);
+    fetch(words, r, x, y, 1, true);
     UNROLLED(c, r.channels) pixels[c] = unpack(words, r, 0, c);
 }
 
@@ -130,5 +144,5 @@ INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
 INLINE void store_pixels(const real *pixels, raster r, int x, int y) {
     uint words[4] = {0};
     UNROLLED(c, r.channels) pack(words, r, 0, c, pixels[c]);
-    put(words, r, x, y, 1);
+    put(words, r, x, y, 1, true);
 }
