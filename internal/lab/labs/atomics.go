@@ -23,7 +23,10 @@ func init() {
 	})
 }
 
-const atomicsBins = 256 // BINS in atomics_histogram.cl
+const (
+	atomicsBins  = 256 // BINS in atomics_histogram.cl
+	atomicsTries = 200 // launches in which to catch a lost update
+)
 
 func atomicsRace(s *lab.Session) {
 	n := lab.Pick(s, 512, 1<<20, 1<<22, 1<<22)
@@ -32,6 +35,12 @@ func atomicsRace(s *lab.Session) {
 	counter := lab.InOut(p, "counter", []uint32{0}, []uint32{uint32(n)})
 	measure := func(name, kernel string, racy bool) *lab.Row {
 		row := p.Measure(lab.Variant{Name: name, Kernel: kernel, Racy: racy, Items: lab.Size{n}, Group: groupOf(s, kernel), Args: lab.Args{counter}})
+		// On a CPU with few cores, a launch may end without two of them having met.
+		for try := 1; racy && row.OK() && try < atomicsTries && counter.Values[0] == uint32(n); try++ {
+			lab.Must(counter.Fill(s.Queue, 0))
+			lab.Must(s.Program().Launch(s.Queue, kernel, rangeOf(s, kernel, n), counter))
+			s.Must(counter.Download(s.Ctx, s.Queue, counter.Values))
+		}
 		row.Set(counted, float64(counter.Values[0]))
 		row.Set(lost, 100*(1-float64(counter.Values[0])/float64(n)))
 		return row
@@ -44,7 +53,7 @@ func atomicsRace(s *lab.Session) {
 		s.Conclude("%d work-items each added 1 plainly, and the counter reached %.0f: %.0f updates were lost, and nothing reported an error.",
 			n, reached, float64(n)-reached)
 	case plain.OK():
-		s.Conclude("The plain addition lost none of its %d updates this time. It is wrong all the same: the work-items happened not to overlap.", n)
+		s.Conclude("The plain addition lost no update in %d launches. It is wrong all the same: the work-items happened not to overlap.", atomicsTries)
 	}
 	if atomic.OK() {
 		s.Conclude("With atomic_inc the counter reached %.0f, at %s for each update.", atomic.Get(counted), lab.Time.Format(atomic.Get(lab.Time)/float64(n)))

@@ -38,7 +38,7 @@ func atomicsMeet(s *lab.Session) {
 		s.Conclude("Spinning worked for up to %.0f groups, since the device ran them all at once. OpenCL does not promise that.", last.At.Value)
 	}
 	if first, last := launches[0], launches[len(launches)-1]; first.OK() && last.OK() {
-		s.Conclude("With two launches, each of %.0f groups saw them all. The pair of launches takes %s for those, and %s for one group.",
+		s.Conclude("With two launches, each of %.0f groups saw them all. By the host's clock, the pair takes %s for those, and %s for one group.",
 			last.At.Value, lab.Time.Format(last.Get(lab.Time)), lab.Time.Format(first.Get(lab.Time)))
 	}
 }
@@ -77,7 +77,7 @@ func meetGroups(s *lab.Session, groups int) {
 	}).Set(meetFewest, float64(slices.Min(seen.Values)))
 
 	p.Measure(lab.Variant{
-		Name: meetLaunches, Kernel: "arrive", Items: items, Group: group,
+		Name: meetLaunches, Kernel: "arrive", Items: items, Group: group, HostClock: true,
 		Steps: func(arrive *lab.Kernel) (*cl.Event, error) {
 			lab.Must(arrive.Launch(arrived))
 			return program.Launch(s.Queue, "look_back", cl.Range1D(items[0]).Group(group[0]), seen, arrived)
