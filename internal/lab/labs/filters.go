@@ -179,7 +179,7 @@ func filtersStages(s *lab.Session) {
 }
 
 func filtersFusion(s *lab.Session) {
-	s.Sweep("pixels", "")
+	s.Sweep("size", "")
 	chain, trips := strings.Join(filtersChain(s), ","), lab.Column{Name: "passes"}
 	all := []image.Point{filtersSample, filters1080p, filters1080p.Mul(2)}
 	sizes := lab.Pick(s, []image.Point{filtersTiny}, all[:1], all[:2], all)

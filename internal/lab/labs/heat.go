@@ -33,9 +33,9 @@ func init() {
 }
 
 const (
-	heatAlpha     float32 = 0.2
-	heatTolerance         = 1e-5 // of temperatures from 0 to 1, as the library promises
-	heatLineGroup         = 256
+	heatAlpha     = float32(0.2)
+	heatTolerance = 1e-5 // of temperatures from 0 to 1, as the library promises
+	heatLineGroup = 256
 
 	// These two are also in the kernels.
 	heatStrip  = 8

@@ -46,7 +46,9 @@ __kernel void matmul_local(__global float *dst, __global const float *a, __globa
 // From here on a work-item owns OWNED x OWNED elements, and a work-group TILE x TILE.
 // A work-item's rows and columns lie SIDE apart, so that its neighbours still touch
 // neighbouring addresses.
+#ifndef OWNED
 #define OWNED 8
+#endif
 #define TILE (SIDE * OWNED)
 
 // An array stays in registers only if all its indices are constants.

@@ -32,10 +32,13 @@ func init() {
 // These are also in the kernels.
 var (
 	matmulGroup      = lab.Size{16, 16}
-	matmulOwned      = 8
 	matmulWarpTile   = lab.Size{32, 64}
 	matmulWarpsGroup = lab.Size{32, 4}
 )
+
+// matmulOwned is the side of a register tile. A CPU's compiler takes seconds over
+// 8 × 8, which a tiny run cannot spare.
+func matmulOwned(s *lab.Session) int { return lab.Pick(s, 2, 8, 8, 8) }
 
 // The kernels in float32.
 const (
@@ -86,6 +89,7 @@ func setSpeedUps(rows []*lab.Row, goSeconds float64) {
 // product is the problem dst = a × b, with factors of type T.
 type product[T float32 | uint16] struct {
 	*lab.Problem
+	s    *lab.Session
 	dst  *lab.Array[float32]
 	a, b *lab.Array[T]
 	n    int
@@ -95,13 +99,16 @@ func newProduct[T float32 | uint16](s *lab.Session, d matmulData, a, b []T, at l
 	p := s.Problem(lab.Work{Flops: 2 * d.n * d.n * d.n, At: at})
 	dst := lab.Output(p, "dst", d.want)
 	dst.Cols = d.n
-	return product[T]{p, dst, lab.Input(p, a), lab.Input(p, b), d.n}
+	return product[T]{p, s, dst, lab.Input(p, a), lab.Input(p, b), d.n}
 }
 
 // kernel returns the variant for a kernel whose work-items own so many elements each way.
 func (p product[T]) kernel(name, kernel string, owned int) lab.Variant {
 	side := (p.n + owned - 1) / owned
-	return lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{side, side}, Group: matmulGroup, Args: lab.Args{p.dst, p.a, p.b, p.n}}
+	return lab.Variant{
+		Name: name, Kernel: kernel, Options: []cl.BuildOption{lab.Define("OWNED", matmulOwned(p.s))},
+		Items: lab.Size{side, side}, Group: matmulGroup, Args: lab.Args{p.dst, p.a, p.b, p.n},
+	}
 }
 
 func matmulLibrary(s *lab.Session) []string {
@@ -126,14 +133,20 @@ func matmulTiles(s *lab.Session) {
 		goSeconds, p := d.goSeconds(s, lab.At(n)), newProduct(s, d, d.a, d.b, lab.At(n))
 		measureIfQuick(s, p.Problem, n, 3, p.kernel(matmulNaive, "matmul_naive", 1))
 		measureIfQuick(s, p.Problem, n, 3, p.kernel(matmulLocal, "matmul_local", 1))
-		measureIfQuick(s, p.Problem, n, 3, p.kernel(matmulRegisters, "matmul_registers", matmulOwned))
+		measureIfQuick(s, p.Problem, n, 3, p.kernel(matmulRegisters, "matmul_registers", matmulOwned(s)))
 		p.Measure(matmulInFloats(s, matmulTuned, p))
 		setSpeedUps(rowsAt(s, n), goSeconds)
 		s.Must(p.Close())
 	}
 
 	s.Lines("Arithmetic by the side of the matrices", lab.Arithmetic)
-	s.Bars(fmt.Sprintf("Arithmetic at n = %d", largest), lab.Arithmetic, rowsAt(s, largest)...)
+	shown := largest // or the last size that the naive kernel reached
+	for _, row := range s.Rows(matmulNaive) {
+		if row.OK() {
+			shown = int(row.At.Value)
+		}
+	}
+	s.Bars(fmt.Sprintf("Arithmetic at n = %d", shown), lab.Arithmetic, rowsAt(s, shown)...)
 	expectAtLargest(s, matmulLocal, matmulNaive, "each load from global memory serves 16 products")
 	expectAtLargest(s, matmulRegisters, matmulLocal, "each load from local memory serves 8 products")
 	expectAtLargest(s, matmulTuned, matmulRegisters, "it packs the factors for wide loads, in tiles shaped for this kind of device")
@@ -174,8 +187,8 @@ func matmulHalves(s *lab.Session) {
 		tensor.Lacks = "tensor cores that OpenCL can reach, which are NVIDIA's from compute capability 8.0 on"
 		s.Show("matmul_tensor.cl (not run here)", string(lab.Must(sources.ReadFile("matmul_tensor.cl"))))
 	}
-	inFloats := floats.Measure(floats.kernel("register tiles, float32", "matmul_registers", matmulOwned))
-	inHalves := halves.Measure(halves.kernel("register tiles, halves", "matmul_halves", matmulOwned))
+	inFloats := floats.Measure(floats.kernel("register tiles, float32", "matmul_registers", matmulOwned(s)))
+	inHalves := halves.Measure(halves.kernel("register tiles, halves", "matmul_halves", matmulOwned(s)))
 	onTensorCores := halves.Measure(tensor)
 	tunedFloats := floats.Measure(matmulInFloats(s, "tuned, float32", floats))
 	tunedHalves := halves.Measure(lab.Variant{Name: "tuned, halves", Library: library, Run: func() (*cl.Event, error) {
