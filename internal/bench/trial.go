@@ -140,7 +140,7 @@ func (t *chainTrial) allocate(ctx context.Context) error {
 	if t.dst, err = pipeline.NewDeviceImage(ctx, t.Device, shape); err != nil {
 		return err
 	}
-	t.contender.runner, err = t.Pipeline.On(t.Device)
+	t.runner, err = t.Pipeline.On(t.Device)
 	return err
 }
 
@@ -150,7 +150,7 @@ func (t *chainTrial) free() error {
 }
 
 func (t *chainTrial) checked(ctx context.Context) (func() error, error) {
-	q, runner := t.Device.Queue(), t.contender.runner
+	q, runner := t.Device.Queue(), t.runner
 	call := func() error {
 		_, err := runner.Run(ctx, q, t.dst, t.src)
 		return err

@@ -37,7 +37,7 @@ var Operations = []Operation{
 		Kernels: []string{"internal/fuse/*.cl"},
 		GPU: []Parameter{
 			try("fused.groups", 12, 48, 96, 6), try("fused.items", 256, 128, 64), try("fused.columns", 4, 2),
-			try("fused.unroll", 4, 8), try("fused.ahead", 1, 4), try("fused.bytes", 32, 8), try("fused.registers", 128, 224),
+			try("fused.unroll", 4), try("fused.ahead", 1, 4), try("fused.bytes", 32, 8), try("fused.registers", 128, 224),
 		},
 		CPU: []Parameter{try("fused.blocks", 8, 64, 2), try("fused.strip", 1024, 256, 2048, 128)},
 	},

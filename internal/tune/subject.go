@@ -78,7 +78,7 @@ func (s *subject) load(ctx context.Context) error {
 	if s.side != 0 {
 		return s.loadAt(ctx, s.side)
 	}
-	growth := time.Duration(4)
+	growth := 4.0
 	if s.Cubic {
 		growth = 8
 	}
@@ -92,8 +92,7 @@ func (s *subject) load(ctx context.Context) error {
 				return err
 			}
 		}
-		took := time.Duration(r.median(0) * float64(time.Second))
-		for ; next < s.Largest && took*growth <= longestCall; took *= growth {
+		for took := r.median(0); next < s.Largest && took*growth <= longestCall.Seconds(); took *= growth {
 			next *= 2
 		}
 	}
