@@ -16,10 +16,14 @@ __kernel void grey_pixel(__global uchar *grey, __global const uchar *rgb, uint n
         grey[i] = grey_of(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2]);
 }
 
-// Four pixels lie in three words:   R G B R | G B R G | B R G B
-static uchar4 grey_of_four(uchar4 a, uchar4 b, uchar4 c)
+// Four pixels lie in three words, lowest byte first:   R G B R | G B R G | B R G B
+// Words are taken apart by shifts, since compilers may split a vector of bytes into
+// narrower loads.
+static uint grey_of_four(uint a, uint b, uint c)
 {
-    return (uchar4)(grey_of(a.x, a.y, a.z), grey_of(a.w, b.x, b.y), grey_of(b.z, b.w, c.x), grey_of(c.y, c.z, c.w));
+    uint first = grey_of(a, a >> 8, a >> 16), second = grey_of(a >> 24, b, b >> 8);
+    uint third = grey_of(b >> 16, b >> 24, c), fourth = grey_of(c >> 8, c >> 16, c >> 24);
+    return first | second << 8 | third << 16 | fourth << 24;
 }
 
 // The pixels from `first` on, which are too few to fill a vector.
@@ -30,24 +34,26 @@ static void grey_rest(__global uchar *grey, __global const uchar *rgb, uint firs
 }
 
 // Four pixels each: as many loads and stores as before, but of whole words.
-__kernel void grey_words(__global uchar4 *grey, __global const uchar4 *rgb, uint n)
+__kernel void grey_words(__global uchar *grey, __global const uchar *rgb, uint n)
 {
+    __global const uint *words = (__global const uint *)rgb;
     uint i = get_global_id(0);
     if (i < n / 4)
-        grey[i] = grey_of_four(rgb[3 * i], rgb[3 * i + 1], rgb[3 * i + 2]);
+        ((__global uint *)grey)[i] = grey_of_four(words[3 * i], words[3 * i + 1], words[3 * i + 2]);
     else
-        grey_rest((__global uchar *)grey, (__global const uchar *)rgb, 4 * i, n);
+        grey_rest(grey, rgb, 4 * i, n);
 }
 
 // Sixteen pixels each, in 16 bytes at a time: the most that a GPU loads at once.
-__kernel void grey_vectors(__global uchar16 *grey, __global const uchar16 *rgb, uint n)
+__kernel void grey_vectors(__global uchar *grey, __global const uchar *rgb, uint n)
 {
+    __global const uint4 *vectors = (__global const uint4 *)rgb;
     uint i = get_global_id(0);
     if (i < n / 16) {
-        uchar16 a = rgb[3 * i], b = rgb[3 * i + 1], c = rgb[3 * i + 2];
-        grey[i] = (uchar16)(grey_of_four(a.s0123, a.s4567, a.s89ab), grey_of_four(a.scdef, b.s0123, b.s4567),
-                            grey_of_four(b.s89ab, b.scdef, c.s0123), grey_of_four(c.s4567, c.s89ab, c.scdef));
+        uint4 a = vectors[3 * i], b = vectors[3 * i + 1], c = vectors[3 * i + 2];
+        ((__global uint4 *)grey)[i] = (uint4)(grey_of_four(a.x, a.y, a.z), grey_of_four(a.w, b.x, b.y),
+                                              grey_of_four(b.z, b.w, c.x), grey_of_four(c.y, c.z, c.w));
     } else {
-        grey_rest((__global uchar *)grey, (__global const uchar *)rgb, 16 * i, n);
+        grey_rest(grey, rgb, 16 * i, n);
     }
 }

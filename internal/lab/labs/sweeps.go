@@ -29,7 +29,7 @@ func leaveOut(s *lab.Session, variant string, at lab.Parameter, why string) {
 	}
 	row := s.Add(variant, at)
 	row.Status, row.Detail = lab.Skipped, "left out from here on: "+why
-	s.Note("“%s” is left out from the row marked as skipped on: %s.", variant, why)
+	s.Note("“%s” stops at the row marked “skipped”: %s.", variant, why)
 }
 
 // measureIfQuick measures a variant in a rising sweep over size, unless its time
