@@ -28,8 +28,7 @@ func leaveOut(s *lab.Session, variant string, at lab.Parameter, why string) {
 		return
 	}
 	row := s.Add(variant, at)
-	row.Status, row.Detail = lab.Skipped, "left out from here on: "+why
-	s.Note("“%s” stops at the row marked “skipped”: %s.", variant, why)
+	row.Status, row.Detail = lab.Skipped, why+", so its sweep ends there"
 }
 
 // measureIfQuick measures a variant in a rising sweep over size, unless its time
