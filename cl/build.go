@@ -76,7 +76,7 @@ func (d *Device) build(ctx context.Context, r recipe) (*Program, error) {
 		return nil, err
 	}
 	defer d.gate.leave()
-	job, isNew := d.programs.lookUp(r)
+	job, isNew := d.programs.lookUp(d.limits.recipe(r))
 	if isNew {
 		// The job has its own reference to the context, so Close need not wait.
 		if err := d.api.RetainContext(d.context); err != nil {

@@ -240,7 +240,7 @@ func (d *Device) addKernel(code *compiled, name string, known *signature) error 
 		Name:          name,
 		Params:        known.Params,
 		RequiredGroup: known.Group,
-		MaxGroupSize:  group.Size(driver.KernelWorkGroupSize),
+		MaxGroupSize:  lower(group.Size(driver.KernelWorkGroupSize), d.limits.largestGroup()),
 		GroupMultiple: group.Size(driver.KernelPreferredMultiple),
 		LocalMemory:   group.Ulong(driver.KernelLocalMemSize),
 		PrivateMemory: group.Ulong(driver.KernelPrivateMemSize),

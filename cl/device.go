@@ -14,6 +14,7 @@ import (
 // even one opened on the same hardware.
 type Device struct {
 	info    Info
+	limits  limits
 	api     *driver.API
 	handle  driver.Handle
 	context driver.Handle
@@ -66,6 +67,7 @@ func Open(selector string) (*Device, error) {
 	defer driver.GuardSignals()()
 	d := &Device{
 		info:      chosen.info,
+		limits:    chosen.limits,
 		api:       chosen.platform.API,
 		handle:    chosen.handle,
 		polls:     spinsWhileWaiting(chosen.info),

@@ -15,6 +15,7 @@ import (
 // candidate is a device that can be opened.
 type candidate struct {
 	info     Info
+	limits   limits // already applied to info
 	platform driver.Platform
 	handle   driver.Handle
 }
@@ -36,12 +37,12 @@ var surveys struct {
 // Devices lists the usable OpenCL devices. If there are none, the error is
 // [ErrNoOpenCL] or [ErrNoDevice].
 func Devices() ([]Info, error) {
-	found := discover(func([]candidate) bool { return false })
-	if len(found.devices) == 0 {
-		return nil, failed("list devices", found.whyEmpty())
+	devices, err := available(func([]candidate) bool { return false })
+	if err != nil {
+		return nil, failed("list devices", err)
 	}
-	infos := make([]Info, len(found.devices))
-	for i, device := range found.devices {
+	infos := make([]Info, len(devices))
+	for i, device := range devices {
 		infos[i] = device.info
 	}
 	return infos, nil
@@ -52,6 +53,23 @@ func init() {
 		found, err := find(strconv.Itoa(index))
 		return found.platform.API, found.handle, err == nil
 	}
+}
+
+// available returns what discover finds, within the limits that are forced.
+func available(enough func([]candidate) bool) ([]candidate, error) {
+	forced, err := parseLimits(os.Getenv(limitsVariable))
+	if err != nil {
+		return nil, err
+	}
+	found := discover(enough)
+	if len(found.devices) == 0 {
+		return nil, found.whyEmpty()
+	}
+	for i := range found.devices {
+		device := &found.devices[i]
+		device.info, device.limits = forced.device(device.info), forced
+	}
+	return found.devices, nil
 }
 
 // discover lists first the devices of the drivers that are opened directly.
@@ -135,7 +153,7 @@ func (s *survey) addPlatform(platform driver.Platform) error {
 	for _, handle := range handles {
 		info, usable, err := describe(platform.API, handle, name)
 		if usable {
-			s.devices = append(s.devices, candidate{info, platform, handle})
+			s.devices = append(s.devices, candidate{info: info, platform: platform, handle: handle})
 		}
 		firstErr = cmp.Or(firstErr, err)
 	}
@@ -158,19 +176,19 @@ func (s *survey) whyEmpty() error {
 // find returns the device that a selector means.
 func find(selector string) (candidate, error) {
 	wanted := strings.ToLower(strings.TrimSpace(selector))
-	found := discover(func(devices []candidate) bool {
+	devices, err := available(func(devices []candidate) bool {
 		// Ties go to the lower index, so no later device could win.
 		best, ok := choose(devices, wanted)
 		return ok && (rank(best.info) == 0 || wanted == strconv.Itoa(best.info.Index))
 	})
-	if len(found.devices) == 0 {
-		return candidate{}, found.whyEmpty()
+	if err != nil {
+		return candidate{}, err
 	}
-	if best, ok := choose(found.devices, wanted); ok {
+	if best, ok := choose(devices, wanted); ok {
 		return best, nil
 	}
 	var present []string
-	for _, device := range found.devices {
+	for _, device := range devices {
 		present = append(present, fmt.Sprintf("%d: %s (%v, %s)", device.info.Index, device.info.Name, device.info.Kind, device.info.Platform))
 	}
 	return candidate{}, fmt.Errorf("%w matches %q; present are %s", ErrNoDevice, selector, strings.Join(present, "; "))

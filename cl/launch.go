@@ -69,7 +69,7 @@ func (p *Program) Launch(q *Queue, name string, r Range, args ...any) (*Event, e
 	if len(args) != len(k.slots) {
 		return nil, badArgument(k.op, "%v takes %d arguments, not %d", k.info, len(k.slots), len(args))
 	}
-	r, problem := r.fit(&k.info, &p.dev.info)
+	r, problem := r.fit(&k.info, &p.dev.info, p.dev.limits)
 	if problem != "" {
 		return nil, badArgument(k.op, "%s", problem)
 	}
@@ -145,7 +145,7 @@ func (l *launch) submit(p *Program, q *Queue, r Range) (*Event, error) {
 
 func (l *launch) checkLocalMemory() error {
 	needed := l.localBytes
-	if hasExactKernelLimits(l.dev.info) {
+	if hasExactKernelLimits(l.dev.info) || l.dev.limits.local != 0 {
 		needed += l.info.LocalMemory
 	}
 	if limit := l.dev.info.LocalMemory; needed > limit {

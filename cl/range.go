@@ -60,7 +60,7 @@ func (r Range) isEmpty() bool { return r.global[0] == 0 || r.global[1] == 0 || r
 func (r Range) groupSize() int { return r.group[0] * r.group[1] * r.group[2] }
 
 // fit returns the range as a kernel will run it, or else what is wrong with it.
-func (r Range) fit(k *KernelInfo, dev *Info) (fitted Range, problem string) {
+func (r Range) fit(k *KernelInfo, dev *Info, forced limits) (fitted Range, problem string) {
 	if r.dimensions == 0 {
 		return r, "the range is the zero Range"
 	}
@@ -80,7 +80,7 @@ func (r Range) fit(k *KernelInfo, dev *Info) (fitted Range, problem string) {
 		}
 		r.grouped, r.group = true, required
 	}
-	if !r.grouped {
+	if r = forced.choose(r); !r.grouped {
 		return r, ""
 	}
 	for i, side := range r.group {
@@ -93,7 +93,7 @@ func (r Range) fit(k *KernelInfo, dev *Info) (fitted Range, problem string) {
 			return r, fmt.Sprintf("the work-group %s does not divide the range %s", r.sides(r.group), r.sides(r.global))
 		}
 	}
-	if r.groupSize() > dev.MaxGroupSize || r.groupSize() > k.MaxGroupSize && hasExactKernelLimits(*dev) {
+	if r.groupSize() > dev.MaxGroupSize || r.groupSize() > k.MaxGroupSize && (hasExactKernelLimits(*dev) || forced.kernelGroup != 0) {
 		return r, r.tooLarge(k, dev)
 	}
 	return r, ""
