@@ -13,8 +13,8 @@ func BenchmarkBuildAgain(b *testing.B) {
 	dev := cltest.Device(b)
 	source := strings.Repeat("// As long as the library's programs are.\n", 300) + "__kernel void idle(__global ELEMENT* a) {}"
 	build := func() {
-		_, err := dev.Build(b.Context(), source, cl.FileName("idle.cl"), cl.Flags("-w"), cl.Define("ELEMENT", "float"),
-			cl.Define("TILE_ROWS", "64"), cl.Define("TILE_COLS", "64"), cl.Define("GROUP_X", "32"), cl.Define("GROUP_Y", "8"), cl.Define("EACH(X)", "X(a) X(b)"))
+		_, err := dev.Build(b.Context(), source, cl.WithFileName("idle.cl"), cl.WithFlags("-w"), cl.WithDefine("ELEMENT", "float"),
+			cl.WithDefine("TILE_ROWS", "64"), cl.WithDefine("TILE_COLS", "64"), cl.WithDefine("GROUP_X", "32"), cl.WithDefine("GROUP_Y", "8"), cl.WithDefine("EACH(X)", "X(a) X(b)"))
 		if err != nil {
 			b.Fatal(err)
 		}

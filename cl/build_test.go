@@ -19,7 +19,7 @@ import (
 func TestBuildErrorNamesFileAndLine(t *testing.T) {
 	dev := cltest.Device(t)
 	const source = "\uFEFF__kernel void wrong(__global int *out)\n{\n    out[0] = TWO + undeclared;\n}"
-	err := errorOf(dev.Build(t.Context(), source, cl.Define("TWO", "1 + 1"), cl.FileName(`my "own" dir/wrong.cl`)))
+	err := errorOf(dev.Build(t.Context(), source, cl.WithDefine("TWO", "1 + 1"), cl.WithFileName(`my "own" dir/wrong.cl`)))
 	wantError(t, err, nil, `my "own" dir/wrong.cl:3:`, "undeclared")
 	if refusal, ok := errors.AsType[*cl.BuildError](err); !ok || !strings.Contains(refusal.Log, "wrong.cl:3:") {
 		t.Errorf("got %#v", err)
@@ -29,13 +29,13 @@ func TestBuildErrorNamesFileAndLine(t *testing.T) {
 func TestBadBuilds(t *testing.T) {
 	dev := cltest.Device(t)
 	for _, option := range []cl.BuildOption{
-		{}, cl.Define("", "1"), cl.Define("A B", "1"), cl.Define("A", "1\n2"), cl.Define("A", `1\`),
-		cl.FileName(""), cl.FileName("a\nb"), cl.Flags("\x00"),
+		{}, cl.WithDefine("", "1"), cl.WithDefine("A B", "1"), cl.WithDefine("A", "1\n2"), cl.WithDefine("A", `1\`),
+		cl.WithFileName(""), cl.WithFileName("a\nb"), cl.WithFlags("\x00"),
 	} {
 		wantError(t, errorOf(dev.Build(t.Context(), scaleSource, option)), cl.ErrArgument)
 	}
 	wantError(t, errorOf(dev.Build(t.Context(), scaleSource+"\x00")), cl.ErrArgument, "zero byte")
-	wantError(t, errorOf(dev.Build(t.Context(), scaleSource, cl.Flags("-no-such-flag"))), nil, "-no-such-flag")
+	wantError(t, errorOf(dev.Build(t.Context(), scaleSource, cl.WithFlags("-no-such-flag"))), nil, "-no-such-flag")
 	// A source without kernels may be refused, but must do no harm.
 	if program, err := dev.Build(t.Context(), ""); err == nil && len(program.Kernels()) != 0 {
 		t.Errorf("an empty source has the kernels %q", program.Kernels())
@@ -59,7 +59,7 @@ func TestCleanBuildPrintsNothing(t *testing.T) {
 	}
 	output := inChild(t, func() {
 		dev := cltest.Device(t)
-		runScale(t, dev, must(dev.Build(t.Context(), "#warning hushed\n"+scaleSource, cl.Flags("-w")))(t))
+		runScale(t, dev, must(dev.Build(t.Context(), "#warning hushed\n"+scaleSource, cl.WithFlags("-w")))(t))
 	})
 	if rest, _, _ := strings.Cut(string(output), "the child has finished"); rest != "" {
 		t.Errorf("printed: %s", rest)
@@ -107,7 +107,7 @@ func TestDiskCache(t *testing.T) {
 	wantError(t, errorOf(loaded.Launch(q, "scale", cl.Range1D(1), upload[float32](t, q, 1), 2.0)), cl.ErrArgument, "8 bytes")
 	runScale(t, dev, loaded)
 
-	for _, option := range []cl.BuildOption{cl.Define("UNUSED", "1"), cl.Flags("-w")} {
+	for _, option := range []cl.BuildOption{cl.WithDefine("UNUSED", "1"), cl.WithFlags("-w")} {
 		if _, _, hit := buildAnew(t, source, option); hit {
 			t.Error("an option is not in the key")
 		}
@@ -131,7 +131,7 @@ func TestIncludedFilesAreReadAgain(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("CLKIT_CACHE_DIR", filepath.Join(dir, "cache"))
 	check(t, os.WriteFile(filepath.Join(dir, "scale.h"), []byte(scaleSource), 0o600))
-	_, program, _ := buildAnew(t, `#include "scale.h"`, cl.Flags("-I "+dir))
+	_, program, _ := buildAnew(t, `#include "scale.h"`, cl.WithFlags("-I "+dir))
 	must(program.Kernel("scale"))(t)
 	if _, err := os.Stat(filepath.Join(dir, "cache")); err == nil {
 		t.Error("a program that depends on a file was cached")
@@ -199,8 +199,8 @@ func TestEvictedProgramsLiveWhileHeld(t *testing.T) {
 	dev.LimitPrograms(1)
 	released := countCalls(t, "clReleaseProgram")
 	held := must(dev.Build(ctx, scaleSource))(t)
-	must(dev.Build(ctx, scaleSource, cl.Flags("-w")))(t)
-	must(dev.Build(ctx, scaleSource, cl.Define("UNUSED", "1")))(t)
+	must(dev.Build(ctx, scaleSource, cl.WithFlags("-w")))(t)
+	must(dev.Build(ctx, scaleSource, cl.WithDefine("UNUSED", "1")))(t)
 	eventually(t, "the program that nobody holds is freed", func() bool { return released.Load() > 0 })
 	runScale(t, dev, held)
 	if released.Load() != 1 || must(dev.Build(ctx, scaleSource))(t) == held {

@@ -46,7 +46,7 @@ func (e *DriverError) Is(target error) bool {
 
 // BuildError is a compiler's refusal of a program.
 type BuildError struct {
-	File   string // the name given with [FileName], or "program.cl"
+	File   string // the name given with [WithFileName], or "program.cl"
 	Device string // the device's name
 	Log    string // the compiler's messages, with places as FILE:LINE:COLUMN
 }

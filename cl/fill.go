@@ -33,7 +33,7 @@ func (b *Buffer[T]) fillByKernel(q *Queue, pattern []byte) (*Event, error) {
 		return nil, err
 	}
 	defer bytes.Close()
-	program, err := b.Device().Build(context.Background(), fillSource, FileName("fill.cl"))
+	program, err := b.Device().Build(context.Background(), fillSource, WithFileName("fill.cl"))
 	if err != nil {
 		return nil, err
 	}

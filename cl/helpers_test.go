@@ -86,7 +86,7 @@ func newQueue(t testing.TB, dev *cl.Device) *cl.Queue {
 
 func testKernels(t testing.TB, dev *cl.Device) *cl.Program {
 	t.Helper()
-	return must(dev.Build(t.Context(), kernelSource, cl.FileName("kernels.cl")))(t)
+	return must(dev.Build(t.Context(), kernelSource, cl.WithFileName("kernels.cl")))(t)
 }
 
 // upload returns a guarded copy of values.

@@ -19,7 +19,7 @@ func imageKernels(t *testing.T) (*cl.Device, *cl.Program) {
 	if !dev.Info().Images {
 		t.Skip("the device has no images")
 	}
-	return dev, must(dev.Build(t.Context(), imageSource, cl.FileName("images.cl")))(t)
+	return dev, must(dev.Build(t.Context(), imageSource, cl.WithFileName("images.cl")))(t)
 }
 
 func newImage[T cl.Sample](t *testing.T, dev *cl.Device, width, height, channels int) *cl.Image[T] {

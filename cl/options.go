@@ -19,15 +19,15 @@ const (
 	fileOption
 )
 
-// Define defines a macro, as a #define above the source would. The value may
+// WithDefine defines a macro, as a #define above the source would. The value may
 // hold spaces, but must be one line.
-func Define(name, value string) BuildOption { return BuildOption{defineOption, name, value} }
+func WithDefine(name, value string) BuildOption { return BuildOption{defineOption, name, value} }
 
-// Flags adds options for the compiler, such as "-w -cl-mad-enable".
-func Flags(flags string) BuildOption { return BuildOption{kind: flagsOption, value: flags} }
+// WithFlags adds options for the compiler, such as "-w -cl-mad-enable".
+func WithFlags(flags string) BuildOption { return BuildOption{kind: flagsOption, value: flags} }
 
-// FileName sets what the compiler's messages call the source. No file is read.
-func FileName(name string) BuildOption { return BuildOption{kind: fileOption, name: name} }
+// WithFileName sets what the compiler's messages call the source. No file is read.
+func WithFileName(name string) BuildOption { return BuildOption{kind: fileOption, name: name} }
 
 // newRecipe runs before nearly every launch, so it uses no regular expression, and
 // seldom allocates more than once.

@@ -20,7 +20,7 @@ func TestMacroNamesFollowTheirGrammar(t *testing.T) {
 func TestARecipeIsOneAllocation(t *testing.T) {
 	var r recipe
 	allocations := testing.AllocsPerRun(10, func() {
-		r, _ = newRecipe("source", []BuildOption{Define("A", "1"), Flags(" -w "), FileName("a.cl"), Define("B(x)", "x + 1")})
+		r, _ = newRecipe("source", []BuildOption{WithDefine("A", "1"), WithFlags(" -w "), WithFileName("a.cl"), WithDefine("B(x)", "x + 1")})
 	})
 	if want := (recipe{source: "source", defines: "#define A 1\n#define B(x) x + 1\n", flags: "-w", file: "a.cl"}); r != want || allocations > 1 {
 		t.Errorf("got %+v in %v allocations, want %+v in 1", r, allocations, want)

@@ -138,7 +138,7 @@ func TestManyGoroutines(t *testing.T) {
 	pool := cl.NewPool(dev)
 	work := func(q *cl.Queue, by float32) error {
 		ctx := t.Context()
-		program, err := dev.Build(ctx, kernelSource, cl.FileName("kernels.cl"))
+		program, err := dev.Build(ctx, kernelSource, cl.WithFileName("kernels.cl"))
 		if err != nil {
 			return err
 		}

@@ -113,9 +113,9 @@ func TestCorpusTwinsAgree(t *testing.T) {
 		{"exif/Landscape_1.jpg", "exif/Landscape_7.jpg", 5},
 		{"jpeg/video-001.jpeg", "jpeg/video-001.rgb.jpeg", 10},
 	} {
-		first, err := imageio.Load(filepath.Join(folder, c.first))
+		first, err := imageio.Load(t.Context(), filepath.Join(folder, c.first))
 		codectest.Must(t, err)
-		second, err := imageio.Load(filepath.Join(folder, c.second))
+		second, err := imageio.Load(t.Context(), filepath.Join(folder, c.second))
 		codectest.Must(t, err)
 		if first.Shape != second.Shape {
 			t.Errorf("%s is %v, and %s is %v", c.first, first.Shape, c.second, second.Shape)

@@ -5,7 +5,7 @@
 // A file is known by its content, not its name. Its orientation tag is applied,
 // so the image is upright. Nothing is cut short or changed in silence: an
 // animation or a rare kind of file is refused by name, and what a format cannot
-// hold is reported through [OnWarning]. [Save] writes a file whole or not at all.
+// hold is reported through [WithWarnings]. [Save] writes a file whole or not at all.
 //
 // [Load] and [Decode] give the pixels of a single picture. A [Reader] also gives
 // the shape before any decoding, the [Metadata] and the pages of a stack, and
@@ -25,6 +25,6 @@ var (
 	// that cannot be read or written. The error names it.
 	ErrUnsupported = codec.ErrUnsupported
 	// ErrLimit is wrapped by the error for a picture of a gigapixel or more (see
-	// [MaxPixels]), and for an image too large for the format it is to be written in.
+	// [WithMaxPixels]), and for an image too large for the format it is to be written in.
 	ErrLimit = codec.ErrLimit
 )

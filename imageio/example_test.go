@@ -29,7 +29,7 @@ func Example() {
 		fmt.Println(err)
 		return
 	}
-	img, err := imageio.Load(path)
+	img, err := imageio.Load(context.Background(), path)
 	if err != nil {
 		fmt.Println(err)
 		return
@@ -61,10 +61,10 @@ func ExampleNewReader() {
 	// 3072 bytes
 }
 
-func ExampleOnWarning() {
+func ExampleWithWarnings() {
 	transparent := image.NewNRGBA(image.Rect(0, 0, 8, 8))
 	err := imageio.Encode(context.Background(), io.Discard, transparent, imageio.JPEG,
-		imageio.Quality(80), imageio.OnWarning(func(message string) { fmt.Println("warning:", message) }))
+		imageio.WithQuality(80), imageio.WithWarnings(func(message string) { fmt.Println("warning:", message) }))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -72,16 +72,16 @@ func ExampleOnWarning() {
 }
 
 func ExampleDecode_errors() {
-	_, err := imageio.Decode(strings.NewReader("\x89PNG\r\n\x1a\n"))
+	_, err := imageio.Decode(context.Background(), strings.NewReader("\x89PNG\r\n\x1a\n"))
 	fmt.Println(errors.Is(err, imageio.ErrCorrupt), err)
 	// Output: true corrupt image: the file is truncated
 }
 
-func ExampleForExtension() {
+func ExampleWithExtension() {
 	img, _ := imageops.FromSamples([]uint8{255, 0, 0}, 1, 1, 3)
 	var file bytes.Buffer
 	err := imageio.Encode(context.Background(), &file, img, imageio.PNM,
-		imageio.ForExtension("pgm"), imageio.OnWarning(func(message string) { fmt.Println("warning:", message) }))
+		imageio.WithExtension("pgm"), imageio.WithWarnings(func(message string) { fmt.Println("warning:", message) }))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -101,8 +101,8 @@ func ExampleFormat_Keeps() {
 	// .webp false false
 }
 
-func ExampleMaxPixels() {
-	_, err := imageio.NewReader(strings.NewReader("P5 3000 2000 255\n"), imageio.MaxPixels(1_000_000))
+func ExampleWithMaxPixels() {
+	_, err := imageio.NewReader(strings.NewReader("P5 3000 2000 255\n"), imageio.WithMaxPixels(1_000_000))
 	fmt.Println(errors.Is(err, imageio.ErrLimit), err)
 	// Output: true past a limit: 3000×2000 is more than the limit of 1000000 pixels
 }

@@ -101,10 +101,10 @@ func (f Format) Keeps(depth imageops.Depth) bool {
 	return f.valid() && slices.Contains(formats[f].keeps, depth)
 }
 
-// Supports reports whether [Encode] takes images of this depth, if need be by
+// takes reports whether [Encode] takes images of this depth, if need be by
 // changing it: JPEG, BMP and GIF round 16 bits to 8 with a warning, and PFM makes
 // floats of integers. Floats are taken only where they are kept.
-func (f Format) Supports(depth imageops.Depth) bool {
+func (f Format) takes(depth imageops.Depth) bool {
 	return f.Keeps(depth) || f.CanWrite() && slices.Contains(integers, depth)
 }
 

@@ -20,14 +20,14 @@ func TestFormatsDoWhatTheyClaim(t *testing.T) {
 		for _, shape := range codectest.Shapes(3, 2, imageops.Uint8, imageops.Uint16, imageops.Float32) {
 			var file bytes.Buffer
 			var warnings string
-			err := imageio.Encode(t.Context(), &file, codectest.Noise(shape), format, imageio.OnWarning(func(s string) { warnings += s }))
-			if (err == nil) != format.Supports(shape.Depth) || format.CanWrite() != format.Supports(imageops.Uint8) {
+			err := imageio.Encode(t.Context(), &file, codectest.Noise(shape), format, imageio.WithWarnings(func(s string) { warnings += s }))
+			if (err == nil) != (format.Keeps(shape.Depth) || format.CanWrite() && shape.Depth != imageops.Float32) {
 				t.Errorf("%v as %v: got %v, which is not what the format claims", shape, format, err)
 			}
 			if err != nil {
 				continue
 			}
-			got, err := imageio.Decode(&file)
+			got, err := imageio.Decode(t.Context(), &file)
 			codectest.Must(t, err)
 			if (got.Depth == shape.Depth) != format.Keeps(shape.Depth) ||
 				(got.Depth < shape.Depth) != strings.Contains(warnings, "rounded") ||
@@ -52,10 +52,10 @@ func TestSaveGoesByTheExtension(t *testing.T) {
 func TestMaxPixelsHoldsForEveryFormat(t *testing.T) {
 	pixels := int64(small.Width * small.Height)
 	for format, file := range smallFiles(t) {
-		if _, err := imageio.NewReader(bytes.NewReader(file), imageio.MaxPixels(pixels)); err != nil {
+		if _, err := imageio.NewReader(bytes.NewReader(file), imageio.WithMaxPixels(pixels)); err != nil {
 			t.Errorf("%v at the limit: %v", format, err)
 		}
-		_, err := imageio.NewReader(bytes.NewReader(file), imageio.MaxPixels(pixels-1))
+		_, err := imageio.NewReader(bytes.NewReader(file), imageio.WithMaxPixels(pixels-1))
 		wantError(t, err, imageio.ErrLimit, "limit of 44 pixels")
 	}
 }
@@ -85,7 +85,7 @@ func TestOthersReadWhatIsWritten(t *testing.T) {
 			t.Run(fmt.Sprint(extension, " ", shape), func(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "out."+extension)
 				codectest.Must(t, imageio.Save(t.Context(), path, codectest.Noise(shape)))
-				img, err := imageio.Load(path)
+				img, err := imageio.Load(t.Context(), path)
 				codectest.Must(t, err)
 				references.agree(t, path, 0, img, 0)
 			})
@@ -104,7 +104,7 @@ func TestWebPFromLibwebpIsExact(t *testing.T) {
 		for i, flags := range []string{"-q 0", "-q 100 -alpha_method 0", "-q 20 -nostrong", "-q 5 -f 100 -alpha_filter best -alpha_q 30", "-lossless"} {
 			path := filepath.Join(folder, fmt.Sprint(shape.Width, shape.Channels, i, ".webp"))
 			codectest.Must(t, exec.Command("cwebp", append(strings.Fields(flags), source, "-o", path)...).Run())
-			img, err := imageio.Load(path)
+			img, err := imageio.Load(t.Context(), path)
 			codectest.Must(t, err)
 			references.agree(t, path, 0, img, 0)
 		}

@@ -25,7 +25,7 @@ var (
 	large   = codectest.Noise(imageops.Shape{Width: 1200, Height: 900, Channels: 3, Depth: imageops.Uint8})
 )
 
-func encode(t *testing.T, img image.Image, format imageio.Format, options ...imageio.Option) []byte {
+func encode(t *testing.T, img image.Image, format imageio.Format, options ...imageio.WriteOption) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	codectest.Must(t, imageio.Encode(t.Context(), &out, img, format, options...))
@@ -59,12 +59,12 @@ func TestSaveAndLoadKeepEverySample(t *testing.T) {
 		for name, format := range map[string]imageio.Format{"a.png": imageio.PNG, "a.TIF": imageio.TIFF, "a.pam": imageio.PNM, "a.npy": imageio.NPY} {
 			img, path := codectest.Noise(shape), filepath.Join(t.TempDir(), name)
 			err := imageio.Save(t.Context(), path, img)
-			if !format.Supports(shape.Depth) {
+			if shape.Depth == imageops.Float32 && !format.Keeps(shape.Depth) {
 				wantError(t, err, imageio.ErrUnsupported, path, "float", "TIFF")
 				continue
 			}
 			codectest.Must(t, err)
-			got, err := imageio.Load(path)
+			got, err := imageio.Load(t.Context(), path)
 			codectest.Must(t, err)
 			codectest.Equal(t, got, img)
 		}
@@ -75,7 +75,7 @@ func TestReadsByContentFromAnyReader(t *testing.T) {
 	for format, file := range smallFiles(t) {
 		path := filepath.Join(t.TempDir(), "misnamed.tga")
 		codectest.Must(t, os.WriteFile(path, file, 0o644))
-		want, err := imageio.Load(path)
+		want, err := imageio.Load(t.Context(), path)
 		codectest.Must(t, err)
 		advanced := bytes.NewReader(append([]byte("x"), file...))
 		_, _ = advanced.ReadByte()
@@ -97,7 +97,7 @@ func TestShapeIsUprightBeforeDecoding(t *testing.T) {
 	exif := append([]byte("Exif\x00\x00"), codectest.Exif(6)...)
 	turned := bytes.Join([][]byte{file[:2], {0xff, 0xe1, 0, byte(2 + len(exif))}, exif, file[2:]}, nil)
 	upright := imageops.Shape{Width: 900, Height: 1200, Channels: 3, Depth: imageops.Uint8}
-	if img, err := imageio.Decode(bytes.NewReader(turned)); err != nil || img.Shape != upright {
+	if img, err := imageio.Decode(t.Context(), bytes.NewReader(turned)); err != nil || img.Shape != upright {
 		t.Fatalf("decoding does not give %v (%v)", upright, err)
 	}
 	for _, c := range []struct {
@@ -119,7 +119,7 @@ func TestEveryTruncationIsCorrupt(t *testing.T) {
 		}
 		for n := range file {
 			for _, r := range []io.Reader{bytes.NewReader(file[:n]), bytes.NewBuffer(file[:n])} {
-				if _, err := imageio.Decode(r); !errors.Is(err, imageio.ErrCorrupt) {
+				if _, err := imageio.Decode(t.Context(), r); !errors.Is(err, imageio.ErrCorrupt) {
 					t.Fatalf("%d of %d bytes of %v: got %v, want ErrCorrupt", n, len(file), format, err)
 				}
 			}
@@ -130,9 +130,9 @@ func TestEveryTruncationIsCorrupt(t *testing.T) {
 func TestLoadNamesTheFileAndTheCause(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "photo.jpg")
-	_, err := imageio.Load(path)
+	_, err := imageio.Load(t.Context(), path)
 	wantError(t, err, fs.ErrNotExist, path)
-	if _, err := imageio.Load(folder); err == nil || codectest.Typed(err) || strings.Count(err.Error(), folder) != 1 {
+	if _, err := imageio.Load(t.Context(), folder); err == nil || codectest.Typed(err) || strings.Count(err.Error(), folder) != 1 {
 		t.Errorf("a folder: got %v, want the file system's error", err)
 	}
 	for content, want := range map[string]struct {
@@ -147,7 +147,7 @@ func TestLoadNamesTheFileAndTheCause(t *testing.T) {
 		"\xff\xd8\xff\xc0\x00\x0b\x08\xff\xff\xff\xff\x01\x01\x11\x00": {imageio.ErrLimit, "limit"},
 	} {
 		codectest.Must(t, os.WriteFile(path, []byte(content), 0o644))
-		_, err := imageio.Load(path)
+		_, err := imageio.Load(t.Context(), path)
 		wantError(t, err, want.kind, path, want.cause)
 	}
 }
@@ -156,7 +156,7 @@ func TestAFailedReadIsNotACorruptFile(t *testing.T) {
 	errCable := errors.New("the cable came out")
 	for format, file := range smallFiles(t) {
 		for _, n := range []int{0, 20, len(file) - 20} {
-			_, err := imageio.Decode(io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(errCable)))
+			_, err := imageio.Decode(t.Context(), io.MultiReader(bytes.NewReader(file[:n]), iotest.ErrReader(errCable)))
 			if !errors.Is(err, errCable) || codectest.Typed(err) {
 				t.Errorf("%v after %d bytes: got %v, want the reader's error alone", format, n, err)
 			}
@@ -208,7 +208,7 @@ func TestAFailedSaveLeavesTheOldFile(t *testing.T) {
 	wantError(t, imageio.Save(t.Context(), path, codectest.Row[float32](t, 1, 0.5)), imageio.ErrUnsupported, path, "TIFF")
 	wantError(t, imageio.Save(t.Context(), path, image.NewGray(image.Rect(0, 0, 1, 65536))), imageio.ErrLimit, path, "65535")
 	ctx, cancel := context.WithCancel(t.Context())
-	wantError(t, imageio.Save(ctx, path, image.NewNRGBA(small.Bounds()), imageio.OnWarning(func(string) { cancel() })), context.Canceled, path)
+	wantError(t, imageio.Save(ctx, path, image.NewNRGBA(small.Bounds()), imageio.WithWarnings(func(string) { cancel() })), context.Canceled, path)
 	cancel()
 	entries, _ := os.ReadDir(filepath.Dir(path))
 	if got, err := os.ReadFile(path); string(got) != "old" || len(entries) != 1 {
@@ -217,15 +217,15 @@ func TestAFailedSaveLeavesTheOldFile(t *testing.T) {
 }
 
 func TestQuality(t *testing.T) {
-	usual := encode(t, small, imageio.JPEG, imageio.Option{}, imageio.OnWarning(nil))
-	if !bytes.Equal(usual, encode(t, small, imageio.JPEG, imageio.Quality(90))) {
+	usual := encode(t, small, imageio.JPEG, imageio.WriteOption{}, imageio.WithWarnings(nil))
+	if !bytes.Equal(usual, encode(t, small, imageio.JPEG, imageio.WithQuality(90))) {
 		t.Error("the default quality is not 90")
 	}
-	if low := encode(t, small, imageio.JPEG, imageio.Quality(10)); len(low) >= len(usual) {
+	if low := encode(t, small, imageio.JPEG, imageio.WithQuality(10)); len(low) >= len(usual) {
 		t.Errorf("quality 10 takes %d bytes, and 90 takes %d", len(low), len(usual))
 	}
 	for _, quality := range []int{0, 101} {
-		if err := imageio.Encode(t.Context(), io.Discard, small, imageio.JPEG, imageio.Quality(quality)); err == nil || !strings.Contains(err.Error(), "1 to 100") {
+		if err := imageio.Encode(t.Context(), io.Discard, small, imageio.JPEG, imageio.WithQuality(quality)); err == nil || !strings.Contains(err.Error(), "1 to 100") {
 			t.Errorf("quality %d: got %v", quality, err)
 		}
 	}

@@ -41,7 +41,7 @@ type Unit int
 const (
 	NoUnit     = Unit(codec.NoUnit)
 	Inch       = Unit(codec.Inch)
-	Centimetre = Unit(codec.Centimetre)
+	Centimeter = Unit(codec.Centimetre)
 )
 
 // Metadata returns a copy of the metadata of the upright image, or of a stack's
@@ -99,7 +99,7 @@ func (m Metadata) fit(shape imageops.Shape, format Format, warn func(string)) co
 func (m Metadata) fitPage(shapes []imageops.Shape, warn func(string)) codec.Metadata {
 	fitted := codec.Metadata{ICC: fitProfile(m.ICC, shapes[0], warn), Description: describe.Fit(m.Description, shapes, warn)}
 	x, y := cmp.Or(m.XResolution, m.YResolution), cmp.Or(m.YResolution, m.XResolution)
-	if min(x, y) > 0 && max(x, y) < math.Inf(1) && m.Unit >= NoUnit && m.Unit <= Centimetre {
+	if min(x, y) > 0 && max(x, y) < math.Inf(1) && m.Unit >= NoUnit && m.Unit <= Centimeter {
 		fitted.XResolution, fitted.YResolution, fitted.Unit = x, y, codec.Unit(m.Unit)
 	} else if x != 0 {
 		warn(fmt.Sprintf("the resolution is dropped: %g × %g in unit %d is none", x, y, m.Unit))

@@ -42,7 +42,7 @@ func carried(t *testing.T, m imageio.Metadata, channels int, format imageio.Form
 	t.Helper()
 	var file bytes.Buffer
 	codectest.Must(t, imageio.Encode(t.Context(), &file, sixByFour(channels), format,
-		imageio.WithMetadata(m), imageio.OnWarning(func(message string) { warnings += message })))
+		imageio.WithMetadata(m), imageio.WithWarnings(func(message string) { warnings += message })))
 	return metadataIn(t, file.Bytes()), warnings
 }
 

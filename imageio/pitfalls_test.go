@@ -46,7 +46,7 @@ func TestOrientationIsAppliedOnceAndItsTagReset(t *testing.T) {
 		rgb = append(rgb, grey, grey, grey)
 	}
 	exif := codectest.Exif(6)
-	jpeg, png := encode(t, stored, imageio.JPEG, imageio.Quality(100)), encode(t, stored, imageio.PNG)
+	jpeg, png := encode(t, stored, imageio.JPEG, imageio.WithQuality(100)), encode(t, stored, imageio.PNG)
 	const afterIHDR = 33
 	for name, file := range map[string][]byte{
 		"JPEG":            slices.Concat(jpeg[:2], jpegAPP1(ifd.ExifPrefix+string(exif)), jpeg[2:]),
@@ -87,7 +87,7 @@ func readAll(t *testing.T, file []byte) (*imageio.Reader, *imageops.Image) {
 func TestLossyWebPNamedJPEGHasTheFullRange(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "download.jpg")
 	codectest.Must(t, os.WriteFile(path, codectest.WebP(codectest.Chunk("VP8 ", []byte(codectest.BlackAndWhiteVP8))), 0o644))
-	img, err := imageio.Load(path)
+	img, err := imageio.Load(t.Context(), path)
 	codectest.Must(t, err)
 	row := append(make([]byte, 16*3), bytes.Repeat([]byte{255}, 16*3)...)
 	codectest.Equal(t, img, codectest.Rows(t, 16, 3, bytes.Repeat(row, 16)...))
@@ -105,7 +105,7 @@ func TestAPhotosProfileReachesTheOutput(t *testing.T) {
 		}
 	}
 	var warnings string
-	encode(t, img, imageio.BMP, imageio.WithMetadata(reader.Metadata()), imageio.OnWarning(func(s string) { warnings += s }))
+	encode(t, img, imageio.BMP, imageio.WithMetadata(reader.Metadata()), imageio.WithWarnings(func(s string) { warnings += s }))
 	if !strings.Contains(warnings, "profile") {
 		t.Errorf("BMP loses the profile with the warnings %q", warnings)
 	}
@@ -114,7 +114,7 @@ func TestAPhotosProfileReachesTheOutput(t *testing.T) {
 func TestTransparencyGoesOnWhiteWithAWarning(t *testing.T) {
 	for _, format := range []imageio.Format{imageio.JPEG, imageio.PNM} {
 		warnings := 0
-		_, img := readAll(t, encode(t, codectest.Row[uint8](t, 4, 255, 0, 0, 0), format, imageio.ForExtension("ppm"), imageio.OnWarning(func(string) { warnings++ })))
+		_, img := readAll(t, encode(t, codectest.Row[uint8](t, 4, 255, 0, 0, 0), format, imageio.WithExtension("ppm"), imageio.WithWarnings(func(string) { warnings++ })))
 		if !bytes.Equal(img.Pix, []byte{255, 255, 255}) || warnings != 1 {
 			t.Errorf("%v: got %v and %d warnings, want white and one", format, img.Pix, warnings)
 		}
@@ -122,6 +122,6 @@ func TestTransparencyGoesOnWhiteWithAWarning(t *testing.T) {
 }
 
 func TestAStackIsNeverCutToOnePage(t *testing.T) {
-	_, err := imageio.Decode(bytes.NewReader(bytes.Repeat(encode(t, small, imageio.PNM), 3)))
+	_, err := imageio.Decode(t.Context(), bytes.NewReader(bytes.Repeat(encode(t, small, imageio.PNM), 3)))
 	wantError(t, err, imageio.ErrUnsupported, "3 pages")
 }

@@ -14,13 +14,13 @@ import (
 )
 
 // Load reads the image file at path. Its errors name the file.
-func Load(path string) (*imageops.Image, error) {
+func Load(ctx context.Context, path string, options ...ReadOption) (*imageops.Image, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	img, err := Decode(file)
+	img, err := Decode(ctx, file, options...)
 	return img, naming(path, err)
 }
 
@@ -33,20 +33,21 @@ func naming(path string, err error) error {
 }
 
 // Decode reads an image from r, which need not be able to seek.
-func Decode(r io.Reader) (*imageops.Image, error) {
-	reader, err := NewReader(r)
+func Decode(ctx context.Context, r io.Reader, options ...ReadOption) (*imageops.Image, error) {
+	reader, err := NewReader(r, options...)
 	if err != nil {
 		return nil, err
 	}
-	return reader.Decode(context.Background())
+	return reader.Decode(ctx)
 }
 
-// A ReadOption changes how [NewReader] reads. The zero ReadOption changes nothing.
+// A ReadOption changes how [Load], [Decode] and [NewReader] read. The zero
+// ReadOption changes nothing.
 type ReadOption struct{ apply func(*codec.Source) }
 
-// MaxPixels sets the most pixels that a page may have. A header with more gives
+// WithMaxPixels sets the most pixels that a page may have. A header with more gives
 // [ErrLimit] before anything is allocated. The default is just under a gigapixel.
-func MaxPixels(n int64) ReadOption {
+func WithMaxPixels(n int64) ReadOption {
 	return ReadOption{func(s *codec.Source) { s.MaxPixels = uint64(max(n, 0)) }}
 }
 

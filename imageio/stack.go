@@ -17,7 +17,7 @@ import (
 // 4 GB. It keeps no page's pixels, and is for one goroutine at a time.
 type StackWriter struct {
 	file    *tiff.StackWriter
-	options []Option
+	options []WriteOption
 	shapes  []imageops.Shape
 	added   int
 }
@@ -27,7 +27,7 @@ type StackWriter struct {
 //
 // The options hold for every page, but the Exif and the description of
 // [WithMetadata] go on the first alone.
-func NewStackWriter(w io.Writer, shapes []imageops.Shape, options ...Option) (*StackWriter, error) {
+func NewStackWriter(w io.Writer, shapes []imageops.Shape, options ...WriteOption) (*StackWriter, error) {
 	if w == nil {
 		return nil, errors.New("the writer is nil")
 	}
@@ -49,7 +49,7 @@ func NewStackWriter(w io.Writer, shapes []imageops.Shape, options ...Option) (*S
 // Add writes the next page, which must have the shape promised for it. It has
 // done with img when it returns. [WithMetadata] among the options gives this page
 // metadata of its own. The compression is that of the first page.
-func (s *StackWriter) Add(ctx context.Context, img image.Image, options ...Option) error {
+func (s *StackWriter) Add(ctx context.Context, img image.Image, options ...WriteOption) error {
 	if s.added == len(s.shapes) {
 		return fmt.Errorf("%w: the stack already has its %d pages", imageops.ErrShape, s.added)
 	}

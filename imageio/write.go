@@ -14,13 +14,13 @@ import (
 
 const defaultQuality = 90
 
-// An Option changes how [Save] and [Encode] write. The zero Option changes nothing.
-type Option struct{ apply func(*codec.Options) }
+// A WriteOption changes how [Save] and [Encode] write. The zero WriteOption changes nothing.
+type WriteOption struct{ apply func(*codec.Options) }
 
-// Quality sets the quality of JPEG, from 1 to 100. The default is 90. The other
+// WithQuality sets the quality of JPEG, from 1 to 100. The default is 90. The other
 // formats ignore it.
-func Quality(quality int) Option {
-	return Option{func(o *codec.Options) { o.Quality = quality }}
+func WithQuality(quality int) WriteOption {
+	return WriteOption{func(o *codec.Options) { o.Quality = quality }}
 }
 
 // Compression says how hard the encoders of PNG and TIFF work.
@@ -33,38 +33,38 @@ const (
 )
 
 // WithCompression sets the effort for PNG and TIFF. The other formats ignore it.
-func WithCompression(effort Compression) Option {
-	return Option{func(o *codec.Options) { o.Compression = codec.Compression(effort) }}
+func WithCompression(effort Compression) WriteOption {
+	return WriteOption{func(o *codec.Options) { o.Compression = codec.Compression(effort) }}
 }
 
 // WithMetadata has PNG, JPEG and TIFF files carry what of m fits the image.
-func WithMetadata(m Metadata) Option {
-	return Option{func(o *codec.Options) { o.Metadata = m.stored() }}
+func WithMetadata(m Metadata) WriteOption {
+	return WriteOption{func(o *codec.Options) { o.Metadata = m.stored() }}
 }
 
-// ForExtension has a PNM file be of the kind that an extension promises: "pbm"
+// WithExtension has a PNM file be of the kind that an extension promises: "pbm"
 // (black and white), "pgm" (grey), "ppm" (RGB), "pnm" (grey or RGB) or "pam", with
 // a warning for each loss. Without it, [Encode] writes the simplest kind that
 // loses nothing. [Save] goes by its path. The other formats ignore it.
-func ForExtension(extension string) Option {
-	return Option{func(o *codec.Options) { o.Extension = dotted(extension) }}
+func WithExtension(extension string) WriteOption {
+	return WriteOption{func(o *codec.Options) { o.Extension = dotted(extension) }}
 }
 
-// OnWarning has warn called, on the caller's goroutine, with a sentence for
+// WithWarnings has warn called, on the caller's goroutine, with a sentence for
 // each thing in the image that the format cannot keep.
-func OnWarning(warn func(message string)) Option {
-	return Option{func(o *codec.Options) { o.Warn = warn }}
+func WithWarnings(warn func(message string)) WriteOption {
+	return WriteOption{func(o *codec.Options) { o.Warn = warn }}
 }
 
 // Save writes img to path, in the format that the extension stands for. The file
 // appears whole or not at all: after a failure or a cancellation, an existing
 // one is as it was. Its errors name the file.
-func Save(ctx context.Context, path string, img image.Image, options ...Option) error {
+func Save(ctx context.Context, path string, img image.Image, options ...WriteOption) error {
 	format, err := FormatOf(path)
 	if err != nil {
 		return err
 	}
-	options = append([]Option{ForExtension(filepath.Ext(path))}, options...)
+	options = append([]WriteOption{WithExtension(filepath.Ext(path))}, options...)
 	return naming(path, atomicfile.Write(ctx, path, func(w io.Writer) error {
 		return Encode(ctx, w, img, format, options...)
 	}))
@@ -72,9 +72,9 @@ func Save(ctx context.Context, path string, img image.Image, options ...Option) 
 
 // Encode writes img to w, with the channels and the depth that
 // [imageops.FromImage] gives it. What the format cannot hold is brought to the
-// nearest that it can, with a warning for each loss (see [OnWarning]). A float
+// nearest that it can, with a warning for each loss (see [WithWarnings]). A float
 // image is refused unless the format is TIFF, PFM or NPY.
-func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, options ...Option) error {
+func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, options ...WriteOption) error {
 	settings, err := settle(options)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if err != nil {
 		return err
 	}
-	if !format.Supports(pixels.Depth) {
+	if !format.takes(pixels.Depth) {
 		return codec.Unsupported("%v samples in %v: write TIFF, or choose a depth of 8 or 16 bits", pixels.Depth, format)
 	}
 	if err := ctx.Err(); err != nil {
@@ -100,7 +100,7 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 }
 
 // settle applies the options to the defaults, and checks the result.
-func settle(options []Option) (codec.Options, error) {
+func settle(options []WriteOption) (codec.Options, error) {
 	settings := codec.Options{Quality: defaultQuality}
 	for _, option := range options {
 		if option.apply != nil {

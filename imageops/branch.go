@@ -35,9 +35,9 @@ func Mix(t float64, chain ...Stage) Stage { return branch(mixSpec, chain).With("
 func branch(spec *stage.Spec, chain []Stage) Stage {
 	calls := make([]stage.Call, len(chain))
 	for i, s := range chain {
-		calls[i] = stage.Call(s)
+		calls[i] = stage.CallOf(s)
 	}
-	return Stage(stage.NewCall(spec).WithBracket(calls))
+	return stageOf(stage.NewCall(spec).WithBracket(calls))
 }
 
 //go:embed branch.cl

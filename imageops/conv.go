@@ -13,7 +13,7 @@ import (
 // sides are odd and at most 51. Weights that are a column times a row run as two
 // short filters. Its other parameters are "scale" and "offset".
 func Convolve(weights [][]float64) Stage {
-	return Stage(stage.NewCall(convSpec).WithMatrix("weights", weights, ""))
+	return stageOf(stage.NewCall(convSpec).WithMatrix("weights", weights, ""))
 }
 
 var convSpec = stage.Register(&stage.Spec{

@@ -80,7 +80,7 @@ func ColorStage(c Custom, goForm func(rgb [3]float32, params []float32) [3]float
 // The radius is 1 to 5.
 func WindowStage(c Custom, radius int, goForm func(window, params []float32) float32) Stage {
 	if radius < 1 || radius > maxCustomRadius {
-		return Stage(stage.Failed(fmt.Errorf("%s: the radius %d is past the limits of 1 to %d", c.Name, radius, maxCustomRadius)))
+		return stageOf(stage.Failed(fmt.Errorf("%s: the radius %d is past the limits of 1 to %d", c.Name, radius, maxCustomRadius)))
 	}
 	side := 2*radius + 1
 	return c.declare("window", side*side, goForm != nil, func(op graph.Op, in graph.Image) graph.Image {
@@ -113,7 +113,7 @@ var identifier = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,62}$`)
 func (c Custom) declare(form string, area int, hasGoForm bool, apply func(graph.Op, graph.Image) graph.Image) Stage {
 	source, err := c.adapted(form, area)
 	if err != nil {
-		return Stage(stage.Failed(err))
+		return stageOf(stage.Failed(err))
 	}
 	spec := &stage.Spec{Name: c.Name, Kind: stage.Point, UserSource: source, DeviceOnly: !hasGoForm}
 	for _, p := range c.Params {

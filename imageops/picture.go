@@ -16,9 +16,9 @@ import (
 func Picture(name string, img image.Image) Stage {
 	converted, err := FromImage(img)
 	if err != nil {
-		return Stage(stage.Failed(fmt.Errorf("the picture %s: %w", name, err)))
+		return stageOf(stage.Failed(fmt.Errorf("the picture %s: %w", name, err)))
 	}
-	return Stage(stage.NewCall(fileSpec).WithPicture("path", converted, name))
+	return stageOf(stage.NewCall(fileSpec).WithPicture("path", converted, name))
 }
 
 var fileSpec = stage.Register(&stage.Spec{

@@ -27,7 +27,7 @@ func registerPreset(name, help, chain string) *stage.Spec {
 func preset(spec *stage.Spec) Stage {
 	chain, err := stage.Parser{}.Parse(spec.Name)
 	if err != nil {
-		return Stage(stage.Failed(err))
+		return stageOf(stage.Failed(err))
 	}
-	return Stage(chain[0])
+	return stageOf(chain[0])
 }

@@ -5,24 +5,28 @@ import "github.com/clkit-go/clkit/internal/stage"
 // Stage is one step of a chain, with its parameters. It is an immutable value.
 // Constructors never fail: a parameter out of range is reported by
 // pipeline.New.
-type Stage stage.Call
+type Stage struct{ handle }
+
+type handle = stage.Handle
+
+func stageOf(c stage.Call) Stage { return Stage{c.Handle()} }
 
 // With returns the stage with a numeric parameter set, by its name in a chain:
 // Gaussian(1).With("radius", 2) is gauss:radius=2.
 func (s Stage) With(name string, value float64) Stage {
-	return Stage(stage.Call(s).WithNumber(name, value))
+	return stageOf(stage.CallOf(s).WithNumber(name, value))
 }
 
 // WithChoice returns the stage with a parameter that takes a word set:
 // Sobel().WithChoice("dir", "x") is sobel:dir=x.
 func (s Stage) WithChoice(name, choice string) Stage {
-	return Stage(stage.Call(s).WithChoice(name, choice))
+	return stageOf(stage.CallOf(s).WithChoice(name, choice))
 }
 
 // String returns the stage as a chain writes it, without its defaults.
-func (s Stage) String() string { return stage.Call(s).String() }
+func (s Stage) String() string { return stage.CallOf(s).String() }
 
-func call(spec *stage.Spec) Stage { return Stage(stage.NewCall(spec)) }
+func call(spec *stage.Spec) Stage { return stageOf(stage.NewCall(spec)) }
 
 // StageInfo describes a built-in stage.
 type StageInfo struct {

@@ -44,8 +44,8 @@ func (f heatField) choose(variant Variant) (group, heatPlanner) {
 }
 
 func (f heatField) plan(kernel, macro string, groups int, args []any, defines ...cl.BuildOption) plan {
-	defines = append(defines, cl.FileName("heat.cl"),
-		cl.Define("ELEMENT", f.element), define("DIMENSIONS", f.dimensions), define(macro, 1))
+	defines = append(defines, cl.WithFileName("heat.cl"),
+		cl.WithDefine("ELEMENT", f.element), define("DIMENSIONS", f.dimensions), define(macro, 1))
 	return plan{kernel, defines, groups, args}
 }
 
@@ -108,7 +108,7 @@ func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
 
 	// One register too many would leave some groups to run after all the others.
 	if registers := f.settings.Int("heat.registers", max(1<<16/(items*perUnit)&^7, 64)); registers > 0 && limitsRegisters {
-		p.defines = append(p.defines, cl.Flags(fmt.Sprint("-cl-nv-maxrregcount=", min(registers, 255))))
+		p.defines = append(p.defines, cl.WithFlags(fmt.Sprint("-cl-nv-maxrregcount=", min(registers, 255))))
 	}
 	return p, depth
 }

@@ -88,12 +88,12 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 		scale, scaleType, distance = T(bins.Scale), typeName[T](), typeName[T]()
 	}
 	h.defines = []cl.BuildOption{
-		cl.FileName("reduce_common.cl"), cl.Define("ELEMENT", typeName[T]()), cl.Define("REAL", scaleType), cl.Define("DISTANCE", distance),
+		cl.WithFileName("reduce_common.cl"), cl.WithDefine("ELEMENT", typeName[T]()), cl.WithDefine("REAL", scaleType), cl.WithDefine("DISTANCE", distance),
 	}
 	if computed && bins.Single {
-		h.defines = append(h.defines, cl.Define("EDGE", "float"))
+		h.defines = append(h.defines, cl.WithDefine("EDGE", "float"))
 	} else if computed {
-		h.defines = append(h.defines, cl.Define("EDGE", "double"))
+		h.defines = append(h.defines, cl.WithDefine("EDGE", "double"))
 	}
 	h.args = []any{words, src, h.n, edges, len(bins.First), bins.First[0], bins.Last, scale, float32(bins.Offset), float32(bins.Margin)}
 	if r.inTiles {

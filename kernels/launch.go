@@ -63,7 +63,7 @@ func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred
 				cl.ErrArgument, g, p.groups, math.MaxInt32)
 		}
 		// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
-		program, err := q.Device().Build(ctx, source, append(p.defines, cl.Flags("-w"))...)
+		program, err := q.Device().Build(ctx, source, append(p.defines, cl.WithFlags("-w"))...)
 		if err != nil {
 			return nil, err
 		}
@@ -120,7 +120,7 @@ func asBits[T cl.Element](b *cl.Buffer[T]) (cl.Memory, error) {
 	}
 }
 
-func define(name string, value int) cl.BuildOption { return cl.Define(name, strconv.Itoa(value)) }
+func define(name string, value int) cl.BuildOption { return cl.WithDefine(name, strconv.Itoa(value)) }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 

@@ -135,8 +135,8 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	// An empty array still gets its program, so that a wrong expression always fails.
 	source := mapSource + "EVALUATE { return (\n" + mapPart("expression", expression) + "); }"
 	defines := []cl.BuildOption{
-		cl.FileName("expression"), cl.Define("ELEMENT", typeName[T]()),
-		cl.Define("EACH_SOURCE(X)", sourceList), cl.Define("EACH_CONSTANT(X)", constantList),
+		cl.WithFileName("expression"), cl.WithDefine("ELEMENT", typeName[T]()),
+		cl.WithDefine("EACH_SOURCE(X)", sourceList), cl.WithDefine("EACH_CONSTANT(X)", constantList),
 	}
 	settings, size := schedule.For(ctx, q.Device()), sizeOf[T]()
 	if settings.Kind(info.Kind == cl.CPU) == schedule.GPU {

@@ -298,7 +298,7 @@ func TestMatmulRefusesBadArguments(t *testing.T) {
 		m, k, n   int
 		option    kernels.Option
 	}{
-		{"queue is nil", nil, dst, a, b, 2, 3, 3, nil},
+		{"queue is kernels.Option{}", nil, dst, a, b, 2, 3, 3, nil},
 		{"b is nil", q, dst, a, nil, 2, 3, 3, nil},
 		{"a has 6 elements, which is not 3 × 3", q, dst, a, b, 3, 3, 3, nil},
 		{"b has 9 elements, which is not 3 × 2", q, dst, a, b, 2, 3, 2, nil},

@@ -166,7 +166,7 @@ func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTil
 			fits = true // nothing smaller is left to try
 		}
 	}
-	t.matmulProgram = matmulProgram{matmulTiles, p.ringDefines(t, cl.Define("VECTOR", typeName[T]()+strconv.Itoa(lanes)),
+	t.matmulProgram = matmulProgram{matmulTiles, p.ringDefines(t, cl.WithDefine("VECTOR", typeName[T]()+strconv.Itoa(lanes)),
 		define("LANES", lanes), define("ITEM_ROWS", rows), define("ITEM_COLS", cols))}
 	return t
 }
@@ -194,7 +194,7 @@ func (p *product[T]) tensorTiling(g group, localMemory int) matmulTiling {
 	for t.stages > fewest && t.localMemory() > localMemory {
 		t.stages--
 	}
-	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.Define("VECTOR", "uint4"), mapFlag("DIRECT", t.direct),
+	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.WithDefine("VECTOR", "uint4"), mapFlag("DIRECT", t.direct),
 		mapFlag("ORDERED", p.settings.Int("matmul.ordered", 1) != 0))}
 	return t
 }

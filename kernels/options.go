@@ -40,16 +40,17 @@ func ParseVariant(name string) (Variant, error) {
 	return Variant(i), nil
 }
 
-// An Option changes how an operation runs, never what it computes.
-type Option func(*config)
+// An Option changes how an operation runs, never what it computes. The zero
+// Option changes nothing.
+type Option struct{ apply func(*config) }
 
 // WithVariant picks the kernel.
-func WithVariant(v Variant) Option { return func(c *config) { c.variant = v } }
+func WithVariant(v Variant) Option { return Option{func(c *config) { c.variant = v }} }
 
 // WithGroup sets the work-group size to x × y work-items. It need not divide
 // the array's size. A size past the device's or the kernel's limit is an error,
 // whereas the default size shrinks to fit.
-func WithGroup(x, y int) Option { return func(c *config) { c.group = &group{x, y} } }
+func WithGroup(x, y int) Option { return Option{func(c *config) { c.group = &group{x, y} }} }
 
 type config struct {
 	variant Variant
@@ -60,8 +61,8 @@ type config struct {
 func configure(info cl.Info, options []Option) (config, error) {
 	var c config
 	for _, option := range options {
-		if option != nil {
-			option(&c)
+		if option.apply != nil {
+			option.apply(&c)
 		}
 	}
 	switch g := c.group; {

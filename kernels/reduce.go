@@ -153,11 +153,11 @@ func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
 		term, result = "ulong", "ulong" // only unsigned overflow is defined
 	}
 	defines := []cl.BuildOption{
-		cl.FileName("reduce_common.cl"), define(strings.ToUpper(string(op)), 1),
-		cl.Define("ELEMENT", element), cl.Define("TERM", term), cl.Define("RESULT", result), cl.Define("NEUTRAL", neutral),
+		cl.WithFileName("reduce_common.cl"), define(strings.ToUpper(string(op)), 1),
+		cl.WithDefine("ELEMENT", element), cl.WithDefine("TERM", term), cl.WithDefine("RESULT", result), cl.WithDefine("NEUTRAL", neutral),
 	}
 	if arrays.IsFloat[T]() {
-		defines = append(defines, cl.Define("BITS", bitsType[sizeOf[T]()]))
+		defines = append(defines, cl.WithDefine("BITS", bitsType[sizeOf[T]()]))
 	}
 	return defines
 }

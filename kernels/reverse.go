@@ -104,7 +104,7 @@ type reversal struct {
 func (r reversal) plan(kernel, macro string, owned int, defines ...cl.BuildOption) plan {
 	return plan{
 		kernel:  kernel,
-		defines: append(defines, cl.FileName("reverse.cl"), define(macro, 1), cl.Define("ELEMENT", bitsType[r.size])),
+		defines: append(defines, cl.WithFileName("reverse.cl"), define(macro, 1), cl.WithDefine("ELEMENT", bitsType[r.size])),
 		groups:  ceilDiv(r.n, owned),
 		args:    []any{r.dst, r.src, r.length, math.MaxUint64 / uint64(r.length), r.body, r.split, r.n},
 	}

@@ -77,7 +77,7 @@ func scanDefines[T Number]() []cl.BuildOption {
 	if arrays.IsFloat[T]() {
 		element = typeName[T]()
 	}
-	return []cl.BuildOption{cl.FileName("reduce_common.cl"), cl.Define("ELEMENT", element)}
+	return []cl.BuildOption{cl.WithFileName("reduce_common.cl"), cl.WithDefine("ELEMENT", element)}
 }
 
 // scanSweeps reports whether to scan in one sweep. That is right on any device with

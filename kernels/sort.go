@@ -90,12 +90,12 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 	defer s.close()
 	isFloat := arrays.IsFloat[K]()
 	s.defines = []cl.BuildOption{
-		cl.FileName("sort.cl"), cl.Define("KEY", bitsType[s.keySize]),
+		cl.WithFileName("sort.cl"), cl.WithDefine("KEY", bitsType[s.keySize]),
 		sortFlag("FLOAT", isFloat), sortFlag("SIGNED", !isFloat && K(0)-1 < 0),
 	}
 	if values != nil {
 		s.valueSize = sizeOf[V]()
-		s.defines = append(s.defines, cl.Define("VALUE", bitsType[s.valueSize]))
+		s.defines = append(s.defines, cl.WithDefine("VALUE", bitsType[s.valueSize]))
 	}
 	byTiles := s.settings.Kind(info.Kind == cl.CPU) == schedule.GPU
 	switch {

@@ -68,8 +68,8 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 	settings := schedule.For(ctx, q.Device())
 	segment := powerOfTwo(settings.Int("stencil.segment", 128), 4, 1024)
 	planOf := func(kernel, macro string, owned int, defines ...cl.BuildOption) plan {
-		defines = append(defines, cl.FileName("stencil.cl"),
-			cl.Define("ELEMENT", typeName[T]()), define(macro, 1), define("SEGMENT", segment))
+		defines = append(defines, cl.WithFileName("stencil.cl"),
+			cl.WithDefine("ELEMENT", typeName[T]()), define(macro, 1), define("SEGMENT", segment))
 		return plan{kernel, defines, ceilDiv(n, owned), []any{dst, src, onDevice, len(weights), n, int(border)}}
 	}
 	naive := func(g group, _ int) plan { return planOf("stencil_naive", "NAIVE", g.size()) }

@@ -107,7 +107,7 @@ func (t transposition) choose(variant Variant, deviceIsCPU bool) (group, planner
 func (t transposition) plan(kernel, macro string, groups int, defines ...cl.BuildOption) plan {
 	return plan{
 		kernel:  kernel,
-		defines: append(defines, cl.FileName("transpose.cl"), define(macro, 1), cl.Define("ELEMENT", bitsType[t.size])),
+		defines: append(defines, cl.WithFileName("transpose.cl"), define(macro, 1), cl.WithDefine("ELEMENT", bitsType[t.size])),
 		groups:  groups,
 		args:    []any{t.dst, t.src, t.rows, t.cols},
 	}
@@ -133,7 +133,7 @@ func (t transposition) blocks(g group, _ int) plan {
 	blockRows := powerOfTwo(t.settings.Int("transpose.block_rows", 256), 16, 1<<16)
 	blockCols := powerOfTwo(t.settings.Int("transpose.block_cols", 64), 16, 1<<16)
 	p := t.plan("transpose_blocks", "BLOCKS", ceilDiv(t.count(blockRows, blockCols), g.size()),
-		cl.Define("ROW", bitsType[t.size]+"16"))
+		cl.WithDefine("ROW", bitsType[t.size]+"16"))
 	p.args = append(p.args, blockRows, blockCols)
 	return p
 }
@@ -144,7 +144,7 @@ func (t transposition) tiles(g group, localMemory int) plan {
 	band := powerOfTwo(min(t.settings.Int("transpose.band", 1), across), 1, 1024)
 	p := t.plan("transpose_tiles", "TILES", down*ceilDiv(across, band)*band, define("BAND", band),
 		define("TILE_ROWS", s.rows), define("TILE_COLS", s.cols), define("GROUP_SIZE", g.size()),
-		cl.Define("VECTOR", bitsType[s.lanes*t.size]), define("LANES", s.lanes),
+		cl.WithDefine("VECTOR", bitsType[s.lanes*t.size]), define("LANES", s.lanes),
 		define("SKEW", s.skew), define("OVERHANG", s.overhang), define("PITCH", s.pitch()))
 	p.args = append(p.args, down)
 	return p

@@ -84,14 +84,14 @@ func ExampleSyntaxError() {
 }
 
 // A chain can name a second picture only if Parse is given a way to read it.
-func ExampleReadImagesWith() {
+func ExampleWithImageReader() {
 	read := func(name string) (image.Image, error) { // imageio.Load would read files
 		if name != "dark.tif" {
 			return nil, os.ErrNotExist
 		}
 		return row(3, 40, 5), nil
 	}
-	p, err := pipeline.Parse("sub(file:dark.tif)", pipeline.ReadImagesWith(read))
+	p, err := pipeline.Parse("sub(file:dark.tif)", pipeline.WithImageReader(read))
 	if err != nil {
 		log.Fatal(err)
 	}

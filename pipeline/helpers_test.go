@@ -110,7 +110,7 @@ func opaqueNoise(shape imageops.Shape, seed uint64) *imageops.Image {
 // the given size with those channels and bits.
 func parse(t fataler, chain string, width, height int) *pipeline.Pipeline {
 	t.Helper()
-	return must(pipeline.Parse(chain, pipeline.ReadImagesWith(func(name string) (image.Image, error) {
+	return must(pipeline.Parse(chain, pipeline.WithImageReader(func(name string) (image.Image, error) {
 		var channels, bits int
 		_, err := fmt.Sscanf(name, "%dx%d", &channels, &bits)
 		return noise(shapeOf(width, height, channels, depths[bits/16]), 99), err

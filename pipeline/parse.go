@@ -60,9 +60,9 @@ func wholeCharacters(text string, start, end int) (int, int) {
 // ParseOption widens what [Parse] accepts.
 type ParseOption struct{ apply func(*stage.Parser) }
 
-// ReadImagesWith lets a chain name second pictures, as in sub(file:dark.tif).
-// Parse calls read once for each name; imageio.Load will do.
-func ReadImagesWith[I image.Image](read func(name string) (I, error)) ParseOption {
+// WithImageReader lets a chain name second pictures, as in sub(file:dark.tif).
+// Parse calls read once for each name; it may hand the name to imageio.Load.
+func WithImageReader[I image.Image](read func(name string) (I, error)) ParseOption {
 	if read == nil {
 		return ParseOption{}
 	}
@@ -77,9 +77,9 @@ func ReadImagesWith[I image.Image](read func(name string) (I, error)) ParseOptio
 	}}
 }
 
-// ReadFilesWith lets a chain name files of weights, as in conv:file=w.txt.
+// WithFileReader lets a chain name files of weights, as in conv:file=w.txt.
 // Parse calls read once for each name; os.ReadFile will do.
-func ReadFilesWith(read func(name string) ([]byte, error)) ParseOption {
+func WithFileReader(read func(name string) ([]byte, error)) ParseOption {
 	return ParseOption{func(p *stage.Parser) { p.ReadFile = read }}
 }
 

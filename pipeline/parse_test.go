@@ -21,11 +21,11 @@ import (
 func parseWithFiles(chain string) (p *pipeline.Pipeline, reads map[string]int, err error) {
 	reads = map[string]int{}
 	p, err = pipeline.Parse(chain,
-		pipeline.ReadImagesWith(func(name string) (*image.Gray, error) {
+		pipeline.WithImageReader(func(name string) (*image.Gray, error) {
 			reads[name]++
 			return image.NewGray(image.Rect(0, 0, 4, 3)), nil
 		}),
-		pipeline.ReadFilesWith(func(name string) ([]byte, error) {
+		pipeline.WithFileReader(func(name string) ([]byte, error) {
 			reads[name]++
 			return []byte("1 2 1"), nil
 		}))
@@ -179,10 +179,10 @@ func TestPointerCountsCharacters(t *testing.T) {
 }
 
 func TestParseOpensNoFileUnasked(t *testing.T) {
-	files := pipeline.ReadFilesWith(func(string) ([]byte, error) { return nil, errors.New("a picture was read as weights") })
-	images := pipeline.ReadImagesWith(func(string) (image.Image, error) { return nil, errors.New("weights were read as a picture") })
+	files := pipeline.WithFileReader(func(string) ([]byte, error) { return nil, errors.New("a picture was read as weights") })
+	images := pipeline.WithImageReader(func(string) (image.Image, error) { return nil, errors.New("weights were read as a picture") })
 	for chain, otherKind := range map[string]pipeline.ParseOption{"sub(file:../testdata/sample.png)": files, "conv:file=doc.go": images} {
-		for _, option := range []pipeline.ParseOption{{}, otherKind, pipeline.ReadFilesWith(nil), pipeline.ReadImagesWith[image.Image](nil)} {
+		for _, option := range []pipeline.ParseOption{{}, otherKind, pipeline.WithFileReader(nil), pipeline.WithImageReader[image.Image](nil)} {
 			if _, err := pipeline.Parse(chain, option); err == nil || !strings.Contains(err.Error(), "may not read files") {
 				t.Errorf("%s: got %v", chain, err)
 			}
@@ -212,9 +212,9 @@ func TestAnUnreadableFileIsNoSyntaxError(t *testing.T) {
 		option pipeline.ParseOption
 		want   error
 	}{
-		{"conv:file=w", pipeline.ReadFilesWith(func(string) ([]byte, error) { return nil, fs.ErrPermission }), fs.ErrPermission},
-		{"sub(file:a)", pipeline.ReadImagesWith(func(string) (*image.Gray, error) { return nil, fs.ErrNotExist }), fs.ErrNotExist},
-		{"sub(file:a)", pipeline.ReadImagesWith(func(string) (*image.Gray, error) { return nil, nil }), imageops.ErrShape},
+		{"conv:file=w", pipeline.WithFileReader(func(string) ([]byte, error) { return nil, fs.ErrPermission }), fs.ErrPermission},
+		{"sub(file:a)", pipeline.WithImageReader(func(string) (*image.Gray, error) { return nil, fs.ErrNotExist }), fs.ErrNotExist},
+		{"sub(file:a)", pipeline.WithImageReader(func(string) (*image.Gray, error) { return nil, nil }), imageops.ErrShape},
 	} {
 		_, err := pipeline.Parse(c.chain, c.option)
 		if _, isSyntax := errors.AsType[*pipeline.SyntaxError](err); isSyntax || !errors.Is(err, c.want) {
@@ -224,7 +224,7 @@ func TestAnUnreadableFileIsNoSyntaxError(t *testing.T) {
 }
 
 func parseWeights(content string) (*pipeline.Pipeline, error) {
-	return pipeline.Parse("conv:file=w.txt", pipeline.ReadFilesWith(func(string) ([]byte, error) { return []byte(content), nil }))
+	return pipeline.Parse("conv:file=w.txt", pipeline.WithFileReader(func(string) ([]byte, error) { return []byte(content), nil }))
 }
 
 func TestFilesOfWeights(t *testing.T) {

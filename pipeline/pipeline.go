@@ -38,7 +38,7 @@ func New(stages ...imageops.Stage) (*Pipeline, error) {
 func chainOf(stages []imageops.Stage) stage.Chain {
 	chain := make(stage.Chain, len(stages))
 	for i, s := range stages {
-		chain[i] = stage.Call(s)
+		chain[i] = stage.CallOf(s)
 	}
 	return chain
 }

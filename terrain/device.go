@@ -121,8 +121,8 @@ func (l *layout) shrinkTile() bool {
 }
 
 func (l *layout) build(ctx context.Context, dev *cl.Device, triangleEdge bool) (*cl.Program, error) {
-	define := func(name string, value int) cl.BuildOption { return cl.Define(name, strconv.Itoa(value)) }
-	return dev.Build(ctx, landSource, cl.FileName("subdivide.cl"), cl.Flags("-w"),
+	define := func(name string, value int) cl.BuildOption { return cl.WithDefine(name, strconv.Itoa(value)) }
+	return dev.Build(ctx, landSource, cl.WithFileName("subdivide.cl"), cl.WithFlags("-w"),
 		define("TRIANGLE_EDGE", oneIf(triangleEdge)), define("LANES", l.lanes), define("GROUP_SIZE", l.group),
 		define("TILE_COLS", l.cols), define("TILE_ROWS", l.rows), define("RUN", l.run), define("COARSE_RUN", l.coarseRun))
 }
@@ -189,7 +189,7 @@ func (t *Terrain) uploadPins(ctx context.Context, q *cl.Queue) (*cl.Buffer[int32
 }
 
 func (t *Terrain) pinOnDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[float32], pins *cl.Buffer[int32]) (*cl.Event, error) {
-	program, err := q.Device().Build(ctx, pinsSource, cl.FileName("pins.cl"))
+	program, err := q.Device().Build(ctx, pinsSource, cl.WithFileName("pins.cl"))
 	if err != nil {
 		return nil, err
 	}

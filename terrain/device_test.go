@@ -67,15 +67,15 @@ type variant struct {
 
 var variants = []variant{
 	{"smallest", 1, nil},
-	{"one point", 3, []Option{Crop(1, 1)}},
-	{"plain", 6, []Option{Seed(1<<63 + 5)}},
-	{"corners", 5, []Option{Corners(1, -2, 30, 0.4), Roughness(1)}},
-	{"no amplitude", 6, []Option{Corners(1e-20, 0, -1e-20, 1e-40), Amplitude(0)}},
-	{"extreme heights", 5, []Option{Amplitude(1e30), Roughness(1), PinWithin(3, 3, -1e30, 1<<24), Pin(9, 9, 1e30)}},
-	{"wrap", 6, []Option{Wrap(), Pin(1, 62, 3), PinWithin(64, 5, -1, 32)}},
-	{"thin crop", 15, []Option{Crop(131, 3), Amplitude(1e-9), Roughness(0)}},
-	{"odd tile", 7, []Option{Tile(-3, 5), Crop(128, 32), FeatureSize(1 << 30), PinWithin(-390, 150, 2, 40.5)}},
-	{"small features", 6, []Option{Tile(math.MaxInt32, math.MinInt32), FeatureSize(2)}},
+	{"one point", 3, []Option{WithCrop(1, 1)}},
+	{"plain", 6, []Option{WithSeed(1<<63 + 5)}},
+	{"corners", 5, []Option{WithCorners(1, -2, 30, 0.4), WithRoughness(1)}},
+	{"no amplitude", 6, []Option{WithCorners(1e-20, 0, -1e-20, 1e-40), WithAmplitude(0)}},
+	{"extreme heights", 5, []Option{WithAmplitude(1e30), WithRoughness(1), WithPinRadius(3, 3, -1e30, 1<<24), WithPin(9, 9, 1e30)}},
+	{"wrap", 6, []Option{WithWrap(), WithPin(1, 62, 3), WithPinRadius(64, 5, -1, 32)}},
+	{"thin crop", 15, []Option{WithCrop(131, 3), WithAmplitude(1e-9), WithRoughness(0)}},
+	{"odd tile", 7, []Option{WithTile(-3, 5), WithCrop(128, 32), WithFeatureSize(1 << 30), WithPinRadius(-390, 150, 2, 40.5)}},
+	{"small features", 6, []Option{WithTile(math.MaxInt32, math.MinInt32), WithFeatureSize(2)}},
 }
 
 // staged makes even a small map start from stored levels.
@@ -85,9 +85,9 @@ func TestDevicesMatchGo(t *testing.T) {
 	dev := cltest.Device(t)
 	all := append([]variant{
 		{"many tiles", 11, nil},
-		{"tile edges", 11, []Option{Crop(1024, 64)}},
-		{"primes", 11, []Option{Crop(1031, 67), Tile(1, -1), FeatureSize(8)}},
-		{"stored levels", 12, []Option{Crop(4097, 1400)}},
+		{"tile edges", 11, []Option{WithCrop(1024, 64)}},
+		{"primes", 11, []Option{WithCrop(1031, 67), WithTile(1, -1), WithFeatureSize(8)}},
+		{"stored levels", 12, []Option{WithCrop(4097, 1400)}},
 	}, variants...)
 	layouts := []schedule.Settings{"schedule=gpu", "schedule=cpu"}
 	if cltest.Full() {
@@ -95,7 +95,7 @@ func TestDevicesMatchGo(t *testing.T) {
 			"schedule=gpu,terrain.group=64,terrain.cols=1024,terrain.rows=64,terrain.run=1,terrain.coarse_run=1")
 	}
 	for _, v := range all {
-		for _, algorithm := range []Option{nil, TriangleEdge()} {
+		for _, algorithm := range []Option{{}, WithAlgorithm(TriangleEdge)} {
 			land := describe(t, v.n, append([]Option{algorithm}, v.options...)...)
 			want := onHost(t, land)
 			for _, layout := range layouts {
@@ -132,7 +132,7 @@ func TestLargestMap(t *testing.T) {
 	if !cltest.Full() || dev.Info().Kind != cl.GPU || dev.Info().MaxBuffer < 5<<30 {
 		t.Skip("needs CLKIT_TEST_FULL and a large GPU")
 	}
-	land := describe(t, maxN, Pin(32767, 32767, 3))
+	land := describe(t, maxN, WithPin(32767, 32767, 3))
 	same(t, "n = 15", onDevice(t.Context(), t, dev, land), onHost(t, land).at)
 }
 

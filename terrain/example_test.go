@@ -18,7 +18,7 @@ func check(err error) {
 }
 
 func Example() {
-	land, err := terrain.New(10, terrain.Seed(7), terrain.Pin(301, 200, 1.5))
+	land, err := terrain.New(10, terrain.WithSeed(7), terrain.WithPin(301, 200, 1.5))
 	check(err)
 	width, height := land.Size()
 	heights := make([]float32, width*height)
@@ -35,7 +35,7 @@ func ExampleTerrain_OnDevice() {
 	defer dev.Close()
 	q := dev.Queue()
 
-	land, err := terrain.New(8, terrain.Seed(7))
+	land, err := terrain.New(8, terrain.WithSeed(7))
 	check(err)
 	width, height := land.Size()
 	heights, err := cl.Alloc[float32](ctx, dev, width*height)

@@ -34,7 +34,7 @@ func newRules(c config) rules {
 	hurst := 1 - c.roughness
 	r := rules{
 		key:          spread(c.seed),
-		triangleEdge: c.triangleEdge,
+		triangleEdge: c.algorithm == TriangleEdge,
 		step:         float32(c.amplitude) / drawLimit,
 		decay:        float32(1 / powerOfTwo(hurst)),
 		diagonal:     float32(math.Sqrt(powerOfTwo(hurst))),

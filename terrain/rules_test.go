@@ -26,9 +26,9 @@ func TestStoredChecksums(t *testing.T) {
 		"odd tile":        "dab2a3c7afa160a05471499c",
 		"small features":  "6406823a4092d52ba195e91a",
 	}
-	for _, v := range append([]variant{{"seed 7", 10, []Option{Seed(7)}}, {"roughness", 6, []Option{Roughness(0.637), Amplitude(123.4)}}}, variants...) {
+	for _, v := range append([]variant{{"seed 7", 10, []Option{WithSeed(7)}}, {"roughness", 6, []Option{WithRoughness(0.637), WithAmplitude(123.4)}}}, variants...) {
 		hash := sha256.New()
-		for _, algorithm := range []Option{nil, TriangleEdge()} {
+		for _, algorithm := range []Option{{}, WithAlgorithm(TriangleEdge)} {
 			land := describe(t, v.n, append([]Option{algorithm}, v.options...)...)
 			must(t, binary.Write(hash, binary.LittleEndian, onHost(t, land).heights))
 			must(t, binary.Write(hash, binary.LittleEndian, land.bounds))
@@ -40,16 +40,16 @@ func TestStoredChecksums(t *testing.T) {
 }
 
 func TestWorkedByHand(t *testing.T) {
-	options := []Option{Corners(0, 144, 288, 720), Amplitude(0)}
+	options := []Option{WithCorners(0, 144, 288, 720), WithAmplitude(0)}
 	// The centre is 288, and the top edge's midpoint (0 + 144 + 288) ÷ 3.
 	for _, c := range []struct {
 		n         int
 		algorithm Option
 		want      []float32
 	}{
-		{1, TriangleEdge(), []float32{0, 72, 144, 144, 288, 432, 288, 504, 720}},
-		{1, nil, []float32{0, 144, 144, 192, 288, 384, 288, 432, 720}},
-		{2, nil, []float32{
+		{1, WithAlgorithm(TriangleEdge), []float32{0, 72, 144, 144, 288, 432, 288, 504, 720}},
+		{1, Option{}, []float32{0, 144, 144, 192, 288, 384, 288, 432, 720}},
+		{2, Option{}, []float32{
 			0, 100, 144, 176, 144,
 			116, 156, 207, 240, 256,
 			192, 234, 288, 342, 384,
@@ -108,9 +108,9 @@ func textbook(r rules, n int, amplitude, hurst float64) [][]float64 {
 }
 
 func TestAgreesWithTheTextbook(t *testing.T) {
-	for _, options := range [][]Option{nil, {TriangleEdge()}, {Wrap()}, {Wrap(), TriangleEdge()}} {
+	for _, options := range [][]Option{nil, {WithAlgorithm(TriangleEdge)}, {WithWrap()}, {WithWrap(), WithAlgorithm(TriangleEdge)}} {
 		for _, roughness := range []float64{0, 0.37, 1} {
-			land := describe(t, 8, append(options, Seed(3), Amplitude(5), Roughness(roughness))...)
+			land := describe(t, 8, append(options, WithSeed(3), WithAmplitude(5), WithRoughness(roughness))...)
 			got := onHost(t, land)
 			for y, row := range textbook(land.rules, 8, 5, 1-roughness) {
 				for x, want := range row {
@@ -125,18 +125,20 @@ func TestAgreesWithTheTextbook(t *testing.T) {
 
 func TestEqualCornersGiveAFlatMap(t *testing.T) {
 	for _, h := range []float64{0, 0.1, -7.3, 1e30} {
-		same(t, "flat", onHost(t, describe(t, 6, Corners(h, h, h, h), Amplitude(0))), func(int, int) float32 { return float32(h) })
+		same(t, "flat", onHost(t, describe(t, 6, WithCorners(h, h, h, h), WithAmplitude(0))), func(int, int) float32 { return float32(h) })
 	}
 }
 
 func TestFinerMapHoldsTheCoarser(t *testing.T) {
 	for name, options := range map[string]func(scale int) []Option{
 		"plain":         func(int) []Option { return nil },
-		"triangle-edge": func(int) []Option { return []Option{TriangleEdge(), Corners(1, 2, 3, 4)} },
+		"triangle-edge": func(int) []Option { return []Option{WithAlgorithm(TriangleEdge), WithCorners(1, 2, 3, 4)} },
 		"wrap and pins": func(s int) []Option {
-			return []Option{Wrap(), Pin(s, 31*s, 2), PinWithin(5*s, 3*s, -1, 9.3*float64(s))}
+			return []Option{WithWrap(), WithPin(s, 31*s, 2), WithPinRadius(5*s, 3*s, -1, 9.3*float64(s))}
 		},
-		"tile": func(s int) []Option { return []Option{Tile(-2, 1), FeatureSize(128 * s), Pin(-33*s, 31*s, 2)} },
+		"tile": func(s int) []Option {
+			return []Option{WithTile(-2, 1), WithFeatureSize(128 * s), WithPin(-33*s, 31*s, 2)}
+		},
 	} {
 		fine := onHost(t, describe(t, 6, options(2)...))
 		same(t, name, onHost(t, describe(t, 5, options(1)...)), func(x, y int) float32 { return fine.at(2*x, 2*y) })
@@ -145,11 +147,11 @@ func TestFinerMapHoldsTheCoarser(t *testing.T) {
 
 func TestMeanOfManyMapsIsFlat(t *testing.T) {
 	const maps = 2000
-	for _, algorithm := range []Option{nil, TriangleEdge()} {
+	for _, algorithm := range []Option{{}, WithAlgorithm(TriangleEdge)} {
 		var sums, squares [17 * 17]float64
 		for seed := range uint64(maps) {
 			// Around 10, so that weights which do not sum to 1 would show.
-			for i, h := range onHost(t, describe(t, 4, algorithm, Seed(seed), Corners(10, 10, 10, 10))).heights {
+			for i, h := range onHost(t, describe(t, 4, algorithm, WithSeed(seed), WithCorners(10, 10, 10, 10))).heights {
 				sums[i] += float64(h - 10)
 				squares[i] += float64((h - 10) * (h - 10))
 			}
@@ -176,9 +178,9 @@ func bend(g grid, distance, from, to int) float64 {
 }
 
 func TestRoughnessFollowsH(t *testing.T) {
-	for _, algorithm := range []Option{nil, TriangleEdge()} {
+	for _, algorithm := range []Option{{}, WithAlgorithm(TriangleEdge)} {
 		for _, hurst := range []float64{0.3, 0.5, 0.8, 1} {
-			g := onHost(t, describe(t, 10, algorithm, Roughness(1-hurst)))
+			g := onHost(t, describe(t, 10, algorithm, WithRoughness(1-hurst)))
 			if got := math.Log2(bend(g, 32, 32, 992)/bend(g, 8, 32, 992)) / 2; math.Abs(got-hurst) > 0.07 {
 				t.Errorf("measured H = %.3f, want %v", got, hurst)
 			}
@@ -188,7 +190,7 @@ func TestRoughnessFollowsH(t *testing.T) {
 
 func TestDrawsShowNoPattern(t *testing.T) {
 	const side = 256
-	levelOf := func(seed uint64, number int) *level { return describe(t, 1, Seed(seed)).level(number) }
+	levelOf := func(seed uint64, number int) *level { return describe(t, 1, WithSeed(seed)).level(number) }
 	l := levelOf(0, 9)
 	correlate := func(name string, other *level, dx, dy uint32) {
 		var plain, magnitudes float64

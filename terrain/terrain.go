@@ -42,15 +42,19 @@ func (w window) parent() window {
 }
 
 // New describes a map of 2ⁿ + 1 points a side, for n from 1 to 15.
+// Its errors wrap [cl.ErrArgument].
 func New(n int, options ...Option) (*Terrain, error) {
 	c := config{roughness: 0.2, amplitude: 1}
 	for _, option := range options {
-		if option != nil {
-			option(&c)
+		if option.apply != nil {
+			option.apply(&c)
 		}
 	}
 	if n < 1 || n > maxN {
 		return nil, badParameter("n must be from 1 to %d, not %d", maxN, n)
+	}
+	if c.algorithm != DiamondSquare && c.algorithm != TriangleEdge {
+		return nil, badParameter("unknown algorithm %d", c.algorithm)
 	}
 	if c.featureSize != nil && c.tile == nil {
 		c.tile = new([2]int)

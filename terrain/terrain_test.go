@@ -6,39 +6,41 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/clkit-go/clkit/cl"
 )
 
 func TestCropIsPartOfTheMap(t *testing.T) {
-	whole := onHost(t, describe(t, 7, Pin(1, 1, 3)))
+	whole := onHost(t, describe(t, 7, WithPin(1, 1, 3)))
 	for _, size := range [][2]int{{2, 2}, {128, 129}, {67, 4}} {
-		same(t, "crop", onHost(t, describe(t, 7, Pin(1, 1, 3), Crop(size[0], size[1]))), whole.at)
+		same(t, "crop", onHost(t, describe(t, 7, WithPin(1, 1, 3), WithCrop(size[0], size[1]))), whole.at)
 	}
 }
 
 func TestWrappedMapMeetsItself(t *testing.T) {
 	for _, n := range []int{1, 2, 6} {
 		side := 1 << n
-		g := onHost(t, describe(t, n, Wrap(), Pin(1, side, 4), PinWithin(side, 1, -4, float64(side/2))))
+		g := onHost(t, describe(t, n, WithWrap(), WithPin(1, side, 4), WithPinRadius(side, 1, -4, float64(side/2))))
 		same(t, "wrap", g, func(x, y int) float32 { return g.at(x%side, y%side) })
 		if g.at(1, 0) != 4 || g.at(0, 1) != -4 {
 			t.Errorf("n = %d: the pins are at %v and %v", n, g.at(1, 0), g.at(0, 1))
 		}
 	}
 	// A pin by the rim is the same hill as one inland.
-	flat := []Option{Wrap(), Amplitude(0)}
-	inland := onHost(t, describe(t, 6, append(flat, Pin(33, 30, 1))...))
-	same(t, "pin", onHost(t, describe(t, 6, append(flat, Pin(1, 62, 1))...)), func(x, y int) float32 { return inland.at((x+32)%64, (y+32)%64) })
+	flat := []Option{WithWrap(), WithAmplitude(0)}
+	inland := onHost(t, describe(t, 6, append(flat, WithPin(33, 30, 1))...))
+	same(t, "pin", onHost(t, describe(t, 6, append(flat, WithPin(1, 62, 1))...)), func(x, y int) float32 { return inland.at((x+32)%64, (y+32)%64) })
 }
 
 func TestTilesAreWindowsOnOneWorld(t *testing.T) {
 	for _, feature := range []int{4, 32, 1 << 12} {
-		world := []Option{Seed(9), FeatureSize(feature), PinWithin(-33, 31, 5, 20), PinWithin(-70, 3, -5, 9)}
-		large := describe(t, 7, append(world, Crop(97, 97), Tile(-1, 0))...)
+		world := []Option{WithSeed(9), WithFeatureSize(feature), WithPinRadius(-33, 31, 5, 20), WithPinRadius(-70, 3, -5, 9)}
+		large := describe(t, 7, append(world, WithCrop(97, 97), WithTile(-1, 0))...)
 		want := onHost(t, large)
 		for _, step := range []int{32, 3} {
 			for i := range 9 {
 				across, down := i%3*(96/step-1)/2, i/3*(96/step-1)/2
-				land := describe(t, 5, append(world, Crop(step+1, step+1), Tile(across-96/step, down))...)
+				land := describe(t, 5, append(world, WithCrop(step+1, step+1), WithTile(across-96/step, down))...)
 				same(t, "tile", onHost(t, land), func(x, y int) float32 { return want.at(across*step+x, down*step+y) })
 				if land.bounds != large.bounds {
 					t.Fatalf("one tile's bounds are %v, and another's %v", land.bounds, large.bounds)
@@ -51,14 +53,14 @@ func TestTilesAreWindowsOnOneWorld(t *testing.T) {
 func TestSeamsAreLikeTheInside(t *testing.T) {
 	// Column 64 of a window twice as wide is the seam between tiles of 65 points.
 	// Columns 32 and 96 are the nearest in kind inside them.
-	g := onHost(t, describe(t, 12, Crop(129, 4097), FeatureSize(64)))
+	g := onHost(t, describe(t, 12, WithCrop(129, 4097), WithFeatureSize(64)))
 	if ratio := 2 * bend(g, 1, 64, 65) / (bend(g, 1, 32, 33) + bend(g, 1, 96, 97)); ratio < 0.8 || ratio > 1.25 {
 		t.Errorf("the land bends %v × as much across a seam", ratio)
 	}
 }
 
 func TestFarTilesDiffer(t *testing.T) {
-	near, far := onHost(t, describe(t, 8, Tile(0, 0))), onHost(t, describe(t, 8, Tile(1<<24, 0)))
+	near, far := onHost(t, describe(t, 8, WithTile(0, 0))), onHost(t, describe(t, 8, WithTile(1<<24, 0)))
 	if near.at(0, 0) == far.at(0, 0) {
 		t.Error("the world repeats after 2³² points")
 	}
@@ -77,8 +79,8 @@ func TestBoundsHold(t *testing.T) {
 		check(describe(t, v.n, v.options...))
 	}
 	// Many small squares come close to the worst case.
-	for _, algorithm := range []Option{nil, TriangleEdge()} {
-		if used := check(describe(t, 10, algorithm, FeatureSize(2), Roughness(1))); used < 0.75 {
+	for _, algorithm := range []Option{{}, WithAlgorithm(TriangleEdge)} {
+		if used := check(describe(t, 10, algorithm, WithFeatureSize(2), WithRoughness(1))); used < 0.75 {
 			t.Errorf("the highest point reaches only %v of the bound", used)
 		}
 	}
@@ -86,7 +88,7 @@ func TestBoundsHold(t *testing.T) {
 
 func TestPinIsASmoothHill(t *testing.T) {
 	const x0, y0, radius = 101, 77, 32
-	plain, pinned := onHost(t, describe(t, 8)), onHost(t, describe(t, 8, Pin(x0, y0, 3.3)))
+	plain, pinned := onHost(t, describe(t, 8)), onHost(t, describe(t, 8, WithPin(x0, y0, 3.3)))
 	if got := pinned.at(x0, y0); got != 3.3 {
 		t.Errorf("the pin is at %v", got)
 	}
@@ -103,7 +105,7 @@ func TestOverlappingPins(t *testing.T) {
 	pins := map[[2]int]float64{{101, 101}: 2, {131, 111}: -1, {99, 133}: 2.1, {0, 256}: 1}
 	var options []Option
 	for at, height := range pins {
-		options = append(options, PinWithin(at[0], at[1], height, 90))
+		options = append(options, WithPinRadius(at[0], at[1], height, 90))
 	}
 	g := onHost(t, describe(t, 8, options...))
 	for at, height := range pins {
@@ -126,32 +128,32 @@ func TestBadParameters(t *testing.T) {
 	for _, c := range []variant{
 		{"n must", 0, nil},
 		{"n must", 16, nil},
-		{"roughness", 4, []Option{Roughness(nan)}},
-		{"roughness", 4, []Option{Roughness(1.01)}},
-		{"amplitude", 4, []Option{Amplitude(-1)}},
-		{"amplitude", 4, []Option{Amplitude(inf)}},
-		{"amplitude", 4, []Option{Amplitude(1e-30)}},
-		{"a corner", 4, []Option{Corners(0, 0, 0, nan)}},
-		{"must be equal", 4, []Option{Corners(0, 0, 0, 1), Wrap()}},
-		{"no corners", 4, []Option{Corners(0, 0, 0, 0), Tile(0, 0)}},
-		{"cannot be a tile", 4, []Option{Wrap(), Tile(0, 0)}},
-		{"cannot crop", 4, []Option{Crop(18, 1)}},
-		{"cannot crop", 4, []Option{Crop(1, 0)}},
-		{"would not wrap", 4, []Option{Crop(15, 16), Wrap()}},
-		{"at least 2 × 2", 4, []Option{Crop(1, 9), Tile(1, 1)}},
-		{"power of two", 4, []Option{FeatureSize(24)}},
-		{"power of two", 4, []Option{FeatureSize(0)}},
-		{"outside the map", 4, []Option{Pin(17, 0, 1)}},
-		{"outside the map", 4, []Option{Pin(0, -1, 1)}},
-		{"outside the map", 4, []Option{Pin(0, 9, 1), Crop(17, 9)}},
-		{"height", 4, []Option{Pin(0, 0, inf)}},
-		{"radius", 4, []Option{PinWithin(0, 0, 1, 0)}},
-		{"radius", 4, []Option{PinWithin(0, 0, 1, nan)}},
-		{"radius must be from 1 to 8", 4, []Option{PinWithin(0, 0, 1, 9), Wrap()}},
-		{"both", 4, []Option{Pin(0, 3, 1), Pin(16, 3, 2), Wrap()}},
-		{"past the limit", 4, slices.Repeat([]Option{Pin(0, 0, 1)}, maxPins+1)},
+		{"roughness", 4, []Option{WithRoughness(nan)}},
+		{"roughness", 4, []Option{WithRoughness(1.01)}},
+		{"amplitude", 4, []Option{WithAmplitude(-1)}},
+		{"amplitude", 4, []Option{WithAmplitude(inf)}},
+		{"amplitude", 4, []Option{WithAmplitude(1e-30)}},
+		{"a corner", 4, []Option{WithCorners(0, 0, 0, nan)}},
+		{"must be equal", 4, []Option{WithCorners(0, 0, 0, 1), WithWrap()}},
+		{"no corners", 4, []Option{WithCorners(0, 0, 0, 0), WithTile(0, 0)}},
+		{"cannot be a tile", 4, []Option{WithWrap(), WithTile(0, 0)}},
+		{"cannot crop", 4, []Option{WithCrop(18, 1)}},
+		{"cannot crop", 4, []Option{WithCrop(1, 0)}},
+		{"would not wrap", 4, []Option{WithCrop(15, 16), WithWrap()}},
+		{"at least 2 × 2", 4, []Option{WithCrop(1, 9), WithTile(1, 1)}},
+		{"power of two", 4, []Option{WithFeatureSize(24)}},
+		{"power of two", 4, []Option{WithFeatureSize(0)}},
+		{"outside the map", 4, []Option{WithPin(17, 0, 1)}},
+		{"outside the map", 4, []Option{WithPin(0, -1, 1)}},
+		{"outside the map", 4, []Option{WithPin(0, 9, 1), WithCrop(17, 9)}},
+		{"height", 4, []Option{WithPin(0, 0, inf)}},
+		{"radius", 4, []Option{WithPinRadius(0, 0, 1, 0)}},
+		{"radius", 4, []Option{WithPinRadius(0, 0, 1, nan)}},
+		{"radius must be from 1 to 8", 4, []Option{WithPinRadius(0, 0, 1, 9), WithWrap()}},
+		{"both", 4, []Option{WithPin(0, 3, 1), WithPin(16, 3, 2), WithWrap()}},
+		{"past the limit", 4, slices.Repeat([]Option{WithPin(0, 0, 1)}, maxPins+1)},
 	} {
-		if _, err := New(c.n, c.options...); !errors.Is(err, ErrParameter) || !strings.Contains(err.Error(), c.name) {
+		if _, err := New(c.n, c.options...); !errors.Is(err, cl.ErrArgument) || !strings.Contains(err.Error(), c.name) {
 			t.Errorf("got %v, want an error with %q", err, c.name)
 		}
 	}

@@ -62,7 +62,7 @@ func (c *candidate) readHeader() {
 		return
 	}
 	defer file.Close()
-	r, err := imageio.NewReader(file, imageio.MaxPixels(math.MaxInt64))
+	r, err := imageio.NewReader(file, imageio.WithMaxPixels(math.MaxInt64))
 	if err == nil {
 		c.content = r.Format()
 	}

@@ -40,7 +40,7 @@ var copySource string
 // fastestCopy checks the driver's copy and a kernel's, and returns the faster.
 // src holds values, and got is room for as many.
 func fastestCopy(ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[float32], got, values []float32) (baseline, error) {
-	program, err := q.Device().Build(ctx, copySource, cl.FileName("copy.cl"))
+	program, err := q.Device().Build(ctx, copySource, cl.WithFileName("copy.cl"))
 	if err != nil {
 		return baseline{}, err
 	}

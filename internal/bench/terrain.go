@@ -43,7 +43,7 @@ type terrainBenchmark struct {
 
 func newTerrainBenchmark(ctx context.Context, config Config, c Case) (_ benchmark, err error) {
 	b := &terrainBenchmark{q: config.queue()}
-	if b.terrain, err = terrain.New(c.terrain.levels(config.Dim), terrain.Seed(7)); err != nil {
+	if b.terrain, err = terrain.New(c.terrain.levels(config.Dim), terrain.WithSeed(7)); err != nil {
 		return nil, err
 	}
 	if err := b.load(ctx, config, c.terrain); err != nil {

@@ -73,7 +73,7 @@ func NewArrayTrial(ctx context.Context, dev *cl.Device, spec WorkloadSpec) (*Tri
 
 // NewTerrainTrial loads a heightmap of side 2ⁿ + 1.
 func NewTerrainTrial(ctx context.Context, dev *cl.Device, n int) (*Trial, error) {
-	land, err := terrain.New(n, terrain.Seed(7))
+	land, err := terrain.New(n, terrain.WithSeed(7))
 	if err != nil {
 		return nil, err
 	}

@@ -145,7 +145,7 @@ func parseBenchCases(c *cli.Context) (cases []bench.Case, err error) {
 		inputs = []string{bench.DefaultInput}
 	}
 	for _, chain := range chains {
-		p, err := parseChain(chain)
+		p, err := parseChain(c.Context, chain)
 		if err != nil {
 			return nil, err
 		}

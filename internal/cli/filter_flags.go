@@ -167,7 +167,7 @@ func (job *filterJob) parseSettings(c *cli.Context) (err error) {
 		if limit < 1 {
 			return wrongCall("--max-pixels takes a number from 1, such as 2000000, 50M or 4G, not %q", c.String("max-pixels"))
 		}
-		job.reading = append(job.reading, imageio.MaxPixels(limit))
+		job.reading = append(job.reading, imageio.WithMaxPixels(limit))
 	}
 	return cmp.Or(
 		parseWord(c, "depth", "8, 16 or float", depths, &job.depth),
@@ -237,7 +237,7 @@ func (job *filterJob) checkDepth(format imageio.Format) error {
 
 // parseChain reads the chain, and its second pictures as the inputs will be read.
 func (job *filterJob) parseChain(ctx context.Context, text string) (err error) {
-	job.chain, err = parseChain(text, pipeline.ReadImagesWith(func(path string) (*imageops.Image, error) {
+	job.chain, err = parseChain(ctx, text, pipeline.WithImageReader(func(path string) (*imageops.Image, error) {
 		job.batch.AlsoRead = append(job.batch.AlsoRead, path)
 		return loadPicture(ctx, path, job.reading)
 	}))
@@ -245,7 +245,8 @@ func (job *filterJob) parseChain(ctx context.Context, text string) (err error) {
 }
 
 // parseChain lets a chain name files, as one typed by the user may.
-func parseChain(text string, options ...pipeline.ParseOption) (*pipeline.Pipeline, error) {
-	defaults := []pipeline.ParseOption{pipeline.ReadImagesWith(imageio.Load), pipeline.ReadFilesWith(os.ReadFile)}
+func parseChain(ctx context.Context, text string, options ...pipeline.ParseOption) (*pipeline.Pipeline, error) {
+	load := func(path string) (*imageops.Image, error) { return imageio.Load(ctx, path) }
+	defaults := []pipeline.ParseOption{pipeline.WithImageReader(load), pipeline.WithFileReader(os.ReadFile)}
 	return pipeline.Parse(text, append(defaults, options...)...)
 }

@@ -55,10 +55,10 @@ func checkFolder(dir string) error {
 }
 
 // options returns how to encode, but for the metadata and the warnings.
-func (t *fileTask) options() []imageio.Option {
-	options := []imageio.Option{imageio.ForExtension(t.extension), imageio.WithCompression(t.job.compression)}
+func (t *fileTask) options() []imageio.WriteOption {
+	options := []imageio.WriteOption{imageio.WithExtension(t.extension), imageio.WithCompression(t.job.compression)}
 	if t.job.quality != 0 {
-		options = append(options, imageio.Quality(t.job.quality))
+		options = append(options, imageio.WithQuality(t.job.quality))
 	}
 	return options
 }
@@ -66,7 +66,7 @@ func (t *fileTask) options() []imageio.Option {
 // save writes img, which p made of the input, to path.
 func (t *fileTask) save(ctx context.Context, path string, img *imageops.Image, p *pipeline.Pipeline) error {
 	defer trace.Span(ctx, "write")()
-	options := append(t.options(), imageio.OnWarning(t.warn))
+	options := append(t.options(), imageio.WithWarnings(t.warn))
 	if !t.job.strip {
 		metadata, err := stack.Carry(t.reader, p, t.format, t.warn)
 		if err != nil {

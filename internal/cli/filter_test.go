@@ -45,7 +45,7 @@ func runBatch(ctx context.Context, t *testing.T, fault func() error) (report bat
 	}
 	entries, _ := os.ReadDir(out)
 	for _, entry := range entries {
-		if _, err := imageio.Load(filepath.Join(out, entry.Name())); err != nil {
+		if _, err := imageio.Load(t.Context(), filepath.Join(out, entry.Name())); err != nil {
 			t.Errorf("an output is not whole: %v", err)
 		}
 		names = append(names, entry.Name())

@@ -129,11 +129,11 @@ func (job *terrainJob) parseRules(c *cli.Context) (options []terrain.Option, err
 	if job.seed, err = strconv.ParseUint(c.String("seed"), 10, 64); err != nil {
 		return nil, wrongCall("--seed takes a whole number from 0 to %d, not %q", uint64(math.MaxUint64), c.String("seed"))
 	}
-	options = []terrain.Option{terrain.Seed(job.seed), terrain.Roughness(c.Float64("roughness")), terrain.Amplitude(c.Float64("amplitude"))}
+	options = []terrain.Option{terrain.WithSeed(job.seed), terrain.WithRoughness(c.Float64("roughness")), terrain.WithAmplitude(c.Float64("amplitude"))}
 	switch job.algo = strings.ToLower(c.String("algo")); job.algo {
 	case "ds":
 	case "te":
-		options = append(options, terrain.TriangleEdge())
+		options = append(options, terrain.WithAlgorithm(terrain.TriangleEdge))
 	default:
 		return nil, wrongCall("--algo takes ds (diamond-square) or te (triangle-edge), not %q", c.String("algo"))
 	}
@@ -142,7 +142,7 @@ func (job *terrainJob) parseRules(c *cli.Context) (options []terrain.Option, err
 		if !ok || len(h) != 4 {
 			return nil, wrongCall("--corners takes four finite heights, as in 0,1,0.5,0, not %q", c.String("corners"))
 		}
-		options = append(options, terrain.Corners(h[0], h[1], h[2], h[3]))
+		options = append(options, terrain.WithCorners(h[0], h[1], h[2], h[3]))
 	}
 	for _, pin := range c.StringSlice("pin") {
 		point, rest, _ := strings.Cut(pin, "=")
@@ -151,9 +151,9 @@ func (job *terrainJob) parseRules(c *cli.Context) (options []terrain.Option, err
 		case !isPoint || !ok || len(values) > 2:
 			return nil, wrongCall("--pin takes X,Y=HEIGHT or X,Y=HEIGHT:RADIUS, in finite numbers with X and Y whole, not %q", pin)
 		case len(values) == 1:
-			options = append(options, terrain.Pin(x, y, values[0]))
+			options = append(options, terrain.WithPin(x, y, values[0]))
 		default:
-			options = append(options, terrain.PinWithin(x, y, values[0], values[1]))
+			options = append(options, terrain.WithPinRadius(x, y, values[0], values[1]))
 		}
 	}
 	return options, nil
@@ -173,20 +173,20 @@ func (job *terrainJob) parsePlacement(c *cli.Context) (options []terrain.Option,
 		if !c.IsSet("n") {
 			job.n = bits.Len(uint(max(width, height, 3) - 2))
 		}
-		options = append(options, terrain.Crop(width, cmp.Or(height, width)))
+		options = append(options, terrain.WithCrop(width, cmp.Or(height, width)))
 	}
 	if c.Bool("wrap") {
-		options = append(options, terrain.Wrap())
+		options = append(options, terrain.WithWrap())
 	}
 	if c.IsSet("tile") {
 		x, y, ok := terrainPoint(c.String("tile"))
 		if !ok {
 			return nil, wrongCall("--tile takes X,Y, two whole numbers, not %q", c.String("tile"))
 		}
-		options = append(options, terrain.Tile(x, y))
+		options = append(options, terrain.WithTile(x, y))
 	}
 	if c.IsSet("feature-size") {
-		options = append(options, terrain.FeatureSize(c.Int("feature-size")))
+		options = append(options, terrain.WithFeatureSize(c.Int("feature-size")))
 	}
 	return options, nil
 }

@@ -32,7 +32,7 @@ func savedTerrain(t *testing.T, flags string) (file []byte, result terrainReport
 
 func seededTerrain(t *testing.T, n int) (*terrain.Terrain, []float32) {
 	t.Helper()
-	land, err := terrain.New(n, terrain.Seed(7))
+	land, err := terrain.New(n, terrain.WithSeed(7))
 	if err != nil {
 		t.Fatal(err)
 	}

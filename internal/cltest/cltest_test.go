@@ -16,7 +16,7 @@ var faults string
 
 func launch(t testing.TB, dev *cl.Device, kernel string, r cl.Range, args ...any) {
 	t.Helper()
-	program, err := dev.Build(t.Context(), faults, cl.FileName("faults.cl"))
+	program, err := dev.Build(t.Context(), faults, cl.WithFileName("faults.cl"))
 	if err != nil {
 		t.Fatal(err)
 	}

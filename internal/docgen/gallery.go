@@ -83,7 +83,7 @@ func galleryText() string {
 }
 
 func drawGallery(ctx context.Context) error {
-	clean, err := imageio.Load("testdata/sample.png")
+	clean, err := imageio.Load(ctx, "testdata/sample.png")
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (e exhibit) draw(ctx context.Context, img *imageops.Image) (err error) {
 	if img, err = apply(ctx, "resize:400", imageops.BorderClamp, img); err != nil {
 		return err
 	}
-	return imageio.Save(ctx, "docs/"+e.path(), img, imageio.Quality(85))
+	return imageio.Save(ctx, "docs/"+e.path(), img, imageio.WithQuality(85))
 }
 
 func apply(ctx context.Context, chain string, border imageops.Border, img *imageops.Image) (*imageops.Image, error) {

@@ -118,7 +118,7 @@ func trial(ctx context.Context, dev *cl.Device) error {
 	for i := range values {
 		values[i] = input(i)
 	}
-	program, err := dev.Build(ctx, trialSource, cl.FileName("trial.cl"))
+	program, err := dev.Build(ctx, trialSource, cl.WithFileName("trial.cl"))
 	if err != nil {
 		return err
 	}

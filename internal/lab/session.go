@@ -126,7 +126,7 @@ func (s *Session) Random(n int) []float32 {
 }
 
 // Define defines a macro as a whole number.
-func Define(name string, value int) cl.BuildOption { return cl.Define(name, strconv.Itoa(value)) }
+func Define(name string, value int) cl.BuildOption { return cl.WithDefine(name, strconv.Itoa(value)) }
 
 // Program builds the lab's program. That costs little after the first time.
 func (s *Session) Program(options ...cl.BuildOption) *cl.Program {

@@ -59,10 +59,10 @@ func (r *Runner) admit(ctx context.Context, l Lab, yours Submission) (*student, 
 
 func (e *student) compile(ctx context.Context, dev *cl.Device, starter *Starter, yours Submission) {
 	var err error
-	e.program, err = dev.Build(ctx, yours.Source+"\n\n#line 1 \"launch_probe.cl\"\n"+launchProbe, cl.FileName(yours.File))
+	e.program, err = dev.Build(ctx, yours.Source+"\n\n#line 1 \"launch_probe.cl\"\n"+launchProbe, cl.WithFileName(yours.File))
 	if errors.As(err, new(*cl.BuildError)) {
 		// Alone, an unclosed brace is reported in their file and not in the probe.
-		Must(dev.Build(ctx, yours.Source, cl.FileName(yours.File)))
+		Must(dev.Build(ctx, yours.Source, cl.WithFileName(yours.File)))
 	}
 	Must(0, err)
 

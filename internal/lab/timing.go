@@ -14,7 +14,7 @@ var instrumentsSource string
 // instruments builds the kernels that serve the measuring itself.
 func (s *Session) instruments() *cl.Program {
 	// Without -w, PoCL warns of every 16-lane vector on a CPU with narrower registers.
-	options := []cl.BuildOption{cl.FileName("instruments.cl"), cl.Flags("-w")}
+	options := []cl.BuildOption{cl.WithFileName("instruments.cl"), cl.WithFlags("-w")}
 	if s.Info.Kind == cl.CPU {
 		options = append(options, Define("FOR_CPU", 1))
 	}

@@ -94,7 +94,7 @@ func (p *program) build(ctx context.Context) (*cl.Program, error) {
 		if !p.foreign {
 			flags += " " + builtins.Flag
 		}
-		built, err := p.target.Device.Build(ctx, p.source, cl.Flags(flags))
+		built, err := p.target.Device.Build(ctx, p.source, cl.WithFlags(flags))
 		if err != nil {
 			return nil, err
 		}

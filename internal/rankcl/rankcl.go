@@ -113,7 +113,7 @@ func (k *Kernel) build(ctx context.Context) ([]pass, []*cl.Program, error) {
 		programs, fits := make([]*cl.Program, len(passes)), true
 		for i, p := range passes {
 			var err error
-			if programs[i], err = k.dev.Build(ctx, p.source, cl.FileName(p.file), cl.Flags(k.planner.flags())); err != nil {
+			if programs[i], err = k.dev.Build(ctx, p.source, cl.WithFileName(p.file), cl.WithFlags(k.planner.flags())); err != nil {
 				return nil, nil, err
 			}
 			for _, planned := range p.kernels {

@@ -32,7 +32,7 @@ func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 // add writes the next page. source is the first of the pages that it was made of.
 func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.Reader) error {
 	defer trace.Span(ctx, "write")()
-	options := []imageio.Option{imageio.OnWarning(o.warn)}
+	options := []imageio.WriteOption{imageio.WithWarnings(o.warn)}
 	if !o.Strip {
 		options = append(options, imageio.WithMetadata(o.metadata(source.Metadata())))
 	}

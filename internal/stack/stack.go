@@ -33,7 +33,7 @@ type Job struct {
 	Device *cl.Device
 
 	Format  imageio.Format
-	Options []imageio.Option // all but the metadata and the warnings
+	Options []imageio.WriteOption // all but the metadata and the warnings
 	Project Projection
 	// LevelsByPage has normalize and equalize measure each page on its own.
 	LevelsByPage bool

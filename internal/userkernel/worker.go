@@ -115,9 +115,9 @@ func (w *worker) build(ctx context.Context, r *buildRequest) (err error) {
 		return err
 	}
 	w.Device = w.dev.Info()
-	options := []cl.BuildOption{cl.FileName(r.File)}
+	options := []cl.BuildOption{cl.WithFileName(r.File)}
 	for _, define := range r.Defines {
-		options = append(options, cl.Define(define.Name, define.Value))
+		options = append(options, cl.WithDefine(define.Name, define.Value))
 	}
 	build := func(text string) (*cl.Program, error) { return w.dev.Build(ctx, text, options...) }
 	if w.program, err = build(r.Text); err != nil {

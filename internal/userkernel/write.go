@@ -50,7 +50,7 @@ func encoderFor(path string, like array) (encoder, error) {
 				img.Depth = depth
 			}
 		}
-		return imageio.Encode(ctx, w, img, format, imageio.ForExtension(filepath.Ext(path)), imageio.OnWarning(warn))
+		return imageio.Encode(ctx, w, img, format, imageio.WithExtension(filepath.Ext(path)), imageio.WithWarnings(warn))
 	}, nil
 }
 

@@ -140,7 +140,7 @@ func precisionHalfProgram(s *lab.Session) *cl.Program {
 		return nil
 	}
 	source := string(lab.Must(sources.ReadFile(file)))
-	program, err := s.Device.Build(s.Ctx, source, cl.FileName(file), lab.Define("HALF_ARITHMETIC", 1), cl.Flags("-w"))
+	program, err := s.Device.Build(s.Ctx, source, cl.WithFileName(file), lab.Define("HALF_ARITHMETIC", 1), cl.WithFlags("-w"))
 	if refusal := new(*cl.BuildError); !listed && errors.As(err, refusal) {
 		reason, _, _ := strings.Cut(strings.TrimSpace((*refusal).Log), "\n")
 		s.Note("The compiler refused arithmetic with half: %s", reason)

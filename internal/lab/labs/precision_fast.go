@@ -27,7 +27,7 @@ type sineForm struct {
 }
 
 func sineForms(s *lab.Session) []sineForm {
-	relaxed := s.Build([]string{"precision_wave.cl"}, cl.Flags("-cl-fast-relaxed-math"))
+	relaxed := s.Build([]string{"precision_wave.cl"}, cl.WithFlags("-cl-fast-relaxed-math"))
 	return []sineForm{
 		{"sin", "sawtooth", s.Program(), true},
 		{"sin, built for fast math", "sawtooth", relaxed, false},

@@ -75,9 +75,9 @@ type subdivision struct {
 }
 
 func newSubdivision(s *lab.Session, n int, triangleEdge bool) subdivision {
-	options := []terrain.Option{terrain.Roughness(terrainRoughness)}
+	options := []terrain.Option{terrain.WithRoughness(terrainRoughness)}
 	if triangleEdge {
-		options = append(options, terrain.TriangleEdge())
+		options = append(options, terrain.WithAlgorithm(terrain.TriangleEdge))
 	}
 	side, before := 1<<n+1, 1<<(n-1)+1
 	p := s.Problem(lab.Work{Bytes: 4 * side * side, At: lab.At(n)})
