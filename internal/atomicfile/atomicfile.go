@@ -1,19 +1,19 @@
 // Package atomicfile writes files that appear whole or not at all.
 //
 // The bytes go to a temporary file beside the destination, which takes the
-// destination's name only once it is complete. Symbolic links are followed.
+// destination's name only once it is complete. On Linux it has no name until
+// then, so even a kill leaves nothing. Symbolic links are followed.
 // Devices and pipes cannot be replaced, so they are written in place.
 package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 // Write gives path the bytes that produce writes, through a buffer. If produce
@@ -35,33 +35,25 @@ func Write(ctx context.Context, path string, produce func(io.Writer) error) erro
 	if err != nil {
 		return about(path, err)
 	}
+	// A process that is told to stop need not wait for produce to leave nothing behind.
+	defer context.AfterFunc(ctx, temporary.discard)()
 	renamed := false
 	defer func() {
 		if !renamed {
-			discard(temporary)
+			temporary.discard()
 		}
 	}()
-	if err := fill(ctx, path, temporary, produce); err != nil {
+	if err = fill(ctx, path, temporary.File, produce); err == nil {
+		err = about(path, temporary.finish())
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
-	if to.existing != nil {
-		// Some file systems have no owners, permissions or syncing: that is no failure.
-		keepOwner(temporary, to.existing)
-		_ = temporary.Chmod(to.existing.Mode().Perm())
-		// Without this, a power cut could leave neither the old bytes nor the new.
-		if err := temporary.Sync(); err != nil && !errors.Is(err, errors.ErrUnsupported) {
-			return about(path, err)
-		}
+	err = os.Rename(temporary.name, to.path)
+	if renamed = err == nil; renamed {
+		return nil
 	}
-	if err := temporary.Close(); err != nil {
-		return about(path, err)
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	err = os.Rename(temporary.Name(), to.path)
-	renamed = err == nil
-	return about(path, err)
+	return cmp.Or(ctx.Err(), about(path, err))
 }
 
 // Check returns the error that [Write] would meet before it wrote a byte, so that
@@ -73,23 +65,9 @@ func Check(path string) error {
 	}
 	temporary, err := createBeside(to)
 	if err == nil {
-		discard(temporary)
+		temporary.discard()
 	}
 	return about(path, err)
-}
-
-func createBeside(to destination) (*os.File, error) {
-	permissions := fs.FileMode(0o666) // less the umask
-	if to.existing != nil {
-		permissions = to.existing.Mode().Perm() // a private file is private from its first byte
-	}
-	name := filepath.Join(filepath.Dir(to.path), ".clkit-"+rand.Text()[:12]+".tmp")
-	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
-}
-
-func discard(temporary *os.File) {
-	_ = temporary.Close()
-	_ = os.Remove(temporary.Name())
 }
 
 func writeInPlace(ctx context.Context, path string, to destination, produce func(io.Writer) error) error {

@@ -19,7 +19,7 @@ import (
 func DefaultBound() int64 {
 	const perCore = 256 << 20
 	bound := int64(runtime.GOMAXPROCS(0)) * perCore
-	for bound > 1<<20 && hostmem.Check(4*float64(bound)) != nil {
+	for left := hostmem.Left(); bound > 1<<20 && 4*bound > left; {
 		bound /= 2
 	}
 	return bound
@@ -64,6 +64,18 @@ func (m *Memory) Reserve(ctx context.Context, shapes ...imageops.Shape) (release
 		return nil, err
 	}
 	return func() { m.room.Release(bytes) }, nil
+}
+
+// Check refuses images that the host cannot hold, even with no others beside them.
+func (m *Memory) Check(shapes ...imageops.Shape) error {
+	var bytes float64
+	for _, shape := range shapes {
+		bytes += float64(shape.Bytes())
+	}
+	m.mutex.Lock()
+	held := m.held // it is reused, or else dropped
+	m.mutex.Unlock()
+	return hostmem.Check(bytes - float64(held))
 }
 
 // sizeClass rounds up by at most an eighth, so that images of similar sizes

@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -27,18 +26,21 @@ const (
 )
 
 // Main runs the command line args, which lacks the program's name, and returns
-// the exit status. The first interrupt cancels the work; a second kills it.
+// the exit status. The process must then end: interrupted work may still be running.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	defer onInterrupt(ctx, stop)()
+	hostmem.LimitGarbage()
 
-	con := &console{stdin: stdin, stdout: stdout, stderr: stderr}
-	err := guard(func() error { return run(ctx, con, args) })
-	if err != nil && ctx.Err() != nil {
-		err = errors.New("interrupted")
+	con := &console{stdin: stdin, stdout: watchedOutput{stdout, stop}, stderr: stderr}
+	err := orLeave(ctx, timeToStop+timeToRecord, func() error { return run(ctx, con, args) })
+	// Work that was complete when the interrupt came has succeeded.
+	if cause := context.Cause(ctx); cause != nil && (err != nil || !errors.Is(cause, errInterrupted)) {
+		err = cause
 	}
-	return report(stderr, err)
+	_ = orLeave(ctx, timeToStop, func() error { report(stderr, err); return nil }) // nobody may be reading
+	return exitStatus(err)
 }
 
 func run(ctx context.Context, con *console, args []string) error {
@@ -81,7 +83,7 @@ func newApp(con *console) *cli.App {
 
 func commands(con *console) []*cli.Command {
 	return slices.Concat(
-		[]*cli.Command{devicesCommand(con), doctorCommand(con), stagesCommand(con)},
+		stoppable(devicesCommand(con), doctorCommand(con), stagesCommand(con)),
 		con.traced(filterCommand(con)),
 		con.traced(arrayCommands(con)...),
 		con.traced(
@@ -90,7 +92,7 @@ func commands(con *console) []*cli.Command {
 			labCommand(con),
 			benchCommand(con),
 		),
-		[]*cli.Command{tuneCommand(con), completionCommand(con)},
+		stoppable(tuneCommand(con), completionCommand(con)),
 	)
 }
 
@@ -175,29 +177,4 @@ func exitStatus(err error) int {
 
 func indent(text string) string {
 	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
-}
-
-// background starts work, and returns a function that waits for its result. The
-// wait ends with the context, even where the work itself cannot be interrupted.
-func background[T any](ctx context.Context, work func() (T, error)) (wait func() (T, error)) {
-	var (
-		result T
-		err    error
-		done   = make(chan struct{})
-	)
-	go func() {
-		defer close(done)
-		err = guard(func() (err error) {
-			result, err = work()
-			return err
-		})
-	}()
-	return func() (none T, _ error) {
-		select {
-		case <-done:
-			return result, err
-		case <-ctx.Done():
-			return none, ctx.Err()
-		}
-	}
 }

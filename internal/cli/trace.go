@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -15,9 +14,9 @@ import (
 	"github.com/clkit-go/clkit/internal/trace"
 )
 
-// traced gives commands the flag --trace.
+// traced makes commands stoppable, and gives them the flag --trace.
 func (con *console) traced(list ...*cli.Command) []*cli.Command {
-	for _, command := range list {
+	for _, command := range stoppable(list...) {
 		command.Flags = append(command.Flags,
 			&cli.StringFlag{Name: "trace", Usage: "write a timeline of the host and the device to `FILE`, for ui.perfetto.dev"})
 		action := command.Action
@@ -41,7 +40,7 @@ func (con *console) trace(c *cli.Context, action cli.ActionFunc) error {
 	recording := trace.Start(trace.DefaultLimit)
 	ctx, end := trace.Nest(c.Context, "clkit "+c.Command.Name)
 	c.Context = ctx
-	err := guard(func() error { return action(c) })
+	err := action(c)
 	end()
 	recording.Stop()
 	if exitStatus(err) == exitWrongCall {
@@ -52,7 +51,7 @@ func (con *console) trace(c *cli.Context, action cli.ActionFunc) error {
 	}
 	writeErr := os.MkdirAll(filepath.Dir(path), 0o777) // an output folder that the command never came to make
 	if writeErr == nil {
-		writeErr = atomicfile.Write(context.WithoutCancel(ctx), path, recording.Write)
+		writeErr = atomicfile.Write(delayed(ctx, timeToRecord-timeToStop), path, recording.Write)
 	}
 	if writeErr != nil {
 		return errors.Join(err, fmt.Errorf("--trace: %w", writeErr))

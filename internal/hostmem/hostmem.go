@@ -3,52 +3,62 @@
 package hostmem
 
 import (
+	"errors"
 	"fmt"
-	"io/fs"
+	"math"
 	"os"
-	"strings"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
 )
 
-var root = os.DirFS("/")
+// ErrTooLittle is the kind of every refusal.
+var ErrTooLittle = errors.New("too little memory")
+
+var (
+	root   = os.DirFS("/")
+	limits = sync.OnceValue(func() []limit { return findLimits(root) })
+)
 
 // Total returns the size of the machine's memory in bytes, or 0 where it is not known.
 func Total() int64 { return read(root, "proc/meminfo", "MemTotal:") << 10 }
 
-// Check returns an error if that many bytes are more than the process can have.
-// It takes a float so that a product of sizes cannot overflow.
+// Check returns an error if the process cannot take that many bytes beside those
+// that it has. It takes a float so that a product of sizes cannot overflow.
 func Check(bytes float64) error {
-	if limit := float64(limit(root)); bytes > limit {
-		return fmt.Errorf("too little memory: this needs %.1f GiB, and the host's limit is %.1f GiB", bytes/(1<<30), limit/(1<<30))
+	const notWorthAsking = 16 << 20
+	if bytes < notWorthAsking || bytes <= tightest(root, limits(), idleHeap()).left {
+		return nil
 	}
-	return nil
+	debug.FreeOSMemory() // what is in the way may be garbage
+	r := tightest(root, limits(), idleHeap())
+	if bytes <= r.left {
+		return nil
+	}
+	return fmt.Errorf("%w: this needs %s, and the limit of %s (%s) leaves %s", ErrTooLittle, format(bytes), format(r.bytes), r.name, format(r.left))
 }
 
-// limit is the least of the machine's memory and a container's, each with the
-// swap, and what "ulimit -v" leaves. Where none is known it is a terabyte.
-func limit(files fs.FS) int64 {
-	least := int64(1) << 40
-	swap := read(files, "proc/meminfo", "SwapTotal:") << 10
-	if machine := read(files, "proc/meminfo", "MemTotal:") << 10; machine > 0 {
-		least = machine + swap
+// Left returns the most that [Check] would allow before it collects garbage.
+func Left() int64 { return int64(tightest(root, limits(), idleHeap()).left) }
+
+// LimitGarbage has the collector run before garbage takes the process past its
+// limit: by itself it lets the heap double. GOMEMLIMIT, if set, stays.
+func LimitGarbage() {
+	if debug.SetMemoryLimit(-1) == math.MaxInt64 {
+		debug.SetMemoryLimit(Left() / 4 * 3) // the rest is for the driver
 	}
-	if container := read(files, "sys/fs/cgroup/memory.max", ""); container > 0 && container < least-swap {
-		least = container + swap
-	}
-	if addresses := read(files, "proc/self/limits", "Max address space"); addresses > 0 {
-		least = min(least, max(addresses-read(files, "proc/self/status", "VmSize:")<<10, 0))
-	}
-	return least
 }
 
-// read returns the number after a label in a file, or 0 if there is none.
-func read(files fs.FS, path, label string) (n int64) {
-	text, err := fs.ReadFile(files, path)
-	if err != nil {
-		return 0
+// idleHeap returns the addresses that Go has taken from the system and can use again.
+func idleHeap() float64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return float64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
+}
+
+func format(bytes float64) string {
+	if bytes < 1<<30 {
+		return fmt.Sprintf("%.0f MiB", bytes/(1<<20))
 	}
-	_, rest, _ := strings.Cut(string(text), label)
-	if _, err := fmt.Sscan(rest, &n); err != nil {
-		return 0
-	}
-	return n
+	return fmt.Sprintf("%.1f GiB", bytes/(1<<30))
 }

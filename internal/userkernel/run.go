@@ -30,6 +30,7 @@ func Run(ctx context.Context, job *Job) (*Report, error) {
 		return nil, err
 	}
 	defer s.close()
+	defer context.AfterFunc(ctx, s.removeFolder)() // reading an argument from a pipe may never return
 	b, err := s.build(ctx)
 	if err != nil {
 		return nil, err

@@ -45,8 +45,10 @@ func (s *session) logPath() string { return filepath.Join(s.folder, logName) }
 
 func (s *session) close() {
 	s.stopWorker()
-	_ = os.RemoveAll(s.folder) // nothing depends on it
+	s.removeFolder()
 }
+
+func (s *session) removeFolder() { _ = os.RemoveAll(s.folder) } // nothing depends on it
 
 func (s *session) stopWorker() {
 	if s.worker != nil {

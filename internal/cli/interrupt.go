@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+)
+
+// Some waits cannot be interrupted: a driver's, or one for a pipe. So once it is
+// told to stop, each step has a set time to end in, and is then left behind.
+const (
+	timeToStop   = 500 * time.Millisecond // for a command
+	timeToRecord = 2 * time.Second        // and then for its trace
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// onInterrupt has stop called for the signals that ask a process to end. A second
+// one changes nothing: programs such as timeout send theirs twice.
+func onInterrupt(ctx context.Context, stop context.CancelCauseFunc) (release func()) {
+	signals, closedPipes := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	signal.Notify(closedPipes, syscall.SIGPIPE) // a write then fails, and does not kill
+	go func() {
+		select {
+		case <-signals:
+			stop(errInterrupted)
+		case <-ctx.Done():
+		}
+	}()
+	return func() {
+		signal.Stop(signals)
+		signal.Stop(closedPipes)
+	}
+}
+
+// delayed returns a context that ends some time after ctx does.
+func delayed(ctx context.Context, delay time.Duration) context.Context {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(delay, cancel) })
+	return later
+}
+
+// orLeave runs work, and waits for it until some time after ctx has ended.
+func orLeave(ctx context.Context, patience time.Duration, work func() error) error {
+	_, err := background(delayed(ctx, patience), func() (none struct{}, _ error) { return none, work() })()
+	return err
+}
+
+// stoppable makes commands end soon after their context does, whatever they wait for.
+func stoppable(list ...*cli.Command) []*cli.Command {
+	for _, command := range list {
+		action := command.Action
+		command.Action = func(c *cli.Context) error {
+			return orLeave(c.Context, timeToStop, func() error { return action(c) })
+		}
+	}
+	return list
+}
+
+// watchedOutput is standard output. A write that fails stops the command, and is its
+// error, so no result is lost in silence and no work goes on for nobody.
+type watchedOutput struct {
+	io.Writer
+	stop context.CancelCauseFunc
+}
+
+func (r watchedOutput) Write(p []byte) (int, error) {
+	n, err := r.Writer.Write(p)
+	if err != nil {
+		cause := err
+		if named, ok := errors.AsType[*os.PathError](err); ok {
+			cause = named.Err
+		}
+		r.stop(&os.PathError{Op: "write", Path: "standard output", Err: cause})
+	}
+	return n, err
+}
+
+// background starts work, and returns a function that waits for its result. The
+// wait ends with the context, even where the work itself cannot be interrupted.
+func background[T any](ctx context.Context, work func() (T, error)) (wait func() (T, error)) {
+	var (
+		result T
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		err = guard(func() (err error) {
+			result, err = work()
+			return err
+		})
+	}()
+	return func() (none T, _ error) {
+		select {
+		case <-done:
+			return result, err
+		case <-ctx.Done():
+			return none, ctx.Err()
+		}
+	}
+}
