@@ -38,11 +38,11 @@ func Alloc[T Element](ctx context.Context, dev *Device, n int) (*Buffer[T], erro
 	if err != nil {
 		return nil, err
 	}
-	b, err := dev.allocateBuffer(ctx, op, 0, size)
+	l, err := dev.leaseBuffer(ctx, op, 0, size)
 	if err != nil {
 		return nil, err
 	}
-	return newBuffer[T](&lease{block: b}, size), nil
+	return newBuffer[T](l, size), nil
 }
 
 // Upload makes a buffer that holds a copy of values.
@@ -139,7 +139,7 @@ func (b *Buffer[T]) Slice(offset, n int) (*Buffer[T], error) {
 	window := &lease{offset: v.offset + start, parent: v.lease}
 	handle, err := dev.api.CreateSubBuffer(root.handle, window.offset, size)
 	if err != nil {
-		return nil, failed(op, err)
+		return nil, dev.failed(op, err)
 	}
 	v.references.hold()
 	window.block = dev.newBlock(handle, size, root)

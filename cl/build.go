@@ -80,7 +80,7 @@ func (d *Device) build(ctx context.Context, r recipe) (*Program, error) {
 	if isNew {
 		// The job has its own reference to the context, so Close need not wait.
 		if err := d.api.RetainContext(d.context); err != nil {
-			d.programs.finish(job, nil, failed(op, err))
+			d.programs.finish(job, nil, d.failed(op, err))
 		} else {
 			go d.runBuild(job)
 		}
@@ -90,6 +90,8 @@ func (d *Device) build(ctx context.Context, r recipe) (*Program, error) {
 		return job.program, job.err
 	case <-ctx.Done():
 		return nil, failed("build "+r.file, ctx.Err())
+	case <-d.loss.found:
+		return nil, failed("build "+r.file, d.loss.err)
 	case <-d.programs.closed:
 		return nil, closedError(op, "device")
 	}

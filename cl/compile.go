@@ -139,7 +139,7 @@ func (d *Device) compileSource(op string, r recipe, text, flags string) (*compil
 	defer traceBuild("compile", r)()
 	handle, err := d.api.CreateProgram(d.context, text)
 	if err != nil {
-		return nil, failed(op, err)
+		return nil, d.failed(op, err)
 	}
 	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}}
 	err = d.api.BuildProgram(handle, d.handle, flags)
@@ -158,7 +158,7 @@ func (d *Device) compileSource(op string, r recipe, text, flags string) (*compil
 	// A log that names an error is a refusal, whichever status came with it.
 	if !errorInLog.MatchString(log) {
 		if status := driver.StatusOf(err); status != driver.BuildFailure && status != driver.InvalidBuildOptions {
-			return nil, failed(op, err)
+			return nil, d.failed(op, err)
 		}
 		log = fmt.Sprintf("%v, with the flags %q\n%s", err, r.flags, log)
 	}

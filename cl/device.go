@@ -2,9 +2,11 @@ package cl
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
+	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/trace"
 )
@@ -27,6 +29,10 @@ type Device struct {
 	gate     gate
 	closing  sync.Once
 	programs *programCache
+	loss     loss
+
+	ledger     budget.Ledger
+	allocating chan struct{} // under a budget, holds a token while memory is allocated
 
 	mu        sync.Mutex // guards the rest; no other lock is taken under it
 	resources map[resource]struct{}
@@ -40,6 +46,8 @@ type Stats struct {
 	Allocations int   // buffers and images ever allocated; reuse by a pool is not one
 	LiveBuffers int   // memory objects now held, also slices, borrowed and idle ones
 	LiveBytes   int64 // the memory allocated for those
+	PeakBytes   int64 // the most that LiveBytes has been
+	Waiting     int   // calls now in line for the budget
 	Builds      int   // programs compiled or loaded from disk
 	DiskHits    int   // the Builds that were loaded from disk
 }
@@ -66,19 +74,26 @@ func Open(selector string) (*Device, error) {
 	}
 	defer driver.GuardSignals()()
 	d := &Device{
-		info:      chosen.info,
-		limits:    chosen.limits,
-		api:       chosen.platform.API,
-		handle:    chosen.handle,
-		polls:     spinsWhileWaiting(chosen.info),
-		traced:    &trace.Device{Name: chosen.info.Name},
-		resources: map[resource]struct{}{},
-		programs:  newProgramCache(),
+		info:       chosen.info,
+		limits:     chosen.limits,
+		api:        chosen.platform.API,
+		handle:     chosen.handle,
+		polls:      spinsWhileWaiting(chosen.info),
+		traced:     &trace.Device{Name: chosen.info.Name},
+		resources:  map[resource]struct{}{},
+		programs:   newProgramCache(),
+		loss:       loss{found: make(chan struct{})},
+		allocating: make(chan struct{}, 1),
 	}
 	if d.context, err = d.api.CreateContext(chosen.platform.Handle, d.handle); err != nil {
 		return nil, failed("open "+d.info.Name, err)
 	}
+	if d.loss.queue, err = d.api.CreateQueue(d.context, d.handle); err != nil {
+		d.api.ReleaseContext(d.context)
+		return nil, failed("open "+d.info.Name, err)
+	}
 	if d.queue, err = d.NewQueue(); err != nil {
+		d.releaseProbe()
 		d.api.ReleaseContext(d.context)
 		return nil, err
 	}
@@ -121,9 +136,12 @@ func (d *Device) Stats() Stats {
 	for _, q := range d.openQueues() {
 		q.sweep()
 	}
+	waiting := d.ledger.Waiting()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.stats
+	stats := d.stats
+	stats.Waiting = waiting
+	return stats
 }
 
 func (d *Device) count(change func(*Stats)) {
@@ -139,31 +157,39 @@ func (d *Device) openQueues() []*Queue {
 }
 
 // Close waits for the queued commands, which OpenCL cannot cancel, and frees all
-// that belongs to the device. It does not wait for the compiler. As with every
-// Close in this package, a second call does nothing.
+// that belongs to the device. It does not wait for the compiler, nor for more
+// than half a second on a lost device. As with every Close in this package, a
+// second call does nothing.
 func (d *Device) Close() error {
 	if d == nil || d.api == nil {
 		return badArgument("close device", "the device is nil")
 	}
-	d.closing.Do(func() {
-		d.programs.close()
-		d.gate.shut()
-		for _, q := range d.openQueues() {
-			q.shutDown()
-		}
-		for _, r := range owned[resource](d) {
-			d.dispose(r)
-		}
-		d.api.ReleaseContext(d.context)
-		openDevices.Delete(d)
-	})
+	d.closing.Do(func() { d.closeUnlessStuck(d.shutDown) })
 	return nil
+}
+
+func (d *Device) shutDown() {
+	d.programs.close()
+	d.ledger.End(fmt.Errorf("the device is %w", ErrClosed))
+	d.gate.shut()
+	for _, q := range d.openQueues() {
+		q.shutDown()
+	}
+	for _, r := range owned[resource](d) {
+		d.dispose(r)
+	}
+	d.releaseProbe()
+	d.api.ReleaseContext(d.context)
+	openDevices.Delete(d)
 }
 
 // enter keeps the device open until the caller leaves its gate.
 func (d *Device) enter(op string) error {
 	if d == nil || d.api == nil {
 		return badArgument(op, "the device is nil")
+	}
+	if d.isLost() { // also once it is closed, so that every user learns why
+		return failed(op, d.loss.err)
 	}
 	if !d.gate.enter() {
 		return closedError(op, "device")

@@ -19,6 +19,10 @@ var (
 	ErrClosed = errors.New("already closed")
 	// ErrOutOfMemory means that the device cannot hold what was asked for.
 	ErrOutOfMemory = errors.New("not enough device memory")
+	// ErrDeviceLost means that the device has failed for good, as after a kernel's
+	// bad address or a reset. Every later call on it gives the same. Close it and
+	// open it again; some drivers recover only in a new process.
+	ErrDeviceLost = errors.New("the device is lost")
 	// ErrArgument means that a call was wrong, and that nothing was done.
 	ErrArgument = errors.New("bad argument")
 )
@@ -28,18 +32,31 @@ type DriverError struct {
 	Op       string // what was being done, such as "launch scale"
 	Function string // the OpenCL function; empty if a queued command failed
 	Status   int    // the OpenCL error code, which is negative
+
+	lost bool
 }
 
 func (e *DriverError) Error() string {
+	if e.lost {
+		return fmt.Sprintf("cl: %s: %v", e.describe(), ErrDeviceLost)
+	}
+	return "cl: " + e.describe()
+}
+
+func (e *DriverError) describe() string {
 	function := e.Function
 	if function == "" {
 		function = "failed on the device"
 	}
-	return fmt.Sprintf("cl: %s: %s: %v", e.Op, function, driver.Status(e.Status))
+	return fmt.Sprintf("%s: %s: %v", e.Op, function, driver.Status(e.Status))
 }
 
-// Is matches [ErrOutOfMemory] if the status says that memory ran out.
+// Is matches [ErrDeviceLost] if the device did not survive the failure, and
+// otherwise [ErrOutOfMemory] if the status says that memory ran out.
 func (e *DriverError) Is(target error) bool {
+	if e.lost {
+		return target == ErrDeviceLost
+	}
 	status := driver.Status(e.Status)
 	return target == ErrOutOfMemory && (status == driver.AllocationFailure || status == driver.OutOfHostMemory)
 }

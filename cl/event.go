@@ -91,7 +91,8 @@ func (e *Event) wait(ctx context.Context) error {
 	switch {
 	case e.ended.Load():
 	case e.queue.dev.polls:
-		if e.poll(ctx) {
+		// Without a context to end it, the wait lasts until the driver lets go.
+		if e.poll(ctx) || ctx.Done() == nil {
 			e.block()
 		}
 	case ctx.Done() == nil || !e.running():
@@ -108,12 +109,16 @@ func (e *Event) wait(ctx context.Context) error {
 		select {
 		case <-e.watched:
 		case <-ctx.Done():
+		case <-e.queue.dev.loss.found:
 		}
 	}
-	if !e.ended.Load() {
+	switch {
+	case e.ended.Load():
+		return e.err
+	case ctx.Err() != nil:
 		return failed("wait for "+e.op, ctx.Err())
 	}
-	return e.err
+	return failed("wait for "+e.op, e.queue.dev.loss.err)
 }
 
 // running reports whether the driver says that the command has yet to end.
@@ -126,10 +131,11 @@ func (e *Event) running() bool {
 	return err == nil && status > 0
 }
 
-// poll returns true when the command has ended, or false when ctx has.
+// poll returns true when the command has ended, or false when ctx has or the
+// device is lost.
 func (e *Event) poll(ctx context.Context) bool {
 	for start := time.Now(); e.running(); {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || e.queue.dev.isLost() {
 			return false
 		}
 		waited := time.Since(start)
@@ -153,8 +159,9 @@ func (e *Event) block() {
 		e.release()
 	}
 	// After a failed wait the command may still be running, and using host memory.
-	// If the queue cannot be finished either, the device is lost.
-	if err != nil && e.queue.finishUnlessEnded(e) == nil {
+	if err != nil {
+		_ = e.queue.dev.failed(e.op, err) // others learn of a loss now; e does below
+		e.queue.finishUnlessEnded(e)
 		e.poll(context.Background()) // some drivers' finish overlooks flushed commands
 	}
 	e.queue.retireThrough(e, err)
@@ -162,11 +169,10 @@ func (e *Event) block() {
 
 // finishUnlessEnded holds the lock, since a queue with a pending command cannot
 // have been freed.
-func (q *Queue) finishUnlessEnded(e *Event) error {
+func (q *Queue) finishUnlessEnded(e *Event) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if e.ended.Load() {
-		return nil
+	if !e.ended.Load() {
+		_ = q.dev.failed(e.op, q.dev.api.Finish(q.handle)) // the wait's failure is the one to report
 	}
-	return q.dev.api.Finish(q.handle)
 }

@@ -44,13 +44,12 @@ func NewImage[T Sample](ctx context.Context, dev *Device, width, height, channel
 	if err != nil {
 		return nil, err
 	}
-	b, err := dev.allocate(ctx, op, size, func() (driver.Handle, error) {
-		return dev.api.CreateImage(dev.context, format, width, height)
-	})
+	create := func() (driver.Handle, error) { return dev.api.CreateImage(dev.context, format, width, height) }
+	l, err := dev.newLease(ctx, op, size, func() (*block, error) { return dev.allocate(ctx, op, size, create) })
 	if err != nil {
 		return nil, err
 	}
-	return &Image[T]{&view{lease: &lease{block: b}, size: size}, width, height, channels}, nil
+	return &Image[T]{&view{lease: l, size: size}, width, height, channels}, nil
 }
 
 func (d *Device) imageFormat(op string, channels, sampleSize int) (driver.ImageFormat, error) {
@@ -68,7 +67,7 @@ func (d *Device) imageFormat(op string, channels, sampleSize int) (driver.ImageF
 	if err == nil && !slices.Contains(formats, format) {
 		err = fmt.Errorf("%w: %s has no images with %d channels of %d bits", errors.ErrUnsupported, d.info.Name, channels, 8*sampleSize)
 	}
-	return format, failed(op, err)
+	return format, d.failed(op, err)
 }
 
 func (d *Device) checkImages(op string) error {

@@ -137,7 +137,7 @@ func (l *launch) submit(p *Program, q *Queue, r Range) (*Event, error) {
 		status = driver.StatusOf(err)
 		return event, err
 	})
-	if (status == driver.InvalidGroupSize || status == driver.OutOfResources) && r.groupSize() > l.info.MaxGroupSize {
+	if (status == driver.InvalidGroupSize || status == driver.OutOfResources) && r.groupSize() > l.info.MaxGroupSize && !l.dev.isLost() {
 		return nil, fmt.Errorf("%w: %w: %s", err, ErrArgument, r.tooLarge(&l.info, &l.dev.info))
 	}
 	return e, err
@@ -265,7 +265,7 @@ func (l *launch) setBytes(i, size int, value unsafe.Pointer) error {
 	case driver.StatusOf(err) == driver.InvalidArgSize:
 		return l.mismatch(i, fmt.Sprintf("a value of %d bytes", size))
 	default:
-		return l.atArgument(i, failed(l.op, err))
+		return l.atArgument(i, l.dev.failed(l.op, err))
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/driver"
 )
 
@@ -123,6 +124,7 @@ type lease struct {
 	offset     int    // of block within its root, in bytes
 	parent     *lease // the root's lease, if block is a window
 	pool       *Pool
+	claim      budget.Claim
 }
 
 func (l *lease) release() {
@@ -134,6 +136,7 @@ func (l *lease) release() {
 	} else {
 		l.block.release()
 	}
+	l.claim.Release()
 	if l.parent != nil {
 		l.parent.release()
 	}
@@ -209,24 +212,34 @@ func (d *Device) checkSize(op string, n, elementSize int) (int, error) {
 	return n * elementSize, nil
 }
 
-// allocateBuffer makes a buffer. OpenCL has no empty ones, so it has at least a byte.
-func (d *Device) allocateBuffer(ctx context.Context, op string, flags uintptr, size int) (*block, error) {
+// leaseBuffer makes a buffer. OpenCL has no empty ones, so it has at least a byte.
+func (d *Device) leaseBuffer(ctx context.Context, op string, flags uintptr, size int) (*lease, error) {
 	size = max(size, 1)
+	return d.newLease(ctx, op, size, func() (*block, error) { return d.allocateBuffer(ctx, op, flags, size) })
+}
+
+func (d *Device) allocateBuffer(ctx context.Context, op string, flags uintptr, size int) (*block, error) {
 	return d.allocate(ctx, op, size, func() (driver.Handle, error) {
 		return d.api.CreateBuffer(d.context, driver.MemReadWrite|flags, size, nil)
 	})
 }
 
-// allocate makes a memory object. When memory is short it empties the pools,
-// waits for the commands that keep closed buffers alive, and tries once more.
+// allocate makes a memory object, whose size the caller has claimed. When memory
+// is short it empties the pools, waits for the commands that keep closed buffers
+// alive, and tries once more.
 func (d *Device) allocate(ctx context.Context, op string, size int, create func() (driver.Handle, error)) (*block, error) {
+	done, err := d.makeRoom(ctx, op, size)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	b, err := d.tryAllocate(op, size, create)
 	if !errors.Is(err, ErrOutOfMemory) {
 		return b, err
 	}
 	d.trimPools()
 	for _, q := range d.openQueues() {
-		if err := q.drain(ctx); err != nil && ctx.Err() != nil {
+		if err := q.drain(ctx); err != nil && (ctx.Err() != nil || d.isLost()) {
 			return nil, err
 		}
 	}
@@ -249,7 +262,7 @@ func (d *Device) tryAllocate(op string, size int, create func() (driver.Handle, 
 		d.count(func(s *Stats) { s.LiveBytes -= int64(size) })
 		return nil, d.allocationError(op, size, err)
 	}
-	d.count(func(s *Stats) { s.Allocations++ })
+	d.count(func(s *Stats) { s.Allocations, s.PeakBytes = s.Allocations+1, max(s.PeakBytes, s.LiveBytes) })
 	b := d.newBlock(handle, size, nil)
 	b.allocated = int64(size)
 	return b, nil
@@ -258,12 +271,14 @@ func (d *Device) tryAllocate(op string, size int, create func() (driver.Handle, 
 // allocationError also takes CL_OUT_OF_RESOURCES for a lack of memory. From other
 // calls that status can mean anything, even a kernel's bad address.
 func (d *Device) allocationError(op string, size int, err error) error {
-	switch driver.StatusOf(err) {
+	status, err := driver.StatusOf(err), d.failed(op, err)
+	switch status {
 	case driver.AllocationFailure, driver.OutOfHostMemory, driver.OutOfResources, driver.InvalidBufferSize:
-		return fmt.Errorf("%w: %w: asked for %s; %s", failed(op, err), ErrOutOfMemory, byteCount(int64(size)), d.memoryUse())
-	default:
-		return failed(op, err)
+		if !d.isLost() {
+			return fmt.Errorf("%w: %w: asked for %s; %s", err, ErrOutOfMemory, byteCount(int64(size)), d.memoryUse())
+		}
 	}
+	return err
 }
 
 func (d *Device) memoryUse() string {

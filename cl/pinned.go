@@ -26,16 +26,16 @@ func NewPinned[T Element](ctx context.Context, dev *Device, n int) (*Pinned[T], 
 	if err != nil {
 		return nil, err
 	}
-	b, err := dev.allocateBuffer(ctx, op, driver.MemAllocHostPtr, size)
+	l, err := dev.leaseBuffer(ctx, op, driver.MemAllocHostPtr, size)
 	if err != nil {
 		return nil, err
 	}
-	address, err := b.mapForLife()
+	address, err := l.block.mapForLife()
 	if err != nil {
-		b.release()
+		l.release()
 		return nil, dev.allocationError(op, size, err)
 	}
-	return &Pinned[T]{&view{lease: &lease{block: b}, size: size}, unsafe.Slice((*T)(address), n)}, nil
+	return &Pinned[T]{&view{lease: l, size: size}, unsafe.Slice((*T)(address), n)}, nil
 }
 
 // mapForLife maps a block until it is freed. It takes a queue of its own, since

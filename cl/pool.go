@@ -2,6 +2,7 @@ package cl
 
 import (
 	"context"
+	"math"
 	"math/bits"
 	"slices"
 	"sync"
@@ -47,8 +48,9 @@ func Get[T Element](ctx context.Context, pool *Pool, q *Queue, n int) (*Buffer[T
 	if err := q.begin(ctx, op); err != nil {
 		return nil, err
 	}
-	defer q.leave()
+	q.gate.leave() // closing the queue need not wait for the budget
 	dev := q.dev
+	defer dev.gate.leave()
 	if pool.dev != dev {
 		return nil, badArgument(op, "the pool belongs to another device")
 	}
@@ -57,16 +59,21 @@ func Get[T Element](ctx context.Context, pool *Pool, q *Queue, n int) (*Buffer[T
 		return nil, err
 	}
 	class := sizeClass(dev.info, size)
-	b, open := pool.take(class, q)
-	if !open {
-		return nil, closedError(op, "pool")
-	}
-	if b != nil {
-		b.changeOwner()
-	} else if b, err = dev.allocateBuffer(ctx, op, 0, class); err != nil {
+	l, err := dev.newLease(ctx, op, class, func() (*block, error) {
+		switch b, open := pool.take(class, q); {
+		case !open:
+			return nil, closedError(op, "pool")
+		case b != nil:
+			b.changeOwner()
+			return b, nil
+		}
+		return dev.allocateBuffer(ctx, op, 0, class)
+	})
+	if err != nil {
 		return nil, err
 	}
-	return newBuffer[T](&lease{block: b, pool: pool}, size), nil
+	l.pool = pool
+	return newBuffer[T](l, size), nil
 }
 
 // sizeClass rounds a size up by at most an eighth, so that similar sizes share
@@ -113,16 +120,14 @@ func (p *Pool) put(b *block) {
 	p.shrink(p.limit)
 }
 
-// shrink frees the longest idle blocks, and reports whether it freed any. It is
-// called with p.mu held.
-func (p *Pool) shrink(limit int64) bool {
+// shrink frees the longest idle blocks. It is called with p.mu held.
+func (p *Pool) shrink(limit int64) {
 	freed := 0
 	for ; p.idleBytes > limit || len(p.idle)-freed > maxIdleBuffers; freed++ {
 		p.idleBytes -= int64(p.idle[freed].size)
 		p.idle[freed].release()
 	}
 	p.idle = slices.Delete(p.idle, 0, freed)
-	return freed > 0
 }
 
 // SetLimit changes how many bytes of idle buffers the pool keeps.
@@ -168,10 +173,19 @@ func (p *Pool) free() {
 }
 
 // trimPools frees all idle buffers, and reports whether there were any.
-func (d *Device) trimPools() (freed bool) {
+func (d *Device) trimPools() bool { return d.trimPoolsBy(math.MaxInt64) > 0 }
+
+// trimPoolsBy frees at least so many bytes of idle buffers, or all, and returns
+// how many that was.
+func (d *Device) trimPoolsBy(bytes int64) (freed int64) {
 	for _, p := range owned[*Pool](d) {
+		if freed >= bytes {
+			break
+		}
 		p.mu.Lock()
-		freed = p.shrink(0) || freed
+		before := p.idleBytes
+		p.shrink(max(before-(bytes-freed), 0))
+		freed += before - p.idleBytes
 		p.mu.Unlock()
 	}
 	return freed

@@ -49,7 +49,7 @@ func (d *Device) NewQueue() (*Queue, error) {
 	defer d.gate.leave()
 	handle, err := d.api.CreateQueue(d.context, d.handle)
 	if err != nil {
-		return nil, failed(op, err)
+		return nil, d.failed(op, err)
 	}
 	q := &Queue{dev: d, handle: handle}
 	d.mu.Lock()
@@ -116,7 +116,7 @@ func (q *Queue) Close() error {
 	if q == nil || q.dev == nil {
 		return badArgument("close queue", "the queue is nil")
 	}
-	q.shutDown()
+	q.dev.closeUnlessStuck(q.shutDown)
 	return nil
 }
 
@@ -198,8 +198,9 @@ func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, err
 	}
 	// Without a flush, a driver may keep the command until somebody blocks.
 	if err := q.dev.api.Flush(q.handle); err != nil {
+		err = q.dev.failed(e.op, err)
 		e.block() // the caller gets no event, and will think its memory free
-		return nil, failed(e.op, err)
+		return nil, err
 	}
 	return e, nil
 }
@@ -233,7 +234,7 @@ func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err
 
 // explain adds the sizes to a command's failure for lack of memory.
 func (q *Queue) explain(e *Event, err error) error {
-	err = failed(e.op, err)
+	err = q.dev.failed(e.op, err)
 	if !errors.Is(err, ErrOutOfMemory) {
 		return err
 	}
@@ -270,6 +271,7 @@ func (q *Queue) sweepLocked() {
 	for len(q.pending) > 0 {
 		status, err := q.dev.api.EventStatus(q.pending[0].handle)
 		if err != nil || status > 0 {
+			_ = q.dev.failed(q.pending[0].op, err) // a loss is noted; the next sweep tries again
 			return
 		}
 		q.retireOldest(status)
@@ -290,7 +292,7 @@ func (q *Queue) retireThrough(last *Event, waitErr error) {
 		if err == nil && oldest == last {
 			err = waitErr
 		}
-		oldest.err = failed(oldest.op, err)
+		oldest.err = q.dev.failed(oldest.op, err)
 		q.retireOldest(status)
 	}
 }

@@ -68,7 +68,7 @@ func NewSampler(dev *Device, sampling Sampling) (*Sampler, error) {
 	}
 	handle, err := dev.api.CreateSampler(dev.context, sampling.Normalized, addressing, filter)
 	if err != nil {
-		return nil, failed(op, err)
+		return nil, dev.failed(op, err)
 	}
 	s := &Sampler{dev: dev, handle: handle}
 	dev.own(s)

@@ -50,5 +50,5 @@ func Stops(err error) bool {
 	if errors.Is(err, cl.ErrOutOfMemory) { // a smaller file may fit
 		return false
 	}
-	return errors.As(err, new(*cl.DriverError)) || errors.As(err, new(*cl.BuildError))
+	return errors.Is(err, cl.ErrDeviceLost) || errors.As(err, new(*cl.DriverError)) || errors.As(err, new(*cl.BuildError))
 }

@@ -10,19 +10,24 @@ type Status int32
 
 // The statuses that callers tell apart.
 const (
-	Success             Status = 0
-	DeviceNotFound      Status = -1
-	AllocationFailure   Status = -4
-	OutOfResources      Status = -5
-	OutOfHostMemory     Status = -6
-	BuildFailure        Status = -11
-	ArgInfoNotAvailable Status = -19
-	InvalidBuildOptions Status = -43
-	InvalidArgSize      Status = -51
-	InvalidGroupSize    Status = -54
-	InvalidOperation    Status = -59
-	InvalidBufferSize   Status = -61
-	PlatformNotFound    Status = -1001
+	Success              Status = 0
+	DeviceNotFound       Status = -1
+	DeviceNotAvailable   Status = -2
+	AllocationFailure    Status = -4
+	OutOfResources       Status = -5
+	OutOfHostMemory      Status = -6
+	BuildFailure         Status = -11
+	EarlierCommandFailed Status = -14
+	ArgInfoNotAvailable  Status = -19
+	InvalidContext       Status = -34
+	InvalidQueue         Status = -36
+	InvalidBuildOptions  Status = -43
+	InvalidArgSize       Status = -51
+	InvalidGroupSize     Status = -54
+	InvalidOperation     Status = -59
+	InvalidBufferSize    Status = -61
+	PlatformNotFound     Status = -1001
+	IllegalAccess        Status = -9999 // NVIDIA's, for a kernel's bad address
 )
 
 // String returns the name that the specification gives the status.
