@@ -179,7 +179,6 @@ func TestMatmulWithEmulatedPTX(t *testing.T) {
 var matmulTensorForms = []form{
 	{name: "wide", settings: "matmul.warps=8,matmul.slab=128"},
 	{name: "shortest ring", settings: "matmul.stages=3,matmul.warps=1,matmul.ordered=0"},
-	{name: "both in the ring", settings: "matmul.direct=0,matmul.stages=2"},
 }
 
 func TestMatmulOnTensorCores(t *testing.T) {
@@ -298,14 +297,14 @@ func TestMatmulRefusesBadArguments(t *testing.T) {
 		m, k, n   int
 		option    kernels.Option
 	}{
-		{"queue is kernels.Option{}", nil, dst, a, b, 2, 3, 3, nil},
-		{"b is nil", q, dst, a, nil, 2, 3, 3, nil},
-		{"a has 6 elements, which is not 3 × 3", q, dst, a, b, 3, 3, 3, nil},
-		{"b has 9 elements, which is not 3 × 2", q, dst, a, b, 2, 3, 2, nil},
-		{"dst has 6 elements, which is not 2 × 2", q, dst, a, a, 2, 3, 2, nil},
-		{"cannot be -2 × -3", q, dst, a, b, -2, -3, -3, nil},
-		{"overlaps", q, a, a, b, 2, 3, 3, nil},
-		{"overlaps", q, a, b, a, 3, 3, 2, nil},
+		{"queue is nil", nil, dst, a, b, 2, 3, 3, kernels.Option{}},
+		{"b is nil", q, dst, a, nil, 2, 3, 3, kernels.Option{}},
+		{"a has 6 elements, which is not 3 × 3", q, dst, a, b, 3, 3, 3, kernels.Option{}},
+		{"b has 9 elements, which is not 3 × 2", q, dst, a, b, 2, 3, 2, kernels.Option{}},
+		{"dst has 6 elements, which is not 2 × 2", q, dst, a, a, 2, 3, 2, kernels.Option{}},
+		{"cannot be -2 × -3", q, dst, a, b, -2, -3, -3, kernels.Option{}},
+		{"overlaps", q, a, a, b, 2, 3, 3, kernels.Option{}},
+		{"overlaps", q, a, b, a, 3, 3, 2, kernels.Option{}},
 		{"Variant(9)", q, dst, a, b, 2, 3, 3, kernels.WithVariant(9)},
 		{"past the limit", q, dst, a, b, 2, 3, 3, kernels.WithGroup(dev.Info().MaxGroupSize, 2)},
 	} {

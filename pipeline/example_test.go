@@ -85,7 +85,7 @@ func ExampleSyntaxError() {
 
 // A chain can name a second picture only if Parse is given a way to read it.
 func ExampleWithImageReader() {
-	read := func(name string) (image.Image, error) { // imageio.Load would read files
+	read := func(name string) (image.Image, error) { // or call imageio.Load
 		if name != "dark.tif" {
 			return nil, os.ErrNotExist
 		}
