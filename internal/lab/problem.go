@@ -7,8 +7,7 @@ import (
 	"slices"
 	"time"
 
-	_ "github.com/clkit-go/clkit" // fills in libsource.Files
-	"github.com/clkit-go/clkit/internal/libsource"
+	"github.com/clkit-go/clkit/internal/kerneltext"
 )
 
 // GoName is the variant of the row that [Problem.Go] adds.
@@ -94,7 +93,7 @@ func (p *Problem) Measure(v Variant) *Row {
 		}
 		for _, file := range v.Library {
 			row.Origin = Library
-			s.Show(file, string(Must(fs.ReadFile(libsource.Files, file))))
+			s.Show(file, string(Must(fs.ReadFile(kerneltext.Files, file))))
 		}
 		p.measure(row, v, s.kernel(v))
 	}))

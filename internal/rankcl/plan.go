@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/builtins"
+	"github.com/clkit-go/clkit/internal/kerneltext"
 	"github.com/clkit-go/clkit/internal/rank"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/sortnet"
@@ -16,6 +17,8 @@ import (
 
 //go:embed *.cl
 var kernelFiles embed.FS
+
+func init() { kerneltext.Register("internal/rankcl", kernelFiles) }
 
 // driverShare is the local memory, in bytes, that a driver may add to a kernel's own.
 const driverShare = 64

@@ -14,11 +14,10 @@ import (
 	"slices"
 	"strings"
 
-	_ "github.com/clkit-go/clkit" // fills kerneltext.Files
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/atomicfile"
+	"github.com/clkit-go/clkit/internal/kerneltext"
 	"github.com/clkit-go/clkit/internal/progcache"
-	"github.com/clkit-go/clkit/internal/schedule/kerneltext"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"testing/fstest"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/kerneltext"
 	"github.com/clkit-go/clkit/internal/progcache"
-	"github.com/clkit-go/clkit/internal/schedule/kerneltext"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clkit-go/clkit/internal/schedule/kerneltext"
+	"github.com/clkit-go/clkit/internal/kerneltext"
 )
 
 // librarySource returns the Go code of the packages that read settings.

@@ -1,0 +1,12 @@
+package kernels
+
+import (
+	"embed"
+
+	"github.com/clkit-go/clkit/internal/kerneltext"
+)
+
+//go:embed *.cl
+var kernelFiles embed.FS
+
+func init() { kerneltext.Register("kernels", kernelFiles) }
