@@ -60,7 +60,7 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 		return nil, badArgument(op, "the source holds a zero byte")
 	}
 	defer driver.GuardSignals()()
-	text, flags := r.text(), strings.TrimSpace(r.flags+" -cl-kernel-arg-info")
+	text, flags := r.text(), strings.TrimSpace(r.flags+" "+argumentInfoFlag)
 	if d.info.Kind == Emulator || includesFile.MatchString(text) || strings.Contains(flags, "-include") {
 		return d.compileSource(op, r, text, flags)
 	}
@@ -161,6 +161,11 @@ func (d *Device) compileSource(op string, r recipe, text, flags string) (*compil
 			return nil, d.failed(op, err)
 		}
 		log = fmt.Sprintf("%v, with the flags %q\n%s", err, r.flags, log)
+	}
+	if !strings.Contains(log, r.file+":") { // no line of the source is to blame
+		if code := d.compileBare(op, r, text, flags); code != nil {
+			return code, nil
+		}
 	}
 	return nil, &BuildError{File: r.file, Device: d.info.Name, Log: log}
 }

@@ -1,0 +1,51 @@
+package cl
+
+import (
+	"regexp"
+	"strings"
+)
+
+// argumentInfoFlag has the driver keep the names and types of kernels' parameters.
+const argumentInfoFlag = "-cl-kernel-arg-info"
+
+// bareKernel matches the head of a kernel that has no parameters, up to its list of them.
+var bareKernel = regexp.MustCompile(`(\b(?:__)?kernel\b[^;{}]*?\bvoid\b[^;{}]*?\b\w+\s*)\(\s*(?:void\s*)?\)`)
+
+// standIn is the parameter that such a kernel is lent.
+const standIn = "clkit_stand_in"
+
+// compileBare builds a program in which a kernel has no parameters, for a driver
+// that cannot describe such a kernel: NVIDIA's writes PTX that its own assembler
+// refuses. The signatures come from a second build, in which each has a parameter.
+// It returns nil if that is not the program's trouble.
+func (d *Device) compileBare(op string, r recipe, text, flags string) *compiled {
+	lent := bareKernel.ReplaceAllString(text, "$1(int "+standIn+")")
+	if lent == text {
+		return nil
+	}
+	described, err := d.compileSource(op, r, lent, flags)
+	if err != nil {
+		return nil
+	}
+	defer described.free()
+	handle, err := d.api.CreateProgram(d.context, text)
+	if err != nil {
+		return nil
+	}
+	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, log: described.log, typeSizes: described.typeSizes}
+	err = d.api.BuildProgram(handle, d.handle, strings.ReplaceAll(flags, argumentInfoFlag, ""))
+	for name, k := range described.kernels {
+		known := signature{k.info.Params, k.info.RequiredGroup}
+		if len(known.Params) == 1 && known.Params[0].Name == standIn {
+			known.Params = nil
+		}
+		if err == nil {
+			err = d.addKernel(code, name, &known)
+		}
+	}
+	if err != nil {
+		code.free()
+		return nil
+	}
+	return code
+}
