@@ -7,7 +7,6 @@ package cl
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -90,7 +89,7 @@ func (d *Device) newLease(ctx context.Context, op string, size int, obtain func(
 }
 
 func budgetError(op string, err error) error {
-	if errors.As(err, new(*budget.TooLarge)) || errors.As(err, new(*budget.Shortfall)) {
+	if budget.IsExceeded(err) {
 		return fmt.Errorf("cl: %s: %w: %w", op, ErrOutOfMemory, err)
 	}
 	return fmt.Errorf("cl: %s: %w", op, err)

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/budget"
 )
 
 // group is the shape of a work-group.
@@ -82,6 +83,13 @@ func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred
 			return nil, refusal
 		}
 	}
+}
+
+// withScratch runs an operation that takes scratch memory. Under a budget it never
+// waits while it holds a part, but starts again once all is there; so the operation
+// must take its scratch before it changes an input.
+func withScratch(ctx context.Context, q *cl.Queue, operation func(context.Context) (*cl.Event, error)) (*cl.Event, error) {
+	return budget.Whole(ctx, q.Device(), operation)
 }
 
 // checkMatrix returns an error unless b is a rows × cols matrix on the queue's device.

@@ -81,9 +81,9 @@ func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl
 		run: powerOfTwo(settings.Int("matmul.run", 256), 32, 1<<16), config: c, settings: settings,
 	}
 	if c.variant == Tuned {
-		return p.tuned(ctx)
+		return withScratch(ctx, q, p.tuned)
 	}
-	return p.plain(ctx)
+	return withScratch(ctx, q, p.plain)
 }
 
 // defines returns what every program needs, followed by more.

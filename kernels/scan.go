@@ -27,7 +27,9 @@ var (
 // dst is as long as src, and may be src itself. Integers wrap. Each float32 is
 // within 1e-5 of the sum of its terms' magnitudes, and the same from run to run.
 func Scan[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], options ...Option) (*cl.Event, error) {
-	event, err := scanChecked(ctx, q, dst, src, options)
+	event, err := withScratch(ctx, q, func(ctx context.Context) (*cl.Event, error) {
+		return scanChecked(ctx, q, dst, src, options)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("scan: %w", err)
 	}

@@ -26,7 +26,9 @@ func Sort[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], op
 	if err := sortCheckColumn(q, "dst", dst, "src", src, src.Len()); err != nil {
 		return nil, fmt.Errorf("sort: %w", err)
 	}
-	event, err := radixSort[T, uint8](ctx, q, dst, nil, src, nil, options)
+	event, err := withScratch(ctx, q, func(ctx context.Context) (*cl.Event, error) {
+		return radixSort[T, uint8](ctx, q, dst, nil, src, nil, options)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("sort: %w", err)
 	}
@@ -44,7 +46,9 @@ func SortPairs[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 	if err := sortCheckPairs(q, dstKeys, dstValues, keys, values); err != nil {
 		return nil, fmt.Errorf("sort pairs: %w", err)
 	}
-	event, err := radixSort(ctx, q, dstKeys, dstValues, keys, values, options)
+	event, err := withScratch(ctx, q, func(ctx context.Context) (*cl.Event, error) {
+		return radixSort(ctx, q, dstKeys, dstValues, keys, values, options)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("sort pairs: %w", err)
 	}
@@ -196,6 +200,14 @@ func (s *sorting) scatterArgs(pass int, rest ...any) (args []any) {
 		args = append(args, route[pass+1], route[pass])
 	}
 	return append(append(args, s.n, 8*pass), rest...)
+}
+
+// launch queues a kernel, unless ctx has ended.
+func (s *sorting) launch(ctx context.Context, program *cl.Program, kernel string, r cl.Range, args ...any) (*cl.Event, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return program.Launch(s.q, kernel, r, args...)
 }
 
 // build compiles one schedule's file, after the part that both share.

@@ -40,10 +40,10 @@ func (s *sorting) byStretches(ctx context.Context) (event *cl.Event, err error) 
 	}
 	items := cl.Range1D(ceilDiv(stretches, width) * width).Group(width)
 	for pass := range s.keySize {
-		if _, err = program.Launch(s.q, "sort_count", items, counts, s.routes[0][pass], s.n, 8*pass, stretch); err != nil {
+		if _, err = s.launch(ctx, program, "sort_count", items, counts, s.routes[0][pass], s.n, 8*pass, stretch); err != nil {
 			return nil, err
 		}
-		if event, err = program.Launch(s.q, "sort_scatter", items, s.scatterArgs(pass, counts, stretch)...); err != nil {
+		if event, err = s.launch(ctx, program, "sort_scatter", items, s.scatterArgs(pass, counts, stretch)...); err != nil {
 			return nil, err
 		}
 	}

@@ -140,7 +140,7 @@ func (s *sorting) prepareTiles(ctx context.Context, t sortTiling) (*cl.Program, 
 	}
 
 	run := func(kernel string, groups int, args ...any) (*cl.Event, error) {
-		return program.Launch(s.q, kernel, cl.Range1D(groups*t.group).Group(t.group), args...)
+		return s.launch(ctx, program, kernel, cl.Range1D(groups*t.group).Group(t.group), args...)
 	}
 	return program, func(pass int) (*cl.Event, error) {
 		if _, err := run("sort_count", batches, tileStarts, upTo, s.routes[0][pass], s.n, 8*pass, batch); err != nil {

@@ -63,13 +63,13 @@ func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool
 	if r.dev == nil {
 		return r.applyOnHost(ctx, dst, in)
 	}
-	return r.withOwnQueue(ctx, in, func(p *plan.Plan, m plan.Memory) error {
+	return r.withOwnQueue(ctx, in, func(ctx context.Context, p *plan.Plan, m plan.Memory) error {
 		if err := checkDestination(dst.Shape, p.Output()); err != nil {
 			return err
 		}
 		err := p.Apply(ctx, m, dst, in)
 		if err != nil && settle && p.SharesMemory() {
-			_ = m.Queue.Finish(context.WithoutCancel(ctx)) // the first error says more
+			_ = m.Queue.Close() // waits, even after a failure, which says more
 		}
 		return err
 	})
@@ -87,14 +87,22 @@ func (r *Runner) applyOnHost(ctx context.Context, dst, in *imageops.Image) error
 }
 
 // withOwnQueue calls use with the compiled plan for an image in host memory.
-func (r *Runner) withOwnQueue(ctx context.Context, in *imageops.Image, use func(*plan.Plan, plan.Memory) error) error {
+func (r *Runner) withOwnQueue(ctx context.Context, in *imageops.Image, use func(context.Context, *plan.Plan, plan.Memory) error) error {
 	// A GPU with memory of its own filters alpha faster than the host can read it.
 	opaque := r.scansAlpha && isOpaque(ctx, in)
 	return r.withPlan(ctx, in.Shape, opaque, func(p *plan.Plan) error {
 		if err := p.Compile(ctx); err != nil {
 			return err
 		}
-		return r.queues.with(ctx, func(q *cl.Queue) error { return use(p, r.memory(q)) })
+		// The budget comes first: a call that waited for it with a queue in hand could
+		// keep that from one that has memory, and will give it back.
+		return p.Admit(ctx, func(ctx context.Context, room plan.Room) error {
+			return r.queues.with(ctx, func(q *cl.Queue) error {
+				m := r.memory(q)
+				m.Room = room
+				return use(ctx, p, m)
+			})
+		})
 	})
 }
 

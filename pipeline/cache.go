@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/pass"
 	"github.com/clkit-go/clkit/internal/plan"
 	"github.com/clkit-go/clkit/internal/schedule"
@@ -131,7 +132,7 @@ func (c *cache) picture(ctx context.Context, q *cl.Queue, img *imageops.Image) (
 	if kept != nil {
 		return kept, nil
 	}
-	uploaded, err := cl.Upload(ctx, q, img.Pix)
+	uploaded, err := cl.Upload(budget.Lasting(ctx), q, img.Pix)
 	if err != nil {
 		return nil, err
 	}

@@ -98,7 +98,9 @@ func (r *Runner) sweep(ctx context.Context, images iter.Seq2[*imageops.Image, er
 
 func (r *Runner) count(ctx context.Context, img *imageops.Image, tally *levels.Tally) error {
 	if r.dev != nil {
-		return r.withOwnQueue(ctx, img, func(p *plan.Plan, m plan.Memory) error { return p.Count(ctx, m, img, tally) })
+		return r.withOwnQueue(ctx, img, func(ctx context.Context, p *plan.Plan, m plan.Memory) error {
+			return p.Count(ctx, m, img, tally)
+		})
 	}
 	table, err := r.hostGraph(ctx, img.Shape)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -28,7 +29,7 @@ var (
 // a little scratch memory from the device's pool: 0.4 % of its size. A map with
 // pins uploads them first, and so waits for what is already in the queue.
 func (t *Terrain) OnDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[float32]) (*cl.Event, error) {
-	event, err := t.onDevice(ctx, q, dst)
+	event, err := budget.Whole(ctx, q.Device(), func(ctx context.Context) (*cl.Event, error) { return t.onDevice(ctx, q, dst) })
 	if err != nil {
 		return nil, fmt.Errorf("terrain: %w", err)
 	}

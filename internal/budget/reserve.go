@@ -88,6 +88,11 @@ func (l *Ledger) draw(r *reservation, c Claim) error {
 	return nil
 }
 
+// IsExceeded reports whether err is a [TooLarge] or a [Shortfall].
+func IsExceeded(err error) bool {
+	return errors.As(err, new(*TooLarge)) || errors.As(err, new(*Shortfall))
+}
+
 // Device is what has a budget.
 type Device interface {
 	Budget() int64

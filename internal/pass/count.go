@@ -46,10 +46,13 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 		}
 		return nil
 	})
-	if prefixes[0] == prefixes[1] {
-		return [2][]int64{totals[:c.bins], totals[:c.bins]}, err
+	if err != nil {
+		return [2][]int64{}, err
 	}
-	return [2][]int64{totals[:c.bins], totals[c.bins:]}, err
+	if prefixes[0] == prefixes[1] {
+		return [2][]int64{totals[:c.bins], totals[:c.bins]}, nil
+	}
+	return [2][]int64{totals[:c.bins], totals[c.bins:]}, nil
 }
 
 // count returns the counters of one launch: one set, or on a CPU one a work-item.
@@ -160,12 +163,13 @@ func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error)
 type Counter struct {
 	counter
 	byLevel bool
+	in      imageops.Shape
 }
 
 // NewCounter returns the pass that counts for a table with the given kernel.
 func NewCounter(t target.Target, kernel graph.Kernel, in imageops.Shape) *Counter {
 	_, isHistogram := kernel.(graph.Histogram)
-	c := &Counter{byLevel: isHistogram || in.Depth != imageops.Float32}
+	c := &Counter{in: in, byLevel: isHistogram || in.Depth != imageops.Float32}
 	c.initCounter(t, "a histogram for a tally", in, binsFor(in.Depth), c.byLevel)
 	return c
 }
@@ -179,13 +183,51 @@ type tallying struct {
 }
 
 func (t tallying) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
+	return nil, sweep(func(job Job) error {
+		if job.In.Dx()*job.In.Dy()*t.in.Channels >= t.bins {
+			return t.addHistograms(ctx, func(count func(Job) error) error { return count(job) })
+		}
+		return t.addSamples(ctx, job)
+	})
+}
+
+// addSamples is for an image that is less to download than its histograms.
+func (t tallying) addSamples(ctx context.Context, job Job) error {
+	shape := t.in
+	shape.Width, shape.Height = job.In.Dx(), job.In.Dy()
+	img, err := imageops.NewImage(shape)
+	if err != nil {
+		return err
+	}
+	if err := job.Src[0].DownloadAt(ctx, job.Queue, 0, img.Pix); err != nil {
+		return err
+	}
+	for i := range len(img.Pix) / shape.Depth.Size() {
+		switch {
+		case shape.HasAlpha() && i%shape.Channels == shape.Channels-1:
+		case shape.Depth == imageops.Uint8:
+			t.tally.AddSample(float32(img.Pix[i])/math.MaxUint8, true)
+		case shape.Depth == imageops.Uint16:
+			t.tally.AddSample(float32(sample.Cast[uint16](img.Pix)[i])/math.MaxUint16, true)
+		default:
+			t.tally.AddSample(sample.Cast[float32](img.Pix)[i], t.byLevel)
+		}
+	}
+	return nil
+}
+
+func (t tallying) addHistograms(ctx context.Context, sweep Sweep) error {
 	if t.byLevel {
 		counts, err := t.histograms(ctx, sweep, 0, [2]uint32{})
-		t.tally.AddLevels(counts[0])
+		if err == nil { // a run that failed may be made again
+			t.tally.AddLevels(counts[0])
+		}
 		return nil, err
 	}
 	query := t.tally.Query()
 	counts, err := t.histograms(ctx, sweep, query.Shift, query.Prefixes)
-	t.tally.AddKeys(counts)
+	if err == nil {
+		t.tally.AddKeys(counts)
+	}
 	return nil, err
 }

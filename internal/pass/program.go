@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
+	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/builtins"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
@@ -55,7 +57,7 @@ type table[T cl.Element] struct {
 
 func (t *table[T]) on(ctx context.Context, q *cl.Queue) (*cl.Buffer[T], error) {
 	return t.buffer.get(
-		func() (*cl.Buffer[T], error) { return cl.Upload(ctx, q, t.values) },
+		func() (*cl.Buffer[T], error) { return cl.Upload(budget.Lasting(ctx), q, t.values) },
 		func(b *cl.Buffer[T]) { _ = b.Close() },
 	)
 }
@@ -117,7 +119,7 @@ func (e *GroupError) Error() string {
 
 func (p *program) launch(ctx context.Context, q *cl.Queue, kernel string, r cl.Range, args ...any) (*cl.Event, error) {
 	built, err := p.build(ctx)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	return built.Launch(q, kernel, r, args...)

@@ -12,42 +12,6 @@ import (
 	"github.com/clkit-go/clkit/internal/pass"
 )
 
-// largestBuffer returns the most bytes that one image on the device may have.
-func (p *Plan) largestBuffer() int {
-	return min(int(p.target.Info.MaxBuffer), p.target.Settings.Int("limit.buffer", int(p.target.Info.MaxBuffer)))
-}
-
-// room returns the most bytes that all the images of a run may have. Some of
-// the device's memory is left for tables, scratch and other users.
-func (p *Plan) room() int { return int(p.target.Info.GlobalMemory / 4 * 3) }
-
-// Banded reports whether the images are too large to be whole on the device.
-func (p *Plan) Banded() bool { return p.banded }
-
-func (p *Plan) exceedsDevice() bool {
-	live := map[*slot]bool{p.input: true, p.output: true}
-	for i, step := range p.Steps {
-		if _, makesImage := step.Pass.(pass.Filter); makesImage {
-			live[step.dst] = true
-		}
-		for _, s := range step.src {
-			live[s] = true
-		}
-		total := 0
-		for s := range live {
-			if total += s.shape.Bytes(); s.shape.Bytes() > p.largestBuffer() || total > p.room() {
-				return true
-			}
-		}
-		for _, s := range p.lastUses(i) {
-			if s != p.input && s.picture == nil {
-				delete(live, s)
-			}
-		}
-	}
-	return false
-}
-
 // applyInBands runs each pass a band at a time, and keeps the images between
 // passes in host memory. That works for every kind of pass, even one that
 // needs the whole of its input first.
@@ -127,12 +91,12 @@ func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc
 		return err
 	}
 	largest, total := b.bytes(cover(want))
-	if largest <= b.largestBuffer() && total <= b.room()/2 {
+	if largest <= b.largestBuffer() && total <= int(b.memory.Room) {
 		return b.visitPart(ctx, want, cover, visit)
 	}
 	if area(want) == 1 {
-		return fmt.Errorf("%w: the smallest band of %s needs a buffer of %d bytes, and the device's largest has %d",
-			cl.ErrOutOfMemory, b.step.stages[len(b.step.stages)-1], largest, b.largestBuffer())
+		return fmt.Errorf("%w: the smallest band of %s needs %d bytes, with a buffer of %d; there is room for %d, and the device's largest buffer has %d",
+			cl.ErrOutOfMemory, b.step.stages[len(b.step.stages)-1], total, largest, b.memory.Room, b.largestBuffer())
 	}
 	upper, lower, left, right := want, want, want, want
 	upper.Max.Y = want.Min.Y + (want.Dy()+1)/2

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/pass"
 	"github.com/clkit-go/clkit/internal/target"
@@ -38,8 +39,10 @@ type Plan struct {
 
 	target        target.Target
 	input, output *slot
-	banded        bool
+	footprint     footprint
 	compiled      atomic.Bool
+	// What Apply and Run have been seen to take of a budget.
+	applyNeed, runNeed budget.Need
 }
 
 // slot is something stored between passes: an image, or a measured table.

@@ -5,6 +5,7 @@ import (
 	"image"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/pass"
 )
 
@@ -16,7 +17,10 @@ func (p *Plan) Prepare(ctx context.Context, m Memory) error {
 	}
 	measured := map[*slot][]float32{}
 	for _, step := range p.Steps {
-		if err := rehearse(ctx, m, step, measured); err != nil {
+		err := new(budget.Need).Run(ctx, p.target.Device, 0, func(ctx context.Context) error {
+			return rehearse(ctx, m, step, measured)
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -15,14 +15,22 @@ import (
 type Memory struct {
 	Queue *cl.Queue
 	Pool  *cl.Pool
+	Room  Room // for Apply and Count, from Admit
 	// Picture returns a second picture's copy on the device, which stays its owner's.
 	Picture func(context.Context, *imageops.Image) (*cl.Buffer[byte], error)
 }
 
 // Run enqueues the passes on whole images, and returns the last one's event.
 // It waits for the device only where a pass measures something.
-func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (*cl.Event, error) {
-	return p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (last *cl.Event, err error) {
+	if p.target.Device.Budget() == 0 {
+		return p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+	}
+	err = p.reserve(ctx, &p.runNeed, p.footprint.between, func(ctx context.Context) (err error) {
+		last, err = p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+		return err
+	})
+	return last, err
 }
 
 // run is Run for the given steps. It asks ready before each.
@@ -82,8 +90,7 @@ func only(job pass.Job) pass.Sweep {
 
 func bounds(s *slot) image.Rectangle { return image.Rect(0, 0, s.shape.Width, s.shape.Height) }
 
-// Apply runs the plan on images in host memory: whole if the device has the
-// room, and in bands otherwise.
+// Apply runs the plan on images in host memory: whole or in bands, as m.Room says.
 func (p *Plan) Apply(ctx context.Context, m Memory, out, in *imageops.Image) error {
 	return p.apply(ctx, m, p.Steps, out, in)
 }
@@ -98,7 +105,7 @@ func (p *Plan) Count(ctx context.Context, m Memory, in *imageops.Image, tally *l
 
 // apply runs the steps on in. out is nil if they end with a table.
 func (p *Plan) apply(ctx context.Context, m Memory, steps []Step, out, in *imageops.Image) error {
-	if p.banded {
+	if m.Room != whole {
 		return p.applyInBands(ctx, m, steps, out, in)
 	}
 	src, err := p.toDevice(ctx, m, in.Pix)

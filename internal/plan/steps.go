@@ -34,7 +34,7 @@ func New(ctx context.Context, t target.Target, r Request) (*Plan, error) {
 		}
 	}
 	b.plan.output = b.slots[b.Root]
-	b.plan.banded = b.plan.exceedsDevice()
+	b.plan.footprint = b.plan.measureFootprint()
 	return b.plan, nil
 }
 

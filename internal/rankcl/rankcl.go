@@ -203,14 +203,14 @@ func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *c
 		args = append(args, workspaces)
 	}
 	for first := 0; first < groups; first += wave {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 		waveArgs := args
 		if p.wave > 0 {
 			waveArgs = append(args, first)
 		}
 		for _, k := range p.kernels {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 			ev, err := prog.Launch(q, k.name, cl.Range1D(min(wave, groups-first)*k.group).Group(k.group), waveArgs...)
 			if err != nil {
 				return nil, err

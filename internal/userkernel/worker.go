@@ -98,7 +98,7 @@ func (w *worker) answer(ctx context.Context, r request) (answer reply) {
 }
 
 func (w *worker) classify(r request, err error) failure {
-	fromDriver := errors.As(err, new(*cl.DriverError)) && !errors.Is(err, cl.ErrOutOfMemory)
+	fromDriver := errors.Is(err, cl.ErrDeviceLost) || errors.As(err, new(*cl.DriverError)) && !errors.Is(err, cl.ErrOutOfMemory)
 	switch {
 	case w.dev == nil && r.Build.Device == "" && (errors.Is(err, cl.ErrNoOpenCL) || errors.Is(err, cl.ErrNoDevice)):
 		return noOpenCL
