@@ -2,12 +2,11 @@
 // nothing and owns nothing: package cl does both.
 //
 // Every call goes through [API.call], whichever way the library was found, and
-// so past the hook that [Intercept] sets.
+// so past the hook that [Wrap] sets.
 package driver
 
 import (
 	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
@@ -26,34 +25,24 @@ var serialMutex sync.Mutex
 // Serialized returns the same entry points, of which only one runs at a time.
 func (a *API) Serialized() *API { return &API{table: a.table, serial: true} }
 
-var interceptor atomic.Pointer[func(name string) Status]
-
-// Intercept shows hook the name of each OpenCL function about to be called, in
-// the whole process, until restore is called. Where hook returns anything but
-// Success, the function is not called and fails with that status. It is for
-// tests.
-func Intercept(hook func(name string) Status) (restore func()) {
-	previous := interceptor.Swap(&hook)
-	return func() { interceptor.Store(previous) }
-}
-
 // call is the one way into OpenCL. The status tells why the function was not
 // called at all; its own verdict is in the result or behind an argument.
 func (a *API) call(f function, args []uintptr) (uintptr, Status) {
-	if hook := interceptor.Load(); hook != nil {
-		if status := (*hook)(functionNames[f]); status != Success {
-			return 0, status
-		}
-	}
-	address := a.table[f]
-	if address == 0 {
+	if a.table[f] == 0 {
 		return 0, InvalidOperation
 	}
+	if hook := interceptor.Load(); hook != nil {
+		return a.callThrough(*hook, f, args)
+	}
+	return a.invoke(f, args), Success
+}
+
+func (a *API) invoke(f function, args []uintptr) uintptr {
 	if a.serial {
 		serialMutex.Lock()
 		defer serialMutex.Unlock()
 	}
-	return callC(address, args...), Success
+	return callC(a.table[f], args...)
 }
 
 // do calls a function that returns a status. The directive moves whatever the
