@@ -21,7 +21,7 @@ var joinedDefine = regexp.MustCompile(`^-D[A-Za-z_]`)
 func arrange(app *cli.App, args []string) ([]string, error) {
 	takesValue := valueFlags(app)
 	var flags, names, words []string
-	var wantsHelp bool
+	var wantsHelp, wantsVersion bool
 	var lacksValue string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
@@ -37,6 +37,8 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 			words = append(words, arg)
 		case name == "help" || name == "h":
 			wantsHelp = true
+		case name == versionName:
+			wantsVersion = true
 		default:
 			flags, names = append(flags, arg), append(names, name)
 			if takesValue[name] && !hasValue {
@@ -50,6 +52,9 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		}
 	}
 
+	if wantsVersion {
+		return []string{versionName, "--json=" + strconv.FormatBool(slices.Contains(args, "--json"))}, nil
+	}
 	if len(words) > 0 && words[0] == "help" {
 		wantsHelp, words = true, words[1:]
 	}

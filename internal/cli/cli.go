@@ -92,7 +92,7 @@ func commands(con *console) []*cli.Command {
 			labCommand(con),
 			benchCommand(con),
 		),
-		stoppable(tuneCommand(con), completionCommand(con)),
+		stoppable(tuneCommand(con), completionCommand(con), versionCommand(con)),
 	)
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -100,6 +101,10 @@ func (con *console) summarise(d device, format string, args ...any) {
 // hint says how to get OpenCL, if the host had to stand in for it.
 func (con *console) hint(d device) {
 	if !d.fallback {
+		return
+	}
+	if !driver.BuiltIn {
+		con.note("%v, so plain Go does the work; for more speed use the usual build", driver.ErrLeftOut)
 		return
 	}
 	advice := "install your GPU's OpenCL driver"

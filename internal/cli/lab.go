@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/lab"
 	"github.com/clkit-go/clkit/internal/lab/labs"
 	labreport "github.com/clkit-go/clkit/internal/lab/report"
@@ -129,6 +130,8 @@ func openForLabs(c *cli.Context) (device, error) {
 	switch {
 	case err != nil:
 		return dev, err
+	case !driver.BuiltIn:
+		return dev, fmt.Errorf("the labs measure OpenCL kernels, and %w", driver.ErrLeftOut)
 	case dev.fallback:
 		return dev, errors.New(`the labs measure OpenCL kernels, and there is no OpenCL device: "clkit doctor" says what to install (a CPU will do, with PoCL)`)
 	case dev.cl == nil:

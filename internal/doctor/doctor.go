@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/progcache"
 )
 
@@ -103,6 +104,10 @@ func Examine(ctx context.Context, m Machine, selector string, show func(Finding)
 		}
 	}
 	e.add(OK, "system", "", "%s", e.system.name)
+	if !driver.BuiltIn {
+		e.add(Problem, "build", "install the usual build, which on Linux needs glibc", "%v, so no driver can help", driver.ErrLeftOut)
+		return e.Report, ctx.Err()
+	}
 	e.checkVariables()
 	if e.Getenv(libraryVariable) == "" {
 		e.checkLoader(ctx)

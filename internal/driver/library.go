@@ -6,6 +6,9 @@ import (
 	"unsafe"
 )
 
+// ErrLeftOut is why no library opens unless OpenCL is [BuiltIn].
+var ErrLeftOut = errors.New("this build leaves OpenCL out (the tag noopencl)")
+
 // Platform is one vendor's OpenCL, and the entry points that reach it.
 type Platform struct {
 	API    *API

@@ -1,4 +1,4 @@
-//go:build !windows
+//go:build !windows && !noopencl
 
 package driver
 
@@ -7,6 +7,9 @@ import (
 
 	"github.com/ebitengine/purego"
 )
+
+// BuiltIn is true unless the build has the tag noopencl.
+const BuiltIn = true
 
 //go:uintptrescapes
 func callC(address uintptr, args ...uintptr) uintptr {

@@ -1,3 +1,5 @@
+//go:build !noopencl
+
 package driver
 
 import (
@@ -6,6 +8,9 @@ import (
 
 	"golang.org/x/sys/windows"
 )
+
+// BuiltIn is true unless the build has the tag noopencl.
+const BuiltIn = true
 
 //go:uintptrescapes
 func callC(address uintptr, args ...uintptr) uintptr {

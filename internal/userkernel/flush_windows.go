@@ -1,3 +1,5 @@
+//go:build !noopencl
+
 package userkernel
 
 import "golang.org/x/sys/windows"

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/trace"
 )
 
@@ -80,6 +81,9 @@ func (s *session) build(ctx context.Context) (_ built, err error) {
 	case buildFailure:
 		return built{}, fmt.Errorf("%s does not compile for %s\n%s", s.job.File, answer.Built.Device.Name, s.source.tidyLog(answer.Message))
 	case noOpenCL:
+		if !driver.BuiltIn {
+			return built{}, fmt.Errorf("a kernel needs an OpenCL device, and %w", driver.ErrLeftOut)
+		}
 		return built{}, fmt.Errorf(`a kernel needs an OpenCL device, and "clkit doctor" says what to install: %s`, message)
 	case refusal:
 		return built{}, callError("%s", message)

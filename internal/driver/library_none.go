@@ -1,0 +1,13 @@
+//go:build noopencl
+
+package driver
+
+// BuiltIn is false: this build loads no library, and so needs no C library to start.
+const BuiltIn = false
+
+func openLoader() (symbols, error)        { return nil, ErrLeftOut }
+func openLibrary(string) (symbols, error) { return nil, ErrLeftOut }
+func processSymbol(string) uintptr        { return 0 }
+
+// callC is never reached, since no library gives an address.
+func callC(uintptr, ...uintptr) uintptr { panic(ErrLeftOut) }
