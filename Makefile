@@ -1,17 +1,35 @@
 # The shipped binary uses no cgo, so that is what is built and tested.
 export CGO_ENABLED ?= 0
 
-PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+# With the machine's own, these cover each system and each architecture. "make dist" builds all six.
+CROSS ?= darwin/arm64 windows/amd64
+FUZZTIME ?= 30s
 
-.PHONY: build test test-deps race lint cross gpu-tests docs clean
+.PHONY: build static dist check-install check-static test test-deps race fuzz lint cross gpu-tests docs clean
 
 # The command, as build/clkit.
 build:
 	go build -o build/clkit ./cmd/clkit
 
-# Every test, on the device that CLKIT_DEVICE names or else the default one.
+# The command without OpenCL, which needs no C library, as build/clkit-static.
+static:
+	CGO_ENABLED=0 go build -tags noopencl -o build/clkit-static ./cmd/clkit
+
+# Archives, Debian packages and checksums in build/dist. PLATFORMS=linux/amd64 builds fewer.
+dist:
+	go run ./internal/release $(PLATFORMS)
+
+# Installs the last commit in each documented way, and runs it outside the checkout.
+check-install:
+	@$(MAKE) --no-print-directory dist PLATFORMS=linux/$$(go env GOARCH)
+	scripts/check-install
+
+check-static: static
+	scripts/check-static
+
+# Every test, on the device that CLKIT_DEVICE names or else the default one. "make lint" vets.
 test: test-deps
-	go test ./...
+	go test -vet=off ./...
 
 # Installs an OpenCL driver for the CPU and the Oclgrind emulator, if they are missing.
 test-deps:
@@ -20,27 +38,28 @@ test-deps:
 # The binding under the race detector, which needs cgo and so a C compiler.
 race:
 	@scripts/install-test-deps --race
-	CGO_ENABLED=1 go test -race ./cl
+	CGO_ENABLED=1 go test -vet=off -race ./cl
 
+# Each fuzz target for FUZZTIME. PACKAGES=./internal/codec/... runs fewer.
+fuzz:
+	@scripts/fuzz $(FUZZTIME) $(PACKAGES)
+
+# The linter includes gofmt and go vet.
 lint:
-	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
-	go vet ./...
 	scripts/golangci-lint run ./...
 
-# Checks that everything compiles and links for each platform. The results are
+# Checks that everything compiles and links for other platforms. The results are
 # thrown away, so they are not optimised, which saves much of the time.
 cross:
-	@set -e; for platform in $(PLATFORMS); do \
+	@set -e; for platform in $(CROSS); do \
 		echo "compiling for $$platform"; \
-		flags='all=-N -l -dwarf=false'; \
-		if [ $$platform = "$$(go env GOOS)/$$(go env GOARCH)" ]; then flags=; fi; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags="$$flags" -ldflags='-s -w' ./...; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' ./...; \
 	done
 
 # The command and the tests as programs, for a machine that has a GPU but no Go.
-# Copy the checkout there with build/gpu-tests.tar.gz, and run scripts/run-built-tests.
+# Copy the checkout there with build/gpu-tests.tar.xz, and run scripts/run-built-tests.
 gpu-tests:
-	@scripts/build-tests
+	@scripts/build-tests $(PACKAGES)
 
 # The table of stages and the gallery, which are made from the code.
 docs:
