@@ -2,8 +2,9 @@
 //
 // A work-item owns a block of the image, at most STRIP columns wide, and walks
 // down it one row a step. There are no groups and no barriers. Within a step,
-// each phase is one loop along the row, 16 pixels at a time. It applies a window
-// that reads sideways, and all that follows up to the next such window.
+// each phase is a loop along the row, 16 pixels at a time, or one for each channel.
+// It applies a window that reads sideways, and all that follows up to the next
+// such window.
 //
 // What a later phase needs goes into a ring of a few rows in private memory. The
 // rings together are small enough to stay in the cache, so the image crosses the

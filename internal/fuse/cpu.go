@@ -18,6 +18,10 @@ type cpuSchedule struct {
 	target target.Target
 	strip  int      // the most columns that a work-item owns
 	kept   []*value // the values that have a ring
+	// storesApart gives the rounding and storing a loop of their own, which
+	// shortens the chain of instructions that wait for each other after a window.
+	// Several channels bring enough other work to fill those waits.
+	storesApart bool
 }
 
 // ringBytes bounds a work-item's rings: they should stay in the second-level
@@ -26,8 +30,9 @@ const ringBytes = 192 << 10
 
 func newCPUSchedule(t target.Target, l *layout) *cpuSchedule {
 	s := &cpuSchedule{layout: l, target: t}
+	s.storesApart = len(l.results) == 1 && slices.ContainsFunc(l.values, func(v *value) bool { return v.phase == 0 && v.isWindow() })
 	s.kept = l.where(func(v *value) bool {
-		return v.history > 0 || v.phase > 0 && slices.Contains(l.results, v) ||
+		return v.history > 0 || (v.phase > 0 || s.storesApart) && v.constant == "" && slices.Contains(l.results, v) ||
 			slices.ContainsFunc(l.values, func(reader *value) bool {
 				return (reader.isWindow() || reader.phase != v.phase) && slices.Contains(reader.in, v)
 			})
@@ -108,11 +113,31 @@ func (s *cpuSchedule) write(defines, setup, step *code) string {
 	return cpuSkeleton
 }
 
-func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
-	// The loop's body is written first, since it shows which rows must be found before it.
-	body, rows := &code{}, &rowOffsets{code: c}
+// independent splits a phase's values into sets that neither read each other nor
+// share a load: as a rule, the channels. Short loops keep their addresses in registers.
+func independent(values []*value) (sets [][]*value) {
+	for _, v := range values {
+		var joined []*value
+		sets = slices.DeleteFunc(sets, func(set []*value) bool {
+			tied := slices.ContainsFunc(set, func(other *value) bool {
+				return slices.Contains(v.in, other) || v.load != nil && v.load == other.load
+			})
+			if tied {
+				joined = append(joined, set...)
+			}
+			return tied
+		})
+		sets = append(sets, append(joined, v))
+	}
+	return sets
+}
+
+// writeLoop writes one loop along the row, for the values and then, if asked, the results.
+func (s *cpuSchedule) writeLoop(c *code, rows *rowOffsets, margin int, values []*value, stores bool) {
+	// The body is written first, since it shows which rows must be found before the loop.
+	body := &code{}
 	for _, ld := range s.loads {
-		if ld.phase == phase {
+		if slices.ContainsFunc(values, func(v *value) bool { return v.load == ld }) {
 			writeLoad(body, ld)
 		}
 	}
@@ -122,18 +147,36 @@ func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
 			body.line("store_real(%s + i, %s);", rows.of(v, v.lead), v.name)
 		}
 	}
-	if phase == 0 {
+	if stores {
+		reader := need{}
+		if s.storesApart {
+			reader.phase = -1 // after all that compute
+		}
 		body.line("real result[%d];", len(s.results))
 		for channel, v := range s.results {
-			body.line("result[%d] = %s;", channel, operand(rows, v, need{}))
+			body.line("result[%d] = %s;", channel, operand(rows, v, reader))
 		}
 		body.line("if (y >= top) store_pixels(result, dst, left + i, y);")
 	}
-	c.block(fmt.Sprintf("for (long i = %d; i < columns + %d; i += LANES)", -s.margin(phase), s.margin(phase)), func() {
+	c.block(fmt.Sprintf("for (long i = %d; i < columns + %d; i += LANES)", -margin, margin), func() {
 		for _, line := range body.lines {
 			c.line("%s", line)
 		}
 	})
+}
+
+func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
+	rows := &rowOffsets{code: c}
+	if phase == 0 && !s.storesApart {
+		s.writeLoop(c, rows, 0, values, true)
+		return
+	}
+	for _, set := range independent(values) {
+		s.writeLoop(c, rows, s.margin(phase), set, false)
+	}
+	if phase == 0 {
+		s.writeLoop(c, rows, 0, nil, true)
+	}
 	for _, v := range values {
 		radius := 0
 		for _, reader := range s.where(mendsColumns) {

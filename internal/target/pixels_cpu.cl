@@ -144,6 +144,7 @@ INLINE void load_pixels(real *pixels, raster r, int x, int y) {
 // Writes those of the LANES pixels from (x, y) rightwards that are in the image.
 INLINE void store_pixels(const real *pixels, raster r, int x, int y) {
     if (x + LANES <= r.width) {
+        UNROLLED(line, (r.channels * r.size + 3) / 4) PREFETCH(pixel_address(r, x, y + 1) + 64 * line);
         real samples[4];
         interleave(samples, pixels, r.channels);
         UNROLLED(k, r.channels) write_vector(pixel_address(r, x, y), k, r.size, samples[k]);
