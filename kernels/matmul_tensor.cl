@@ -21,8 +21,8 @@
 // row of positive terms those errors add up. So each step's 32 terms start from
 // zero, and the ordinary units, which would be idle, add them to the sums.
 //
-//   DIRECT   whether b goes straight to registers, and only a through the ring;
-//            the number of steps must then be even
+// The number of steps must be even.
+//
 //   ORDERED  0 leaves the order of instructions to the assembler
 
 // A lane's share of 32 lines × 32 terms is 4 lines, each with 4 pairs of terms.
@@ -175,7 +175,6 @@ INLINE void store_sums(__global float *dst, long m, long n, long top, long left,
     store_four(dst, m, n, row + 8, col + 16, (float4)(s[0].w, s[1].w, s[2].w, s[3].w));
 }
 
-#if DIRECT
 // A warp owns all the tile's rows in 32 columns. No other warp wants its part of
 // b, so that needs no local memory, which leaves room for a deep ring of a.
 #define BLOCKS (TILE_ROWS / 16)
@@ -241,49 +240,3 @@ void matmul_tiles(__global float *restrict dst, __global const uint4 *restrict a
     UNROLLED(j, 4) sums[BLOCKS - 1][j] += products[j];
     UNROLLED(i, BLOCKS) store_sums(dst, m, n, (long)tile.y * TILE_ROWS + i * 16, (long)tile.x * TILE_COLS + warp * 32, lane, sums[i]);
 }
-
-#else
-// A warp owns 64 × 64 elements, and both factors pass through the ring.
-#define WARPS_ACROSS (TILE_COLS / 64)
-
-__kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1)))
-void matmul_tiles(__global float *restrict dst, __global const uint4 *restrict a, __global const uint4 *restrict b,
-                  long m, long n, int steps, uint down, uint across)
-{
-    __local uint4 stages[STAGES * STAGE_VECTORS];
-    KERNEL_LOCALS
-    int lane = get_local_id(0), warp = get_local_id(1);
-    int top = warp / WARPS_ACROSS * 64, left = warp % WARPS_ACROSS * 64;
-    __local const uint4 *own_a = stages + top / 16 * 64 + lane, *own_b = stages + A_VECTORS + left / 16 * 64 + lane;
-    uint2 tile = tile_position(down, across);
-    ring r;
-    copier c = {0};
-    open_ring(&r, &c, stages, a, b, tile, steps, warp * 32 + lane);
-
-    float4 sums[4][8];
-    UNROLLED(i, 4) UNROLLED(j, 8) sums[i][j] = (float4)(0);
-    fragment rows = load_fragment(own_a + r.reading, 0), cols[4];
-    UNROLLED(j, 4) cols[j] = load_fragment(own_b + r.reading, j);
-
-    ROLLED for (int step = steps; step > 0; step--) {
-        fetch_step(&r, &c, stages);
-        UNROLLED(i, 4) {
-            // Loads run ahead of the arithmetic. During the last 16 rows they are the next step's.
-            if (i == 3)
-                turn_ring(&r, &c, stages);
-            fragment next_rows = load_fragment(own_a + r.reading, (i + 1) % 4);
-            UNROLLED(j, 8) {
-                sums[i][j] = add_now(sums[i][j], STEP_PRODUCT(rows, cols, j));
-                if (i == 3 && j % 2 == 1)
-                    cols[j / 2] = load_fragment(own_b + r.reading, j / 2);
-            }
-            rows = next_rows;
-            keep_order();
-        }
-    }
-    wait_for_all_copies(&c);
-
-    UNROLLED(i, 4) UNROLLED(j, 2)
-        store_sums(dst, m, n, (long)tile.y * TILE_ROWS + top + i * 16, (long)tile.x * TILE_COLS + left + j * 32, lane, sums[i] + j * 4);
-}
-#endif

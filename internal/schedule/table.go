@@ -36,8 +36,9 @@ var Operations = []Operation{
 		Name: "chain", Help: "fused chains of point and window stages", Weight: 5,
 		Kernels: []string{"internal/fuse/*.cl"},
 		GPU: []Parameter{
-			try("fused.groups", 12, 48, 96, 6), try("fused.items", 256, 128, 64), try("fused.columns", 4, 2),
-			try("fused.unroll", 4), try("fused.ahead", 1, 4), try("fused.bytes", 32, 8), try("fused.registers", 128, 224),
+			try("fused.groups", 16, 48, 24, 96, 8), try("fused.items", 256, 128, 64), try("fused.columns", 4, 2),
+			try("fused.interior", 0, 4), try("fused.unroll", 4), try("fused.ahead", 3, 1, 4),
+			try("fused.bytes", 32, 8), try("fused.registers", 128, 224),
 		},
 		CPU: []Parameter{try("fused.blocks", 8, 64, 2), try("fused.strip", 1024, 256, 2048, 128)},
 	},
@@ -106,7 +107,7 @@ var Operations = []Operation{
 		Name: "histogram", Help: "histograms of arrays", Weight: 1,
 		Kernels: []string{"kernels/histogram*.cl", "kernels/reduce_common.cl"},
 		GPU: []Parameter{
-			try("histogram.groups", 4, 24, 2), try("histogram.group", 256, 1024, 128),
+			try("histogram.groups", 4, 12, 24, 2), try("histogram.group", 512, 256, 128),
 			try("histogram.counters", 4096, 2048), try("histogram.vectors", 2, 8),
 		},
 		CPU: []Parameter{try("histogram.groups", 1, 16), try("histogram.counters", 16384, 4096)},
