@@ -1,0 +1,16 @@
+// Package arith has the arithmetic of sizes and counts that Go's library lacks.
+package arith
+
+// CeilDiv returns a ÷ b, rounded up. Neither is negative.
+func CeilDiv[T int | uint64](a, b T) T { return (a + b - 1) / b }
+
+// RoundUp returns the least multiple of b that is at least a.
+func RoundUp[T int | uint64](a, b T) T { return CeilDiv(a, b) * b }
+
+// OneIf returns 1 for true and 0 for false.
+func OneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
