@@ -81,7 +81,7 @@ func compile(platform string) (*build, error) {
 	// Whatever the user has set must not reach the program: it has to run on any processor.
 	environment := []string{"CGO_ENABLED=0", "GOOS=" + b.system, "GOARCH=" + b.architecture,
 		"GOAMD64=v1", "GOARM64=v8.0", "GOWORK=off", "GOFLAGS=-trimpath -buildvcs=true"}
-	if _, err := output(environment, "go", "build", "-gcflags=all=-dwarf=false", "-ldflags=-s -w", "-o", path, "./cmd/clkit"); err != nil {
+	if _, err := output(environment, "go", "build", "-ldflags=-s -w", "-o", path, "./cmd/clkit"); err != nil {
 		return nil, err
 	}
 	info, err := buildinfo.ReadFile(path)
