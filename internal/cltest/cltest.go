@@ -31,5 +31,14 @@ func Device(t testing.TB) *cl.Device {
 	return dev
 }
 
+// NeedGroup skips a test of something that takes work-groups of so many items,
+// if the device has none as large.
+func NeedGroup(t testing.TB, dev *cl.Device, items int) {
+	t.Helper()
+	if most := dev.Info().MaxGroupSize; most < items {
+		t.Skipf("this test needs work-groups of %d, and the device allows %d", items, most)
+	}
+}
+
 // Full reports whether the heavier sweeps were asked for.
 func Full() bool { return os.Getenv("CLKIT_TEST_FULL") == "1" }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/oclgrind"
 )
 
 const (
@@ -55,13 +56,12 @@ func emulate(t *testing.T, body func(t *testing.T, dev *cl.Device)) string {
 	if os.Getenv("CLKIT_TEST_OCLGRIND") == "off" {
 		t.Skip("CLKIT_TEST_OCLGRIND is off")
 	}
-	library, err := oclgrindLibrary()
+	logPath := filepath.Join(t.TempDir(), "oclgrind.log")
+	environment, err := oclgrind.Environment(logPath)
 	if err != nil {
 		t.Fatalf("this test needs Oclgrind (on Debian, install oclgrind), or CLKIT_TEST_OCLGRIND=off: %v", err)
 	}
-	logPath := filepath.Join(t.TempDir(), "oclgrind.log")
-	output, err := Rerun(t, childVariable+"=1", "CLKIT_OPENCL_LIBRARY="+library, "CLKIT_DEVICE=emulator",
-		"OCLGRIND_LOG="+logPath, "OCLGRIND_DATA_RACES=1")
+	output, err := Rerun(t, append(environment, childVariable+"=1", "CLKIT_DEVICE="+oclgrind.Selector)...)
 	if err != nil {
 		t.Errorf("under Oclgrind: %v\n%s", err, output)
 	} else if !bytes.Contains(output, []byte(childProof)) {
@@ -94,25 +94,4 @@ func Rerun(t *testing.T, environment ...string) ([]byte, error) {
 	child := exec.CommandContext(t.Context(), self, args...)
 	child.Env = append(os.Environ(), environment...)
 	return child.CombinedOutput()
-}
-
-// oclgrindLibrary finds the emulator's driver, which is installed near its command.
-func oclgrindLibrary() (string, error) {
-	command, err := exec.LookPath("oclgrind")
-	if err != nil {
-		return "", err
-	}
-	if command, err = filepath.EvalSymlinks(command); err != nil {
-		return "", err
-	}
-	prefix := filepath.Dir(filepath.Dir(command))
-	for _, folder := range []string{"lib/oclgrind", "lib64/oclgrind", "lib", "lib64"} {
-		for _, name := range []string{"liboclgrind-rt-icd.so", "liboclgrind-rt.dylib"} {
-			path := filepath.Join(prefix, folder, name)
-			if _, err := os.Stat(path); err == nil {
-				return path, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("liboclgrind-rt-icd.so is not under %s", prefix)
 }

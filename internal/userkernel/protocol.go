@@ -28,6 +28,7 @@ type buildRequest struct {
 	File, Text string
 	Defines    []Setting
 	Kernel     string // may be empty if there is only one
+	Checked    bool   // the device reports stray accesses itself
 }
 
 type launchRequest struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/oclgrind"
 	"github.com/clkit-go/clkit/internal/trace"
 )
 
@@ -63,7 +64,7 @@ func (s *session) build(ctx context.Context) (_ built, err error) {
 	defer trace.Span(ctx, "open the device and build "+s.job.File)()
 	r := &buildRequest{Device: s.job.Device, File: s.job.File, Text: s.source.text, Defines: s.job.Defines, Kernel: s.job.Kernel}
 	if s.job.Check {
-		r.Device = oclgrindName
+		r.Device, r.Checked = oclgrind.Selector, true
 	}
 	if s.worker, err = startProcess(ctx, filepath.Join(s.folder, replyName), s.environment); err != nil {
 		return built{}, fmt.Errorf("cannot start a process for the kernel: %w", err)

@@ -76,6 +76,7 @@ type worker struct {
 	arguments []argument
 	memories  []*memory // nil for a parameter that has none
 	samplers  []*cl.Sampler
+	checked   bool
 	started   bool // the driver has accepted a launch of this request
 }
 
@@ -114,7 +115,7 @@ func (w *worker) build(ctx context.Context, r *buildRequest) (err error) {
 	if w.dev, err = cl.Open(r.Device); err != nil {
 		return err
 	}
-	w.Device = w.dev.Info()
+	w.Device, w.checked = w.dev.Info(), r.Checked
 	options := []cl.BuildOption{cl.WithFileName(r.File)}
 	for _, define := range r.Defines {
 		options = append(options, cl.WithDefine(define.Name, define.Value))

@@ -122,7 +122,7 @@ func (w *worker) allocate(ctx context.Context, arguments []argument) (err error)
 		case p.Space == cl.ImageSpace:
 			memories[i], err = imageMakers[a.Scalar](ctx, w.dev, a)
 		case p.Space == cl.GlobalSpace, p.Space == cl.ConstantSpace:
-			memories[i], err = newBuffer(ctx, w.dev, a, p.Space, i)
+			memories[i], err = w.newBuffer(ctx, a, p.Space, i)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.Name, err)

@@ -48,10 +48,10 @@ func newBand(serial int) []byte {
 	return bytes.Repeat(binary.NativeEndian.AppendUint32(nil, 0x7FA5C381+uint32(serial%100)), bandSize/4)
 }
 
-func newBuffer(ctx context.Context, dev *cl.Device, a argument, space cl.Space, serial int) (*memory, error) {
-	m := &memory{size: len(a.Data)}
+func (w *worker) newBuffer(ctx context.Context, a argument, space cl.Space, serial int) (*memory, error) {
+	dev, m := w.dev, &memory{size: len(a.Data)}
 	// Bands would hide a stray access from Oclgrind, which does better without them.
-	if info := dev.Info(); space == cl.GlobalSpace && info.Platform != oclgrindName && int64(m.size+2*bandSize) <= info.MaxBuffer {
+	if space == cl.GlobalSpace && !w.checked && int64(m.size+2*bandSize) <= w.Device.MaxBuffer {
 		m.band = newBand(serial)
 	}
 	var err error
