@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
@@ -124,7 +125,7 @@ func (l *layout) shrinkTile() bool {
 func (l *layout) build(ctx context.Context, dev *cl.Device, triangleEdge bool) (*cl.Program, error) {
 	define := func(name string, value int) cl.BuildOption { return cl.WithDefine(name, strconv.Itoa(value)) }
 	return dev.Build(ctx, landSource, cl.WithFileName("subdivide.cl"), cl.WithFlags("-w"),
-		define("TRIANGLE_EDGE", oneIf(triangleEdge)), define("LANES", l.lanes), define("GROUP_SIZE", l.group),
+		define("TRIANGLE_EDGE", arith.OneIf(triangleEdge)), define("LANES", l.lanes), define("GROUP_SIZE", l.group),
 		define("TILE_COLS", l.cols), define("TILE_ROWS", l.rows), define("RUN", l.run), define("COARSE_RUN", l.coarseRun))
 }
 
@@ -151,12 +152,12 @@ func (r *rules) fillOnDevice(ctx context.Context, q *cl.Queue, l layout, dst *cl
 		if err != nil {
 			return nil, err
 		}
-		across, down := ceilDiv(w.width+int(w.left&1), l.cols), ceilDiv(w.height+int(w.top&1), l.rows)
+		across, down := arith.CeilDiv(w.width+int(w.left&1), l.cols), arith.CeilDiv(w.height+int(w.top&1), l.rows)
 		event, refusal := program.Launch(q, "subdivide", cl.Range2D(across*l.group, down).Group(l.group, 1),
 			dst, w.level, w.left, w.top, w.width, w.height,
 			src, from.level, from.left, from.top, from.width, from.height,
 			r.key, int(r.topology), r.level(from.level).edgeStep, r.decay, r.diagonal,
-			oneIf(r.hasCorners), r.corners[0], r.corners[1], r.corners[2], r.corners[3])
+			arith.OneIf(r.hasCorners), r.corners[0], r.corners[1], r.corners[2], r.corners[3])
 		if refusal == nil {
 			return event, nil
 		}
@@ -199,15 +200,6 @@ func (t *Terrain) pinOnDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[f
 		return nil, err
 	}
 	area, group := t.pinnedArea(), max(min(128, kernel.MaxGroupSize, q.Device().Info().MaxGroupShape[0]), 1)
-	return program.Launch(q, "pin", cl.Range2D(ceilDiv(area.Dx(), group)*group, area.Dy()).Group(group, 1),
+	return program.Launch(q, "pin", cl.Range2D(arith.CeilDiv(area.Dx(), group)*group, area.Dy()).Group(group, 1),
 		dst, t.window.width, area.Min.X, area.Min.Y, area.Max.X, pins, len(t.pins))
-}
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -29,7 +30,7 @@ func onHost(t testing.TB, land *Terrain) grid {
 	t.Helper()
 	g := grid{land.window, make([]float32, land.window.points())}
 	for i := range g.heights {
-		g.heights[i] = cltest.Poison[float32]()
+		g.heights[i] = raw.Poison[float32]()
 	}
 	must(t, land.OnHost(t.Context(), g.heights))
 	return g

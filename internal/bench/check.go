@@ -8,11 +8,12 @@ import (
 
 	"github.com/clkit-go/clkit/internal/arrays"
 	"github.com/clkit-go/clkit/internal/parallel"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // tolerance is how far a float may be off, as a share of the magnitudes behind it.
 func tolerance[T arrays.Float]() float64 {
-	if sizeOf[T]() == 8 {
+	if raw.SizeOf[T]() == 8 {
 		return 1e-13
 	}
 	return 1e-5

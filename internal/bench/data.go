@@ -3,13 +3,13 @@ package bench
 import (
 	"context"
 	"hash/crc32"
-	"unsafe"
 
 	"github.com/x448/float16"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arrays"
 	"github.com/clkit-go/clkit/internal/parallel"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // grain is the number of elements that a core takes at a time.
@@ -35,7 +35,7 @@ func uniform[T arrays.Number](values []T, seed uint32, from, to int) {
 		for i := from; i < to; i++ {
 			values[i] = T(float32(word(seed, i)>>8) / (1 << 24))
 		}
-	case sizeOf[T]() == 1:
+	case raw.SizeOf[T]() == 1:
 		for i := from; i < to; i++ {
 			values[i] = T(word(seed, i>>2) >> (i & 3 * 8))
 		}
@@ -65,16 +65,10 @@ func generate[T any](ctx context.Context, n int, seed uint32, fill generator[T])
 	return values, parallel.For(ctx, n, grain, func(from, to int) { fill(values, seed, from, to) })
 }
 
-func sizeOf[T cl.Element]() int { return int(unsafe.Sizeof(T(0))) }
-
-func bytesOf[T cl.Element](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[T]())
-}
-
 // fingerprint returns the CRC-32 of the last 1024 elements of each array.
 func fingerprint[T cl.Element](inputs [][]T) (sum uint32) {
 	for _, values := range inputs {
-		sum = crc32.Update(sum, crc32.IEEETable, bytesOf(values[max(len(values)-1024, 0):]))
+		sum = crc32.Update(sum, crc32.IEEETable, raw.Bytes(values[max(len(values)-1024, 0):]))
 	}
 	return sum
 }

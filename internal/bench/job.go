@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arrays"
 	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -65,9 +66,9 @@ type job[T cl.Element, U arrays.Number] struct {
 
 func (j *job[T, U]) sizes() (in, out float64) {
 	for _, n := range j.lengths {
-		in += float64(n) * float64(sizeOf[T]())
+		in += float64(n) * float64(raw.SizeOf[T]())
 	}
-	return in, float64(j.outLen) * float64(sizeOf[U]())
+	return in, float64(j.outLen) * float64(raw.SizeOf[U]())
 }
 
 func (j *job[T, U]) work() (bytes, flops float64) {

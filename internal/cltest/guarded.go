@@ -2,12 +2,12 @@ package cltest
 
 import (
 	"context"
-	"math"
 	"sync/atomic"
 	"testing"
 	"unsafe"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // guardBytes is the size of each guard band: a multiple of any device's alignment.
@@ -16,16 +16,6 @@ const guardBytes = 4096
 // guardSerial gives each buffer's bands their own values. A kernel that copies
 // from past the end of one buffer to past the end of another is then caught too.
 var guardSerial atomic.Uint32
-
-// Poison returns what a guarded buffer is filled with: NaN, or for an integer the
-// byte 0xA5 repeated.
-func Poison[T cl.Element]() T {
-	if one := T(1); one/2 != 0 {
-		return T(math.NaN())
-	}
-	pattern := uint64(0xA5A5A5A5A5A5A5A5)
-	return T(pattern)
-}
 
 // Guarded returns a buffer of n poisoned elements between two guard bands. When
 // the test ends the buffer is closed, and the test fails if a band has changed.
@@ -48,7 +38,7 @@ func Guarded[T cl.Element](t testing.TB, q *cl.Queue, n int) *cl.Buffer[T] {
 	whole, err := cl.Alloc[T](ctx, q.Device(), n+2*len(band))
 	must(err)
 	t.Cleanup(func() { must(whole.Close()) })
-	_, err = whole.Fill(q, Poison[T]())
+	_, err = whole.Fill(q, raw.Poison[T]())
 	must(err)
 	must(whole.WriteAt(ctx, q, 0, band))
 	must(whole.WriteAt(ctx, q, len(band)+n, band))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/target"
 )
 
@@ -41,9 +42,9 @@ func newCPUSchedule(t target.Target, l *layout) *cpuSchedule {
 	if t.Info.Kind != cl.CPU {
 		widest = 64 // other devices set private memory aside for thousands of items
 	}
-	s.strip = target.RoundUp(max(t.Settings.Int("fused.strip", widest), 1), target.CPULanes)
+	s.strip = arith.RoundUp(max(t.Settings.Int("fused.strip", widest), 1), target.CPULanes)
 	for s.strip > 128 && s.bytes() > ringBytes {
-		s.strip = target.RoundUp(s.strip/2, target.CPULanes)
+		s.strip = arith.RoundUp(s.strip/2, target.CPULanes)
 	}
 	return s
 }
@@ -81,16 +82,16 @@ func (s *cpuSchedule) margin(phase int) (columns int) {
 
 // padding leaves room for a margin, and for the windows around its outermost columns.
 func (s *cpuSchedule) padding() int {
-	return target.RoundUp(2*s.reach, target.CPULanes) + 2*target.CPULanes
+	return arith.RoundUp(2*s.reach, target.CPULanes) + 2*target.CPULanes
 }
 
 // split makes a few blocks a core, so that the cores finish together.
 func (s *cpuSchedule) split(width, height int) (cl.Range, int) {
-	strips := target.CeilDiv(width, s.strip)
+	strips := arith.CeilDiv(width, s.strip)
 	wanted := s.target.Info.ComputeUnits * s.target.Settings.Int("fused.blocks", 24)
-	rows := max(target.CeilDiv(height, max(wanted/strips, 1)), 16*s.lead, 16)
+	rows := max(arith.CeilDiv(height, max(wanted/strips, 1)), 16*s.lead, 16)
 	rows = max(s.target.Settings.Int("fused.rows", rows), 1)
-	return cl.Range2D(strips, target.CeilDiv(height, rows)).Group(1, 1), rows
+	return cl.Range2D(strips, arith.CeilDiv(height, rows)).Group(1, 1), rows
 }
 
 func (s *cpuSchedule) write(defines, setup, step *code) string {

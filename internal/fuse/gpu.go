@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/target"
 )
 
@@ -32,11 +33,11 @@ func newGPUSchedule(t target.Target, l *layout) *gpuSchedule {
 	s := &gpuSchedule{layout: l, target: t, copies: 1}
 	s.items = t.GroupSize(max(t.Settings.Int("fused.items", 128), 32))
 	s.ahead = min(max(t.Settings.Int("fused.ahead", 2), 1), 8)
-	s.unroll = target.RoundUp(min(max(t.Settings.Int("fused.unroll", 2), 1), 16), s.ahead)
+	s.unroll = arith.RoundUp(min(max(t.Settings.Int("fused.unroll", 2), 1), 16), s.ahead)
 	if t.Info.Kind != cl.CPU { // a CPU's compiler is very slow over a second loop with barriers
 		s.interior = 2
 	}
-	s.interior = target.RoundUp(min(t.Settings.Int("fused.interior", s.interior), 16), s.ahead)
+	s.interior = arith.RoundUp(min(t.Settings.Int("fused.interior", s.interior), 16), s.ahead)
 	s.shared = l.where(func(v *value) bool { return v.isWindow() && v.op.RadiusX > 0 })
 	if !slices.ContainsFunc(s.shared, func(v *value) bool { return v.phase != s.shared[0].phase }) {
 		s.copies = 2
@@ -120,13 +121,13 @@ func (s *gpuSchedule) widestRadius() (radius int) {
 	return radius
 }
 
-func (s *gpuSchedule) halo() int    { return target.RoundUp(s.reach, s.columns) }
-func (s *gpuSchedule) padding() int { return target.CeilDiv(s.widestRadius(), s.columns) }
+func (s *gpuSchedule) halo() int    { return arith.RoundUp(s.reach, s.columns) }
+func (s *gpuSchedule) padding() int { return arith.CeilDiv(s.widestRadius(), s.columns) }
 
 func (s *gpuSchedule) span(window *value) int { return s.columns + 2*window.op.RadiusX }
 
 func (s *gpuSchedule) words(channels, size int) int {
-	return target.CeilDiv(s.columns*channels*size, 4)
+	return arith.CeilDiv(s.columns*channels*size, 4)
 }
 
 // delay returns how many steps the latest reader of v waits for it. Windows
@@ -146,12 +147,12 @@ func (s *gpuSchedule) delay(v *value) (steps int) {
 // split makes enough groups to fill the device a few times over, and no more:
 // every group spends some steps on filling its rings.
 func (s *gpuSchedule) split(width, height int) (cl.Range, int) {
-	strips := target.CeilDiv(width, s.items*s.columns-2*s.halo())
+	strips := arith.CeilDiv(width, s.items*s.columns-2*s.halo())
 	wanted := s.target.Info.ComputeUnits * s.target.Settings.Int("fused.groups", 32)
-	rows := max(target.CeilDiv(height, max(wanted/strips, 1)), 4*s.lead)
+	rows := max(arith.CeilDiv(height, max(wanted/strips, 1)), 4*s.lead)
 	rows = max(s.target.Settings.Int("fused.rows", rows), 1)
-	rows = target.RoundUp(rows+2*s.lead, max(s.unroll, s.interior)) - 2*s.lead
-	return cl.Range2D(strips*s.items, target.CeilDiv(height, rows)).Group(s.items, 1), rows
+	rows = arith.RoundUp(rows+2*s.lead, max(s.unroll, s.interior)) - 2*s.lead
+	return cl.Range2D(strips*s.items, arith.CeilDiv(height, rows)).Group(s.items, 1), rows
 }
 
 func (s *gpuSchedule) write(defines, setup, step *code) string {

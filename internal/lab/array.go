@@ -11,6 +11,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/parallel"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // guardBytes is the size of the band on each side of an array: a multiple of any
@@ -102,20 +103,6 @@ func newBand[T cl.Element](serial int) []T {
 	return unsafe.Slice((*T)(unsafe.Pointer(&words[0])), guardBytes/unsafe.Sizeof(T(0)))
 }
 
-// poison is NaN, or for an integer the byte 0xA5 repeated.
-func poison[T cl.Element]() T {
-	if one := T(1); one/2 != 0 {
-		return T(math.NaN())
-	}
-	pattern := uint64(0xA5A5A5A5A5A5A5A5)
-	return T(pattern)
-}
-
-// bytesOf allows NaNs to be compared.
-func bytesOf[T cl.Element](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
-}
-
 // Close frees the array.
 func (a *Array[T]) Close() error {
 	_ = a.Buffer.Close() // it fails only where the whole does
@@ -136,7 +123,7 @@ func (a *Array[T]) writeBands() {
 
 func (a *Array[T]) prepare() {
 	if a.initial == nil {
-		Must(a.Fill(a.s.Queue, poison[T]()))
+		Must(a.Fill(a.s.Queue, raw.Poison[T]()))
 	}
 	a.restore()
 }
@@ -164,12 +151,12 @@ func (a *Array[T]) stray() error {
 	got := make([]T, len(a.band))
 	for _, start := range a.bandStarts() {
 		a.s.Must(a.whole.DownloadAt(a.s.Ctx, a.s.Queue, start, got))
-		if bytes.Equal(bytesOf(got), bytesOf(a.band)) {
+		if bytes.Equal(raw.Bytes(got), raw.Bytes(a.band)) {
 			continue
 		}
 		a.writeBands()
 		i := 0
-		for bytes.Equal(bytesOf(got[i:i+1]), bytesOf(a.band[i:i+1])) {
+		for bytes.Equal(raw.Bytes(got[i:i+1]), raw.Bytes(a.band[i:i+1])) {
 			i++
 		}
 		return fmt.Errorf("it wrote outside %s, at index %d; the array has %d elements", a.name, start+i-len(a.band), a.Len())
@@ -201,7 +188,7 @@ func (a *Array[T]) wrong() error {
 // differences counts the wrong elements in a range. Without any, first is past the end.
 func (a *Array[T]) differences(from, to int) (first, count int) {
 	first = len(a.want)
-	if bytes.Equal(bytesOf(a.Values[from:to]), bytesOf(a.want[from:to])) {
+	if bytes.Equal(raw.Bytes(a.Values[from:to]), raw.Bytes(a.want[from:to])) {
 		return first, 0
 	}
 	for i := from; i < to; i++ {
@@ -219,7 +206,7 @@ func (a *Array[T]) describe(i int) string {
 	if a.Cols > 0 {
 		name = fmt.Sprintf("%s[%d][%d]", a.name, i/a.Cols, i%a.Cols)
 	}
-	if a.initial == nil && bytes.Equal(bytesOf(a.Values[i:i+1]), bytesOf([]T{poison[T]()})) {
+	if a.initial == nil && bytes.Equal(raw.Bytes(a.Values[i:i+1]), raw.Bytes([]T{raw.Poison[T]()})) {
 		return fmt.Sprintf("%s was never written, and should be %v", name, a.want[i])
 	}
 	return fmt.Sprintf("%s is %v, and should be %v", name, a.Values[i], a.want[i])

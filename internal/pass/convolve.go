@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/target"
 )
@@ -36,7 +37,7 @@ func (p *convolve) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 		return nil, err
 	}
 	width, height := job.In.Dx(), job.In.Dy()
-	r := p.grid(target.CeilDiv(width, p.target.Lanes()), target.CeilDiv(height, p.outputs))
+	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(height, p.outputs))
 	return p.launch(ctx, job.Queue, "convolve", r, job.Dst, job.Src[0], weights, p.window.X, p.window.Y, width, height)
 }
 

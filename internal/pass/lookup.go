@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/target"
 )
 
@@ -36,5 +37,5 @@ func (p *lookup) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 		return nil, err
 	}
 	width, height := job.In.Dx(), job.In.Dy()
-	return p.launch(ctx, job.Queue, "lookup", p.grid(target.CeilDiv(width, p.run), height), job.Dst, job.Src[0], table, width, height)
+	return p.launch(ctx, job.Queue, "lookup", p.grid(arith.CeilDiv(width, p.run), height), job.Dst, job.Src[0], table, width, height)
 }

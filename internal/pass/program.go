@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/builtins"
@@ -169,7 +170,7 @@ func (g *gridded) grid(columns, rows int) cl.Range {
 	if g.target.Kind == schedule.CPU {
 		return cl.Range2D(columns, rows).Group(1, 1)
 	}
-	return cl.Range1D(target.CeilDiv(columns, g.group.X) * target.CeilDiv(rows, g.group.Y) * g.items).Group(g.items)
+	return cl.Range1D(arith.CeilDiv(columns, g.group.X) * arith.CeilDiv(rows, g.group.Y) * g.items).Group(g.items)
 }
 
 // bySchedule picks a default for the target's schedule.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
@@ -96,7 +97,7 @@ func (p *resample) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 		return nil, err
 	}
 	width := job.In.Dx()
-	r := p.grid(target.CeilDiv(width, p.target.Lanes()), target.CeilDiv(p.taps.Out, resampleOutputs))
+	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(p.taps.Out, resampleOutputs))
 	args := []any{job.Dst, job.Src[0], blocks, weights, width, p.taps.In, p.taps.Out}
 	return p.launch(ctx, job.Queue, "resample", r, append(args, p.alphaArgs...)...)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/target"
 )
@@ -46,6 +47,6 @@ func (p *warp) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	w, width, height := p.warp, job.Out.Dx(), job.Out.Dy()
 	u, v := w.At(job.Out.Min.X, job.Out.Min.Y)
 	u, v = u-int64(job.In.Min.X)*graph.WarpOne, v-int64(job.In.Min.Y)*graph.WarpOne
-	return p.launch(ctx, job.Queue, "warp", p.grid(target.CeilDiv(width, p.block), target.CeilDiv(height, p.block)),
+	return p.launch(ctx, job.Queue, "warp", p.grid(arith.CeilDiv(width, p.block), arith.CeilDiv(height, p.block)),
 		job.Dst, job.Src[0], width, height, job.In.Dx(), job.In.Dy(), u, v, w.StepX[0], w.StepX[1], w.StepY[0], w.StepY[1])
 }

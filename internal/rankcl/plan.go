@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/builtins"
 	"github.com/clkit-go/clkit/internal/kerneltext"
 	"github.com/clkit-go/clkit/internal/rank"
@@ -101,7 +102,7 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	rows = p.setting("rows", rows, 1, 64)
 	group := p.setting("group", 128, 1, p.maxGroup)
 	perWord := 4 / p.Depth.Size()
-	halo := divideUp(w.Width/2*p.Channels, perWord)
+	halo := arith.CeilDiv(w.Width/2*p.Channels, perWord)
 	for (rows+w.Height-1)*(8+4*(group+2*halo)) > p.localMemory {
 		switch {
 		case group > 32 || (group > 1 && rows == 1):
@@ -124,8 +125,8 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 		description: describeNetwork(plan),
 		file:        file,
 		source: p.source([]string{file}, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
-			define{"ROWS", rows}, define{"GROUP", group}, define{"PAIRED_PTX", oneIf(paired)},
-			define{"UNROLL_HALVES", p.setting("unroll", oneIf(plan.Gates() <= fewGates), 0, 1)},
+			define{"ROWS", rows}, define{"GROUP", group}, define{"PAIRED_PTX", arith.OneIf(paired)},
+			define{"UNROLL_HALVES", p.setting("unroll", arith.OneIf(plan.Gates() <= fewGates), 0, 1)},
 		) + plan.Source(p.setting("sums", sums, 0, 4)),
 		kernels: oneKernel(group),
 		grid:    p.blocks(group*perWord, rows),
@@ -160,7 +161,7 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 		file:        file,
 		source: p.source([]string{file}, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
 			define{"ROWS", rows}, define{"BLOCK", block}, define{"WIDE", p.setting("wide", 1, 0, 1)},
-			define{"CALLS", p.setting("calls", oneIf(p.Size > 5 && plan.Gates() > fewGates), 0, 1)},
+			define{"CALLS", p.setting("calls", arith.OneIf(p.Size > 5 && plan.Gates() > fewGates), 0, 1)},
 		) + plan.Source(0),
 		kernels: oneKernel(1),
 		grid:    p.blocks(block, rows),
@@ -170,14 +171,14 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 // blocks returns a grid with a group for each block of samples × rows.
 func (p *planner) blocks(samples, rows int) func(width, height int) (int, []any) {
 	return func(width, height int) (int, []any) {
-		across := divideUp(width*p.Channels, samples)
-		return across * divideUp(height, rows), []any{across}
+		across := arith.CeilDiv(width*p.Channels, samples)
+		return across * arith.CeilDiv(height, rows), []any{across}
 	}
 }
 
 func describeNetwork(plan *sortnet.Plan) string {
 	return fmt.Sprintf("%d×%d sorting network (%d min/max a sample)",
-		plan.Window.Width, plan.Window.Height, divideUp(plan.Gates(), len(plan.Results)))
+		plan.Window.Width, plan.Window.Height, arith.CeilDiv(plan.Gates(), len(plan.Results)))
 }
 
 func (p *planner) tooLittleMemory() error {
@@ -202,12 +203,3 @@ func (p *planner) source(files []string, defines ...define) string {
 	}
 	return out.String()
 }
-
-func oneIf(on bool) int {
-	if on {
-		return 1
-	}
-	return 0
-}
-
-func divideUp(n, d int) int { return (n + d - 1) / d }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/rank"
 )
 
@@ -27,7 +28,7 @@ func (p *planner) gpuLarge() (pass, error) {
 }
 
 func (p *planner) planes() (pass, error) {
-	wordBytes := 4 * divideUp(p.Size, 32)
+	wordBytes := 4 * arith.CeilDiv(p.Size, 32)
 	pack := min(8*wordBytes/p.Size, p.Size)
 	group := p.setting("group", 128, 1, p.maxGroup)
 	for 8*p.Depth.Size()*wordBytes*(group+(p.Size-1)/pack*pack) > p.localMemory {
@@ -51,9 +52,9 @@ func (p *planner) planes() (pass, error) {
 func (p *planner) strips(columns, tallest int) func(width, height int) (int, []any) {
 	return func(width, height int) (int, []any) {
 		const groupsPerUnit, shortest = 48, 16
-		across := divideUp(width, columns) * p.Channels
-		rows := min(max(height/divideUp(groupsPerUnit*p.computeUnits, across), shortest), tallest)
-		return across * divideUp(height, rows), []any{across, rows}
+		across := arith.CeilDiv(width, columns) * p.Channels
+		rows := min(max(height/arith.CeilDiv(groupsPerUnit*p.computeUnits, across), shortest), tallest)
+		return across * arith.CeilDiv(height, rows), []any{across, rows}
 	}
 }
 
@@ -100,8 +101,8 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 		return pass{}, false
 	}
 	area, resultRows := columns*rows, rows-p.Size+1
-	run = 2 * (divideUp(area, 2*sorters) | 1)
-	workspace := divideUp(2*bucket*divideUp(area, bucket)+4*group*resultRows+area, 128) * 128
+	run = 2 * (arith.CeilDiv(area, 2*sorters) | 1)
+	workspace := arith.CeilDiv(2*bucket*arith.CeilDiv(area, bucket)+4*group*resultRows+area, 128) * 128
 	return pass{
 		description: fmt.Sprintf("sliding histograms over sorted %d×%d tiles", columns, rows),
 		file:        file,
@@ -111,8 +112,8 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 		workspace: workspace,
 		wave:      p.setting("wave", 36, 1, 1024) * p.computeUnits,
 		grid: func(width, height int) (int, []any) {
-			across := divideUp(width, 2*group) * p.Channels
-			return across * divideUp(height, resultRows), []any{across}
+			across := arith.CeilDiv(width, 2*group) * p.Channels
+			return across * arith.CeilDiv(height, resultRows), []any{across}
 		},
 	}, true
 }
@@ -121,10 +122,10 @@ func (p *planner) ordinal() (pass, error) {
 	// A larger tile spends less of its sort on the surroundings, but a window is
 	// thinner in it, and so the median moves further.
 	const step, largest = 16, 176 // an ordinal must fit a short
-	side := divideUp(p.setting("side", 2*p.Size+40, p.Size, largest), step) * step
+	side := arith.CeilDiv(p.setting("side", 2*p.Size+40, p.Size, largest), step) * step
 	area := side * side
 	sets := (side+1)*(area/8+64) + area/8
-	workspace := divideUp(sets+area*(p.Depth.Size()+6)+32, 64) * 64
+	workspace := arith.CeilDiv(sets+area*(p.Depth.Size()+6)+32, 64) * 64
 	const file = "ordinal.cl"
 	return pass{
 		description: fmt.Sprintf("selection in sorted %d×%d tiles", side, side),
@@ -135,7 +136,7 @@ func (p *planner) ordinal() (pass, error) {
 		grid: func(width, height int) (int, []any) {
 			const workersPerUnit = 4 // so that a core that falls behind holds up little
 			outputs := side - p.Size + 1
-			return min(divideUp(width, outputs)*divideUp(height, outputs), workersPerUnit*p.computeUnits), nil
+			return min(arith.CeilDiv(width, outputs)*arith.CeilDiv(height, outputs), workersPerUnit*p.computeUnits), nil
 		},
 	}, nil
 }

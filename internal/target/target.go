@@ -83,6 +83,3 @@ func (t Target) Prelude() string {
 
 // CeilDiv returns a ÷ b, rounded up.
 func CeilDiv(a, b int) int { return (a + b - 1) / b }
-
-// RoundUp returns the least multiple of b that is at least a.
-func RoundUp(a, b int) int { return CeilDiv(a, b) * b }

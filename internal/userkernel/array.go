@@ -5,9 +5,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unsafe"
 
-	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/hostmem"
 )
 
@@ -145,16 +143,6 @@ func gather(wide []byte, size, channels int) []byte {
 		}
 	}
 	return narrow
-}
-
-// cast returns the memory of values as another type. Go aligns what it allocates
-// for any number that divides its size.
-func cast[To, From cl.Element](values []From) []To {
-	n := uintptr(len(values)) * unsafe.Sizeof(From(0)) / unsafe.Sizeof(To(0))
-	if n == 0 {
-		return nil
-	}
-	return unsafe.Slice((*To)(unsafe.Pointer(&values[0])), n)
 }
 
 func joinInts(values []int, separator string) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/arrayfile"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // readFile reads an array or a picture as it is stored. Text has no type, and is
@@ -108,17 +109,17 @@ func adopt(read *arrayfile.Array, from origin) array {
 	case []uint8:
 		a.scalar, a.data = ucharType, values
 	case []int32:
-		a.scalar, a.data = intType, cast[byte](values)
+		a.scalar, a.data = intType, raw.Cast[byte](values)
 	case []uint32:
-		a.scalar, a.data = uintType, cast[byte](values)
+		a.scalar, a.data = uintType, raw.Cast[byte](values)
 	case []int64:
-		a.scalar, a.data = longType, cast[byte](values)
+		a.scalar, a.data = longType, raw.Cast[byte](values)
 	case []float16.Float16:
-		a.scalar, a.data = halfType, cast[byte](values)
+		a.scalar, a.data = halfType, raw.Cast[byte](values)
 	case []float32:
-		a.scalar, a.data = floatType, cast[byte](values)
+		a.scalar, a.data = floatType, raw.Cast[byte](values)
 	case []float64:
-		a.scalar, a.data = doubleType, cast[byte](values)
+		a.scalar, a.data = doubleType, raw.Cast[byte](values)
 	}
 	return a
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // goType is what needs a scalar's type in Go.
@@ -76,8 +77,10 @@ func newImage[T cl.Sample](ctx context.Context, dev *cl.Device, a argument) (*me
 	image, err := cl.NewImage[T](ctx, dev, a.Width, a.Height, 4)
 	return &memory{
 		value: image, size: len(a.Data),
-		write: func(ctx context.Context, data []byte) error { return image.Write(ctx, dev.Queue(), cast[T](data)) },
-		read:  func(ctx context.Context, data []byte) error { return image.Download(ctx, dev.Queue(), cast[T](data)) },
+		write: func(ctx context.Context, data []byte) error { return image.Write(ctx, dev.Queue(), raw.Cast[T](data)) },
+		read: func(ctx context.Context, data []byte) error {
+			return image.Download(ctx, dev.Queue(), raw.Cast[T](data))
+		},
 	}, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/arrayfile"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // StandardStream is the path of standard input, and of an output that is printed.
@@ -97,7 +98,7 @@ var npyWriters = map[scalar]func(io.Writer, array) error{
 }
 
 func writeAs[T arrayfile.Element](w io.Writer, a array) error {
-	return arrayfile.WriteNPY(w, a.shape, cast[T](a.data))
+	return arrayfile.WriteNPY(w, a.shape, raw.Cast[T](a.data))
 }
 
 func writeNPY(_ context.Context, w io.Writer, a array, _ func(string)) error {
@@ -113,19 +114,19 @@ func textEncoder(format arrayfile.Format) encoder {
 		}
 		switch a.scalar {
 		case halfType:
-			table.Values = cast[float16.Float16](a.data)
+			table.Values = raw.Cast[float16.Float16](a.data)
 		case floatType:
-			table.Values = cast[float32](a.data)
+			table.Values = raw.Cast[float32](a.data)
 		case doubleType:
-			table.Values = cast[float64](a.data)
+			table.Values = raw.Cast[float64](a.data)
 		case ulongType:
-			return writeUnsigned(w, cast[uint64](a.data), table.Shape[1], format)
+			return writeUnsigned(w, raw.Cast[uint64](a.data), table.Shape[1], format)
 		default:
 			wide, _, err := a.as(longType)
 			if err != nil {
 				return err
 			}
-			table.Values = cast[int64](wide.data)
+			table.Values = raw.Cast[int64](wide.data)
 		}
 		return arrayfile.Write(w, &table, format)
 	}

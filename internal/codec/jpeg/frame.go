@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/codec"
 )
 
@@ -31,8 +32,6 @@ type component struct {
 	width, height            int // in samples
 	firstBlock, blocksAcross int
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func (s segment) isFrame() bool {
 	return s.marker >= markerBaseline && s.marker <= markerLastFrame && s.marker != markerHuffman && s.marker != markerArithmetic
@@ -82,11 +81,11 @@ func (f *frame) layOut() {
 	for _, c := range f.components {
 		f.unitWidth, f.unitHeight = max(f.unitWidth, 8*c.across), max(f.unitHeight, 8*c.down)
 	}
-	f.unitsAcross, f.unitsDown = ceilDiv(f.width, f.unitWidth), ceilDiv(f.height, f.unitHeight)
+	f.unitsAcross, f.unitsDown = arith.CeilDiv(f.width, f.unitWidth), arith.CeilDiv(f.height, f.unitHeight)
 	for i := range f.components {
 		c := &f.components[i]
 		c.stretchX, c.stretchY = f.unitWidth/8/c.across, f.unitHeight/8/c.down
-		c.width, c.height = ceilDiv(f.width, c.stretchX), ceilDiv(f.height, c.stretchY)
+		c.width, c.height = arith.CeilDiv(f.width, c.stretchX), arith.CeilDiv(f.height, c.stretchY)
 		c.firstBlock, c.blocksAcross = f.blocksPerRow, f.unitsAcross*c.across
 		f.blocksPerRow += c.blocksAcross * c.down
 	}

@@ -12,6 +12,7 @@ import (
 	"context"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/codec"
 )
 
@@ -80,7 +81,7 @@ func readHeader(ctx context.Context, source *codec.Source, given tables) (*heade
 func (h *header) checkLength() error {
 	blocks := 0
 	for _, c := range h.components {
-		blocks += ceilDiv(c.width, 8) * ceilDiv(c.height, 8)
+		blocks += arith.CeilDiv(c.width, 8) * arith.CeilDiv(c.height, 8)
 	}
 	if !h.source.Has(h.offset, uint64(blocks/8)) {
 		return codec.Corrupt("the file is truncated: its JPEG data cannot hold %d×%d pixels", h.width, h.height)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/codec"
 )
 
@@ -180,7 +181,7 @@ func (v *survey) selectComponent(s *scan, name byte, dcSlot, acSlot int) (m memb
 func (s *scan) place(m member, f *frame, alone bool) {
 	c := f.components[m.component]
 	if alone {
-		s.across, s.lines, s.linesPerRow = ceilDiv(c.width, 8), ceilDiv(c.height, 8), c.down
+		s.across, s.lines, s.linesPerRow = arith.CeilDiv(c.width, 8), arith.CeilDiv(c.height, 8), c.down
 		m.index, m.lineStep, m.step = c.firstBlock, c.blocksAcross, 1
 		s.members = append(s.members, m)
 		return

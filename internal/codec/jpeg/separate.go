@@ -2,6 +2,7 @@ package jpeg
 
 import (
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/sample"
 )
 
@@ -24,7 +25,7 @@ func (s *separator) separate(f *frame, img *imageops.Image, row int) {
 		return s.planes[component][y*stride:][:stride]
 	}
 	step := f.components[0].down
-	width := ceilDiv(f.width, step) * step
+	width := arith.CeilDiv(f.width, step) * step
 	for y := 0; y < f.unitHeight; y += step {
 		pixels := s.pixels(img, row*f.unitHeight+y, width)
 		switch {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/codec"
 )
 
@@ -59,7 +60,7 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 		return err
 	}
 	transparent := false
-	err := codec.EncodeBands(ctx, ceilDiv(e.unitsDown, e.bandRows), func(b *band, i int) error {
+	err := codec.EncodeBands(ctx, arith.CeilDiv(e.unitsDown, e.bandRows), func(b *band, i int) error {
 		e.encodeBand(b, i)
 		return nil
 	}, func(b *band, _ int) error {
