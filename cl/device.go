@@ -69,6 +69,9 @@ var openDevices sync.Map
 func Open(selector string) (*Device, error) {
 	const op = "open device"
 	chosen, err := find(selector)
+	if err == nil {
+		err = distrust(chosen.info)
+	}
 	if err != nil {
 		return nil, failed(op, err)
 	}

@@ -67,12 +67,13 @@ func (i Info) HasExtension(name string) bool {
 	return false
 }
 
-// describe reads a device's properties. An unusable device, one that is switched
-// off or older than OpenCL 1.2, gives false.
+// describe reads a device's properties. An unusable device gives false: one that is
+// switched off, is older than OpenCL 1.2, has no compiler, or is big-endian.
 func describe(api *driver.API, device driver.Handle, platformName string) (Info, bool, error) {
 	q := api.QueryDevice(device)
 	version := q.Text(driver.DeviceVersion)
-	if !q.Bool(driver.DeviceAvailable) || strings.HasPrefix(version, "OpenCL 1.0") || strings.HasPrefix(version, "OpenCL 1.1") {
+	capable := q.Bool(driver.DeviceAvailable) && q.Bool(driver.DeviceCompilerAvailable) && q.Bool(driver.DeviceEndianLittle)
+	if !capable || strings.HasPrefix(version, "OpenCL 1.0") || strings.HasPrefix(version, "OpenCL 1.1") {
 		return Info{}, false, q.Err
 	}
 	info := Info{
@@ -99,7 +100,7 @@ func describe(api *driver.API, device driver.Handle, platformName string) (Info,
 		info.MaxImageSize = [2]int{q.Size(driver.DeviceImage2DMaxWidth), q.Size(driver.DeviceImage2DMaxHeight)}
 	}
 	switch types := q.Ulong(driver.DeviceType); {
-	case isEmulator(platformName), cutsLoopsShort(info):
+	case isEmulator(platformName), isSoftwareGPU(info):
 		info.Kind = Emulator
 	case types&driver.TypeGPU != 0:
 		info.Kind = GPU

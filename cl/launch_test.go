@@ -134,6 +134,7 @@ func TestWrongArguments(t *testing.T) {
 
 func TestLocalMemory(t *testing.T) {
 	dev := cltest.Device(t)
+	cltest.NeedGroup(t, dev, 4)
 	q := dev.Queue()
 	b := upload(t, q, ramp[int32](8)...)
 	must(testKernels(t, dev).Launch(q, "reverse", cl.Range1D(8).Group(4), b, cl.Local[int32](4)))(t)
@@ -142,6 +143,7 @@ func TestLocalMemory(t *testing.T) {
 
 func TestRanges(t *testing.T) {
 	dev := cltest.Device(t)
+	cltest.NeedGroup(t, dev, 4)
 	q, program := dev.Queue(), testKernels(t, dev)
 	for r, want := range map[cl.Range][]int32{
 		cl.Range1D(7):                   {0, 1, 2, 3, 4, 5, 6},

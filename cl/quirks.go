@@ -7,11 +7,13 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/driver"
@@ -24,10 +26,22 @@ func isPoCL(info Info) bool { return info.Platform == "Portable Computing Langua
 // isEmulator: Oclgrind claims to be every type of device at once.
 func isEmulator(platformName string) bool { return platformName == "Oclgrind" }
 
-// cutsLoopsShort: Mesa's llvmpipe, a GPU in software, ends a work-item's loops
-// after 65,535 turns in all, and reports nothing. As an emulator it is the last
-// choice, and is given kernels shaped for GPUs, whose loops are short.
-func cutsLoopsShort(info Info) bool { return strings.HasPrefix(info.Name, "llvmpipe") }
+// isSoftwareGPU: Mesa's llvmpipe claims to be a CPU or a GPU, by its version. As an
+// emulator it is the last choice, and is given the kernels that are shaped for GPUs.
+func isSoftwareGPU(info Info) bool { return strings.HasPrefix(info.Name, "llvmpipe") }
+
+// distrust says why a device must not be opened, or returns nil. The llvmpipe of
+// Mesa 22.3 ends all of a work-item's loops after 65,535 turns between them, and
+// reports nothing. That of 25.0 is the oldest that is known not to.
+func distrust(info Info) error {
+	const soundMesa = 25
+	major, _, _ := strings.Cut(info.Driver, ".")
+	if version, _ := strconv.Atoi(major); !isSoftwareGPU(info) || version >= soundMesa {
+		return nil
+	}
+	return fmt.Errorf("%w can be trusted: %s of Mesa %s may cut long loops short, and so give wrong results; install PoCL, or Mesa %d or later",
+		ErrNoDevice, info.Name, info.Driver, soundMesa)
+}
 
 // isThreadSafe: Oclgrind is not, although the specification demands it.
 func isThreadSafe(platformName string) bool { return !isEmulator(platformName) }

@@ -1,6 +1,7 @@
 package cl
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -37,6 +38,22 @@ func TestChoiceOfDevice(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%q among %d devices chose %d, want %d", c.selector, c.present, got, c.want)
+		}
+	}
+}
+
+func TestOldSoftwareGPUIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		name, driver string
+		refused      bool
+	}{
+		{"llvmpipe (LLVM 15.0.6, 256 bits)", "22.3.6", true},
+		{"llvmpipe (LLVM 15.0.6, 256 bits)", "", true},
+		{"llvmpipe (LLVM 19.1.7, 256 bits)", "25.0.7-2+deb13u1", false},
+		{"AMD Radeon RX 6600", "22.3.6", false},
+	} {
+		if err := distrust(Info{Name: c.name, Driver: c.driver}); errors.Is(err, ErrNoDevice) != c.refused {
+			t.Errorf("%s, driver %q: %v", c.name, c.driver, err)
 		}
 	}
 }

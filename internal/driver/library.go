@@ -103,6 +103,10 @@ func exportedAPI(library symbols) *API {
 }
 
 func (a *API) platforms() ([]Platform, error) {
+	// Each argument is passed as one word, and OpenCL's bit fields have 64 bits.
+	if unsafe.Sizeof(Handle(0)) < 8 {
+		return nil, errors.New("OpenCL can be called only from a 64-bit program")
+	}
 	handles, err := a.list(clGetPlatformIDs)
 	platforms := make([]Platform, len(handles))
 	for i, handle := range handles {

@@ -21,7 +21,6 @@ const (
 	DeviceLocalMemType           Property = 0x1022
 	DeviceErrorCorrection        Property = 0x1024
 	DeviceTimerResolution        Property = 0x1025
-	DeviceEndianLittle           Property = 0x1026
 	DeviceQueueProperties        Property = 0x102A
 	DeviceNativeFloatWidth       Property = 0x103A
 	DeviceLanguageVersion        Property = 0x103D

@@ -28,7 +28,9 @@ const (
 	DeviceGlobalMemSize     Property = 0x101F
 	DeviceMaxConstantBuffer Property = 0x1020
 	DeviceLocalMemSize      Property = 0x1023
+	DeviceEndianLittle      Property = 0x1026
 	DeviceAvailable         Property = 0x1027
+	DeviceCompilerAvailable Property = 0x1028
 	DeviceName              Property = 0x102B
 	DeviceVendor            Property = 0x102C
 	DriverVersion           Property = 0x102D
