@@ -71,10 +71,18 @@ typedef struct {
 #define WORD(x) (((x) >> 28) % 8 * SORTERS)
 #define HALF(x) (((x) >> 31) * 16)
 
+// Without volatile, PoCL 7 gives a work-item wrong values of own after the barriers.
+#if CLANG_FOR_CPU
+#define KEPT volatile
+#else
+#define KEPT
+#endif
+
 // Replaces each count with the total of those before it.
 INLINE void scan_counts(__local sorter *t) {
     const int item = get_local_id(0);
-    uint own[8], sum = 0;
+    KEPT uint own[8];
+    uint sum = 0;
 #pragma unroll
     for (int n = 0; n < 8; n++) sum += own[n] = t->counts[8 * item + n];
     t->sums[item] = sum;
