@@ -37,6 +37,7 @@ type Event struct {
 	blocks  []*block
 	program *Program
 	cleanUp func()
+	awaited []*Event // by a barrier
 
 	watch   sync.Once
 	watched chan struct{}
@@ -71,8 +72,7 @@ func (e *Event) Times(ctx context.Context) (Times, error) {
 		return Times{}, err
 	}
 	t := e.times
-	return Times{time.Duration(t[0]), time.Duration(t[1]), time.Duration(t[2]), time.Duration(t[3])},
-		failed("time "+e.op, e.timesErr)
+	return Times{time.Duration(t[0]), time.Duration(t[1]), time.Duration(t[2]), time.Duration(t[3])}, e.timesErr
 }
 
 // Duration waits for the command and returns how long the device worked on it.
@@ -129,6 +129,19 @@ func (e *Event) running() bool {
 	defer e.release()
 	status, err := e.queue.dev.api.EventStatus(e.handle)
 	return err == nil && status > 0
+}
+
+// failure returns the error of a command that has ended, but may not have been
+// retired. It takes no queue's lock.
+func (e *Event) failure() error {
+	if !e.references.hold() {
+		return e.err
+	}
+	defer e.release()
+	if status, err := e.queue.dev.api.EventStatus(e.handle); err == nil && status < 0 {
+		return e.queue.dev.failed(e.op, &driver.Error{Status: status})
+	}
+	return nil
 }
 
 // poll returns true when the command has ended, or false when ctx has or the

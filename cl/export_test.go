@@ -29,3 +29,13 @@ func (q *Queue) Pending() int {
 	defer q.mu.Unlock()
 	return len(q.pending)
 }
+
+// ForgetDevices makes the next call ask the drivers for their devices again.
+func ForgetDevices() {
+	surveys.Lock()
+	defer surveys.Unlock()
+	clear(surveys.byLibrary)
+}
+
+// PretendDriver changes the driver's version on a device that is not yet in use.
+func (d *Device) PretendDriver(version string) { d.info.Driver = version }

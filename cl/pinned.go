@@ -56,11 +56,15 @@ func (b *block) mapForLife() (unsafe.Pointer, error) {
 	b.beforeFree = func() {
 		// The memory is released next, whether or not this works.
 		if unmapped, err := command.Unmap(b.handle, address); err == nil {
-			_ = api.Finish(queue)
+			_ = b.dev.failed("free pinned memory", api.Finish(queue))
 			api.ReleaseEvent(unmapped)
 		}
 	}
-	return address, api.Wait(mapped)
+	err = api.Wait(mapped)
+	if status, _ := api.EventStatus(mapped); status < 0 { // says more than the wait
+		err = &driver.Error{Status: status}
+	}
+	return address, err
 }
 
 // Len returns the number of elements.

@@ -89,7 +89,8 @@ func (q *Queue) Marker() (*Event, error) {
 }
 
 // WaitFor holds back the commands queued from now on until the events have
-// ended. They may come from any queue of the device. WaitFor does not block.
+// ended. They may come from any queue of the device, and if one of them fails,
+// so does this queue. WaitFor does not block.
 func (q *Queue) WaitFor(events ...*Event) error {
 	const op = "wait for events"
 	if err := q.enter(op); err != nil {
@@ -107,7 +108,7 @@ func (q *Queue) WaitFor(events ...*Event) error {
 			return e.err
 		}
 	}
-	_, err := q.submit(&Event{op: op, private: true}, driver.Command.Barrier, events...)
+	_, err := q.submit(&Event{op: op, private: true, awaited: slices.Clone(events)}, driver.Command.Barrier, events...)
 	return err
 }
 
@@ -307,10 +308,15 @@ func (q *Queue) retireOldest(status driver.Status) {
 	if status < 0 && q.failure == nil {
 		q.failure = q.explain(e, &driver.Error{Status: status})
 	}
+	for _, earlier := range e.awaited { // a driver need not pass a failure on
+		q.failure = cmp.Or(q.failure, earlier.failure())
+	}
 	if q.failure != nil {
 		e.err = q.failure
 	} else if !e.private || e.traced != nil {
-		e.times, e.timesErr = q.dev.api.EventTimes(e.handle)
+		if e.times, e.timesErr = q.dev.api.EventTimes(e.handle); e.timesErr != nil {
+			e.timesErr = q.dev.failed("time "+e.op, e.timesErr)
+		}
 	}
 	e.traced.End(e.times, cmp.Or(e.err, e.timesErr))
 	e.release()
@@ -320,6 +326,6 @@ func (q *Queue) retireOldest(status driver.Status) {
 	if e.cleanUp != nil {
 		e.cleanUp()
 	}
-	e.blocks, e.cleanUp, e.program = nil, nil, nil
+	e.blocks, e.cleanUp, e.program, e.awaited = nil, nil, nil, nil
 	e.ended.Store(true)
 }

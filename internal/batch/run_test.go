@@ -37,6 +37,7 @@ func TestStops(t *testing.T) {
 		&fs.PathError{Err: syscall.EACCES}:         false,
 		&cl.DriverError{Status: outOfResources}:    true,
 		&cl.DriverError{Status: allocationFailure}: false,
+		cl.ErrDeviceLost:                           true,
 		&cl.BuildError{}:                           true,
 		errors.New("corrupt"):                      false,
 	} {
