@@ -208,6 +208,8 @@ func (e *examination) checkCache() {
 		e.add(Problem, "cache", advice, "this user has no cache folder, %s", cost)
 	} else if err := tryWriting(e.CacheDir); err != nil {
 		e.add(Problem, "cache", advice, "%s cannot be written, %s: %v", e.CacheDir, cost, err)
+	} else if err := (progcache.Cache{Dir: e.CacheDir}).Check(); err != nil {
+		e.add(Problem, "cache", "set CLKIT_CACHE_DIR to a folder of your own, with the mode 700", "%s is not trusted, %s: %v", e.CacheDir, cost, err)
 	} else {
 		e.add(OK, "cache", "", "compiled programs are kept in %s", e.CacheDir)
 	}

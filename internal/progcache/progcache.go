@@ -4,6 +4,9 @@
 // and contents, because a damaged binary can crash a driver. It is written
 // under another name and then renamed, so processes share a folder without
 // locks, and one that is killed leaves nothing that blocks the others.
+//
+// A binary is code that the driver runs, and a checksum stops no forger. So a folder
+// or an entry that belongs to another user, or that others can write, is not used.
 package progcache
 
 import (
@@ -12,6 +15,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +26,9 @@ import (
 
 const (
 	defaultLimit = 256 << 20
+	// An entry counts as no less than the limit over this, since a small file still
+	// takes a block of the disk, and time to list.
+	mostEntries = 1 << 14
 	// An entry's modification time says when it was last used, to within this.
 	useResolution = time.Hour
 	// A temporary file of this age was left by a process that died.
@@ -71,18 +78,38 @@ func checksum(key Key, contents []byte) []byte {
 	return sum[:]
 }
 
+// Check returns why the folder is not to be trusted, or nil. It need not exist yet.
+func (c Cache) Check() error {
+	if c.Dir == "" {
+		return errors.New("there is no cache folder")
+	}
+	info, err := os.Stat(c.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return checkPrivate(info)
+}
+
 // Load returns an entry's contents, and whether there is a sound one.
 func (c Cache) Load(key Key) ([]byte, bool) {
-	if c.Dir == "" {
+	if c.Check() != nil {
 		return nil, false
 	}
 	path := c.path(key)
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > c.Limit {
+	file, err := os.OpenFile(path, readFlags, 0)
+	if err != nil {
 		return nil, false
 	}
-	data, err := os.ReadFile(path)
-	if err != nil || len(data) < sha256.Size || !bytes.Equal(data[:sha256.Size], checksum(key, data[sha256.Size:])) {
+	defer file.Close()
+	// The open file is judged, not its name, which may have come to mean another.
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || info.Size() > c.Limit || checkPrivate(info) != nil {
+		return nil, false
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil || len(data) < sha256.Size || !bytes.Equal(data[:sha256.Size], checksum(key, data[sha256.Size:])) {
 		return nil, false
 	}
 	if now := time.Now(); now.Sub(info.ModTime()) > useResolution {
@@ -93,11 +120,11 @@ func (c Cache) Load(key Key) ([]byte, bool) {
 
 // Store adds or replaces an entry, which only the user can read.
 func (c Cache) Store(key Key, contents []byte) error {
-	if c.Dir == "" {
-		return errors.New("there is no cache folder")
-	}
 	if int64(sha256.Size+len(contents)) > c.Limit {
 		return fmt.Errorf("an entry of %d bytes is too large for a cache of %d", len(contents), c.Limit)
+	}
+	if err := c.Check(); err != nil {
+		return err
 	}
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 		return err
@@ -139,7 +166,7 @@ func (c Cache) trim() {
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, entry := range entries {
-		if total += entry.Size(); total > c.Limit {
+		if total += max(entry.Size(), c.Limit/mostEntries); total > c.Limit {
 			_ = os.Remove(filepath.Join(c.Dir, entry.Name()))
 		}
 	}
