@@ -5,7 +5,7 @@ export CGO_ENABLED ?= 0
 CROSS ?= darwin/arm64 windows/amd64
 FUZZTIME ?= 30s
 
-.PHONY: build static dist check-install check-static test test-deps race fuzz lint cross gpu-tests docs clean
+.PHONY: build static dist check-install check-static test test-deps race fuzz lint cross gpu-tests docs api clean
 
 # The command, as build/clkit.
 build:
@@ -64,6 +64,10 @@ gpu-tests:
 # The table of stages and the gallery, which are made from the code.
 docs:
 	go run ./internal/docgen
+
+# Adds what is newly exported, and new flags, to the promises in api/. It drops none.
+api:
+	CLKIT_TEST_RECORD=1 go test -count=1 -run '^TestRecordOf' ./internal/record ./internal/cli
 
 clean:
 	rm -rf build
