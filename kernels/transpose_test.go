@@ -229,15 +229,15 @@ func TestTransposeRefusesBadArguments(t *testing.T) {
 		rows, cols int
 		option     kernels.Option
 	}{
-		{"queue is nil", nil, b, a, 2, 3, nil},
-		{"dst is nil", q, nil, a, 2, 3, nil},
-		{"src has 6 elements, which is not 2 × 4", q, b, a, 2, 4, nil},
-		{"dst has 0 elements, which is not 3 × 2", q, empty, a, 2, 3, nil},
-		{"cannot be -2 × -3", q, b, a, -2, -3, nil},
-		{"src has 0 elements", q, empty, empty, math.MaxInt/2 + 1, 4, nil}, // the product wraps to 0
-		{"overlap", q, a, a, 2, 3, nil},
-		{"overlap", q, part, whole, 2, 3, nil},
-		{"another device", q, alloc(other, 6), a, 2, 3, nil},
+		{"queue is nil", nil, b, a, 2, 3, kernels.Option{}},
+		{"dst is nil", q, nil, a, 2, 3, kernels.Option{}},
+		{"src has 6 elements, which is not 2 × 4", q, b, a, 2, 4, kernels.Option{}},
+		{"dst has 0 elements, which is not 3 × 2", q, empty, a, 2, 3, kernels.Option{}},
+		{"cannot be -2 × -3", q, b, a, -2, -3, kernels.Option{}},
+		{"src has 0 elements", q, empty, empty, math.MaxInt/2 + 1, 4, kernels.Option{}}, // the product wraps to 0
+		{"overlap", q, a, a, 2, 3, kernels.Option{}},
+		{"overlap", q, part, whole, 2, 3, kernels.Option{}},
+		{"another device", q, alloc(other, 6), a, 2, 3, kernels.Option{}},
 		{"Variant(9)", q, b, a, 2, 3, kernels.WithVariant(9)},
 		{"at least 1", q, b, a, 2, 3, kernels.WithGroup(0, 1)},
 		{"past the limit", q, b, a, 2, 3, kernels.WithGroup(dev.Info().MaxGroupSize, 2)},
