@@ -23,6 +23,11 @@
 // A context ends the waiting, never the work: OpenCL cannot stop a kernel or a
 // compiler. What they use stays alive until they end.
 //
+// # Servers
+//
+// [Device.SetBudget] bounds a device's memory: allocations past it wait their turn.
+// A device that has failed for good gives [ErrDeviceLost].
+//
 // # Environment
 //
 //	CLKIT_CACHE_DIR       the folder for compiled programs

@@ -76,7 +76,7 @@ func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape) (*graph.Node,
 // its last kernel. dst has the shape that [Pipeline.Output] gives, and does not
 // overlap src. The images between passes must fit on the device: only Apply and
 // ApplyInto work in bands. Run waits for the device only where a stage measures the image
-// (normalize and equalize).
+// (normalize and equalize), and for its turn under a budget ([cl.Device.SetBudget]).
 func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (done *cl.Event, err error) {
 	switch {
 	case r.dev == nil:

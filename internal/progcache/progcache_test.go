@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -82,6 +83,20 @@ func TestLimitRemovesTheLongestUnusedAndNothingForeign(t *testing.T) {
 		if _, err := os.Stat(path); (err == nil) != want {
 			t.Errorf("%s: kept %v, want %v", path, err == nil, want)
 		}
+	}
+}
+
+func TestTinyEntriesAreBoundedInNumber(t *testing.T) {
+	c := Cache{Dir: t.TempDir(), Limit: defaultLimit}
+	check(t, c.Store(NewKey("first"), nil))
+	for i := range mostEntries + 5 {
+		if err := os.Link(c.path(NewKey("first")), c.path(NewKey(strconv.Itoa(i)))); err != nil {
+			t.Skipf("links are the quick way to so many files: %v", err)
+		}
+	}
+	check(t, c.Store(NewKey("last"), nil))
+	if files, err := os.ReadDir(c.Dir); err != nil || len(files) != mostEntries {
+		t.Errorf("%d files are left: %v", len(files), err)
 	}
 }
 
