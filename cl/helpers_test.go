@@ -135,7 +135,6 @@ func occupy(t testing.TB, q *cl.Queue, out *cl.Buffer[uint32], value uint32) *cl
 	if q.Device().Info().Kind == cl.Emulator {
 		t.Skip("the emulator runs a kernel within its launch")
 	}
-	var previous uint32
 	for rounds := 1 << 24; rounds <= 1<<31; rounds *= 2 {
 		event := must(program.Launch(q, "slow", cl.Range1D(1), out, out.Len()-1, rounds, value))(t)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
@@ -145,11 +144,6 @@ func occupy(t testing.TB, q *cl.Queue, out *cl.Buffer[uint32], value uint32) *cl
 			wantError(t, err, context.DeadlineExceeded, "launch slow")
 			return event
 		}
-		result := download(t, q, out)[out.Len()-1]
-		if result == previous {
-			t.Skip("the driver cuts long loops short") // Mesa's llvmpipe does
-		}
-		previous = result
 	}
 	t.Fatal("no wait ever ended with its context")
 	return nil

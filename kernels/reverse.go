@@ -117,7 +117,6 @@ func (r reversal) local(g group, _ int) plan {
 }
 
 func (r reversal) blocks(g group, _ int) plan {
-	// Mesa's llvmpipe silently ends a work-item's loops after about 2¹⁶ turns in all.
 	block := powerOfTwo(r.settings.Int("reverse.block", 1<<14), 16, 1<<30)
 	p := r.plan("reverse_blocks", "BLOCKS", block*g.size())
 	stream := 0
