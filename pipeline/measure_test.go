@@ -92,6 +92,20 @@ func TestAStackIsMeasuredAsOnePicture(t *testing.T) {
 	}
 }
 
+// Small pages are counted sample by sample, and large ones by their histograms.
+func TestSmallAndLargePagesAreCountedAlike(t *testing.T) {
+	pages := stackOf(shapeOf(256, 2, 1, f32))
+	pages[1] = stackOf(shapeOf(256, 256, 1, f32))[1]
+	whole := joinPages(pages)
+	whole.Height = 2 + 256 + 2
+	for _, run := range onDeviceAndHost(t, chainOf(t, "normalize:2:97")) {
+		results, _ := applyToStack(t.Context(), t, run, pages)
+		if !slices.Equal(joinPages(results).Pix, must(run.Apply(t.Context(), whole))(t).Pix) {
+			t.Error("other samples than one picture's")
+		}
+	}
+}
+
 func TestPagesOfAnyShapeShareTheirLevels(t *testing.T) {
 	flat := func(shape imageops.Shape, v float64) *imageops.Image {
 		return draw(shape, func(_, _, _ int) float64 { return v })

@@ -27,7 +27,7 @@ type Mismatch struct {
 func Compare(ctx context.Context, root *graph.Node, input *imageops.Image, rule border.Rule, got *imageops.Image) (Mismatch, error) {
 	p, m := lower(root, input), newMachine(ctx, rule)
 	// Planes may have two bounds, and the results are kept.
-	if err := checkMemory(p, 3, len(input.Pix)+len(got.Pix)+4*got.Width*got.Height*got.Channels); err != nil {
+	if err := checkMemory(p, 3, 4*got.Width*got.Height*got.Channels); err != nil {
 		return Mismatch{}, err
 	}
 	results, magnitude := make([]estimate, len(p.outputs)), 0.0

@@ -7,7 +7,6 @@ import (
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/levels"
-	"github.com/clkit-go/clkit/internal/sample"
 )
 
 // Count adds to tally the colour samples that table measures, for one input.
@@ -17,27 +16,16 @@ func Count(ctx context.Context, table *graph.Node, input *imageops.Image, rule b
 	if measured.HasAlpha() {
 		p.outputs = p.outputs[:len(p.outputs)-1]
 	}
-	if err := checkMemory(p, 1, len(input.Pix)); err != nil {
+	if err := checkMemory(p, 1, 0); err != nil {
 		return err
 	}
 	_, byLevel := table.Kernel.(graph.Histogram)
 	byLevel = byLevel || len(measured.In) == 0 && input.Depth != imageops.Float32
-	counts, query := [2][]int64{make([]int64, levels.Bins), make([]int64, levels.Bins)}, tally.Query()
 	m := newMachine(ctx, rule)
-	err := evaluate(p, m.evaluator(m.load, func(_ int, f graph.Field) error {
+	return evaluate(p, m.evaluator(m.load, func(_ int, f graph.Field) error {
 		for _, v := range f.Pix {
-			if byLevel {
-				counts[0][sample.Round16(v)]++
-			} else {
-				query.Count(counts, v, 1)
-			}
+			tally.AddSample(v, byLevel)
 		}
 		return nil
 	}))
-	if byLevel {
-		tally.AddLevels(counts[0])
-	} else {
-		tally.AddKeys(counts)
-	}
-	return err
 }

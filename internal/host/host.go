@@ -12,14 +12,14 @@ import (
 
 // Run computes root into out. Its one leaf without a picture stands for input.
 func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image, rule border.Rule) error {
-	p, images := lower(root, input), len(input.Pix)+len(out.Pix)
+	p := lower(root, input)
 	if s, suit := stripsFor(p, out.Shape, rule); suit {
-		if err := checkMemory(p, s.share(), images); err != nil {
+		if err := checkMemory(p, s.share(), 0); err != nil {
 			return err
 		}
 		return s.run(ctx, p, out)
 	}
-	if err := checkMemory(p, 1, images); err != nil {
+	if err := checkMemory(p, 1, 0); err != nil {
 		return err
 	}
 	m := newMachine(ctx, rule)

@@ -8,14 +8,14 @@ import (
 )
 
 // checkMemory refuses a program whose planes, at so many times their size, cannot
-// fit beside the images. Go would not survive the attempt.
-func checkMemory(p program, times float64, imageBytes int) error {
+// fit with some more bytes. Go would not survive the attempt.
+func checkMemory(p program, times float64, moreBytes int) error {
 	const notWorthAsking = 64 << 20
 	planes := times * float64(p.peakBytes())
 	if planes < notWorthAsking {
 		return nil
 	}
-	if err := hostmem.Check(planes + float64(imageBytes)); err != nil {
+	if err := hostmem.Check(planes + float64(moreBytes)); err != nil {
 		return fmt.Errorf("the Go form holds whole planes of floats: %w", err)
 	}
 	return nil

@@ -31,7 +31,7 @@ func TestTheLeastLimitCounts(t *testing.T) {
 		{"proc/self/limits", "Max data size  1048576000  unlimited  bytes\n", "ulimit -d", 1000 - 100 - 128 + 30},
 	} {
 		files[step.path] = &fstest.MapFile{Data: []byte(step.text)}
-		if got := tightest(files, findLimits(files), idle); got.name != step.name || got.left != step.leftMiB*(1<<20) {
+		if got := tightest(files, findLimits(files), heap{idle: idle}); got.name != step.name || got.left != step.leftMiB*(1<<20) {
 			t.Errorf("with %q in %s, %s leaves %v MiB; want %s and %v", step.text, step.path, got.name, got.left/(1<<20), step.name, step.leftMiB)
 		}
 	}

@@ -16,6 +16,10 @@ type limit struct {
 	addresses bool   // it counts what is mapped, whether touched or not
 }
 
+const addressLimit = "ulimit -v"
+
+func isAddressLimit(l limit) bool { return l.name == addressLimit }
+
 // findLimits returns those that Linux tells of. Elsewhere there is only the first.
 func findLimits(files fs.FS) []limit {
 	found := []limit{{name: "assumed", bytes: 1 << 40}}
@@ -27,7 +31,7 @@ func findLimits(files fs.FS) []limit {
 		found = append(found, limit{"the container's or the job's", group, "RssAnon:", false})
 	}
 	if bytes := read(files, "proc/self/limits", "Max address space"); bytes > 0 {
-		found = append(found, limit{"ulimit -v", float64(bytes), "VmSize:", true})
+		found = append(found, limit{addressLimit, float64(bytes), "VmSize:", true})
 	}
 	if bytes := read(files, "proc/self/limits", "Max data size"); bytes > 0 {
 		found = append(found, limit{"ulimit -d", float64(bytes), "VmData:", true})
@@ -70,12 +74,14 @@ type room struct {
 	left float64
 }
 
-func tightest(files fs.FS, limits []limit, idleHeap float64) (least room) {
+func tightest(files fs.FS, limits []limit, own heap) (least room) {
 	const arena = 64 << 20 // Go maps its heap in pieces of this size
 	for i, l := range limits {
 		used := float64(read(files, "proc/self/status", l.usage) << 10)
 		if l.addresses {
-			used += 2*arena - idleHeap
+			used += 2*arena - own.idle
+		} else {
+			used = max(used, own.taken)
 		}
 		if left := max(l.bytes-used, 0); i == 0 || left < least.left {
 			least = room{l, left}

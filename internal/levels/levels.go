@@ -68,6 +68,17 @@ func (t *Tally) AddKeys(counts [2][]int64) {
 	}
 }
 
+// AddSample counts one sample, by its 16-bit level or else by its key. For a small
+// image that is far less work than a histogram of its own.
+func (t *Tally) AddSample(v float32, byLevel bool) {
+	if !byLevel {
+		t.hasKeys = true
+		t.query.Count(t.keys, v, 1)
+	} else if t.isFirstSweep() {
+		t.levels[sample.Round16(v)]++
+	}
+}
+
 // EndSweep returns the table of a node with the given kernel, or nil if that
 // takes another sweep.
 func (t *Tally) EndSweep(kernel graph.Kernel) []float32 {

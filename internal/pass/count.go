@@ -31,8 +31,11 @@ func (c *counter) initCounter(t target.Target, method string, in imageops.Shape,
 
 // histograms counts the digit at shift, among the samples with each prefix.
 func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefixes [2]uint32) ([2][]int64, error) {
-	totals := make([]int64, 2*c.bins)
+	var totals []int64
 	err := sweep(func(job Job) error {
+		if totals == nil {
+			totals = make([]int64, 2*c.bins)
+		}
 		const mostPixels = 1 << 30 // of three colours each, which 32 bits can count
 		pixels := job.In.Dx() * job.In.Dy()
 		for first := 0; first < pixels; first += mostPixels {
@@ -46,7 +49,7 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 		}
 		return nil
 	})
-	if err != nil {
+	if err != nil || totals == nil {
 		return [2][]int64{}, err
 	}
 	if prefixes[0] == prefixes[1] {
@@ -182,52 +185,52 @@ type tallying struct {
 	tally *levels.Tally
 }
 
+// Measure adds nothing if it fails, since the run may be made again.
 func (t tallying) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
-	return nil, sweep(func(job Job) error {
-		if job.In.Dx()*job.In.Dy()*t.in.Channels >= t.bins {
-			return t.addHistograms(ctx, func(count func(Job) error) error { return count(job) })
-		}
-		return t.addSamples(ctx, job)
-	})
+	var query levels.Query
+	if !t.byLevel {
+		query = t.tally.Query()
+	}
+	var small []*imageops.Image // which are less to download than their histograms
+	sweepLarge := func(count func(Job) error) error {
+		return sweep(func(job Job) error {
+			shape := t.in
+			if shape.Width, shape.Height = job.In.Dx(), job.In.Dy(); shape.Width*shape.Height*shape.Channels >= t.bins {
+				return count(job)
+			}
+			img, err := imageops.NewImage(shape)
+			if err != nil {
+				return err
+			}
+			small = append(small, img)
+			return job.Src[0].DownloadAt(ctx, job.Queue, 0, img.Pix)
+		})
+	}
+	counts, err := t.histograms(ctx, sweepLarge, query.Shift, query.Prefixes)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.byLevel:
+		t.tally.AddLevels(counts[0])
+	default:
+		t.tally.AddKeys(counts)
+	}
+	for _, img := range small {
+		t.addSamples(img)
+	}
+	return nil, nil
 }
 
-// addSamples is for an image that is less to download than its histograms.
-func (t tallying) addSamples(ctx context.Context, job Job) error {
-	shape := t.in
-	shape.Width, shape.Height = job.In.Dx(), job.In.Dy()
-	img, err := imageops.NewImage(shape)
-	if err != nil {
-		return err
-	}
-	if err := job.Src[0].DownloadAt(ctx, job.Queue, 0, img.Pix); err != nil {
-		return err
-	}
-	for i := range len(img.Pix) / shape.Depth.Size() {
+func (t tallying) addSamples(img *imageops.Image) {
+	for i := range len(img.Pix) / img.Depth.Size() {
 		switch {
-		case shape.HasAlpha() && i%shape.Channels == shape.Channels-1:
-		case shape.Depth == imageops.Uint8:
+		case img.HasAlpha() && i%img.Channels == img.Channels-1:
+		case img.Depth == imageops.Uint8:
 			t.tally.AddSample(float32(img.Pix[i])/math.MaxUint8, true)
-		case shape.Depth == imageops.Uint16:
+		case img.Depth == imageops.Uint16:
 			t.tally.AddSample(float32(sample.Cast[uint16](img.Pix)[i])/math.MaxUint16, true)
 		default:
 			t.tally.AddSample(sample.Cast[float32](img.Pix)[i], t.byLevel)
 		}
 	}
-	return nil
-}
-
-func (t tallying) addHistograms(ctx context.Context, sweep Sweep) error {
-	if t.byLevel {
-		counts, err := t.histograms(ctx, sweep, 0, [2]uint32{})
-		if err == nil { // a run that failed may be made again
-			t.tally.AddLevels(counts[0])
-		}
-		return nil, err
-	}
-	query := t.tally.Query()
-	counts, err := t.histograms(ctx, sweep, query.Shift, query.Prefixes)
-	if err == nil {
-		t.tally.AddKeys(counts)
-	}
-	return nil, err
 }
