@@ -16,6 +16,7 @@ import (
 	"github.com/clkit-go/clkit/internal/codec/npy"
 	"github.com/clkit-go/clkit/internal/codec/png"
 	"github.com/clkit-go/clkit/internal/codec/pnm"
+	"github.com/clkit-go/clkit/internal/codec/sniff"
 	"github.com/clkit-go/clkit/internal/codec/tiff"
 	"github.com/clkit-go/clkit/internal/codec/webp"
 )
@@ -47,23 +48,22 @@ var (
 var formats = [...]struct {
 	name       string
 	extensions []string // the usual one first
-	signatures []string // the ways a file can begin; ? stands for any byte
 	keeps      []imageops.Depth
 	open       func(*codec.Source) (codec.File, error)
 	encode     func(context.Context, io.Writer, *imageops.Image, codec.Options) error
 }{
-	PNG:  {"PNG", []string{".png"}, []string{png.Signature}, integers, png.Open, png.Encode},
-	JPEG: {"JPEG", []string{".jpg", ".jpeg", ".jpe", ".jfif"}, []string{"\xff\xd8\xff"}, only8, jpeg.Open, jpeg.Encode},
-	TIFF: {"TIFF", []string{".tif", ".tiff"}, []string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, allDepths, tiff.Open, tiff.Encode},
-	WebP: {"WebP", []string{".webp"}, []string{webp.Signature}, nil, webp.Open, nil},
-	BMP:  {"BMP", []string{".bmp"}, []string{bmp.Signature}, only8, bmp.Open, bmp.Encode},
-	GIF:  {"GIF", []string{".gif"}, []string{"GIF87a", "GIF89a"}, only8, gif.Open, gif.Encode},
-	PNM:  {"PNM", []string{".pnm", ".pbm", ".pgm", ".ppm", ".pam"}, []string{"P1", "P2", "P3", "P4", "P5", "P6", "P7"}, integers, pnm.Open, pnm.Encode},
-	PFM:  {"PFM", []string{".pfm"}, []string{"Pf", "PF"}, onlyFloat, pnm.Open, pnm.EncodeFloat},
-	NPY:  {"NPY", []string{".npy"}, []string{npy.Signature}, allDepths, npy.Open, npy.Encode},
+	PNG:  {"PNG", []string{".png"}, integers, png.Open, png.Encode},
+	JPEG: {"JPEG", []string{".jpg", ".jpeg", ".jpe", ".jfif"}, only8, jpeg.Open, jpeg.Encode},
+	TIFF: {"TIFF", []string{".tif", ".tiff"}, allDepths, tiff.Open, tiff.Encode},
+	WebP: {"WebP", []string{".webp"}, nil, webp.Open, nil},
+	BMP:  {"BMP", []string{".bmp"}, only8, bmp.Open, bmp.Encode},
+	GIF:  {"GIF", []string{".gif"}, only8, gif.Open, gif.Encode},
+	PNM:  {"PNM", []string{".pnm", ".pbm", ".pgm", ".ppm", ".pam"}, integers, pnm.Open, pnm.Encode},
+	PFM:  {"PFM", []string{".pfm"}, onlyFloat, pnm.Open, pnm.EncodeFloat},
+	NPY:  {"NPY", []string{".npy"}, allDepths, npy.Open, npy.Encode},
 }
 
-const knownFormats = "the formats are PNG, JPEG, TIFF, BMP, GIF, PNM, PFM, NPY and, for reading only, WebP"
+const knownFormats = sniff.Known
 
 func (f Format) valid() bool { return f > 0 && int(f) < len(formats) }
 

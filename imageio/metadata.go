@@ -31,6 +31,10 @@ type Metadata struct {
 	// Description is a TIFF file's ImageDescription, in which ImageJ and OME
 	// keep a stack's axes and calibration.
 	Description string
+	// NoAlpha says that the second of two channels, or the fourth of four, is one
+	// like the rest, as the dyes in a microscope's TIFF file are. A pipeline would
+	// take it for alpha, so give it each channel as a grey image.
+	NoAlpha bool
 }
 
 // Unit is the length for which a resolution counts pixels.
@@ -85,6 +89,9 @@ func correctExif(block *exif.Block, m codec.Metadata, shape imageops.Shape) {
 
 // fit returns what of m is true of an image of this shape, for a codec to write.
 func (m Metadata) fit(shape imageops.Shape, format Format, warn func(string)) codec.Metadata {
+	if m.NoAlpha && shape.HasAlpha() && format != TIFF && format != NPY {
+		warn(fmt.Sprintf("%v cannot hold %d independent channels: the last is taken for alpha (TIFF and NPY keep it)", format, shape.Channels))
+	}
 	switch format {
 	case TIFF:
 	case PNG, JPEG:
@@ -97,7 +104,7 @@ func (m Metadata) fit(shape imageops.Shape, format Format, warn func(string)) co
 
 // fitPage is fit for the first of a file's remaining pages.
 func (m Metadata) fitPage(shapes []imageops.Shape, warn func(string)) codec.Metadata {
-	fitted := codec.Metadata{ICC: fitProfile(m.ICC, shapes[0], warn), Description: describe.Fit(m.Description, shapes, warn)}
+	fitted := codec.Metadata{ICC: fitProfile(m.ICC, shapes[0], warn), Description: describe.Fit(m.Description, shapes, warn), NoAlpha: m.NoAlpha}
 	x, y := cmp.Or(m.XResolution, m.YResolution), cmp.Or(m.YResolution, m.XResolution)
 	if min(x, y) > 0 && max(x, y) < math.Inf(1) && m.Unit >= NoUnit && m.Unit <= Centimeter {
 		fitted.XResolution, fitted.YResolution, fitted.Unit = x, y, codec.Unit(m.Unit)
@@ -137,9 +144,9 @@ func fitProfile(profile []byte, shape imageops.Shape, warn func(string)) []byte 
 }
 
 func metadataOf(m codec.Metadata) Metadata {
-	return Metadata{m.ICC, m.Exif, m.XResolution, m.YResolution, Unit(m.Unit), m.Description}
+	return Metadata{m.ICC, m.Exif, m.XResolution, m.YResolution, Unit(m.Unit), m.Description, m.NoAlpha}
 }
 
 func (m Metadata) stored() codec.Metadata {
-	return codec.Metadata{ICC: m.ICC, Exif: m.Exif, XResolution: m.XResolution, YResolution: m.YResolution, Unit: codec.Unit(m.Unit), Description: m.Description}
+	return codec.Metadata{ICC: m.ICC, Exif: m.Exif, XResolution: m.XResolution, YResolution: m.YResolution, Unit: codec.Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha}
 }

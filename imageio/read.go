@@ -11,6 +11,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/codec/sniff"
 )
 
 // Load reads the image file at path. Its errors name the file.
@@ -75,8 +76,11 @@ func NewReader(r io.Reader, options ...ReadOption) (*Reader, error) {
 			option.apply(reader.source)
 		}
 	}
-	var err error
-	if reader.format, err = sniff(reader.source); err == nil {
+	name, err := sniff.Format(reader.source)
+	if err == nil {
+		reader.format, err = ParseFormat(name)
+	}
+	if err == nil {
 		reader.file, err = codec.Guard(func() (codec.File, error) { return formats[reader.format].open(reader.source) })
 	}
 	if err == nil {
@@ -116,7 +120,7 @@ func (r *Reader) Decode(ctx context.Context) (*imageops.Image, error) {
 	if err := r.checkDecode(ctx); err != nil {
 		return nil, err
 	}
-	img, err := imageops.NewImage(r.Shape())
+	img, err := codec.NewImage(r.Shape())
 	if err != nil {
 		return nil, err
 	}

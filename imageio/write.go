@@ -1,6 +1,7 @@
 package imageio
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -89,7 +90,7 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if !format.takes(pixels.Depth) {
 		return codec.Unsupported("%v samples in %v: write TIFF, or choose a depth of 8 or 16 bits", pixels.Depth, format)
 	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), codec.CheckRows(pixels.Shape)); err != nil {
 		return err
 	}
 	if len(settings.Metadata.ICC) > 0 && format != PNG && format != JPEG && format != TIFF {

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/x448/float16"
+
+	"github.com/clkit-go/clkit/internal/hostmem"
 )
 
 // As returns the array with elements of type t. Floats are rounded to nearest.
@@ -49,12 +51,9 @@ func convertAny(values any, t Type) (any, error) {
 	case []float64:
 		return convert(values, t)
 	case []float16.Float16:
-		wide := make([]float32, len(values))
-		for i, v := range values {
-			wide[i] = v.Float32()
-		}
-		if t == Float32 {
-			return wide, nil
+		wide, err := convertEach(values, Float32, func(v float16.Float16) (float32, bool) { return v.Float32(), true })
+		if t == Float32 || err != nil {
+			return wide, err
 		}
 		return convert(wide, t)
 	}
@@ -82,7 +81,10 @@ func convert[From plain](values []From, t Type) (any, error) {
 	}
 }
 
-func convertEach[From plain, To Element](values []From, t Type, one func(From) (To, bool)) ([]To, error) {
+func convertEach[From, To Element](values []From, t Type, one func(From) (To, bool)) ([]To, error) {
+	if err := hostmem.Check(float64(len(values)) * float64(sizeOf[To]())); err != nil {
+		return nil, fmt.Errorf("converting to %v: %w", t, err)
+	}
 	converted := make([]To, len(values))
 	for i, v := range values {
 		var fits bool

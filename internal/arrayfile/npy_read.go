@@ -59,6 +59,7 @@ func readNPY(ctx context.Context, r *bufio.Reader, size int64, options Options) 
 	a, err := (&Array{Shape: h.Shape, Values: values, Format: NPY}).As(cmp.Or(options.Type, stored.readAs))
 	switch {
 	case options.Type != 0 || stored.name == stored.readAs.String():
+	case errors.Is(err, hostmem.ErrTooLittle):
 	case err != nil:
 		err = fmt.Errorf("%s is read as %v, but %w; --type float64 rounds it", stored.name, stored.readAs, err)
 	default:
@@ -79,7 +80,11 @@ func readElements[T Element](ctx context.Context, r io.Reader, h NPYHeader, left
 	if left >= 0 && left < promised {
 		return nil, cutShort(left)
 	}
-	if err := hostmem.Check(float64(promised)); err != nil {
+	copies := 1.0
+	if left < 0 || h.Fortran { // pieces are joined, or the order is changed
+		copies = 2
+	}
+	if err := hostmem.Check(copies * float64(promised)); err != nil {
 		return nil, fmt.Errorf("%s: %w", promise, err)
 	}
 

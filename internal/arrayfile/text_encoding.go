@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -26,15 +27,15 @@ func readCharacters(r io.Reader, start string, size int64) (string, error) {
 	if strings.Contains(start, "\x00") {
 		return "", errBinary
 	}
-	if err := hostmem.Check(2 * float64(size)); err != nil {
+	whole, err := hostmem.ReadAll(r, size)
+	if err == nil {
+		err = hostmem.Check(float64(len(whole))) // for a copy with other line ends, or else the numbers
+	}
+	if err != nil {
 		return "", err
 	}
-	var whole strings.Builder
-	whole.Grow(int(max(size, 0)))
-	if _, err := io.Copy(&whole, r); err != nil {
-		return "", err
-	}
-	text := strings.ReplaceAll(whole.String(), "\ufeff", "") // files that were joined have one each
+	text := unsafe.String(unsafe.SliceData(whole), len(whole)) // nothing else holds the bytes
+	text = strings.ReplaceAll(text, "\ufeff", "")              // files that were joined have one each
 	if strings.Contains(text, "\x00") {
 		return "", errBinary
 	}

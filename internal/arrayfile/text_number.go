@@ -6,12 +6,15 @@ import (
 	"math"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/x448/float16"
 	"golang.org/x/text/width"
+
+	"github.com/clkit-go/clkit/internal/hostmem"
 )
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
@@ -133,6 +136,7 @@ func ParseNumber(text string, t Type) (*Array, error) {
 
 // A list collects canonical numbers in a slice of one type.
 type list interface {
+	reserve(n int) error
 	add(number string) (fits bool)
 	slice() any
 }
@@ -143,6 +147,15 @@ type listOf[T Element] struct {
 }
 
 func (l *listOf[T]) slice() any { return l.values }
+
+// reserve makes room for n numbers in all, so that the list need not copy itself to grow.
+func (l *listOf[T]) reserve(n int) error {
+	if err := hostmem.Check(float64(n) * float64(sizeOf[T]())); err != nil {
+		return fmt.Errorf("a table of up to %d numbers: %w", n, err)
+	}
+	l.values = slices.Grow(l.values, n)
+	return nil
+}
 
 func (l *listOf[T]) add(number string) bool {
 	v, fits := l.parse(number)

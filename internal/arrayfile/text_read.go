@@ -69,6 +69,11 @@ func (c *cellReader) readAll(ctx context.Context) (*Array, error) {
 		if rows == 0 {
 			c.first, c.first.cells = r, slices.Clone(r.cells)
 			c.margin = slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
+			// All rows are as wide as the first, and a number takes two bytes at least.
+			lines := strings.Count(c.text, "\n") + 1
+			if err := c.values.reserve(min(lines*len(r.cells), len(c.text)/2+1)); err != nil {
+				return nil, err
+			}
 		}
 		if err := c.readRow(r); err != nil {
 			return nil, err

@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/codec/sniff"
 	"github.com/clkit-go/clkit/internal/parallel"
 )
 
@@ -62,6 +64,13 @@ func (c *candidate) readHeader() {
 		return
 	}
 	defer file.Close()
+	// With an image's extension the first bytes will do, and the header may be spread over
+	// the whole file. Any other file could be a note that begins with "P1" or "BM".
+	if c.extension != "" {
+		name, _ := sniff.Format(codec.NewSource(file))
+		c.content, _ = imageio.ParseFormat(name)
+		return
+	}
 	r, err := imageio.NewReader(file, imageio.WithMaxPixels(math.MaxInt64))
 	if err == nil {
 		c.content = r.Format()

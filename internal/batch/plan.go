@@ -160,11 +160,8 @@ func (r Request) refuseCollisions(pairs [][2]*candidate) error {
 	return refuse("%s: rename one, or filter them into different folders", message)
 }
 
-// A fileSet finds a file by its identity. [os.SameFile] gives nothing to hash,
-// so size and time narrow the search.
+// A fileSet finds a file by its identity, among those with its stamp.
 type fileSet map[[2]int64][]input
-
-func stamp(info fs.FileInfo) [2]int64 { return [2]int64{info.Size(), info.ModTime().UnixNano()} }
 
 func (r Request) filesRead(images []*candidate) fileSet {
 	set := fileSet{}

@@ -45,17 +45,45 @@ func newOperation[T, R cl.Element](job *arrayJob, in []operand, shape []int) *op
 
 // task refuses a result that memory or the output's format cannot hold.
 func (o *operation[T, R]) task() (task, error) {
-	bytes := float64(reflect.TypeFor[R]().Size())
-	for _, side := range o.shape {
-		bytes *= float64(side)
-	}
-	if err := hostmem.Check(bytes); err != nil {
+	if err := hostmem.Check(bytesOf[R](o.shape...)); err != nil {
 		return nil, fmt.Errorf("the result of %s: %w", o.job.name, err)
 	}
 	return o.run, arrayFormats[o.job.format].CheckShape(o.shape)
 }
 
+func bytesOf[T cl.Element](shape ...int) float64 {
+	bytes := float64(reflect.TypeFor[T]().Size())
+	for _, side := range shape {
+		bytes *= float64(side)
+	}
+	return bytes
+}
+
+// hostBytes returns what running takes of the host's memory, beside the operands.
+func (o *operation[T, R]) hostBytes(dev device) float64 {
+	result, spare := bytesOf[R](o.shape...), 0.0
+	if o.job.Op == "sort" || o.job.Op == "heat" { // they go to and fro between two arrays
+		spare = result
+	}
+	bytes := result
+	if dev.cl == nil {
+		bytes += spare
+	} else if dev.cl.Info().Kind == cl.CPU { // its buffers are the host's memory too
+		bytes += result + spare
+		for _, in := range o.in {
+			bytes += bytesOf[T](len(in))
+		}
+	}
+	if o.job.verify { // by then the device's buffers are closed
+		bytes = max(bytes, 2*result+spare)
+	}
+	return bytes
+}
+
 func (o *operation[T, R]) run(ctx context.Context, dev device) (out outcome, err error) {
+	if err := hostmem.Check(o.hostBytes(dev)); err != nil {
+		return out, fmt.Errorf("%s on %s: %w", o.job.name, dev.name(), err)
+	}
 	n := 1
 	for _, side := range o.shape {
 		n *= side

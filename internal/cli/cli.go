@@ -28,6 +28,7 @@ const (
 // Main runs the command line args, which lacks the program's name, and returns
 // the exit status. The process must then end: interrupted work may still be running.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	hostmem.SpareAddresses()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	defer onInterrupt(ctx, stop)()

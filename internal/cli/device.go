@@ -11,6 +11,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -34,7 +35,7 @@ func openDevice(c *cli.Context) (wait func() (device, error)) {
 		}
 		_, end := trace.Apart(ctx, "device", "open the device")
 		defer end()
-		dev, err := cl.Open(selector)
+		dev, err := openWithRoom(selector)
 		absent := errors.Is(err, cl.ErrNoOpenCL) || errors.Is(err, cl.ErrNoDevice)
 		switch {
 		case err == nil:
@@ -47,6 +48,15 @@ func openDevice(c *cli.Context) (wait func() (device, error)) {
 			return device{}, fmt.Errorf("cannot use the default device (--device host does without): %w", err)
 		}
 	})
+}
+
+// openWithRoom refuses to start a driver that would run out of addresses, and end the process.
+func openWithRoom(selector string) (*cl.Device, error) {
+	const driverBytes = 256 << 20
+	if err := hostmem.CheckAddresses(driverBytes); err != nil {
+		return nil, fmt.Errorf("loading the drivers: %w", err)
+	}
+	return cl.Open(selector)
 }
 
 // openForTiming opens the device with waits that block in the driver. Waits that

@@ -12,7 +12,6 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/stack"
 	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/pipeline"
@@ -67,10 +66,11 @@ func (t *fileTask) filter(ctx context.Context) error {
 	defer in.Close()
 	t.reader = in.Reader
 	t.report.Input = describeFile(t.in, in.Format(), in.Shape(), in.Pages())
+	t.report.Input.NoAlpha = stack.Apart(in.Reader)
 	if err := t.fitToInput(); err != nil {
 		return err
 	}
-	if in.Pages() > 1 {
+	if in.Pages() > 1 || stack.Apart(in.Reader) {
 		return t.filterStack(ctx)
 	}
 	waitForRunner := t.prepare(ctx, in.Shape(), t.shape.Depth)
@@ -92,7 +92,7 @@ func (t *fileTask) filter(ctx context.Context) error {
 			return err
 		}
 		t.report.Seconds.Write = time.Since(writing).Seconds()
-		t.report.Output = describeFile(t.out, t.format, t.shape, 1)
+		t.report.Output = t.describeOutput(t.shape, 1)
 		return nil
 	})
 }
@@ -139,7 +139,7 @@ func (t *fileTask) start(ctx context.Context, waitForRunner func() (*pipeline.Ru
 		return nil, device{}, err
 	}
 	if t.job.explain {
-		if t.report.Passes, err = explain(ctx, runner, t.reader.Shape(), t.job.source); err != nil {
+		if t.report.Passes, err = explain(ctx, runner, stack.Filtered(t.reader), t.job.source); err != nil {
 			return nil, device{}, err
 		}
 		t.onPasses(t.report.Passes)
@@ -152,8 +152,11 @@ func (t *fileTask) start(ctx context.Context, waitForRunner func() (*pipeline.Ru
 const stackPages = 3
 
 func (t *fileTask) filterStack(ctx context.Context) error {
-	if t.job.steps != "" {
-		return wrongCall("--steps is for one picture, and this is a stack of %d pages", t.reader.Pages())
+	switch pages := t.reader.Pages(); {
+	case t.job.steps != "" && pages > 1:
+		return wrongCall("--steps is for one picture, and this is a stack of %d pages", pages)
+	case t.job.steps != "":
+		return wrongCall("--steps is for one picture, and this file's %d channels are one each", t.reader.Shape().Channels)
 	}
 	done := 0
 	job := stack.Job{
@@ -187,7 +190,7 @@ func (t *fileTask) filterStack(ctx context.Context) error {
 		return failedVerify(dev, err)
 	}
 	if err == nil {
-		t.report.Output, t.report.Verified = describeFile(t.out, t.format, result.Shape, result.Pages), t.job.verify
+		t.report.Output, t.report.Verified = t.describeOutput(result.Shape, result.Pages), t.job.verify
 	}
 	return err
 }
@@ -220,7 +223,7 @@ func (t *fileTask) fitToInput() (err error) {
 	if t.shape, err = t.pipeline.Output(in); err != nil {
 		return err
 	}
-	if err := cmp.Or(t.shape.Check(), hostmem.Check(float64(in.Bytes())+float64(t.shape.Bytes()))); err != nil {
+	if err := cmp.Or(t.shape.Check(), t.memory.Check(in, t.shape)); err != nil {
 		return fmt.Errorf("%v → %v: %w", in, t.shape, err)
 	}
 	return nil

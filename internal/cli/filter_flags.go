@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/batch"
 	"github.com/clkit-go/clkit/internal/stack"
+	"github.com/clkit-go/clkit/internal/stage"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -247,6 +249,16 @@ func (job *filterJob) parseChain(ctx context.Context, text string) (err error) {
 // parseChain lets a chain name files, as one typed by the user may.
 func parseChain(ctx context.Context, text string, options ...pipeline.ParseOption) (*pipeline.Pipeline, error) {
 	load := func(path string) (*imageops.Image, error) { return imageio.Load(ctx, path) }
-	defaults := []pipeline.ParseOption{pipeline.WithImageReader(load), pipeline.WithFileReader(os.ReadFile)}
+	defaults := []pipeline.ParseOption{pipeline.WithImageReader(load), pipeline.WithFileReader(readWeights)}
 	return pipeline.Parse(text, append(defaults, options...)...)
+}
+
+// readWeights reads just enough of a large file, or of an endless one, for the parser to refuse it.
+func readWeights(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, stage.MaxWeightsFile+1))
 }

@@ -33,7 +33,7 @@ func openInput(ctx context.Context, path string, stdin io.Reader, options []imag
 	if err == nil {
 		in.Reader, err = imageio.NewReader(source, options...)
 	}
-	if errors.Is(err, imageio.ErrLimit) {
+	if errors.Is(err, imageio.ErrLimit) && !errors.Is(err, hostmem.ErrTooLittle) {
 		err = fmt.Errorf("%w; --max-pixels sets the limit on a picture's pixels", err)
 	}
 	if err != nil {
@@ -75,7 +75,7 @@ func (r streamReader) Read(p []byte) (int, error) {
 	return copy(p, data), err
 }
 
-// loadPicture is [imageio.Load] with options, and a check of the host's memory.
+// loadPicture is [imageio.Load] for a file that may be a pipe.
 func loadPicture(ctx context.Context, path string, options []imageio.ReadOption) (*imageops.Image, error) {
 	if path == standardStream {
 		path = "./-" // standard input is for IN
@@ -85,9 +85,6 @@ func loadPicture(ctx context.Context, path string, options []imageio.ReadOption)
 		return nil, naming(path, err)
 	}
 	defer in.Close()
-	if err := hostmem.Check(float64(in.Shape().Bytes())); err != nil {
-		return nil, naming(path, err)
-	}
 	img, err := in.Decode(ctx)
 	if err != nil {
 		return nil, naming(path, err)

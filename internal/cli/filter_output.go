@@ -1,15 +1,11 @@
 package cli
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 
@@ -91,35 +87,7 @@ func (t *fileTask) write(ctx context.Context, path string, produce func(io.Write
 	if t.reader.Pages() > 1 {
 		return spool(ctx, t.con.stdout, produce)
 	}
-	var whole bytes.Buffer
-	if err := produce(&whole); err != nil {
-		return err
-	}
-	return send(ctx, t.con.stdout, &whole)
-}
-
-// spool keeps a stack, which may be larger than memory, in a temporary file until it is whole.
-func spool(ctx context.Context, stdout io.Writer, produce func(io.Writer) error) error {
-	file, err := os.CreateTemp("", "clkit-*.tmp")
-	if err != nil {
-		return err
-	}
-	// A closed pipe kills the process unannounced, so the name goes now. Windows cannot do that.
-	if os.Remove(file.Name()) != nil {
-		defer func() { _ = os.Remove(file.Name()) }()
-	}
-	defer file.Close()
-	buffered := bufio.NewWriterSize(file, 64<<10)
-	if err := cmp.Or(produce(buffered), buffered.Flush()); err != nil {
-		return err
-	}
-	return send(ctx, stdout, io.NewSectionReader(file, 0, math.MaxInt64))
-}
-
-// send gives up once ctx is cancelled, since a pipe may never be read.
-func send(ctx context.Context, stdout io.Writer, whole io.Reader) error {
-	_, err := background(ctx, func() (int64, error) { return io.Copy(stdout, whole) })()
-	return err
+	return sendWhole(ctx, t.con.stdout, produce)
 }
 
 // saveSteps saves the picture after each stage. Each is the chain up to there

@@ -34,6 +34,7 @@ type fileEntry struct {
 	Width    int    `json:"width,omitempty"`
 	Height   int    `json:"height,omitempty"`
 	Channels int    `json:"channels,omitempty"`
+	NoAlpha  bool   `json:"no_alpha,omitempty"` // of two or four channels
 	Depth    string `json:"depth,omitempty"`
 	Pages    int    `json:"pages,omitempty"`
 }
@@ -50,11 +51,17 @@ func describeFile(path string, format imageio.Format, s imageops.Shape, pages in
 
 // String describes the pixels, as in "3 pages of 640×480 grey 8-bit".
 func (e fileEntry) String() string {
-	shape := imageops.Shape{Width: e.Width, Height: e.Height, Channels: e.Channels, Depth: depths[e.Depth]}
-	if e.Pages > 1 {
-		return fmt.Sprintf("%d pages of %v", e.Pages, shape)
+	text := imageops.Shape{Width: e.Width, Height: e.Height, Channels: e.Channels, Depth: depths[e.Depth]}.String()
+	switch {
+	case e.Depth == blackAndWhite:
+		text = fmt.Sprintf("%d×%d black and white", e.Width, e.Height)
+	case e.NoAlpha:
+		text = fmt.Sprintf("%d×%d %d-channel %v", e.Width, e.Height, e.Channels, depths[e.Depth])
 	}
-	return shape.String()
+	if e.Pages > 1 {
+		return fmt.Sprintf("%d pages of %s", e.Pages, text)
+	}
+	return text
 }
 
 type passEntry struct {

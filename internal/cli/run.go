@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/internal/atomicfile"
+	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/internal/userkernel"
 )
@@ -54,7 +55,7 @@ func (con *console) runKernel(c *cli.Context) error {
 		con.warn("--check runs on the Oclgrind emulator, not on --device " + job.Device)
 	}
 	if slices.ContainsFunc(slices.Concat(job.Args, job.Expected), func(s userkernel.Setting) bool { return s.Value == standardStream }) {
-		if job.Stdin, err = background(ctx, func() ([]byte, error) { return io.ReadAll(con.stdin) })(); err != nil {
+		if job.Stdin, err = background(ctx, func() ([]byte, error) { return hostmem.ReadAll(con.stdin, 0) })(); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"io"
 
@@ -54,11 +53,7 @@ func (con *console) saveTerrain(ctx context.Context, job terrainJob, heights []f
 		err = atomicfile.Write(ctx, job.out, encode)
 		return clipped, err
 	}
-	var whole bytes.Buffer
-	if err := encode(&whole); err != nil {
-		return 0, err
-	}
-	_, err = background(ctx, func() (int64, error) { return whole.WriteTo(con.stdout) })()
+	err = sendWhole(ctx, con.stdout, encode)
 	return clipped, err
 }
 

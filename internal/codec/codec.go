@@ -64,6 +64,7 @@ type Metadata struct {
 	XResolution, YResolution float64
 	Unit                     Unit
 	Description              string
+	NoAlpha                  bool
 }
 
 // Unit is the length for which a resolution counts pixels.

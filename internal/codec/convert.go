@@ -17,7 +17,7 @@ func Convert(ctx context.Context, img *imageops.Image, format string, channels i
 	if shape == img.Shape {
 		return img, nil
 	}
-	converted, err := imageops.NewImage(shape)
+	converted, err := NewImage(shape)
 	if err != nil {
 		return nil, err
 	}

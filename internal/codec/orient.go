@@ -27,10 +27,13 @@ func (o Orientation) Shape(stored imageops.Shape) imageops.Shape {
 
 // DecodeUpright decodes the page into dst, which has the upright shape.
 func (p Page) DecodeUpright(ctx context.Context, dst *imageops.Image) error {
+	if err := CheckRows(p.Shape); err != nil {
+		return err
+	}
 	if mirrorX, mirrorY, transpose := p.Orientation.moves(); !mirrorX && !mirrorY && !transpose {
 		return p.Decode(ctx, dst)
 	}
-	stored, err := imageops.NewImage(p.Shape)
+	stored, err := NewImage(p.Shape)
 	if err != nil {
 		return err
 	}

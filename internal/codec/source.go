@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"slices"
 	"sync"
 )
 
@@ -64,6 +63,9 @@ func (s *Source) Bytes(offset, n uint64) ([]byte, error) {
 	if !s.Has(offset, n) {
 		return nil, ErrTruncated
 	}
+	if err := CheckMemory(float64(n), "a part of the file"); err != nil {
+		return nil, err
+	}
 	data := make([]byte, n)
 	if got, _ := s.ReadAt(data, int64(offset)); got < len(data) {
 		return nil, ErrTruncated
@@ -96,7 +98,12 @@ func (s *Source) readUpTo(end int64) []byte {
 	defer s.mu.Unlock()
 	for s.stream != nil && int64(len(s.kept)) < end {
 		if len(s.kept) == cap(s.kept) {
-			s.kept = slices.Grow(s.kept, max(4096, len(s.kept)/2))
+			size := len(s.kept) + max(4096, len(s.kept)/2)
+			if s.err = CheckMemory(float64(size), "keeping input that cannot seek"); s.err != nil {
+				s.stream = nil
+				break
+			}
+			s.kept = append(make([]byte, 0, size), s.kept...)
 		}
 		n, err := s.stream.Read(s.kept[len(s.kept):cap(s.kept)])
 		s.kept = s.kept[:len(s.kept)+n]

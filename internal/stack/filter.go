@@ -14,9 +14,12 @@ import (
 type filter struct {
 	*plan
 	runner    *pipeline.Runner
-	byChannel map[int]*pipeline.Runner // none if each page has its own levels
+	byChannel map[channel]*pipeline.Runner // none if each page has its own levels
 	owned     []*pipeline.Runner
 }
+
+// A channel is one of the stack's, and the part of its pages that is filtered at a time.
+type channel struct{ ofStack, ofPage int }
 
 func newFilter(ctx context.Context, p *plan) (_ *filter, err error) {
 	f := &filter{plan: p, runner: p.Runner}
@@ -47,20 +50,23 @@ func (f *filter) close() {
 // measure fixes the levels of each channel. Channels are different dyes or
 // detectors, and shared levels would leave the faint ones dark.
 func (f *filter) measure(ctx context.Context) error {
-	pagesOf := map[int][]int{}
-	for page, channel := range f.channels {
-		pagesOf[channel] = append(pagesOf[channel], page)
-	}
-	f.byChannel = map[int]*pipeline.Runner{}
-	for channel := range len(pagesOf) {
-		if len(pagesOf[channel]) == 1 {
-			continue // the page's own levels are the channel's
+	var channels []channel
+	pagesOf := map[channel][]int{}
+	for page := range f.channels {
+		for _, part := range f.parts(page) {
+			c := channel{f.channels[page], part}
+			if pagesOf[c] = append(pagesOf[c], page); len(pagesOf[c]) == 2 { // a lone page's own levels are the channel's
+				channels = append(channels, c)
+			}
 		}
-		runner, err := f.runner.Measure(ctx, f.images(ctx, pagesOf[channel]))
+	}
+	f.byChannel = map[channel]*pipeline.Runner{}
+	for _, c := range channels {
+		runner, err := f.runner.Measure(ctx, f.images(ctx, pagesOf[c], c.ofPage))
 		if err != nil {
 			return err
 		}
-		f.byChannel[channel], f.owned = runner, append(f.owned, runner)
+		f.byChannel[c], f.owned = runner, append(f.owned, runner)
 	}
 	return nil
 }
@@ -68,10 +74,10 @@ func (f *filter) measure(ctx context.Context) error {
 var errEnough = errors.New("no more pages are wanted")
 
 // images decodes pages ahead of the loop that ranges over them.
-func (f *filter) images(ctx context.Context, pages []int) iter.Seq2[*imageops.Image, error] {
+func (f *filter) images(ctx context.Context, pages []int, part int) iter.Seq2[*imageops.Image, error] {
 	return func(yield func(*imageops.Image, error) bool) {
 		err := stream(ctx, f.plan, pages, func(context.Context, *slot) error { return nil }, func(s *slot) error {
-			if !yield(&s.in, nil) {
+			if !yield(s.part(part), nil) {
 				return errEnough
 			}
 			return nil
@@ -83,19 +89,33 @@ func (f *filter) images(ctx context.Context, pages []int) iter.Seq2[*imageops.Im
 }
 
 func (f *filter) apply(ctx context.Context, s *slot) error {
-	runner, measured := f.byChannel[f.channels[s.index]]
-	if !measured {
-		runner = f.runner
-	}
 	shape := f.changes[s.index].To
 	if f.Project != None {
 		shape.Depth = imageops.Float32
 	}
-	reshape(&s.out, shape)
-	err := trace.Do(ctx, "filter", func() error { return runner.ApplyInto(ctx, &s.out, &s.in) })
+	if reshape(&s.out, shape); !f.apart[s.index] {
+		return f.applyTo(ctx, s, allChannels, &s.out)
+	}
+	reshape(&s.greyOut, grey(shape))
+	for _, part := range f.parts(s.index) {
+		if err := f.applyTo(ctx, s, part, &s.greyOut); err != nil {
+			return err
+		}
+		copyChannel(&s.out, part, &s.greyOut, 0)
+	}
+	return nil
+}
+
+func (f *filter) applyTo(ctx context.Context, s *slot, part int, out *imageops.Image) error {
+	runner, measured := f.byChannel[channel{f.channels[s.index], part}]
+	if !measured {
+		runner = f.runner
+	}
+	in := s.part(part)
+	err := trace.Do(ctx, "filter", func() error { return runner.ApplyInto(ctx, out, in) })
 	if err != nil || !f.Verify {
 		return err
 	}
 	defer trace.Span(ctx, "verify")()
-	return runner.Pipeline().Verify(ctx, &s.in, &s.out)
+	return runner.Pipeline().Verify(ctx, in, out)
 }

@@ -33,9 +33,11 @@ func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.Reader) error {
 	defer trace.Span(ctx, "write")()
 	options := []imageio.WriteOption{imageio.WithWarnings(o.warn)}
+	metadata := imageio.Metadata{NoAlpha: Apart(source)} // even a stripped file must say what its samples are
 	if !o.Strip {
-		options = append(options, imageio.WithMetadata(o.metadata(source.Metadata())))
+		metadata = o.metadata(source.Metadata())
 	}
+	options = append(options, imageio.WithMetadata(metadata))
 	if o.pages++; o.stack == nil {
 		return imageio.Encode(ctx, o.w, img, o.Format, slices.Concat(o.Options, options)...)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec/describe"
+	"github.com/clkit-go/clkit/internal/hostmem"
 )
 
 // A plan is all that a job's headers decide.
@@ -14,6 +15,7 @@ type plan struct {
 	Job
 	description string             // the first page's, which may speak for the file
 	changes     []*describe.Change // for each page of the input; those of one shape share theirs
+	apart       []bool             // for each page of the input: see [Apart]
 	channels    []int              // for each page of the input
 	groups      [][]int            // for each page of the output, the pages that it is made of
 	outputs     []imageops.Shape   // for each page of the output
@@ -49,7 +51,7 @@ func newPlan(job Job) (*plan, error) {
 		}
 		p.outputs, p.order = append(p.outputs, first.To), append(p.order, group...)
 	}
-	return p, nil
+	return p, p.checkMemory()
 }
 
 func (p *plan) checkFormat() error {
@@ -67,20 +69,57 @@ func (p *plan) checkFormat() error {
 
 // readShapes keeps no more of a header than its shape, since there may be very many.
 func (p *plan) readShapes() error {
-	known := map[imageops.Shape]*describe.Change{}
+	type kind struct {
+		shape imageops.Shape
+		apart bool
+	}
+	known := map[kind]*describe.Change{}
 	for index := range p.In.Pages() {
 		page, err := p.In.Page(index)
 		if err != nil {
 			return p.onPage(index, err)
 		}
-		if known[page.Shape()] == nil {
-			change, err := changeBy(p.Pipeline, page.Shape())
+		k, find := kind{page.Shape(), Apart(page)}, changeBy
+		if k.apart {
+			find = changeApart
+		}
+		if known[k] == nil {
+			change, err := find(p.Pipeline, k.shape)
 			if err != nil {
 				return p.onPage(index, err)
 			}
-			known[page.Shape()] = &change
+			known[k] = &change
 		}
-		p.changes = append(p.changes, known[page.Shape()])
+		p.changes, p.apart = append(p.changes, known[k]), append(p.apart, k.apart)
+	}
+	return nil
+}
+
+// parts lists what the pipeline is run on for a page: each of its channels, or all at once.
+func (p *plan) parts(page int) []int {
+	if !p.apart[page] {
+		return []int{allChannels}
+	}
+	return []int{0, 1, 2, 3}[:p.changes[page].From.Channels]
+}
+
+// checkMemory refuses pages that are too large for the host, a few at a time.
+func (p *plan) checkMemory() error {
+	var largest, projection float64
+	for page, change := range p.changes {
+		bytes := float64(change.From.Bytes() + change.To.Bytes())
+		if samples := float64(change.To.Bytes() / change.To.Depth.Size()); p.Project != None {
+			bytes = float64(change.From.Bytes()) + 4*samples
+			projection = max(projection, 8*samples+float64(change.To.Bytes()))
+		}
+		if p.apart[page] {
+			bytes += bytes / float64(change.From.Channels)
+		}
+		largest = max(largest, bytes)
+	}
+	slots := p.slots(p.order)
+	if err := hostmem.Check(float64(slots)*largest + projection); err != nil {
+		return fmt.Errorf("%d pages at a time: %w", slots, err)
 	}
 	return nil
 }

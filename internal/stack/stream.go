@@ -23,6 +23,8 @@ type slot struct {
 	index   int
 	page    *imageio.Reader
 	in, out imageops.Image
+	// One channel of each, where they are filtered apart.
+	greyIn, greyOut imageops.Image
 
 	ready chan error    // the page is done
 	free  chan struct{} // and has been used

@@ -11,6 +11,9 @@ import (
 // MaxText is the longest chain that Parse reads, in bytes.
 const MaxText = 1 << 16
 
+// MaxWeightsFile is the most bytes that a file of weights may have.
+const MaxWeightsFile = 1 << 20
+
 // SyntaxError is a mistake at a place in a chain's text.
 type SyntaxError struct {
 	Offset, Length int
@@ -257,13 +260,12 @@ func (s *scanner) load(file fileKey) (v value, err error) {
 		v.picture, err = s.ReadImage(file.name)
 		return v, err
 	}
-	const largest = 1 << 20
 	data, err := s.ReadFile(file.name)
 	if err != nil {
 		return v, err
 	}
-	if len(data) > largest {
-		return v, fmt.Errorf("%s is past the limit of %d bytes for a file of weights", file.name, largest)
+	if len(data) > MaxWeightsFile {
+		return v, fmt.Errorf("%s is past the limit of %d bytes for a file of weights", file.name, MaxWeightsFile)
 	}
 	if v.matrix, err = parseMatrixFile(data); err != nil {
 		return v, fmt.Errorf("%s: %w", file.name, err)

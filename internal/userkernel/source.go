@@ -2,6 +2,7 @@ package userkernel
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,10 +43,25 @@ func readSource(path string) (*source, error) {
 	return s, err
 }
 
+// readBounded keeps a wrong file, such as a device or a video, from the compiler.
+func readBounded(path string) ([]byte, error) {
+	const largest = 16 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, largest+1))
+	if len(content) > largest {
+		return nil, fmt.Errorf("%s is past the limit of %d MiB for a file of source", path, largest>>20)
+	}
+	return content, err
+}
+
 // expand writes the last file of a chain in which each includes the next.
 func (s *source) expand(out *strings.Builder, chain []string) error {
 	path := chain[len(chain)-1]
-	content, err := os.ReadFile(path)
+	content, err := readBounded(path)
 	if err != nil {
 		return err
 	}

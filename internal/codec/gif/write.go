@@ -21,6 +21,9 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	if max(img.Width, img.Height) > math.MaxUint16 {
 		return fmt.Errorf("%w: GIF has a limit of %d pixels a side, and the image is %d×%d", codec.ErrLimit, math.MaxUint16, img.Width, img.Height)
 	}
+	if err := codec.CheckMemory(float64(img.Width)*float64(img.Height), "encoding GIF"); err != nil {
+		return err
+	}
 	img, err := codec.Convert(ctx, img, "GIF", img.Channels, imageops.Uint8, options.Warn)
 	if err != nil {
 		return err

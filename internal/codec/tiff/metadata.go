@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/codec/describe"
 	"github.com/clkit-go/clkit/internal/codec/ifd"
 )
 
@@ -36,6 +38,10 @@ func readMetadata(d *ifd.Directory, order binary.ByteOrder, described bool) code
 			m.Unit = codec.Unit(max(0, slices.Index(units[:], int(unit.Number()))))
 		}
 	}
+	// A file must have a resolution, and this one is what stands for none.
+	if m.XResolution == 1 && !describe.Measured(1, m.YResolution, m.Unit, m.Description) && m.Unit == codec.NoUnit {
+		m.XResolution, m.YResolution = 0, 0
+	}
 	if exif := d.Tree(descriptiveTags...); exif != nil {
 		m.Exif = exif.Block(order)
 	}
@@ -43,7 +49,7 @@ func readMetadata(d *ifd.Directory, order binary.ByteOrder, described bool) code
 }
 
 // metadataFields returns the metadata as fields of a page's directory, which share no memory with it.
-func metadataFields(options codec.Options) ifd.Tree {
+func metadataFields(shape imageops.Shape, options codec.Options) ifd.Tree {
 	m := options.Metadata
 	fields := exifFields(m.Exif, options.Warn)
 	if m.Description != "" {
@@ -52,11 +58,23 @@ func metadataFields(options codec.Options) ifd.Tree {
 	if len(m.ICC) > 0 {
 		fields = append(fields, ifd.Entry{Tag: tagICC, Type: ifd.Undefined, Data: bytes.Clone(m.ICC)})
 	}
-	if m.XResolution > 0 && m.YResolution > 0 && m.Unit >= 0 && int(m.Unit) < len(units) {
-		fields = append(fields, ifd.Fraction(tagXResolution, m.XResolution), ifd.Fraction(tagYResolution, m.YResolution),
-			ifd.Integers(tagResolutionUnit, ifd.Short, units[m.Unit]))
+	if m.NoAlpha && shape.HasAlpha() {
+		fields = append(fields, ifd.Integers(tagPhotometric, ifd.Short, blackIsZero),
+			ifd.Integers(tagExtraSamples, ifd.Short, make([]int, shape.Channels-1)...)) // 0 is "unspecified"
 	}
-	return fields
+	if known := m.XResolution > 0 && m.YResolution > 0 && m.Unit >= 0 && int(m.Unit) < len(units); !known {
+		m.XResolution, m.YResolution, m.Unit = 1, 1, codec.NoUnit // baseline readers require the fields
+	}
+	return append(fields, ifd.Fraction(tagXResolution, m.XResolution), ifd.Fraction(tagYResolution, m.YResolution),
+		ifd.Integers(tagResolutionUnit, ifd.Short, units[m.Unit]))
+}
+
+// overlay adds metadata to a picture's fields, in place of any with the same tag.
+func overlay(picture, metadata ifd.Tree) ifd.Tree {
+	for _, field := range metadata {
+		picture = picture.With(field)
+	}
+	return picture
 }
 
 func exifFields(block []byte, warn func(string)) ifd.Tree {

@@ -209,5 +209,6 @@ func (s *stack) page(index int) (codec.Page, error) {
 		return codec.Page{}, err
 	}
 	metadata := readMetadata(p.directory, s.file.Order, index == r.first)
+	metadata.NoAlpha = p.noAlpha
 	return codec.Page{Shape: p.shape, Orientation: p.directory.Orientation(), Metadata: metadata, Decode: p.decode}, nil
 }

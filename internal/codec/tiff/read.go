@@ -24,6 +24,7 @@ type page struct {
 	format      uint64
 	photometric uint64
 	associated  bool // the colours are multiplied by alpha
+	noAlpha     bool // the channel in alpha's place is one like the rest
 	palette     [][3]byte
 	chroma      *chroma // for YCbCr that is converted here
 
@@ -164,6 +165,8 @@ func (p *page) readColors(d *ifd.Directory) error {
 	}
 	p.photometric = d.Uint(tagPhotometric, usual)
 	extras := d.FirstUints(tagExtraSamples, 4)
+	// Grey samples with no tag for alpha are separate measurements, such as a microscope's dyes.
+	p.noAlpha = p.photometric == blackIsZero && p.stored.HasAlpha() && !slices.ContainsFunc(extras, isAlpha)
 	switch {
 	case p.photometric == blackIsZero && p.stored.Channels >= 3 && !slices.ContainsFunc(extras[:min(2, len(extras))], isAlpha):
 		p.photometric, extras = colorsRGB, extras[min(2, len(extras)):] // as tifffile writes channels that are no colours
@@ -174,7 +177,7 @@ func (p *page) readColors(d *ifd.Directory) error {
 	if !known {
 		return codec.Unsupported("TIFF with %s colours", nameOf(otherColors, p.photometric))
 	}
-	// One sample more than the colours is alpha, even where no tag says so, as in OpenCV's files.
+	// Otherwise one sample more than the colours is alpha, even where no tag says so, as in OpenCV's files.
 	extra := p.stored.Channels - model.samples
 	p.associated = extra == 1 && len(extras) > 0 && extras[0] == alphaAssociated
 	p.shape = p.stored
@@ -203,7 +206,7 @@ func (p *page) checkColors(model string, extra int) error {
 		return codec.Corrupt("%s TIFF with %d samples a pixel", model, p.stored.Channels)
 	case extra > 1:
 		return codec.Unsupported("%s TIFF with %d samples a pixel", model, p.stored.Channels)
-	case extra == 1 && unscaled:
+	case extra == 1 && unscaled && !p.noAlpha:
 		// Such samples keep their stored values, among which no value means opaque.
 		return codec.Unsupported("TIFF with alpha in signed, 32-bit, 64-bit or 9- to 15-bit integers")
 	case p.photometric != blackIsZero && p.photometric != colorsRGB && p.stored.Depth == imageops.Float32:

@@ -44,7 +44,7 @@ func pictureFields(shape imageops.Shape, layout ifd.Layout, start uint64, sizes 
 		photometric = colorsRGB
 	}
 	if shape.Depth == imageops.Float32 {
-		format, predictor = formatFloat, predictorFloat
+		format, predictor = formatFloat, predictorNone
 	}
 	var fields ifd.Tree
 	if compressed {
@@ -102,8 +102,8 @@ func deflateStrips(ctx context.Context, img *imageops.Image) ([][]byte, error) {
 // resize returns a buffer of n elements, which may hold anything.
 func resize[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
 
-// predict writes a row as the differences from each pixel to the next. Floats are
-// first split into planes of bytes, highest first, since only the high bytes are alike.
+// predict writes a row as the differences from each pixel to the next. Floats stay
+// as they are: tifffile cannot undo their predictor without a further package.
 func predict(shape imageops.Shape, dst, row []byte) {
 	switch shape.Depth {
 	case imageops.Uint8:
@@ -111,15 +111,10 @@ func predict(shape imageops.Shape, dst, row []byte) {
 	case imageops.Uint16:
 		subtract(sample.Cast[uint16](dst), sample.Cast[uint16](row), shape.Channels)
 	default:
-		count := len(row) / 4
-		for i, v := range sample.Cast[uint32](row) {
-			dst[i], dst[count+i], dst[2*count+i], dst[3*count+i] = byte(v>>24), byte(v>>16), byte(v>>8), byte(v)
-		}
-		subtract(dst, dst, shape.Channels)
+		copy(dst, row)
 	}
 }
 
-// subtract runs backwards, so dst may be src.
 func subtract[T uint8 | uint16](dst, src []T, step int) {
 	for i := len(src) - 1; i >= step; i-- {
 		dst[i] = src[i] - src[i-step]

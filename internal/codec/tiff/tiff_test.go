@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -128,7 +129,7 @@ func TestRefusals(t *testing.T) {
 		"complex":           {tagBitsPerSample: {64}, tagSampleFormat: {6}},
 		"differ in depth":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {8, 16}},
 		"3 samples a pixel": {tagSamplesPerPixel: {3}, tagExtraSamples: {alphaStraight, 0}},
-		"alpha in signed":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {12}},
+		"alpha in signed":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {12}, tagExtraSamples: {alphaStraight}},
 		"volume":            {tagImageDepth: {3}},
 		"DNG":               {tagDNGVersion: {1}},
 		"sparse":            {tagStripOffsets: {0}, tagStripByteCounts: {0}},
@@ -153,7 +154,7 @@ func TestRefusals(t *testing.T) {
 	codectest.Refuses(t, Open, classic(oneRow(2, 8, tags{tagCompression: {8}}, string(deflated))), codec.ErrCorrupt, "checksum")
 }
 
-// A cut anywhere is an error, never a picture or a shorter stack.
+// A cut anywhere but in padding or a resolution that stands for none is an error, never a picture or a shorter stack.
 func TestTruncation(t *testing.T) {
 	img := codectest.Noise(imageops.Shape{Width: 3, Height: 2, Channels: 2, Depth: imageops.Uint8})
 	for _, file := range [][]byte{
@@ -164,8 +165,8 @@ func TestTruncation(t *testing.T) {
 		codectest.Must(t, err)
 		for n := range len(file) {
 			pages, err := readAll(t, file[:n])
-			onlyPadding := len(file)-n < 16 && len(bytes.Trim(file[n:], "\x00")) == 0
-			if onlyPadding && reflect.DeepEqual(pages, whole) {
+			const noResolution = "\x01\x00\x00\x00\x01\x00\x00\x00\x01\x00\x00\x00\x01" // 1/1 twice
+			if saysNothing := len(file)-n < 32 && strings.HasSuffix(noResolution, strings.TrimRight(string(file[n:]), "\x00")); saysNothing && reflect.DeepEqual(pages, whole) {
 				continue
 			}
 			if !errors.Is(err, codec.ErrCorrupt) {

@@ -73,7 +73,7 @@ func (s *StackWriter) Add(ctx context.Context, img *imageops.Image, options code
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	metadata := metadataFields(options)
+	metadata := metadataFields(img.Shape, options)
 	if index == 0 {
 		s.compressed = options.Compression == codec.Best
 		s.layout = ifd.Layout{Order: binary.NativeEndian, Big: s.sizeBound(metadata) > s.classicLimit}
@@ -148,10 +148,13 @@ func (s *StackWriter) addPlain(ctx context.Context, img *imageops.Image, metadat
 
 func (s *StackWriter) plainFields(index int) ifd.Tree {
 	page, shape := s.pages[index], s.shapes[index]
-	return append(pictureFields(shape, s.layout, page.start, plainStripSizes(shape), false), page.metadata...)
+	return overlay(pictureFields(shape, s.layout, page.start, plainStripSizes(shape), false), page.metadata)
 }
 
 func (s *StackWriter) addCompressed(ctx context.Context, img *imageops.Image, metadata ifd.Tree) {
+	if s.err = cmp.Or(s.err, codec.CheckMemory(float64(len(img.Pix)), "compressing a TIFF page")); s.err != nil {
+		return
+	}
 	strips, err := deflateStrips(ctx, img)
 	if s.err = cmp.Or(s.err, err); s.err != nil {
 		return
@@ -163,7 +166,7 @@ func (s *StackWriter) addCompressed(ctx context.Context, img *imageops.Image, me
 		total += sizes[i]
 	}
 	s.writeDirectory(len(s.pages), total, func(end uint64) ifd.Tree {
-		return append(pictureFields(img.Shape, s.layout, end, sizes, true), metadata...)
+		return overlay(pictureFields(img.Shape, s.layout, end, sizes, true), metadata)
 	})
 	s.pages = append(s.pages, writtenPage{})
 	s.writeParts(ctx, strips)

@@ -150,6 +150,10 @@ func (f *file) decodePlanes(ctx context.Context) (image.Image, error) {
 }
 
 func (f *file) decode(ctx context.Context, dst *imageops.Image) error {
+	const libraryBytes = 8 // a pixel: its own picture, and one more to look colours up in a palette
+	if err := codec.CheckMemory(libraryBytes*float64(f.width)*float64(f.height), "decoding WebP"); err != nil {
+		return err
+	}
 	decoded, err := f.decodePlanes(ctx)
 	if err != nil {
 		return err
