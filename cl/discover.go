@@ -170,7 +170,7 @@ func (s *survey) whyEmpty() error {
 	case s.err != nil:
 		return fmt.Errorf("%w: %s", ErrNoDevice, s.err.Error())
 	}
-	return fmt.Errorf("%w: the installed platforms (%s) offer none", ErrNoDevice, strings.Join(s.platforms, ", "))
+	return fmt.Errorf("%w: the installed platforms (%s) offer none%s", ErrNoDevice, strings.Join(s.platforms, ", "), whyNoDevices(s.platforms))
 }
 
 // find returns the device that a selector means.

@@ -23,6 +23,16 @@ func isNVIDIA(info Info) bool { return strings.HasPrefix(info.Platform, "NVIDIA"
 
 func isPoCL(info Info) bool { return info.Platform == "Portable Computing Language" }
 
+// whyNoDevices: PoCL hides its device, without a word, if it cannot write its own cache.
+func whyNoDevices(platformNames []string) string {
+	for _, name := range platformNames {
+		if isPoCL(Info{Platform: name}) {
+			return "; PoCL offers none unless it can write to ~/.cache/pocl, or to the folder in POCL_CACHE_DIR"
+		}
+	}
+	return ""
+}
+
 // isEmulator: Oclgrind claims to be every type of device at once.
 func isEmulator(platformName string) bool { return platformName == "Oclgrind" }
 
