@@ -49,9 +49,12 @@ func newEngine(job *filterJob, device func() (device, error)) *engine {
 	}
 }
 
-// configure applies the flags and the output's depth to the chain, or to a part of it.
+// configure applies the flags and the output's depth to the chain, or to a part
+// of it. A depth of 0 keeps the input's.
 func (job *filterJob) configure(p *pipeline.Pipeline, depth imageops.Depth) *pipeline.Pipeline {
-	p = p.WithBorder(job.border).WithDepth(depth)
+	if p = p.WithBorder(job.border); depth != 0 {
+		p = p.WithDepth(depth)
+	}
 	if job.noFuse {
 		p = p.Unfused()
 	}
@@ -84,6 +87,9 @@ func (e *engine) prepare(ctx context.Context, in imageops.Shape, depth imageops.
 			runner, err := open()
 			if err != nil {
 				return nil, err
+			}
+			if in.HasAlpha() { // Prepare would compile for opaque and for varying alpha, and one will do
+				return runner, nil
 			}
 			// Another error may be due to this image's size. If not, applying meets it again.
 			if err := runner.Prepare(ctx, in); batch.Stops(err) {
