@@ -23,7 +23,9 @@ var histogramSource = readingWith("histogram.cl", histogramKernels)
 // values outside the range are not counted. There may be 1 to 2²⁴ bins. The range
 // must be finite and in order; if low equals high, it is widened by 0.5 each way.
 func Histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int64], src *cl.Buffer[T], low, high float64, options ...Option) (*cl.Event, error) {
-	event, err := histogram(ctx, q, counts, src, low, high, options)
+	event, err := withScratch(ctx, q, func(ctx context.Context) (*cl.Event, error) {
+		return histogram(ctx, q, counts, src, low, high, options)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("histogram: %w", err)
 	}
@@ -48,7 +50,7 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", cl.ErrArgument, err)
 	}
-	r, err := newReading[T](ctx, q, options, "histogram", 512)
+	r, err := newReading[T](ctx, q, options, "histogram", 1024)
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +134,9 @@ func (h histogramCall) tiles(g group, localMemory int) plan {
 	if h.slots > room {
 		defines, width, size = append(defines, define("CLAIMS", 1)), room/2, room
 	}
-	// Clearing and adding up a tally should not take longer than filling it.
-	groups := min(ceilDiv(h.n, max(h.tile(g), 2*size)), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", 12), 1<<12))
+	// Clearing and adding up a tally should not take longer than filling it, and
+	// groups that all fit on the device at once leave the fewest to add up.
+	groups := min(ceilDiv(h.n, max(h.tile(g), 2*size)), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", max(2048/g.size(), 2)), 1<<12))
 	groups = max(groups, ceilDiv(h.n, histogramShare))
 	return h.plan("histogram", g, groups, defines, append(h.args, cl.Local[uint32](size), width)...)
 }

@@ -113,12 +113,11 @@ type matmulTiling struct {
 	step, stages  int
 	size          int // of a packed element, in bytes
 	async, tensor bool
-	direct        bool // b stays out of the ring
 }
 
 // stagedCols returns how many of the tile's columns pass through the ring.
 func (t matmulTiling) stagedCols() int {
-	if t.direct {
+	if t.tensor {
 		return 0
 	}
 	return t.cols
@@ -126,7 +125,7 @@ func (t matmulTiling) stagedCols() int {
 
 // stepsFor returns how many steps so many terms are packed in.
 func (t matmulTiling) stepsFor(depth int) int {
-	if t.direct {
+	if t.tensor {
 		return ceilDiv(depth, 2*t.step) * 2
 	}
 	return ceilDiv(depth, t.step)
@@ -175,26 +174,20 @@ func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTil
 func (p *product[T]) tensorGroup() group {
 	warps := 4
 	// Wider tiles ask less of the cache, but there must be enough to keep the device evenly busy.
-	if p.tensorsAreDirect() && p.n > 128 && ceilDiv(p.m, 128)*ceilDiv(p.n, 256) >= 3*p.info.ComputeUnits {
+	if p.n > 128 && ceilDiv(p.m, 128)*ceilDiv(p.n, 256) >= 3*p.info.ComputeUnits {
 		warps = 8
 	}
 	return group{32, powerOfTwo(p.settings.Int("matmul.warps", warps), 1, 8)}
 }
 
-func (p *product[T]) tensorsAreDirect() bool { return p.settings.Int("matmul.direct", 1) != 0 }
-
 func (p *product[T]) tensorTiling(g group, localMemory int) matmulTiling {
-	t := matmulTiling{group: g, rows: 128, cols: g.y * 32, step: 32, size: 2, async: true, tensor: true, direct: p.tensorsAreDirect()}
-	stages, fewest := 5, 3
-	if !t.direct {
-		across := min(g.y, 2)
-		t.rows, t.cols, stages, fewest = g.y/across*64, across*64, 3, 2
-	}
-	t.stages = min(max(p.settings.Int("matmul.stages", stages), fewest), 8)
+	const fewest = 3
+	t := matmulTiling{group: g, rows: 128, cols: g.y * 32, step: 32, size: 2, async: true, tensor: true}
+	t.stages = min(max(p.settings.Int("matmul.stages", 5), fewest), 8)
 	for t.stages > fewest && t.localMemory() > localMemory {
 		t.stages--
 	}
-	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.WithDefine("VECTOR", "uint4"), mapFlag("DIRECT", t.direct),
+	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.WithDefine("VECTOR", "uint4"),
 		mapFlag("ORDERED", p.settings.Int("matmul.ordered", 1) != 0))}
 	return t
 }
@@ -202,7 +195,7 @@ func (p *product[T]) tensorTiling(g group, localMemory int) matmulTiling {
 func (p *product[T]) ringDefines(t matmulTiling, more ...cl.BuildOption) []cl.BuildOption {
 	if t.async {
 		inFlight := t.stages - 2
-		if t.direct {
+		if t.tensor {
 			inFlight-- // its loads run ahead into the next stage
 		}
 		more = append(more, define("ASYNC", 1), define("IN_FLIGHT", inFlight))
@@ -303,6 +296,9 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 			if _, err := p.each(ctx, t.matmulProgram, config{}, "matmul_pack", items, args...); err != nil {
 				return nil, err
 			}
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
 		}
 		g := t.group
 		return program.Launch(p.q, "matmul_tiles", cl.Range2D(down*across*g.x, g.y).Group(g.x, g.y),
