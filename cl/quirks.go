@@ -154,7 +154,8 @@ var ptxProbe string
 // 90 for Hopper. The first call compiles a probe, and returns 0 if ctx ends
 // before that does.
 func (d *Device) InlinePTX(ctx context.Context) int {
-	if !isNVIDIA(d.Info()) || d.enter("probe") != nil {
+	// Kernels with PTX count on NVIDIA's real limits, so a device made smaller has none.
+	if !isNVIDIA(d.Info()) || d.limits.largestGroup() != 0 || d.limits.local != 0 || d.enter("probe") != nil {
 		return 0
 	}
 	defer d.gate.leave()

@@ -165,6 +165,10 @@ func TestMatmulWithEmulatedPTX(t *testing.T) {
 	if dev.InlinePTX(t.Context()) >= 80 {
 		t.Skip("the other tests run the real instructions here")
 	}
+	cltest.NeedGroup(t, dev, 128)
+	if dev.Info().LocalMemory < 32<<10 {
+		t.Skip("the tensor cores' tiles need more local memory")
+	}
 	for _, fill := range []matmulFill{matmulSigned, matmulWild} {
 		matmulHalves.testCall(t, dev, form{name: "tensor cores"}, fill, shapes, kernels.EmulateMatmul)
 	}
