@@ -22,7 +22,7 @@ var (
 	// against its format's rules.
 	ErrCorrupt = codec.ErrCorrupt
 	// ErrUnsupported is wrapped by the error for a format, or a feature of one,
-	// that cannot be read or written. The error names it.
+	// that cannot be read or written. The error names it. It wraps [errors.ErrUnsupported].
 	ErrUnsupported = codec.ErrUnsupported
 	// ErrLimit is wrapped by the error for a picture of a gigapixel or more (see
 	// [WithMaxPixels]), and for an image too large for the format it is to be written in.

@@ -61,6 +61,7 @@ func TestSaveAndLoadKeepEverySample(t *testing.T) {
 			err := imageio.Save(t.Context(), path, img)
 			if shape.Depth == imageops.Float32 && !format.Keeps(shape.Depth) {
 				wantError(t, err, imageio.ErrUnsupported, path, "float", "TIFF")
+				wantError(t, err, errors.ErrUnsupported)
 				continue
 			}
 			codectest.Must(t, err)

@@ -13,9 +13,15 @@ import (
 // The kinds of error, which package imageio exports and describes.
 var (
 	ErrCorrupt     = errors.New("corrupt image")
-	ErrUnsupported = errors.New("not supported")
+	ErrUnsupported = error(unsupported{})
 	ErrLimit       = errors.New("past a limit")
 )
+
+// unsupported is an [errors.ErrUnsupported], as package cl gives for a device.
+type unsupported struct{}
+
+func (unsupported) Error() string { return "not supported" }
+func (unsupported) Unwrap() error { return errors.ErrUnsupported }
 
 // ErrTruncated is the error for a file that ends before its data does.
 var ErrTruncated = Corrupt("the file is truncated")

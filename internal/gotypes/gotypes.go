@@ -25,7 +25,7 @@ const Module = "github.com/clkit-go/clkit"
 // A Package is what "go list" says of one.
 type Package struct {
 	ImportPath, Name, Dir, Export string
-	GoFiles                       []string
+	GoFiles, Imports              []string
 }
 
 // Public reports whether other modules can import the package, and it is clkit's.
@@ -54,7 +54,7 @@ func List(t testing.TB, args ...string) (packages []Package) {
 		t.Skip("this test needs the go command")
 	}
 	var stderr bytes.Buffer
-	command := exec.CommandContext(t.Context(), "go", append([]string{"list", "-json=ImportPath,Name,Dir,Export,GoFiles"}, args...)...)
+	command := exec.CommandContext(t.Context(), "go", append([]string{"list", "-json=ImportPath,Name,Dir,Export,GoFiles,Imports"}, args...)...)
 	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {

@@ -69,9 +69,10 @@ func TestRecordOfTheEnvironment(t *testing.T) {
 func TestRecordOfJSON(t *testing.T) {
 	const path = gotypes.Module + "/internal/cli"
 	positions := token.NewFileSet()
-	files := gotypes.List(t, "-find", path)[0].Parse(t, positions)
+	cli := gotypes.List(t, path)[0]
+	files := cli.Parse(t, positions)
 	keys := jsonKeys{info: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}}
-	config := types.Config{Importer: gotypes.Importer(t, path)}
+	config := types.Config{Importer: gotypes.Importer(t, cli.Imports...)}
 	if _, err := config.Check(path, positions, files, keys.info); err != nil {
 		t.Fatal(err)
 	}
