@@ -11,8 +11,7 @@ type Property uintptr
 
 // The properties, named after the specification's CL_ constants.
 const (
-	PlatformVersion Property = 0x0901
-	PlatformName    Property = 0x0902
+	PlatformName Property = 0x0902
 
 	DeviceType              Property = 0x1000
 	DeviceMaxComputeUnits   Property = 0x1002
