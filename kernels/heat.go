@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arrays"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -93,7 +94,7 @@ func heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], f h
 	if limit := T(arrays.HeatLimit(f.dimensions)); alpha < 0 || alpha > limit || math.IsNaN(float64(alpha)) {
 		return nil, fmt.Errorf("%w: alpha is %v, and in %d-D only 0 to %v is stable", cl.ErrArgument, alpha, f.dimensions, limit)
 	}
-	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.For(ctx, q.Device()), typeName[T](), sizeOf[T]()
+	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.For(ctx, q.Device()), typeName[T](), raw.SizeOf[T]()
 	if err := heatCheckFields(f.info, dst, src, f.border); err != nil {
 		return nil, err
 	}

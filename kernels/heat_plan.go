@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -54,8 +55,8 @@ func (f heatField) tiled(kernel, macro string, g group) (plan, int) {
 	if f.dimensions == 1 {
 		g = group{g.size(), 1}
 	}
-	across := ceilDiv(f.cols, g.x)
-	return f.plan(kernel, macro, across*ceilDiv(f.rows, g.y), []any{across}, define("TILE_COLS", g.x), define("TILE_ROWS", g.y)), 1
+	across := arith.CeilDiv(f.cols, g.x)
+	return f.plan(kernel, macro, across*arith.CeilDiv(f.rows, g.y), []any{across}, define("TILE_COLS", g.x), define("TILE_ROWS", g.y)), 1
 }
 
 func (f heatField) naive(g group, _, _ int) (plan, int) { return f.tiled("heat_naive", "NAIVE", g) }
@@ -70,8 +71,8 @@ func (f heatField) runs(g group, localMemory, steps int) (plan, int) {
 		return f.naive(g, localMemory, steps)
 	}
 	steps = min(steps, depth)
-	halo := ceilDiv(steps, 8) * 8
-	return f.plan("heat_runs", "RUNS", ceilDiv(f.cols, 8*items-2*halo), []any{steps, halo}, define("ITEMS", items)), depth
+	halo := arith.CeilDiv(steps, 8) * 8
+	return f.plan("heat_runs", "RUNS", arith.CeilDiv(f.cols, 8*items-2*halo), []any{steps, halo}, define("ITEMS", items)), depth
 }
 
 func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
@@ -86,12 +87,12 @@ func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
 	if depth == 0 {
 		return f.naive(g, localMemory, steps)
 	}
-	halo := ceilDiv(depth, 4) * 4
-	across := ceilDiv(f.cols, 4*items-2*halo)
+	halo := arith.CeilDiv(depth, 4) * 4
+	across := arith.CeilDiv(f.cols, 4*items-2*halo)
 
 	// Each band repeats 2 × depth rows, so there are only enough to fill the device once.
 	perUnit := min(max(f.settings.Int("heat.groups_per_unit", 384/items), 1), 1024)
-	band := max(ceilDiv(f.rows, max(f.info.ComputeUnits*perUnit/across, 1)), depth)
+	band := max(arith.CeilDiv(f.rows, max(f.info.ComputeUnits*perUnit/across, 1)), depth)
 
 	holds := steps < depth || f.border == BorderZero || f.border == BorderFixed
 	quads := f.cols%4 == 0
@@ -99,7 +100,7 @@ func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
 	if quads && !holds && f.info.Kind == cl.GPU {
 		unroll = 4 // the other forms have no registers to spare for it
 	}
-	p := f.plan("heat_strips", "STRIPS", across*ceilDiv(f.rows, band), []any{min(steps, depth), across, band},
+	p := f.plan("heat_strips", "STRIPS", across*arith.CeilDiv(f.rows, band), []any{min(steps, depth), across, band},
 		define("ITEMS", items), define("DEPTH", depth), define("HALO", halo), mapFlag("HOLDS", holds),
 		// Only a device that works in the host's memory sees a borrowed slice where it lies.
 		mapFlag("QUADS", quads), mapFlag("ALIGNED", !f.info.UnifiedMemory),
@@ -126,7 +127,7 @@ func (f heatField) lines(g group, _, steps int) (plan, int) {
 	depth := min(max(f.settings.Int("heat.line_depth", 64), 1), width/4)
 	steps = min(steps, depth)
 	owned := width - 2*steps
-	return f.plan("heat_lines", "LINES", ceilDiv(f.cols, owned*g.size()), []any{steps, owned}, define("WIDTH", width)), depth
+	return f.plan("heat_lines", "LINES", arith.CeilDiv(f.cols, owned*g.size()), []any{steps, owned}, define("WIDTH", width)), depth
 }
 
 func (f heatField) rings(g group, _, steps int) (plan, int) {
@@ -135,11 +136,11 @@ func (f heatField) rings(g group, _, steps int) (plan, int) {
 	steps = min(steps, depth)
 
 	// Blocks of one size, and several for each core, keep the cores evenly busy.
-	across := ceilDiv(f.cols, width-2*steps)
-	owned := ceilDiv(f.cols, across)
-	bands := ceilDiv(4*f.info.ComputeUnits*g.size(), across)
-	bands = max(bands, ceilDiv(f.rows, max(f.settings.Int("heat.ring_rows", 128), 1)))
-	band := max(ceilDiv(f.rows, bands), 2*depth)
-	return f.plan("heat_rings", "RINGS", ceilDiv(across*ceilDiv(f.rows, band), g.size()), []any{steps, across, band, owned},
+	across := arith.CeilDiv(f.cols, width-2*steps)
+	owned := arith.CeilDiv(f.cols, across)
+	bands := arith.CeilDiv(4*f.info.ComputeUnits*g.size(), across)
+	bands = max(bands, arith.CeilDiv(f.rows, max(f.settings.Int("heat.ring_rows", 128), 1)))
+	band := max(arith.CeilDiv(f.rows, bands), 2*depth)
+	return f.plan("heat_rings", "RINGS", arith.CeilDiv(across*arith.CeilDiv(f.rows, band), g.size()), []any{steps, across, band, owned},
 		define("WIDTH", width), define("DEPTH", depth)), depth
 }

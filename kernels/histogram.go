@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/arrays"
 )
 
@@ -136,8 +137,8 @@ func (h histogramCall) tiles(g group, localMemory int) plan {
 	}
 	// Clearing and adding up a tally should not take longer than filling it, and
 	// groups that all fit on the device at once leave the fewest to add up.
-	groups := min(ceilDiv(h.n, max(h.tile(g), 2*size)), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", max(2048/g.size(), 2)), 1<<12))
-	groups = max(groups, ceilDiv(h.n, histogramShare))
+	groups := min(arith.CeilDiv(h.n, max(h.tile(g), 2*size)), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", max(2048/g.size(), 2)), 1<<12))
+	groups = max(groups, arith.CeilDiv(h.n, histogramShare))
 	return h.plan("histogram", g, groups, defines, append(h.args, cl.Local[uint32](size), width)...)
 }
 
@@ -145,13 +146,13 @@ func (h histogramCall) stretches(ctx context.Context) (*cl.Event, error) {
 	width := powerOfTwo(h.settings.Int("histogram.counters", 8192)/h.slots, 1, 4)
 	size := h.slots * width
 	items := min(h.n/max(1<<14, 2*size), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", 4), 1<<12))
-	items = max(items, ceilDiv(h.n, histogramShare))
+	items = max(items, arith.CeilDiv(h.n, histogramShare))
 	tallies, err := cl.Get[uint32](ctx, h.q.Device().Pool(), h.q, items*size)
 	if err != nil {
 		return nil, err
 	}
 	defer tallies.Close()
 	return launch(ctx, h.q, histogramSource, h.config, h.group, func(g group, _ int) plan {
-		return h.plan("histogram", g, items, h.defines, append(h.args, tallies, width, ceilDiv(h.n, items))...)
+		return h.plan("histogram", g, items, h.defines, append(h.args, tallies, width, arith.CeilDiv(h.n, items))...)
 	})
 }

@@ -6,10 +6,10 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
-	"unsafe"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/budget"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // group is the shape of a work-group.
@@ -108,15 +108,13 @@ func checkMatrix[T cl.Element](q *cl.Queue, name string, b *cl.Buffer[T], rows, 
 	return nil
 }
 
-func sizeOf[T cl.Element]() int { return int(unsafe.Sizeof(T(0))) }
-
 // bitsType names, by size in bytes, an OpenCL type for data that is only moved.
 // As integers, NaNs keep their bits and doubles need no support from the device.
 var bitsType = map[int]string{1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "uint4"}
 
 // asBits returns another reference to b's memory, as elements of its bitsType.
 func asBits[T cl.Element](b *cl.Buffer[T]) (cl.Memory, error) {
-	switch sizeOf[T]() {
+	switch raw.SizeOf[T]() {
 	case 1:
 		return cl.Reinterpret[uint8](b)
 	case 2:
@@ -129,8 +127,6 @@ func asBits[T cl.Element](b *cl.Buffer[T]) (cl.Memory, error) {
 }
 
 func define(name string, value int) cl.BuildOption { return cl.WithDefine(name, strconv.Itoa(value)) }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 // powerOfTwo returns the largest power of two that is at most n, kept within
 // low…high, which are powers of two themselves.

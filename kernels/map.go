@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -138,10 +140,10 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 		cl.WithFileName("expression"), cl.WithDefine("ELEMENT", typeName[T]()),
 		cl.WithDefine("EACH_SOURCE(X)", sourceList), cl.WithDefine("EACH_CONSTANT(X)", constantList),
 	}
-	settings, size := schedule.For(ctx, q.Device()), sizeOf[T]()
+	settings, size := schedule.For(ctx, q.Device()), raw.SizeOf[T]()
 	if settings.Kind(info.Kind == cl.CPU) == schedule.GPU {
 		return launch(ctx, q, source, c, group{max(settings.Int("map.group", 256), 1), 1}, func(g group, _ int) plan {
-			return plan{"map_packets", append(defines, define("PACKETS", 1)), ceilDiv(n, 16/size*g.size()), args}
+			return plan{"map_packets", append(defines, define("PACKETS", 1)), arith.CeilDiv(n, 16/size*g.size()), args}
 		})
 	}
 	block := powerOfTwo(settings.Int("map.block_bytes", 1<<18), 128, 1<<30) / size
@@ -149,7 +151,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	stream := mapStreams(settings, "map.stream_bytes", n*size) && !slices.ContainsFunc(src, func(b *cl.Buffer[T]) bool { return dst.Same(b) })
 	defines = append(defines, define("BLOCKS", 1), mapFlag("STREAM", stream))
 	return launch(ctx, q, source, c, group{1, 1}, func(g group, _ int) plan {
-		return plan{"map_blocks", defines, ceilDiv(n, block*g.size()), append(args, block)}
+		return plan{"map_blocks", defines, arith.CeilDiv(n, block*g.size()), append(args, block)}
 	})
 }
 

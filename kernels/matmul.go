@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -77,7 +79,7 @@ func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl
 
 	settings := schedule.For(ctx, q.Device())
 	p := &product[T]{
-		q: q, info: info, dst: dst, a: a, b: b, halves: sizeOf[Input]() == 2, m: m, k: k, n: n,
+		q: q, info: info, dst: dst, a: a, b: b, halves: raw.SizeOf[Input]() == 2, m: m, k: k, n: n,
 		run: powerOfTwo(settings.Int("matmul.run", 256), 32, 1<<16), config: c, settings: settings,
 	}
 	if c.variant == Tuned {
@@ -105,7 +107,7 @@ type matmulProgram struct {
 // each launches a kernel that has no use for work-groups, on at least so many work-items.
 func (p *product[T]) each(ctx context.Context, program matmulProgram, c config, kernel string, items int, args ...any) (*cl.Event, error) {
 	return launch(ctx, p.q, program.source, c, group{256, 1}, func(g group, _ int) plan {
-		return plan{kernel: kernel, defines: program.defines, groups: ceilDiv(items, g.size()), args: args}
+		return plan{kernel: kernel, defines: program.defines, groups: arith.CeilDiv(items, g.size()), args: args}
 	})
 }
 
@@ -150,12 +152,12 @@ func (p *product[T]) plain(ctx context.Context) (*cl.Event, error) {
 		return launch(ctx, p.q, matmulSource, p.config, group{16, 16}, func(g group, localMemory int) plan {
 			kernel, defines := "matmul_naive", p.defines(define("NAIVE", 1))
 			if p.config.variant == Local {
-				step := powerOfTwo(localMemory/((g.x+g.y)*sizeOf[T]()), 1, 16)
+				step := powerOfTwo(localMemory/((g.x+g.y)*raw.SizeOf[T]()), 1, 16)
 				kernel = "matmul_local"
 				defines = p.defines(define("LOCAL", 1), define("GROUP_X", g.x), define("GROUP_Y", g.y), define("STEP", step))
 			}
 			return plan{
-				kernel: kernel, defines: defines, groups: ceilDiv(p.m, g.y) * ceilDiv(p.n, g.x),
+				kernel: kernel, defines: defines, groups: arith.CeilDiv(p.m, g.y) * arith.CeilDiv(p.n, g.x),
 				args: []any{dst, p.a, p.b, p.m, p.k, p.n, first, depth},
 			}
 		})
@@ -167,7 +169,7 @@ func (p *product[T]) sliced(ctx context.Context) (event *cl.Event, err error) {
 	program := matmulProgram{matmulSource, p.defines(define("SLICES", 1))}
 	kernel, sources := "matmul_slices", []any{p.a, p.b}
 	for terms := p.k; ; {
-		parts, count := p.dst, ceilDiv(terms, p.run/2) // half runs, as there are several levels
+		parts, count := p.dst, arith.CeilDiv(terms, p.run/2) // half runs, as there are several levels
 		if count > 1 {
 			if parts, err = p.scratch(ctx, p.m*count*p.n); err != nil {
 				return nil, err

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -64,14 +66,14 @@ func (p *product[T]) packedDepth(step, termBytes, spare int) int {
 // blocked runs the CPU schedule.
 func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
 	const patchRows, patchCols, step = 6, 64, 4 // the widest patch that matmul_cpu.cl may choose
-	paddedM, paddedN := ceilDiv(p.m, patchRows)*patchRows, ceilDiv(p.n, patchCols)*patchCols
-	depth := p.packedDepth(step, max(paddedM, paddedN)*sizeOf[T](), 0)
-	a, err := p.scratch(ctx, paddedM*ceilDiv(depth, step)*step)
+	paddedM, paddedN := arith.CeilDiv(p.m, patchRows)*patchRows, arith.CeilDiv(p.n, patchCols)*patchCols
+	depth := p.packedDepth(step, max(paddedM, paddedN)*raw.SizeOf[T](), 0)
+	a, err := p.scratch(ctx, paddedM*arith.CeilDiv(depth, step)*step)
 	if err != nil {
 		return nil, err
 	}
 	defer a.Close()
-	b, err := p.scratch(ctx, paddedN*ceilDiv(depth, step)*step)
+	b, err := p.scratch(ctx, paddedN*arith.CeilDiv(depth, step)*step)
 	if err != nil {
 		return nil, err
 	}
@@ -79,28 +81,28 @@ func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
 
 	// Blocks are of about equal size, and enough to keep all cores busy to the end.
 	side := func(n, most, unit int) int {
-		return ceilDiv(ceilDiv(n, ceilDiv(n, min(max(most, unit), 1<<20))), unit) * unit
+		return arith.CeilDiv(arith.CeilDiv(n, arith.CeilDiv(n, min(max(most, unit), 1<<20))), unit) * unit
 	}
-	rows := side(p.m, p.settings.Int("matmul.block_rows", 768/sizeOf[T]()), patchRows)
+	rows := side(p.m, p.settings.Int("matmul.block_rows", 768/raw.SizeOf[T]()), patchRows)
 	cols := side(p.n, p.settings.Int("matmul.block_cols", 512), patchCols)
-	for cols > patchCols && ceilDiv(p.m, rows)*ceilDiv(p.n, cols) < 8*p.info.ComputeUnits {
+	for cols > patchCols && arith.CeilDiv(p.m, rows)*arith.CeilDiv(p.n, cols) < 8*p.info.ComputeUnits {
 		cols = side(p.n, cols/2, patchCols)
 	}
 
-	defines := p.defines(define("REAL_SIZE", sizeOf[T]()))
+	defines := p.defines(define("REAL_SIZE", raw.SizeOf[T]()))
 	each := func(c config, kernel string, items int, args ...any) (*cl.Event, error) {
 		return launch(ctx, p.q, matmulBlocks, c, group{1, 1}, func(g group, _ int) plan {
-			return plan{kernel: kernel, defines: defines, groups: ceilDiv(items, g.size()), args: args}
+			return plan{kernel: kernel, defines: defines, groups: arith.CeilDiv(items, g.size()), args: args}
 		})
 	}
 	return p.inSlabs(ctx, depth, func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
 		if _, err := each(config{}, "matmul_pack_rows", paddedM/patchRows, a, p.a, p.m, p.k, paddedM, first, depth); err != nil {
 			return nil, err
 		}
-		if _, err := each(config{}, "matmul_pack_cols", ceilDiv(depth, 16), b, p.b, p.n, paddedN, first, depth); err != nil {
+		if _, err := each(config{}, "matmul_pack_cols", arith.CeilDiv(depth, 16), b, p.b, p.n, paddedN, first, depth); err != nil {
 			return nil, err
 		}
-		return each(p.config, "matmul_blocks", ceilDiv(p.m, rows)*ceilDiv(p.n, cols),
+		return each(p.config, "matmul_blocks", arith.CeilDiv(p.m, rows)*arith.CeilDiv(p.n, cols),
 			dst, a, b, p.m, p.n, paddedM, paddedN, depth, rows, cols)
 	})
 }
@@ -126,9 +128,9 @@ func (t matmulTiling) stagedCols() int {
 // stepsFor returns how many steps so many terms are packed in.
 func (t matmulTiling) stepsFor(depth int) int {
 	if t.tensor {
-		return ceilDiv(depth, 2*t.step) * 2
+		return arith.CeilDiv(depth, 2*t.step) * 2
 	}
-	return ceilDiv(depth, t.step)
+	return arith.CeilDiv(depth, t.step)
 }
 
 func (t matmulTiling) localMemory() int {
@@ -138,13 +140,13 @@ func (t matmulTiling) localMemory() int {
 // floatTiling returns the layout that the settings ask for, or the largest part of
 // it that fits the local memory.
 func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTiling {
-	t := matmulTiling{group: g, size: sizeOf[T](), stages: 2, async: async}
+	t := matmulTiling{group: g, size: raw.SizeOf[T](), stages: 2, async: async}
 	lanes := 16 / t.size
 	rows, cols := 2*lanes, 8
 	if async {
 		rows, t.stages = 4*lanes, min(max(p.settings.Int("matmul.stages", 4), 2), 8)
 	}
-	if ceilDiv(p.m, rows*g.y)*ceilDiv(p.n, cols*g.x) < p.info.ComputeUnits {
+	if arith.CeilDiv(p.m, rows*g.y)*arith.CeilDiv(p.n, cols*g.x) < p.info.ComputeUnits {
 		rows, cols = rows/2, cols/2 // or some of the device would have nothing to do
 	}
 	rows = powerOfTwo(p.settings.Int("matmul.item_rows", rows), lanes, 16)
@@ -174,7 +176,7 @@ func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTil
 func (p *product[T]) tensorGroup() group {
 	warps := 4
 	// Wider tiles ask less of the cache, but there must be enough to keep the device evenly busy.
-	if p.n > 128 && ceilDiv(p.m, 128)*ceilDiv(p.n, 256) >= 3*p.info.ComputeUnits {
+	if p.n > 128 && arith.CeilDiv(p.m, 128)*arith.CeilDiv(p.n, 256) >= 3*p.info.ComputeUnits {
 		warps = 8
 	}
 	return group{32, powerOfTwo(p.settings.Int("matmul.warps", warps), 1, 8)}
@@ -257,7 +259,7 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 		return nil, fmt.Errorf("%w: a work-group of %v needs %d bytes of local memory, and %s has %d",
 			cl.ErrArgument, t.group, t.localMemory(), p.info.Name, p.info.LocalMemory)
 	}
-	down, across := ceilDiv(p.m, t.rows), ceilDiv(p.n, t.cols)
+	down, across := arith.CeilDiv(p.m, t.rows), arith.CeilDiv(p.n, t.cols)
 	if down*across > math.MaxInt32 {
 		return nil, fmt.Errorf("%w: work-groups of %v are too small for this product", cl.ErrArgument, t.group)
 	}
@@ -289,7 +291,7 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 		for i, f := range factors {
 			args := []any{packed[i], f.src, first, f.lines, f.lineStride, f.termStride, depth, steps, f.width, f.panels}
 			lineBytes, terms := f.panels*f.width*t.size, steps*t.step
-			items := ceilDiv(lineBytes, 256) * ceilDiv(terms, 16) * 256
+			items := arith.CeilDiv(lineBytes, 256) * arith.CeilDiv(terms, 16) * 256
 			if t.tensor {
 				items, args = lineBytes*terms/64, append(args, i)
 			}

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/arrays"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 //go:embed reduce.cl
@@ -81,10 +83,10 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 	var shares int
 	args := []any{a, b, n}
 	if r.inTiles {
-		shares = min(ceilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*min(r.settings.Int("reduce.groups", 48), 1<<12), 1))
+		shares = min(arith.CeilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*min(r.settings.Int("reduce.groups", 48), 1<<12), 1))
 	} else {
 		stretch := powerOfTwo(r.settings.Int("reduce.stretch", 1<<16), 256, 1<<30)
-		shares, args = ceilDiv(n, stretch), append(args, stretch)
+		shares, args = arith.CeilDiv(n, stretch), append(args, stretch)
 	}
 	partials, err := cl.Get[S](ctx, q.Device().Pool(), q, 2*shares) // each a value and what it has lost
 	if err != nil {
@@ -157,7 +159,7 @@ func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
 		cl.WithDefine("ELEMENT", element), cl.WithDefine("TERM", term), cl.WithDefine("RESULT", result), cl.WithDefine("NEUTRAL", neutral),
 	}
 	if arrays.IsFloat[T]() {
-		defines = append(defines, cl.WithDefine("BITS", bitsType[sizeOf[T]()]))
+		defines = append(defines, cl.WithDefine("BITS", bitsType[raw.SizeOf[T]()]))
 	}
 	return defines
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -34,7 +36,7 @@ type reading struct {
 // newReading checks the type and the options, and reads the settings
 // name.group and name.vectors.
 func newReading[T Number](ctx context.Context, q *cl.Queue, options []Option, name string, groupSize int) (reading, error) {
-	r := reading{q: q, info: q.Device().Info(), settings: schedule.For(ctx, q.Device()), group: group{1, 1}, size: sizeOf[T]()}
+	r := reading{q: q, info: q.Device().Info(), settings: schedule.For(ctx, q.Device()), group: group{1, 1}, size: raw.SizeOf[T]()}
 	err := checkType[T](r.info)
 	if err != nil {
 		return r, err
@@ -64,7 +66,7 @@ func (r reading) tile(g group) int { return g.size() * r.vectors * 16 / r.size }
 func (r reading) plan(kernel string, g group, shares int, defines []cl.BuildOption, args ...any) plan {
 	defines = append(slices.Clip(defines), define("ELEMENT_BYTES", r.size))
 	if !r.inTiles {
-		return plan{kernel, defines, ceilDiv(shares, g.size()), args}
+		return plan{kernel, defines, arith.CeilDiv(shares, g.size()), args}
 	}
 	defines = append(defines, define("GROUP_WIDTH", g.x), define("GROUP_HEIGHT", g.y), define("VECTORS", r.vectors))
 	return plan{kernel, defines, shares, args}

@@ -7,6 +7,8 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -71,7 +73,7 @@ func reverse[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 		return cl.Copy(q, dst, src)
 	}
 
-	r := reversal{length: length, body: n - n%length, split: n - n%chunk, n: n, size: sizeOf[T](), settings: schedule.For(ctx, q.Device())}
+	r := reversal{length: length, body: n - n%length, split: n - n%chunk, n: n, size: raw.SizeOf[T](), settings: schedule.For(ctx, q.Device())}
 	if r.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}
@@ -105,7 +107,7 @@ func (r reversal) plan(kernel, macro string, owned int, defines ...cl.BuildOptio
 	return plan{
 		kernel:  kernel,
 		defines: append(defines, cl.WithFileName("reverse.cl"), define(macro, 1), cl.WithDefine("ELEMENT", bitsType[r.size])),
-		groups:  ceilDiv(r.n, owned),
+		groups:  arith.CeilDiv(r.n, owned),
 		args:    []any{r.dst, r.src, r.length, math.MaxUint64 / uint64(r.length), r.body, r.split, r.n},
 	}
 }
@@ -135,7 +137,7 @@ func (r reversal) tiles(g group, localMemory int) plan {
 	if room == 0 {
 		return r.local(g, localMemory)
 	}
-	packets := max(min(r.settings.Int("reverse.packets", 2), room, 16), ceilDiv(2*spare, g.size()))
+	packets := max(min(r.settings.Int("reverse.packets", 2), room, 16), arith.CeilDiv(2*spare, g.size()))
 	tile := packets*g.size() - spare
 	p := r.plan("reverse_tiles", "TILES", tile*16/r.size,
 		define("GROUP_SIZE", g.size()), define("ITEM_PACKETS", packets), define("TILE_PACKETS", tile))

@@ -7,7 +7,9 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/arrays"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 var (
@@ -75,7 +77,7 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 }
 
 func scanDefines[T Number]() []cl.BuildOption {
-	element := bitsType[sizeOf[T]()] // only unsigned overflow is defined
+	element := bitsType[raw.SizeOf[T]()] // only unsigned overflow is defined
 	if arrays.IsFloat[T]() {
 		element = typeName[T]()
 	}
@@ -95,12 +97,12 @@ func scanHasPTX(ctx context.Context, r reading) bool { return r.q.Device().Inlin
 
 // scanSweep queues the kernels of scan_sweep.cl.
 func scanSweep[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T]) (*cl.Event, error) {
-	tiles := ceilDiv(src.Len(), r.tile(r.group))
+	tiles := arith.CeilDiv(src.Len(), r.tile(r.group))
 	// The kernel for leftovers may need more registers than a larger group could have.
 	if tiles == 1 || r.group.size() > 256 {
 		return scanLevel(ctx, r, dst, src)
 	}
-	board, err := cl.Get[uint64](ctx, r.q.Device().Pool(), r.q, 1+tiles+tiles*ceilDiv(r.size, 4))
+	board, err := cl.Get[uint64](ctx, r.q.Device().Pool(), r.q, 1+tiles+tiles*arith.CeilDiv(r.size, 4))
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +143,7 @@ func scanLevel[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T])
 		})
 	}
 
-	tiles := ceilDiv(src.Len(), tile)
+	tiles := arith.CeilDiv(src.Len(), tile)
 	if tiles == 1 {
 		return run("scan_tiles", 1, dst, src, src, src.Len()) // the first tile reads no total
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arrays"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -90,7 +91,7 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 	if err != nil {
 		return nil, err
 	}
-	s := sorting{q: q, info: info, settings: schedule.For(ctx, q.Device()), group: c.group, n: keys.Len(), keySize: sizeOf[K]()}
+	s := sorting{q: q, info: info, settings: schedule.For(ctx, q.Device()), group: c.group, n: keys.Len(), keySize: raw.SizeOf[K]()}
 	defer s.close()
 	isFloat := arrays.IsFloat[K]()
 	s.defines = []cl.BuildOption{
@@ -98,7 +99,7 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 		sortFlag("FLOAT", isFloat), sortFlag("SIGNED", !isFloat && K(0)-1 < 0),
 	}
 	if values != nil {
-		s.valueSize = sizeOf[V]()
+		s.valueSize = raw.SizeOf[V]()
 		s.defines = append(s.defines, cl.WithDefine("VALUE", bitsType[s.valueSize]))
 	}
 	byTiles := s.settings.Kind(info.Kind == cl.CPU) == schedule.GPU

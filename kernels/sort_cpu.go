@@ -5,6 +5,7 @@ import (
 	_ "embed"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 )
 
 //go:embed sort_cpu.cl
@@ -17,8 +18,8 @@ func (s *sorting) byStretches(ctx context.Context) (event *cl.Event, err error) 
 		most     = 256  // every stretch reads the counts of all
 	)
 	wanted := min(max(s.settings.Int("sort.stretches", 4*s.info.ComputeUnits), 1), most)
-	stretch := max(ceilDiv(s.n, wanted), shortest)
-	stretches := ceilDiv(s.n, stretch)
+	stretch := max(arith.CeilDiv(s.n, wanted), shortest)
+	stretches := arith.CeilDiv(s.n, stretch)
 
 	lineBytes := 64
 	if s.info.Kind == cl.GPU {
@@ -38,7 +39,7 @@ func (s *sorting) byStretches(ctx context.Context) (event *cl.Event, err error) 
 	if s.group != nil {
 		width = s.group.x
 	}
-	items := cl.Range1D(ceilDiv(stretches, width) * width).Group(width)
+	items := cl.Range1D(arith.CeilDiv(stretches, width) * width).Group(width)
 	for pass := range s.keySize {
 		if _, err = s.launch(ctx, program, "sort_count", items, counts, s.routes[0][pass], s.n, 8*pass, stretch); err != nil {
 			return nil, err

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 )
 
 //go:embed sort_gpu.cl
@@ -29,12 +30,12 @@ type sortTiling struct {
 
 // localBytes is what sort_scatter declares, with room for alignment.
 func (t sortTiling) localBytes(keySize, valueSize int) int {
-	teams, tile := ceilDiv(t.group, sortTeam), t.group*t.rows
+	teams, tile := arith.CeilDiv(t.group, sortTeam), t.group*t.rows
 	masks := 4 * teams * sortDigits
 	if t.ptx {
 		masks = 4 * teams
 	}
-	return max(masks, tile*keySize) + tile*valueSize + (2*teams+8)*sortDigits + 4*(t.group+ceilDiv(t.group, 16)) + 64
+	return max(masks, tile*keySize) + tile*valueSize + (2*teams+8)*sortDigits + 4*(t.group+arith.CeilDiv(t.group, 16)) + 64
 }
 
 // tiling returns the shape that the settings ask for, or the largest part of it
@@ -111,14 +112,14 @@ func sortLimits(program *cl.Program, size int) (largest int, localMemory int64) 
 
 // prepareTiles builds the program, and returns it with a function that queues one pass.
 func (s *sorting) prepareTiles(ctx context.Context, t sortTiling) (*cl.Program, func(pass int) (*cl.Event, error), error) {
-	tiles := ceilDiv(s.n, t.group*t.rows)
+	tiles := arith.CeilDiv(s.n, t.group*t.rows)
 	if tiles > math.MaxInt32 {
 		return nil, nil, fmt.Errorf("%w: work-groups of %d are too small for this array: it would take %d, past the limit of %d",
 			cl.ErrArgument, t.group, tiles, math.MaxInt32)
 	}
 	// Long batches shorten the scan, but there must be enough to fill the device.
 	batch := min(max(s.settings.Int("sort.batch", tiles/(16*max(s.info.ComputeUnits, 1))), 1), sortMaxBatch)
-	batches := ceilDiv(tiles, batch)
+	batches := arith.CeilDiv(tiles, batch)
 
 	program, err := s.build(ctx, "sort_gpu.cl", sortGPUSource,
 		define("GROUP_SIZE", t.group), define("TEAM_SIZE", min(t.group, sortTeam)), define("ROWS", t.rows),

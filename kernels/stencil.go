@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -70,7 +72,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 	planOf := func(kernel, macro string, owned int, defines ...cl.BuildOption) plan {
 		defines = append(defines, cl.WithFileName("stencil.cl"),
 			cl.WithDefine("ELEMENT", typeName[T]()), define(macro, 1), define("SEGMENT", segment))
-		return plan{kernel, defines, ceilDiv(n, owned), []any{dst, src, onDevice, len(weights), n, int(border)}}
+		return plan{kernel, defines, arith.CeilDiv(n, owned), []any{dst, src, onDevice, len(weights), n, int(border)}}
 	}
 	naive := func(g group, _ int) plan { return planOf("stencil_naive", "NAIVE", g.size()) }
 	switch {
@@ -90,7 +92,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		})
 	default:
 		return launch(ctx, q, stencilSource, c, group{max(settings.Int("stencil.group", 128), 1), 1}, func(g group, localMemory int) plan {
-			if (4*g.size()+segment)*sizeOf[T]() > localMemory {
+			if (4*g.size()+segment)*raw.SizeOf[T]() > localMemory {
 				return naive(g, localMemory)
 			}
 			return planOf("stencil_tiles", "TILES", 4*g.size(), define("GROUP_SIZE", g.size()))

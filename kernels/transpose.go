@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -60,7 +62,7 @@ func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buff
 		return cl.Copy(q, dst, src) // a row and a column are stored alike
 	}
 
-	t := transposition{rows: rows, cols: cols, size: sizeOf[T](), settings: schedule.For(ctx, q.Device())}
+	t := transposition{rows: rows, cols: cols, size: raw.SizeOf[T](), settings: schedule.For(ctx, q.Device())}
 	if t.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}
@@ -114,7 +116,7 @@ func (t transposition) plan(kernel, macro string, groups int, defines ...cl.Buil
 }
 
 func (t transposition) count(tileRows, tileCols int) int {
-	return ceilDiv(t.rows, tileRows) * ceilDiv(t.cols, tileCols)
+	return arith.CeilDiv(t.rows, tileRows) * arith.CeilDiv(t.cols, tileCols)
 }
 
 func (t transposition) naive(g group, _ int) plan {
@@ -132,7 +134,7 @@ func (t transposition) local(_ group, localMemory int) plan {
 func (t transposition) blocks(g group, _ int) plan {
 	blockRows := powerOfTwo(t.settings.Int("transpose.block_rows", 256), 16, 1<<16)
 	blockCols := powerOfTwo(t.settings.Int("transpose.block_cols", 64), 16, 1<<16)
-	p := t.plan("transpose_blocks", "BLOCKS", ceilDiv(t.count(blockRows, blockCols), g.size()),
+	p := t.plan("transpose_blocks", "BLOCKS", arith.CeilDiv(t.count(blockRows, blockCols), g.size()),
 		cl.WithDefine("ROW", bitsType[t.size]+"16"))
 	p.args = append(p.args, blockRows, blockCols)
 	return p
@@ -140,9 +142,9 @@ func (t transposition) blocks(g group, _ int) plan {
 
 func (t transposition) tiles(g group, localMemory int) plan {
 	s := t.tileShape(localMemory)
-	down, across := ceilDiv(t.rows+s.skew, s.rows), ceilDiv(t.cols, s.cols)
+	down, across := arith.CeilDiv(t.rows+s.skew, s.rows), arith.CeilDiv(t.cols, s.cols)
 	band := powerOfTwo(min(t.settings.Int("transpose.band", 1), across), 1, 1024)
-	p := t.plan("transpose_tiles", "TILES", down*ceilDiv(across, band)*band, define("BAND", band),
+	p := t.plan("transpose_tiles", "TILES", down*arith.CeilDiv(across, band)*band, define("BAND", band),
 		define("TILE_ROWS", s.rows), define("TILE_COLS", s.cols), define("GROUP_SIZE", g.size()),
 		cl.WithDefine("VECTOR", bitsType[s.lanes*t.size]), define("LANES", s.lanes),
 		define("SKEW", s.skew), define("OVERHANG", s.overhang), define("PITCH", s.pitch()))

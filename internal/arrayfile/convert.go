@@ -7,6 +7,7 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // As returns the array with elements of type t. Floats are rounded to nearest.
@@ -82,7 +83,7 @@ func convert[From plain](values []From, t Type) (any, error) {
 }
 
 func convertEach[From, To Element](values []From, t Type, one func(From) (To, bool)) ([]To, error) {
-	if err := hostmem.Check(float64(len(values)) * float64(sizeOf[To]())); err != nil {
+	if err := hostmem.Check(float64(len(values)) * float64(raw.SizeOf[To]())); err != nil {
 		return nil, fmt.Errorf("converting to %v: %w", t, err)
 	}
 	converted := make([]To, len(values))

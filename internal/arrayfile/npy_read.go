@@ -13,6 +13,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/arrays"
 	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // npyTypes are the types that are read, by NumPy's code.
@@ -72,7 +73,7 @@ func readNPY(ctx context.Context, r *bufio.Reader, size int64, options Options) 
 // that exist: those that are left in a file, or, if left is negative, that arrive.
 func readElements[T Element](ctx context.Context, r io.Reader, h NPYHeader, left int64) (any, error) {
 	n, _ := count(h.Shape)
-	promised := int64(n) * int64(sizeOf[T]())
+	promised := int64(n) * int64(raw.SizeOf[T]())
 	promise := fmt.Sprintf("the .npy header promises %s elements in %d bytes", shapeString(h.Shape), promised)
 	cutShort := func(held int64) error {
 		return fmt.Errorf("the file is cut short: %s, and %d follow it", promise, held)
@@ -90,14 +91,14 @@ func readElements[T Element](ctx context.Context, r io.Reader, h NPYHeader, left
 
 	pieceLength := n
 	if left < 0 {
-		pieceLength = 64 << 10 / sizeOf[T]()
+		pieceLength = 64 << 10 / raw.SizeOf[T]()
 	}
 	var pieces [][]T
 	for done := 0; done < n; done += pieceLength {
 		piece := make([]T, min(pieceLength, n-done))
-		got, err := io.ReadFull(r, bytesOf(piece))
+		got, err := io.ReadFull(r, raw.Bytes(piece))
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			err = cutShort(int64(done*sizeOf[T]() + got))
+			err = cutShort(int64(done*raw.SizeOf[T]() + got))
 		}
 		if err != nil {
 			return nil, err

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/x448/float16"
+
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // npyMagic opens every .npy file. The version and the header's length follow.
@@ -37,7 +38,7 @@ func WriteNPY[T Element](w io.Writer, shape []int, values []T) error {
 			piece = slices.Clone(piece)
 			swapBytes(piece)
 		}
-		if _, err := w.Write(bytesOf(piece)); err != nil {
+		if _, err := w.Write(raw.Bytes(piece)); err != nil {
 			return err
 		}
 	}
@@ -91,15 +92,8 @@ func count(shape []int) (n int, ok bool) {
 
 var hostIsBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
-func sizeOf[T Element]() int { return int(reflect.TypeFor[T]().Size()) }
-
-// bytesOf returns the memory of values.
-func bytesOf[T Element](values []T) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*sizeOf[T]())
-}
-
 func swapBytes[T Element](values []T) {
-	for element := range slices.Chunk(bytesOf(values), sizeOf[T]()) {
+	for element := range slices.Chunk(raw.Bytes(values), raw.SizeOf[T]()) {
 		slices.Reverse(element)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
@@ -150,7 +151,7 @@ func (l *listOf[T]) slice() any { return l.values }
 
 // reserve makes room for n numbers in all, so that the list need not copy itself to grow.
 func (l *listOf[T]) reserve(n int) error {
-	if err := hostmem.Check(float64(n) * float64(sizeOf[T]())); err != nil {
+	if err := hostmem.Check(float64(n) * float64(raw.SizeOf[T]())); err != nil {
 		return fmt.Errorf("a table of up to %d numbers: %w", n, err)
 	}
 	l.values = slices.Grow(l.values, n)
@@ -187,7 +188,7 @@ func newList(t Type) list {
 }
 
 func parseFloat[T float32 | float64](number string) (T, bool) {
-	v, err := strconv.ParseFloat(number, 8*sizeOf[T]())
+	v, err := strconv.ParseFloat(number, 8*raw.SizeOf[T]())
 	return T(v), err == nil
 }
 

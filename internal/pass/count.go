@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/graph"
 	"github.com/clkit-go/clkit/internal/levels"
 	"github.com/clkit-go/clkit/internal/sample"
@@ -60,9 +61,9 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 
 // count returns the counters of one launch: one set, or on a CPU one a work-item.
 func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, prefixes [2]uint32) ([]uint32, error) {
-	groups, sets := min(16*c.target.Info.ComputeUnits, target.CeilDiv(pixels, c.items)), 1
+	groups, sets := min(16*c.target.Info.ComputeUnits, arith.CeilDiv(pixels, c.items)), 1
 	if c.target.Kind == schedule.CPU {
-		groups = min(c.target.Info.ComputeUnits, 16, target.CeilDiv(pixels, 2*c.bins))
+		groups = min(c.target.Info.ComputeUnits, 16, arith.CeilDiv(pixels, 2*c.bins))
 		sets = groups
 	}
 	counts := make([]uint32, sets*2*c.bins)

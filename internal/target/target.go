@@ -80,6 +80,3 @@ func (t Target) Prelude() string {
 	}
 	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n", t.hasPTX, t.Border.Source(), commonSource, pixels)
 }
-
-// CeilDiv returns a ÷ b, rounded up.
-func CeilDiv(a, b int) int { return (a + b - 1) / b }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/codec"
 	"github.com/clkit-go/clkit/internal/codec/ifd"
 )
@@ -175,11 +176,11 @@ func (s *StackWriter) addCompressed(ctx context.Context, img *imageops.Image, me
 // writeDirectory writes a page's directory, which gap bytes of pixels will follow.
 // fields is told where those begin; the directory's length does not depend on that.
 func (s *StackWriter) writeDirectory(index int, gap uint64, fields func(end uint64) ifd.Tree) {
-	at := roundUp(s.written, 2)
-	end := roundUp(at+uint64(len(s.layout.Marshal(fields(0), 0, 0))), 16) // for programs that map samples into memory
+	at := arith.RoundUp(s.written, 2)
+	end := arith.RoundUp(at+uint64(len(s.layout.Marshal(fields(0), 0, 0))), 16) // for programs that map samples into memory
 	var next uint64
 	if index < len(s.shapes)-1 {
-		next = roundUp(end+gap, 2)
+		next = arith.RoundUp(end+gap, 2)
 	}
 	if !s.layout.Big && end+gap >= s.classicLimit {
 		s.err = cmp.Or(s.err, fmt.Errorf("%w: the metadata of later pages takes the TIFF file past the limit of 4 GB", codec.ErrLimit))
@@ -188,8 +189,6 @@ func (s *StackWriter) writeDirectory(index int, gap uint64, fields func(end uint
 	copy(padded[at-s.written:], s.layout.Marshal(fields(end), at, next))
 	s.write(padded)
 }
-
-func roundUp(n, multiple uint64) uint64 { return (n + multiple - 1) / multiple * multiple }
 
 func (s *StackWriter) writeParts(ctx context.Context, parts [][]byte) {
 	for _, part := range parts {
