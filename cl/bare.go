@@ -11,6 +11,9 @@ const argumentInfoFlag = "-cl-kernel-arg-info"
 // bareKernel matches the head of a kernel that has no parameters, up to its list of them.
 var bareKernel = regexp.MustCompile(`(\b(?:__)?kernel\b[^;{}]*?\bvoid\b[^;{}]*?\b\w+\s*)\(\s*(?:void\s*)?\)`)
 
+// comments matches comments, and as its group the strings in which they cannot begin.
+var comments = regexp.MustCompile(`("(?:[^"\\\n]|\\.)*")|//.*|/\*(?s:.*?)\*/`)
+
 // standIn is the parameter that such a kernel is lent.
 const standIn = "clkit_stand_in"
 
@@ -19,8 +22,9 @@ const standIn = "clkit_stand_in"
 // refuses. The signatures come from a second build, in which each has a parameter.
 // It returns nil if that is not the program's trouble.
 func (d *Device) compileBare(op string, r recipe, text, flags string) *compiled {
-	lent := bareKernel.ReplaceAllString(text, "$1(int "+standIn+")")
-	if lent == text {
+	uncommented := comments.ReplaceAllString(text, " $1")
+	lent := bareKernel.ReplaceAllString(uncommented, "$1(int "+standIn+")")
+	if lent == uncommented {
 		return nil
 	}
 	described, err := d.compileSource(op, r, lent, flags)

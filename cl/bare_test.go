@@ -21,7 +21,9 @@ func TestKernelsWithoutParameters(t *testing.T) {
 			return driver.Success
 		})
 		prog, err := dev.Build(ctx, fmt.Sprintf(`// in no cache: %d
-			kernel void none(void) {}
+			// This is no kernel, though its comment has the word.
+			void helper(void) { (void)"//"; }
+			kernel void none(void) { helper(); }
 			__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void empty() {}
 			kernel void set(global int *to, int value) { *to = value; }`, rand.Uint64()))
 		if restore(); err != nil {

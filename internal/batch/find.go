@@ -22,6 +22,7 @@ type input struct {
 // A finder turns arguments into inputs.
 type finder struct {
 	recursive bool
+	outPath   string
 	outDir    fs.FileInfo // nil while it does not exist
 
 	inputs  []input
@@ -91,6 +92,9 @@ func (f *finder) addFolder(ctx context.Context, folder, below string) error {
 }
 
 func (f *finder) isOutDir(info fs.FileInfo) bool {
+	if f.outDir == nil { // another shard may make it at any time
+		f.outDir, _ = os.Stat(f.outPath)
+	}
 	return f.outDir != nil && os.SameFile(info, f.outDir)
 }
 

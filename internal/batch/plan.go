@@ -84,8 +84,7 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 
 // find returns the images, and a plan that counts the rest.
 func (r Request) find(ctx context.Context) (images []*candidate, plan Plan, err error) {
-	f := finder{recursive: r.Recursive}
-	f.outDir, _ = os.Stat(r.OutDir)
+	f := finder{recursive: r.Recursive, outPath: r.OutDir}
 	for _, argument := range r.Inputs {
 		if err := f.addArgument(ctx, argument); err != nil {
 			return nil, plan, err

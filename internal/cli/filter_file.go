@@ -101,6 +101,7 @@ func (t *fileTask) filterPicture(ctx context.Context, waitForRunner func() (*pip
 	if err := trace.Do(ctx, "read", func() error { return t.reader.DecodeInto(ctx, src) }); err != nil {
 		return err
 	}
+	t.warnOfRange(src)
 	t.report.Seconds.Read = time.Since(t.begun).Seconds()
 	runner, dev, err := t.start(ctx, waitForRunner)
 	if err != nil {
@@ -167,7 +168,14 @@ func (t *fileTask) filterStack(ctx context.Context) error {
 	if err := stack.Check(job); err != nil {
 		return err
 	}
-	release, err := t.memory.Reserve(ctx, slices.Repeat([]imageops.Shape{t.reader.Shape(), t.shape}, stackPages)...)
+	held := slices.Repeat([]imageops.Shape{t.reader.Shape(), t.shape}, stackPages)
+	if t.job.project != stack.None {
+		const totalsInFloats = 2 // they are float64
+		unrounded := t.shape
+		unrounded.Depth = imageops.Float32
+		held = append(held, slices.Repeat([]imageops.Shape{unrounded}, stackPages+totalsInFloats)...)
+	}
+	release, err := t.memory.Reserve(ctx, held...)
 	if err != nil {
 		return err
 	}
@@ -242,6 +250,18 @@ func (t *fileTask) keptDepth(wanted imageops.Depth) imageops.Depth {
 		t.warn(fmt.Sprintf("%v cannot hold %v samples, so they are %s to %v; TIFF would keep them", t.format, wanted, loss, kept))
 	}
 	return kept
+}
+
+// warnOfRange catches --depth 8 or 16 for counts, such as signed or 32-bit
+// integers, when no stage brings them into 0…1.
+func (t *fileTask) warnOfRange(src *imageops.Image) {
+	samples, err := imageops.Samples[float32](src)
+	if err != nil || t.job.depth == 0 || t.job.depth == imageops.Float32 || stack.RemapsLevels(t.pipeline) {
+		return
+	}
+	if i := slices.IndexFunc(samples, func(v float32) bool { return v < -1 || v > 2 }); i >= 0 {
+		t.warn(fmt.Sprintf("samples such as %g are clamped to 0…1 for %v output; normalize or gain would bring them into range", samples[i], t.job.depth))
+	}
 }
 
 // warn passes on a warning, once however often it arises.

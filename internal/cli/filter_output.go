@@ -97,6 +97,13 @@ func (t *fileTask) saveSteps(ctx context.Context, dev device, in, out *imageops.
 		return err
 	}
 	steps := t.job.chain.Steps()
+	paths := make([]string, len(steps))
+	for i, step := range steps {
+		paths[i] = filepath.Join(t.job.steps, fmt.Sprintf("%02d-%s%s", i+1, step.Stage, t.extension))
+		if samePath(paths[i], t.in) {
+			return wrongCall("--steps would replace the input with the picture after %s: choose another folder", step.Stage)
+		}
+	}
 	for i, step := range steps {
 		img, p := out, t.job.configure(step.Pipeline, out.Depth)
 		if i < len(steps)-1 {
@@ -104,11 +111,10 @@ func (t *fileTask) saveSteps(ctx context.Context, dev device, in, out *imageops.
 				return fmt.Errorf("--steps: after %s: %w", step.Stage, err)
 			}
 		}
-		path := filepath.Join(t.job.steps, fmt.Sprintf("%02d-%s%s", i+1, step.Stage, t.extension))
-		if err := t.save(ctx, path, img, p); err != nil {
+		if err := t.save(ctx, paths[i], img, p); err != nil {
 			return err
 		}
-		t.report.Steps = append(t.report.Steps, path)
+		t.report.Steps = append(t.report.Steps, paths[i])
 	}
 	return nil
 }

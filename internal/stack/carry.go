@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"fmt"
+
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/codec"
@@ -18,10 +20,20 @@ func Carry(in *imageio.Reader, p *pipeline.Pipeline, format imageio.Format, warn
 	}
 	m, warn := in.Metadata(), once(warn)
 	if m = carryResolution(m, m.Description, change, warn); format != imageio.TIFF {
-		m.Description = ""
+		m = withoutDescription(m, m.Description, format, warn)
 	}
 	m.Description = describe.Alter(m.Description, 1, func(int) describe.Change { return change }, warn)
 	return m, nil
+}
+
+// withoutDescription is for a format that has none. The one that described the
+// file may have named the unit of the resolution.
+func withoutDescription(m imageio.Metadata, description string, format imageio.Format, warn func(string)) imageio.Metadata {
+	if describe.Calibrates(description) {
+		warn(fmt.Sprintf("%v cannot hold the microscope's calibration; TIFF would keep it", format))
+	}
+	m.Description = ""
+	return m
 }
 
 // carryResolution keeps the picture's physical size, if it has one. A photo's
@@ -55,16 +67,22 @@ func changeBy(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, error) 
 		return describe.Change{}, err
 	}
 	geometry, err := p.Geometry(in)
-	change := describe.Change{From: in, To: out, StepX: geometry.StepX, StepY: geometry.StepY}
+	return describe.Change{From: in, To: out, StepX: geometry.StepX, StepY: geometry.StepY, Levels: levelsAfterAll(p)}, err
+}
+
+func levelsAfterAll(p *pipeline.Pipeline) (worst describe.Levels) {
 	for _, step := range p.Steps() {
 		levels, known := levelsAfter[step.Stage]
 		if !known {
 			levels = describe.Remapped
 		}
-		change.Levels = max(change.Levels, levels)
+		worst = max(worst, levels)
 	}
-	return change, err
+	return worst
 }
+
+// RemapsLevels reports whether samples mean something else after p.
+func RemapsLevels(p *pipeline.Pipeline) bool { return levelsAfterAll(p) == describe.Remapped }
 
 // once returns a function that passes each message on to warn the first time, if warn is not nil.
 func once(warn func(string)) func(string) {

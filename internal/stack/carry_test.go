@@ -44,6 +44,13 @@ func TestCarry(t *testing.T) {
 			t.Errorf("%s: got %+v, %v and the warnings %q; want %+v", c.chain, got, err, warnings, c.want)
 		}
 	}
+
+	warning := ""
+	in := open(t, write(t, resolution(4, 4, imageio.NoUnit, microns), []*imageops.Image{page}))
+	got, err := stack.Carry(in, parse(t, "gauss"), imageio.PNG, func(message string) { warning = message })
+	if err != nil || got.Description != "" || !strings.Contains(warning, "PNG cannot hold the microscope's calibration") {
+		t.Errorf("for PNG: got %+v, %v and the warning %q", got, err, warning)
+	}
 }
 
 func TestFijiStack(t *testing.T) {

@@ -54,7 +54,7 @@ func (o *output) metadata(m imageio.Metadata) imageio.Metadata {
 	m = carryResolution(m, o.description, change, o.warn)
 	switch pages := o.In.Pages(); {
 	case o.Format != imageio.TIFF:
-		m.Description = ""
+		m = withoutDescription(m, o.description, o.Format, o.warn)
 	case o.pages == 0:
 		m.Description = describe.Alter(m.Description, pages, func(page int) describe.Change { return *o.changes[page] }, o.warn)
 		if o.Project != None {

@@ -59,10 +59,10 @@ func (p *plan) checkFormat() error {
 	case pages == 1 || p.Format == imageio.TIFF:
 		return nil
 	case p.Project == None:
-		return fmt.Errorf("%w: a stack of %d pages as %v, which holds one picture: write TIFF, or flatten it with --project max|mean",
+		return fmt.Errorf("%w: a stack of %d pages as %v, which is written with one picture: write TIFF, or flatten it with --project max|mean",
 			imageio.ErrUnsupported, pages, p.Format)
 	default:
-		return fmt.Errorf("%w: a projection with %d pages, one for each channel, frame or series, as %v, which holds one picture: write TIFF",
+		return fmt.Errorf("%w: a projection with %d pages, one for each channel, frame or series, as %v, which is written with one picture: write TIFF",
 			imageio.ErrUnsupported, pages, p.Format)
 	}
 }

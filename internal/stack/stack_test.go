@@ -164,7 +164,7 @@ func TestRefusals(t *testing.T) {
 		kind        error
 		cause       string
 	}{
-		{"", four, stack.None, imageio.ErrUnsupported, "4 pages as PNG, which holds one picture: write TIFF, or flatten it with --project"},
+		{"", four, stack.None, imageio.ErrUnsupported, "4 pages as PNG, which is written with one picture: write TIFF, or flatten it with --project"},
 		{"ImageJ=1\nchannels=2\nslices=2\n", four, stack.Max, imageio.ErrUnsupported, "a projection with 2 pages"},
 		{"", uneven, stack.Mean, imageops.ErrShape, "page 1 is 1×1 grey 8-bit and page 2 is 2×1"},
 	} {

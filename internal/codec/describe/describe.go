@@ -53,6 +53,11 @@ func edit(text string, warn func(string), change func(dialect) error) string {
 // belongs on the first alone.
 func OfWholeFile(text string) bool { return isImageJ(text) || isOME(text) }
 
+// Calibrates reports whether text gives a pixel's size, or the unit for it.
+func Calibrates(text string) bool {
+	return namesUnit(text) || isOME(text) && strings.Contains(text, "PhysicalSize")
+}
+
 // Fit makes text true of a new file, whose pages have these shapes from the one
 // that bears it on. There is at least one.
 func Fit(text string, shapes []imageops.Shape, warn func(string)) string {
