@@ -30,17 +30,17 @@ INLINE real bordered(__global const real *values, long i, long n, int border)
     return border == BORDER_ZERO && !inside(i, n) ? 0 : values[border_index(i, n, border)];
 }
 
-// A quad is 4 neighbouring reals. These move one at an address that is a
-// multiple of its size.
-typedef JOIN(ELEMENT, 4) quad;
+// A quad is 4 neighbouring reals (OpenCL C reserves that word itself). These move
+// one at an address that is a multiple of its size.
+typedef JOIN(ELEMENT, 4) real4;
 
 INLINE void load_quad(real *to, __global const real *at)
 {
-    quad q = *(__global const quad *)at;
+    real4 q = *(__global const real4 *)at;
     to[0] = q.x, to[1] = q.y, to[2] = q.z, to[3] = q.w;
 }
 
 INLINE void store_quad(__global real *at, const real *from)
 {
-    *(__global quad *)at = (quad)(from[0], from[1], from[2], from[3]);
+    *(__global real4 *)at = (real4)(from[0], from[1], from[2], from[3]);
 }

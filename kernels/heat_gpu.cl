@@ -20,7 +20,7 @@ __kernel void heat_runs(PARAMETERS, int steps, int halo)
     __local real edges[2][2][ITEMS];
     int item = ITEM_IN_GROUP, before = max(item - 1, 0), after = min(item + 1, ITEMS - 1);
     long x = (long)get_group_id(0) * (8 * ITEMS - 2 * halo) - halo + 8 * item;
-    bool in_quads = x >= 0 && x + 8 <= cols && ((size_t)dst | (size_t)src) % sizeof(quad) == 0;
+    bool in_quads = x >= 0 && x + 8 <= cols && ((size_t)dst | (size_t)src) % sizeof(real4) == 0;
 
     real u[8];
     if (in_quads)
@@ -153,9 +153,9 @@ __kernel void heat_strips(__global real *dst, __global const real *src,
     for (int batch = top - DEPTH; batch < bottom + DEPTH; batch += UNROLL) {
         UNROLLED(tick, UNROLL) {
             int y = batch + tick, now = tick % 2;
-            quad arrived = (quad)(ahead[0][0], ahead[0][1], ahead[0][2], ahead[0][3]);
+            real4 arrived = (real4)(ahead[0][0], ahead[0][1], ahead[0][2], ahead[0][3]);
             if (backwards)
-                arrived = (quad)(arrived.w, arrived.z, arrived.y, arrived.x);
+                arrived = (real4)(arrived.w, arrived.z, arrived.y, arrived.x);
             real south[4] = {arrived.x, arrived.y, arrived.z, arrived.w};
             UNROLLED(k, AHEAD - 1) UNROLLED(i, 4) ahead[k][i] = ahead[k + 1][i];
             read_row(ahead[AHEAD - 1], src + ROW_START(reader.row), columns);

@@ -11,10 +11,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// A statement, or two entries of a list, that only pairs need.
 #ifdef VALUE
-#define IF_PAIRS(...) __VA_ARGS__
+#define IF_PAIRS(statement) statement
+#define BOTH_IF_PAIRS(first, second) first, second,
 #else
-#define IF_PAIRS(...)
+#define IF_PAIRS(statement)
+#define BOTH_IF_PAIRS(first, second)
 #endif
 
 #define DIGITS 256

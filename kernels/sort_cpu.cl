@@ -23,7 +23,7 @@ __kernel void sort_count(__global ulong *restrict counts, __global const KEY *re
 // keys that count upwards, they fall into one set of the cache and evict each
 // other. So keys wait in a line for their digit, and leave a line at a time.
 __kernel void sort_scatter(__global KEY *restrict dst, __global const KEY *restrict src,
-                           IF_PAIRS(__global VALUE *restrict dst_values, __global const VALUE *restrict values,)
+                           BOTH_IF_PAIRS(__global VALUE *restrict dst_values, __global const VALUE *restrict values)
                            long n, int shift, __global const ulong *restrict counts, long stretch)
 {
     long mine = get_global_id(0), from = mine * stretch, to = min(from + stretch, n);

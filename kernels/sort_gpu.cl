@@ -201,7 +201,7 @@ GROUP_KERNEL void sort_scan(__global ulong *restrict batch_starts, __global cons
 
 // Writes the ordered tile, of which the first length elements are real.
 INLINE void write_runs(__global KEY *dst, __local const KEY *keys,
-                       IF_PAIRS(__global VALUE *dst_values, __local const VALUE *values,)
+                       BOTH_IF_PAIRS(__global VALUE *dst_values, __local const VALUE *values)
                        __local const long *moves, int shift, uint length, uint item)
 {
     EACH(row, ROWS) {
@@ -216,7 +216,7 @@ INLINE void write_runs(__global KEY *dst, __local const KEY *keys,
 }
 
 GROUP_KERNEL void sort_scatter(__global KEY *restrict dst, __global const KEY *restrict src,
-                               IF_PAIRS(__global VALUE *restrict dst_values, __global const VALUE *restrict values,)
+                               BOTH_IF_PAIRS(__global VALUE *restrict dst_values, __global const VALUE *restrict values)
                                long n, int shift, __global const ulong *restrict batch_starts,
                                __global const uint *restrict tile_starts, uint batch_tiles)
 {
@@ -297,7 +297,7 @@ GROUP_KERNEL void sort_scatter(__global KEY *restrict dst, __global const KEY *r
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (length == TILE) // a copy without the checks
-        write_runs(dst, tile.keys, IF_PAIRS(dst_values, tile_values,) moves, shift, TILE, item);
+        write_runs(dst, tile.keys, BOTH_IF_PAIRS(dst_values, tile_values) moves, shift, TILE, item);
     else
-        write_runs(dst, tile.keys, IF_PAIRS(dst_values, tile_values,) moves, shift, length, item);
+        write_runs(dst, tile.keys, BOTH_IF_PAIRS(dst_values, tile_values) moves, shift, length, item);
 }

@@ -248,6 +248,7 @@ func TestSortMoreThan2To32Elements(t *testing.T) {
 
 func TestSortRefusesBadArguments(t *testing.T) {
 	dev := cltest.Device(t)
+	cltest.NeedGroup(t, dev, 33)
 	ctx, q := schedule.Force(t.Context(), schedule.GPU), dev.Queue()
 	alloc := func(n int) *cl.Buffer[int32] { return cltest.Guarded[int32](t, q, n) }
 	a, b, c, d, short, whole := alloc(2048), alloc(2048), alloc(2048), alloc(2048), alloc(5), alloc(3072)

@@ -46,11 +46,11 @@ __kernel void stencil_naive(PARAMETERS)
 
 __kernel void stencil_tiles(PARAMETERS)
 {
-    __local quad quads[(TILE + SEGMENT) / 4];
+    __local real4 quads[(TILE + SEGMENT) / 4];
     __local real *tile = (__local real *)quads;
     int item = ITEM_IN_GROUP;
     long first = (long)get_group_id(0) * TILE;
-    quad total = 0;
+    real4 total = 0;
 
     for (long tap = 0; tap < taps; tap += SEGMENT) {
         int count = min(taps - tap, (long)SEGMENT), needed = TILE + count - 1;
@@ -71,17 +71,17 @@ __kernel void stencil_tiles(PARAMETERS)
         barrier(CLK_LOCAL_MEM_FENCE);
 
         __global const real *w = weights + tap;
-        quad sum = 0, low = quads[item];
+        real4 sum = 0, low = quads[item];
         for (int k = 0; k < count; k += 4) {
             // A weight of 0 could not stand for a tap that is missing: 0 * Inf is NaN.
-            quad high = quads[item + k / 4 + 1];
+            real4 high = quads[item + k / 4 + 1];
             sum += w[k] * low;
             if (k + 1 < count)
-                sum += w[k + 1] * (quad)(low.y, low.z, low.w, high.x);
+                sum += w[k + 1] * (real4)(low.y, low.z, low.w, high.x);
             if (k + 2 < count)
-                sum += w[k + 2] * (quad)(low.z, low.w, high.x, high.y);
+                sum += w[k + 2] * (real4)(low.z, low.w, high.x, high.y);
             if (k + 3 < count)
-                sum += w[k + 3] * (quad)(low.w, high.x, high.y, high.z);
+                sum += w[k + 3] * (real4)(low.w, high.x, high.y, high.z);
             low = high;
         }
         total += sum;
@@ -90,7 +90,7 @@ __kernel void stencil_tiles(PARAMETERS)
 
     long i = first + 4 * item;
     real result[4] = {total.x, total.y, total.z, total.w};
-    if (i + 4 <= n && !kept(i, taps, n, border) && !kept(i + 3, taps, n, border) && (size_t)dst % sizeof(quad) == 0)
+    if (i + 4 <= n && !kept(i, taps, n, border) && !kept(i + 3, taps, n, border) && (size_t)dst % sizeof(real4) == 0)
         store_quad(dst + i, result);
     else
         UNROLLED(k, 4) if (i + k < n) dst[i + k] = kept(i + k, taps, n, border) ? src[i + k] : result[k];

@@ -29,10 +29,10 @@ GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *
         UNROLLED(c, CHANNELS) pixel[c] = next[c];
         load_pixels(next, src, x, first + k + 1);
         if (WEIGHTS_COLOUR) weight_by_alpha(pixel);
-        UNROLLED(quad, OUTPUTS / 4) {
+        UNROLLED(n, OUTPUTS / 4) {
             const float4 four = *weights++;
             const float w[4] = {four.x, four.y, four.z, four.w};
-            UNROLLED(j, 4) if (w[j] == w[j]) UNROLLED(c, CHANNELS) sums[4 * quad + j][c] += w[j] * pixel[c];
+            UNROLLED(j, 4) if (w[j] == w[j]) UNROLLED(c, CHANNELS) sums[4 * n + j][c] += w[j] * pixel[c];
         }
     }
     if (UNWEIGHTS_COLOUR) UNROLLED(j, OUTPUTS) unweight(sums[j]);
