@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -67,8 +68,8 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 			return nil, err
 		}
 		defer first.Close()
-		if _, err := first.WriteAsync(q, 0, bins.First); err != nil {
-			return nil, err
+		if _, err := first.WriteAsync(q, 0, bins.First); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(err, ctx.Err())
 		}
 		edges = first
 	}
