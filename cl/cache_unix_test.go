@@ -66,7 +66,8 @@ func TestManyFirstRunsShareACache(t *testing.T) {
 	}
 	children.Wait()
 	// The last to write may have been on its first build, which one more makes up for.
-	if !buildsFromDisk(t, nil) && !buildsFromDisk(t, nil) {
+	buildsFromDisk(t, nil)
+	if !buildsFromDisk(t, nil) {
 		t.Error("the program is not in the cache")
 	}
 	if files := must(os.ReadDir(dir))(t); len(files) != 1 {
@@ -77,14 +78,15 @@ func TestManyFirstRunsShareACache(t *testing.T) {
 func TestWithoutAHomeToWriteIn(t *testing.T) {
 	if os.Getenv("CLKIT_TEST_CHILD") != "" {
 		t.Setenv("CLKIT_CACHE_DIR", "")
-		if buildsFromDisk(t, nil) || buildsFromDisk(t, nil) {
-			t.Error("the program came from a cache that cannot exist")
+		for range 3 { // enough for any driver's binary to be kept
+			if buildsFromDisk(t, nil) {
+				t.Error("the program came from a cache that cannot exist")
+			}
 		}
 		return
 	}
 	// Root can write anywhere, so its child is another user, who must reach the program.
-	dir := must(os.MkdirTemp("", "clkit-home-"))(t)
-	defer os.RemoveAll(dir)
+	dir := t.TempDir()
 	self, home, scratch := filepath.Join(dir, "test"), filepath.Join(dir, "home"), filepath.Join(dir, "scratch")
 	copyProgram(t, self)
 	check(t, steps(
@@ -92,6 +94,7 @@ func TestWithoutAHomeToWriteIn(t *testing.T) {
 		func() error { return os.Mkdir(scratch, 0o700) },
 		func() error { return os.Chmod(scratch, 0o777) },
 		func() error { return os.Chmod(dir, 0o755) },
+		func() error { return os.Chmod(filepath.Dir(dir), 0o755) }, // also the test's own
 	))
 	homes := []string{home}
 	if cltest.Full() {
