@@ -29,7 +29,7 @@ typedef RESULT result;
 // NaN wins. Equal values have the same bits, but for the sign of a zero.
 #define AS(type, lanes) JOIN(as_, JOIN(type, lanes))
 #define COMBINE(a, b, lanes) \
-    ((a) == (b) ? AS(TERM, lanes)(AS(BITS, lanes)(a) TIE AS(BITS, lanes)(b)) : ((a) BEATS (b)) | ((a) != (a)) ? (a) : (b))
+    ((a) == (b) ? AS(TERM, lanes)(AS(BITS, lanes)(a) TIE AS(BITS, lanes)(b)) : (((a) BEATS (b)) | ((a) != (a))) ? (a) : (b))
 #else
 #define COMBINE(a, b, lanes) ((a) BEATS (b) ? (a) : (b))
 #endif

@@ -138,6 +138,7 @@ func unusualForms() []form {
 }
 
 func TestTransposeGroupsAndSettings(t *testing.T) {
+	cltest.NeedGroup(t, cltest.Device(t), 7*3)
 	for _, f := range unusualForms() {
 		check[float32](t, cltest.Device(t), f, oddShapes)
 	}
