@@ -70,6 +70,12 @@ func Check(path string) error {
 	return about(path, err)
 }
 
+// InPlace reports whether path is a device, a pipe or an open descriptor, which [Write] does not replace.
+func InPlace(path string) bool {
+	to, err := locate(path)
+	return err == nil && to.inPlace
+}
+
 func writeInPlace(ctx context.Context, path string, to destination, produce func(io.Writer) error) error {
 	flags := os.O_WRONLY
 	if to.existing.Mode().IsRegular() {

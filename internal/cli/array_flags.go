@@ -137,7 +137,7 @@ func (job *arrayJob) draws() bool {
 }
 
 func (job *arrayJob) parseFormat(c *cli.Context) error {
-	if !c.IsSet("format") && job.out == standardStream {
+	if !c.IsSet("format") && isBareStream(job.out) {
 		return nil
 	}
 	job.format = strings.ToLower(strings.TrimPrefix(cmp.Or(c.String("format"), filepath.Ext(job.out)), "."))

@@ -151,7 +151,7 @@ func TestAnInterruptEndsTheWaitForInput(t *testing.T) {
 var loudCommands = []string{
 	"filter in.png - --format ppm --chain invert --device host",
 	"filter stack.pgm - --format tif --chain invert --device host",
-	"filter in.png /dev/stdout --format ppm --chain invert --device host",
+	"filter in.png /dev/stdout --chain invert --device host",
 	"transpose in.csv - --device host --trace out/t.json",
 	"terrain - --format r16 --n 8 --device host",
 }
@@ -208,16 +208,19 @@ func TestAFileThatCannotBeFinishedLeavesTheOldOne(t *testing.T) {
 	each(t, lines, func(tr *trial, _ int) { tr.wantFailureOfRun("file too large") })
 }
 
+func TestADeviceNeedsNoFormat(t *testing.T) {
+	lines := []string{"filter in.png /dev/full --chain invert --device host", "sort in.csv /dev/full --device host", "terrain /dev/full --n 2 --device host"}
+	each(t, lines, func(tr *trial, _ int) { tr.wantFailureOfRun("write /dev/full: no space left on device") })
+}
+
 func TestEndlessInputIsRefused(t *testing.T) {
 	lines := []string{"filter in.png out/old.png --chain conv:file=/dev/zero --device host", "run /dev/zero"}
 	if cltest.Full() {
-		for feed, command := range map[string]string{
-			"yes 1": "sort pipe out/old.csv",
-			`printf 'II*\0\377\377\377\377'; cat /dev/zero`: "filter pipe out/old.png --chain invert",
-			"true": "filter in.png out/old.png --chain resize:32000:32000",
-		} {
-			lines = append(lines, fmt.Sprintf("(%s) 1<>pipe >pipe 2>&- & ulimit -d 500000; exec clkit %s --device host", feed, command))
-		}
+		const capped = "ulimit -d 500000; exec clkit --device host "
+		lines = append(lines,
+			"yes 1 >pipe 2>&- & "+capped+"sort pipe out/old.csv",
+			`(printf 'II*\0\377\377\377\377'; cat /dev/zero) >pipe 2>&- & `+capped+"filter pipe out/old.png --chain invert",
+			capped+"filter in.png out/old.png --chain resize:32000:32000")
 	}
 	each(t, lines, func(tr *trial, _ int) { tr.wantFailureOfRun("the limit of") })
 }

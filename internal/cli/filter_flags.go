@@ -210,7 +210,7 @@ func (job *filterJob) parseFormat(c *cli.Context) error {
 	case c.IsSet("format"):
 		job.extension = "." + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(c.String("format"))), ".")
 		job.batch.Extension = job.extension
-	case job.out == standardStream || job.batch.OutDir != "":
+	case isBareStream(job.out) || job.batch.OutDir != "":
 		return nil
 	default:
 		if _, err := imageio.FormatOf(job.out); err != nil && filepath.Ext(job.out) == "" {

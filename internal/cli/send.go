@@ -9,9 +9,20 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 
+	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/hostmem"
 )
+
+// isBareStream reports whether an output is "-", or a device or a pipe whose name
+// tells no format, such as /dev/null and the shell's >(…).
+func isBareStream(path string) bool {
+	if path == standardStream {
+		return true
+	}
+	return filepath.Ext(path) == "" && atomicfile.InPlace(path)
+}
 
 // sendWhole keeps an output in memory until it is whole, and then sends it.
 func sendWhole(ctx context.Context, stdout io.Writer, produce func(io.Writer) error) error {

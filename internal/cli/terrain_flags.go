@@ -95,7 +95,7 @@ func (job *terrainJob) parseOutputs(c *cli.Context) (err error) {
 	job.format = strings.ToLower(cmp.Or(c.String("format"), strings.TrimPrefix(filepath.Ext(job.out), ".")))
 	if job.format == "tif" {
 		job.format = "tiff"
-	} else if job.format == "" && job.out == standardStream {
+	} else if job.format == "" && isBareStream(job.out) {
 		job.format = "png"
 	}
 	held, known := terrainDepths[job.format]
