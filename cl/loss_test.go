@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -114,10 +115,11 @@ func TestFailureCrossesToAQueueThatWaited(t *testing.T) {
 	wantError(t, err, nil, "fill: failed on the device")
 }
 
-// A kernel's bad address kills a context on a GPU, and the process on a CPU.
+// A kernel's bad address kills a context on a GPU, and the process on a CPU. The
+// driver logs the fault, and may disturb the card's other users, so it is asked for by name.
 func TestRealFaultLosesTheDevice(t *testing.T) {
-	if info := cltest.Device(t).Info(); !cltest.Full() || info.Kind != cl.GPU || info.UnifiedMemory {
-		t.Skip("this needs CLKIT_TEST_FULL=1 and a discrete GPU")
+	if info := cltest.Device(t).Info(); os.Getenv("CLKIT_TEST_FAULT") != "1" || info.Kind != cl.GPU || info.UnifiedMemory {
+		t.Skip("this needs CLKIT_TEST_FAULT=1 and a discrete GPU")
 	}
 	t.Logf("%s", inChild(t, func() {
 		dev := ownDevice(t)
