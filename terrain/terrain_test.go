@@ -128,6 +128,7 @@ func TestBadParameters(t *testing.T) {
 	for _, c := range []variant{
 		{"n must", 0, nil},
 		{"n must", 16, nil},
+		{"unknown algorithm", 4, []Option{WithAlgorithm(2)}},
 		{"roughness", 4, []Option{WithRoughness(nan)}},
 		{"roughness", 4, []Option{WithRoughness(1.01)}},
 		{"amplitude", 4, []Option{WithAmplitude(-1)}},
