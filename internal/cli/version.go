@@ -21,7 +21,7 @@ func versionCommand(con *console) *cli.Command {
 		Usage:     "name this build; --version does the same",
 		UsageText: "clkit version [FLAGS]",
 		Description: help("Prints the version, the commit, the Go version, the platform, and whether OpenCL\nis built in.",
-			"clkit --version", "clkit --version --json"),
+			"clkit version", "clkit --version --json"),
 		Action: con.version,
 	}
 }
