@@ -35,10 +35,12 @@ test: test-deps
 test-deps:
 	@scripts/install-test-deps
 
-# The binding under the race detector, which needs cgo and so a C compiler.
+# The binding, and many goroutines on one pipeline, under the race detector. That needs
+# cgo and so a C compiler.
 race:
 	@scripts/install-test-deps --race
 	CGO_ENABLED=1 go test -vet=off -race ./cl
+	CGO_ENABLED=1 go test -vet=off -race -run Goroutines ./internal/faulttest
 
 # Each fuzz target for FUZZTIME. PACKAGES=./internal/codec/... runs fewer.
 fuzz:

@@ -13,6 +13,8 @@ import (
 	"github.com/clkit-go/clkit/internal/cli"
 )
 
+const noticesName = "THIRD-PARTY-LICENSES"
+
 // extras is what goes with the program, in archives and packages alike.
 type extras struct {
 	licence, manualPage []byte
@@ -50,7 +52,7 @@ func readFile(name string) (file, error) {
 func (b *build) archiveFiles(e extras) tree {
 	files := maps.Clone(e.documents)
 	files["LICENSE"] = file{content: e.licence}
-	files["THIRD-PARTY-LICENSES"] = file{content: []byte(b.notices)}
+	files[noticesName] = file{content: []byte(b.notices)}
 	for shell, script := range e.completions {
 		files["completions/clkit."+shell] = file{content: script}
 	}

@@ -50,7 +50,8 @@ func (b *build) debianFiles(e extras) tree {
 	files := tree{
 		"usr/bin/clkit":                 {content: b.program, executable: true},
 		"usr/share/man/man1/clkit.1.gz": {content: gzipped(e.manualPage)},
-		documents + "/copyright":        {content: fmt.Appendf(nil, "%s\n%s", e.licence, b.notices)},
+		documents + "/copyright":        {content: fmt.Appendf(nil, "%s\nThe terms of the code that is linked in are in %s, in this folder.\n", e.licence, noticesName)},
+		documents + "/" + noticesName:   {content: []byte(b.notices)},
 		documents + "/changelog.gz": {content: gzipped(fmt.Appendf(nil, changelog,
 			debianVersion(b.version), b.version, b.maintainer, b.date.Format(time.RFC1123Z)))},
 	}
