@@ -94,7 +94,10 @@ func newSubdivision(s *lab.Session, n int, triangleEdge bool) subdivision {
 
 func (p subdivision) inPlace() {
 	s, program := p.s, p.s.Program()
-	p.Measure(lab.Variant{Name: terrainInPlace, Kernel: "edges_in_place", Group: terrainGroup, Steps: func(edges *lab.Kernel) (last *cl.Event, err error) {
+	// The lab excuses only the variant's own kernel for a group that is too large.
+	fits := terrainGroup.Count() <= lab.Must(program.Kernel("centres_in_place")).MaxGroupSize
+	lacks := lacking(fmt.Sprint("work-groups of ", terrainGroup.Count()), fits)
+	p.Measure(lab.Variant{Name: terrainInPlace, Kernel: "edges_in_place", Group: terrainGroup, Lacks: lacks, Steps: func(edges *lab.Kernel) (last *cl.Event, err error) {
 		lab.Must(program.Launch(s.Queue, "corners_in_place", cl.Range1D(4), p.dst, p.corners, 1<<p.n))
 		for number := 1; number <= p.n && err == nil; number++ {
 			args := append([]any{p.dst, 1 << (p.n - number)}, terrainLevel(number, p.triangleEdge)...)
