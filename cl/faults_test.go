@@ -141,6 +141,10 @@ func TestEveryFunctionFailsInTurn(t *testing.T) {
 	faults := faulttest.Install(t)
 	t.Run("discovery", func(t *testing.T) {
 		defer cl.ForgetDevices()
+		cl.ForgetDevices()
+		if slices.ContainsFunc(must(cl.Devices())(t), func(other cl.Info) bool { return other.Platform != info.Platform }) {
+			t.Skip("with two drivers, one that fails is passed over and the call succeeds")
+		}
 		faults.FailEachCall(t, driver.InvalidOperation, func() error {
 			cl.ForgetDevices()
 			return errorOf(cl.Devices())

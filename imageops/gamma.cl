@@ -11,13 +11,13 @@
 // A CPU driver's own functions take several times as long as these series.
 
 // log2(v) for v > 0. With v = m * 2^e and m near 1, the rest is 2 artanh(s) / ln 2
-// for s = (m - 1) / (m + 1). Infinity is left to the caller.
+// for s = (m - 1) / (m + 1).
 INLINE real gamma_log2(real v) {
     const integer denormal = v < 0x1p-126f, bits = as_integer(denormal ? v * 0x1p24f : v);
     const integer e = (bits - 0x3f3504f3) >> 23; // the bits of the root of 1/2
     const real m = as_real(bits - e * 0x800000), s = (m - 1.0f) / (m + 1.0f), z = s * s;
     const real series = 2.88539008f + z * (0.961796694f + z * (0.577078016f + z * (0.412198583f + z * 0.320598898f)));
-    return (as_real(e - (denormal & 24) + 0x4b400000) - 0x1.8p23f) + s * series;
+    return v < INFINITY ? (as_real(e - (denormal & 24) + 0x4b400000) - 0x1.8p23f) + s * series : v;
 }
 
 // 2^t, as 2^n for the nearest whole n times Taylor's series for the rest. Two
@@ -33,5 +33,5 @@ INLINE real gamma_exp2(real t) {
 #endif
 
 static inline real stage_gamma(real v, float exponent) {
-    return v > 0.0f ? (v < INFINITY ? gamma_exp2(gamma_log2(v) * exponent) : v) : (real)0.0f;
+    return v > 0.0f ? gamma_exp2(gamma_log2(v) * exponent) : (real)0.0f;
 }

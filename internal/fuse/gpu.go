@@ -208,7 +208,9 @@ func (s *gpuSchedule) writeSetup(c *code) {
 			aligned += fmt.Sprintf(" && runs_are_aligned(src%d, COLUMNS)", src.index)
 		}
 	}
-	c.line("const bool aligned = %s;", aligned)
+	if s.interior > 0 {
+		c.line("const bool aligned = %s;", aligned)
+	}
 	for _, ld := range s.loads {
 		c.line("uint %s[AHEAD][%d] = {{0}};", ld.name, s.words(ld.channels, ld.depth.Size()))
 		c.block("UNROLLED(step, AHEAD)", func() {
