@@ -103,7 +103,7 @@ func parseOnly(ctx context.Context, args []string) error {
 }
 
 // runnable reports whether a line is whole, stays in its folder and needs no device.
-// TestRunManual runs the sessions of "clkit run"; measuring takes minutes.
+// TestRunManual runs the transcripts of "clkit run"; measuring takes minutes.
 func runnable(line docs.Line) bool {
 	elsewhere := regexp.MustCompile(`^[/~]|\.\.|\$|^--device`)
 	return line.Alone && !slices.ContainsFunc(line.Calls, func(call docs.Call) bool {

@@ -11,30 +11,30 @@ import (
 	"testing"
 )
 
-// TestRunManual runs each session in the manual, in the folder of the example kernels.
+// TestRunManual runs each transcript in the manual, in the folder of the example kernels.
 func TestRunManual(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/run.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	sessions := regexp.MustCompile("(?s)```console\n\\$ clkit (run (\\S+).*?)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(manual), "\r", ""), -1)
-	if len(sessions) < 4 {
-		t.Fatalf("found only %d sessions", len(sessions))
+	transcripts := regexp.MustCompile("(?s)```console\n\\$ clkit (run (\\S+).*?)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(manual), "\r", ""), -1)
+	if len(transcripts) < 4 {
+		t.Fatalf("found only %d transcripts", len(transcripts))
 	}
 	cache := t.TempDir()
-	for _, session := range sessions {
-		t.Run(session[2], func(t *testing.T) {
+	for _, transcript := range transcripts {
+		t.Run(transcript[2], func(t *testing.T) {
 			t.Parallel()
 			var stderr strings.Builder
-			command := exec.CommandContext(t.Context(), "clkit", strings.Fields(session[1])...)
+			command := exec.CommandContext(t.Context(), "clkit", strings.Fields(transcript[1])...)
 			command.Dir, command.Stderr, command.Env = "../../examples/kernels", &stderr, append(os.Environ(), "CLKIT_CACHE_DIR="+cache)
 			stdout, err := command.Output()
 			got := string(stdout)
-			if session[2] == "hello.cl" { // work-items print in any order
+			if transcript[2] == "hello.cl" { // work-items print in any order
 				got = strings.Join(slices.Sorted(strings.Lines(got)), "")
 			}
-			if err != nil || got != session[3] {
-				t.Errorf("got %v and\n%s%swant\n%s", err, got, &stderr, session[3])
+			if err != nil || got != transcript[3] {
+				t.Errorf("got %v and\n%s%swant\n%s", err, got, &stderr, transcript[3])
 			}
 		})
 	}
