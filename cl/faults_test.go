@@ -138,11 +138,12 @@ func TestEveryFunctionFailsInTurn(t *testing.T) {
 	check(t, cltest.Device(t).Queue().Finish(t.Context()))
 	t.Setenv("CLKIT_WAIT", "block")
 	cacheScale(t)
+	severalDrivers := slices.ContainsFunc(must(cl.Devices())(t), func(other cl.Info) bool { return other.Platform != info.Platform })
+	discovery := []string{"clGetPlatformIDs", "clGetPlatformInfo", "clGetDeviceIDs", "clGetDeviceInfo"}
 	faults := faulttest.Install(t)
 	t.Run("discovery", func(t *testing.T) {
 		defer cl.ForgetDevices()
-		cl.ForgetDevices()
-		if slices.ContainsFunc(must(cl.Devices())(t), func(other cl.Info) bool { return other.Platform != info.Platform }) {
+		if severalDrivers {
 			t.Skip("with two drivers, one that fails is passed over and the call succeeds")
 		}
 		faults.FailEachCall(t, driver.InvalidOperation, func() error {
@@ -164,7 +165,7 @@ func TestEveryFunctionFailsInTurn(t *testing.T) {
 	})
 	missed := slices.DeleteFunc(faults.Unreached(), func(name string) bool {
 		return !info.Images && (strings.Contains(name, "Image") || strings.Contains(name, "Sampler")) ||
-			info.Kind == cl.Emulator && name == "clCreateProgramWithBinary"
+			info.Kind == cl.Emulator && name == "clCreateProgramWithBinary" || severalDrivers && slices.Contains(discovery, name)
 	})
 	if len(missed) > 0 {
 		t.Errorf("no scenario calls %v", missed)
