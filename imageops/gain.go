@@ -30,7 +30,15 @@ func gainOp(by, offset float32) *graph.Op {
 	return &graph.Op{
 		Func:     graph.Func{Name: "stage_gain", Source: gainSource},
 		Args:     []float32{by, offset},
-		Row:      eachSample(func(v float32) float32 { return fma(v, by, offset) }),
+		Row:      func(dst []float32, in [][]float32) { gainRow(dst, in[0], by, offset) },
 		Rounding: graph.Rounding{Gain: math.Abs(float64(by))},
+	}
+}
+
+// gainRow is a loop of its own since other stages end with a gain, and
+// eachSample's call for each sample would cost more than the arithmetic.
+func gainRow(dst, src []float32, by, offset float32) {
+	for x, v := range src[:len(dst)] {
+		dst[x] = fma(v, by, offset)
 	}
 }
