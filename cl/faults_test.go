@@ -80,8 +80,8 @@ func useImages(ctx context.Context, q *cl.Queue) error {
 		func() (err error) { image, err = cl.NewImage[float32](ctx, dev, 1, 1, 4); return err },
 		func() (err error) { buffer, err = cl.Alloc[float32](ctx, dev, 4); return err },
 		func() error { return image.Write(ctx, q, []float32{1, 2, 3, 4}) },
-		func() error { return errorOf(image.CopyTo(q, buffer)) },
-		func() error { return errorOf(image.CopyFrom(q, buffer)) },
+		func() error { return errorOfCopy(image.CopyTo(q, buffer)) },
+		func() error { return errorOfCopy(image.CopyFrom(q, buffer)) },
 		func() error { return image.Download(ctx, q, out) },
 		func() error { return sameValues(out, 1, 2, 3, 4) },
 	)
@@ -165,7 +165,8 @@ func TestEveryFunctionFailsInTurn(t *testing.T) {
 	})
 	missed := slices.DeleteFunc(faults.Unreached(), func(name string) bool {
 		return !info.Images && (strings.Contains(name, "Image") || strings.Contains(name, "Sampler")) ||
-			info.Kind == cl.Emulator && name == "clCreateProgramWithBinary" || severalDrivers && slices.Contains(discovery, name)
+			info.Kind == cl.Emulator && (name == "clCreateProgramWithBinary" || strings.Contains(name, "Copy") && strings.Contains(name, "Image")) ||
+			severalDrivers && slices.Contains(discovery, name)
 	})
 	if len(missed) > 0 {
 		t.Errorf("no scenario calls %v", missed)

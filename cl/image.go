@@ -143,6 +143,7 @@ func (m *Image[T]) CopyTo(q *Queue, dst *Buffer[T]) (*Event, error) {
 	})
 }
 
+// The callers name the whole allocation and an offset: a driver can crash on a slice's own handle.
 func (m *Image[T]) copy(q *Queue, op string, b *Buffer[T], enqueue enqueuer) (*Event, error) {
 	image, buffer := m.memory(), b.memory()
 	if err := q.enterWith(op, "image", image); err != nil {
@@ -155,6 +156,9 @@ func (m *Image[T]) copy(q *Queue, op string, b *Buffer[T], enqueue enqueuer) (*E
 	defer buffer.release()
 	if buffer.size != image.size {
 		return nil, badArgument(op, "the buffer has %d samples and the image %d", b.Len(), image.size/sizeOf[T]())
+	}
+	if copiesImagesWrongly(q.dev.info) {
+		return nil, fmt.Errorf("cl: %s: %w: %s does it wrongly; go through the host, with Download and Write", op, errors.ErrUnsupported, q.dev.info.Name)
 	}
 	return q.submit(&Event{op: op, bytes: image.size, blocks: []*block{image.block, buffer.block}}, enqueue)
 }

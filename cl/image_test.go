@@ -62,7 +62,13 @@ func roundTrip[T cl.Sample](t *testing.T, dev *cl.Device, channels int) {
 	first, second := newImage[T](t, dev, 5, 3, channels), newImage[T](t, dev, 5, 3, channels)
 	between, out := cltest.Guarded[T](t, q, len(samples)), make([]T, len(samples))
 	check(t, first.Write(ctx, q, samples))
-	must(first.CopyTo(q, between))(t)
+	_, err := first.CopyTo(q, between)
+	if errors.Is(err, errors.ErrUnsupported) && dev.Info().Kind == cl.Emulator {
+		check(t, first.Download(ctx, q, out))
+		wantValues(t, out, samples...)
+		return
+	}
+	check(t, err)
 	must(second.CopyFrom(q, between))(t)
 	check(t, second.Download(ctx, q, out))
 	wantValues(t, download(t, q, between), samples...)
@@ -174,4 +180,12 @@ func TestWrongUseOfImages(t *testing.T) {
 	wantError(t, launch(image, must(cl.NewSampler(ownDevice(t), cl.Sampling{}))(t)), cl.ErrArgument, "another device")
 	check(t, sampler.Close())
 	wantError(t, launch(image, sampler), cl.ErrClosed, "sampler")
+}
+
+// errorOfCopy is errorOf for a copy between an image and a buffer, which a device may refuse.
+func errorOfCopy(_ *cl.Event, err error) error {
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
 }

@@ -89,7 +89,7 @@ func (x things) calls(ctx context.Context, images bool) map[string]func() error 
 			"NewSampler: dev":            func() error { return closeIfMade(cl.NewSampler(x.dev, cl.Sampling{})) },
 			"NewImage: dev ctx":          func() error { return closeIfMade(cl.NewImage[uint8](ctx, x.dev, 1, 1, 4)) },
 			"Write: image queue ctx":     func() error { return x.image.Write(ctx, x.q, host()) },
-			"CopyTo: image buffer queue": func() error { return errorOf(x.image.CopyTo(x.q, x.buffer)) },
+			"CopyTo: image buffer queue": func() error { return errorOfCopy(x.image.CopyTo(x.q, x.buffer)) },
 		})
 	}
 	return calls

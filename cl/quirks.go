@@ -40,6 +40,10 @@ func isEmulator(platformName string) bool { return platformName == "Oclgrind" }
 // emulator it is the last choice, and is given the kernels that are shaped for GPUs.
 func isSoftwareGPU(info Info) bool { return strings.HasPrefix(info.Name, "llvmpipe") }
 
+// copiesImagesWrongly: between an image and a buffer, the llvmpipe of Mesa 25.0
+// puts pixels of more than one byte in the wrong places, and reports nothing.
+func copiesImagesWrongly(info Info) bool { return isSoftwareGPU(info) }
+
 // distrust says why a device must not be opened, or returns nil. The llvmpipe of
 // Mesa 22.3 ends all of a work-item's loops after 65,535 turns between them, and
 // reports nothing. That of 25.0 is the oldest that is known not to.
