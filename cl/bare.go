@@ -36,20 +36,11 @@ func (d *Device) compileBare(op string, r recipe, text, flags string) *compiled 
 	if err != nil {
 		return nil
 	}
-	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, log: described.log, typeSizes: described.typeSizes}
-	err = d.api.BuildProgram(handle, d.handle, strings.ReplaceAll(flags, argumentInfoFlag, ""))
-	for name, k := range described.kernels {
-		known := signature{k.info.Params, k.info.RequiredGroup}
+	m := described.manifest()
+	for name, known := range m.Kernels {
 		if len(known.Params) == 1 && known.Params[0].Name == standIn {
-			known.Params = nil
-		}
-		if err == nil {
-			err = d.addKernel(code, name, &known)
+			m.Kernels[name] = signature{Group: known.Group}
 		}
 	}
-	if err != nil {
-		code.free()
-		return nil
-	}
-	return code
+	return d.buildKnown(handle, strings.ReplaceAll(flags, argumentInfoFlag, ""), m)
 }

@@ -81,13 +81,17 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 	return code, nil
 }
 
-// entry returns the program as the cache keeps it.
-func (c *compiled) entry(withBinary bool) []byte {
+func (c *compiled) manifest() manifest {
 	m := manifest{Kernels: map[string]signature{}, TypeSizes: c.typeSizes, Log: c.log}
 	for name, k := range c.kernels {
 		m.Kernels[name] = signature{k.info.Params, k.info.RequiredGroup}
 	}
-	header, err := json.Marshal(m)
+	return m
+}
+
+// entry returns the program as the cache keeps it.
+func (c *compiled) entry(withBinary bool) []byte {
+	header, err := json.Marshal(c.manifest())
 	if err != nil || !withBinary {
 		return header
 	}
@@ -110,8 +114,18 @@ func (d *Device) loadEntry(r recipe, entry []byte, flags string) *compiled {
 	if err != nil {
 		return nil
 	}
-	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, typeSizes: m.TypeSizes, log: m.Log, fromDisk: true}
-	err = d.api.BuildProgram(handle, d.handle, flags)
+	code := d.buildKnown(handle, flags, m)
+	if code != nil {
+		code.fromDisk = true
+	}
+	return code
+}
+
+// buildKnown builds a program whose signatures are known already, and takes it
+// over. It returns nil if the driver refuses.
+func (d *Device) buildKnown(handle driver.Handle, flags string, m manifest) *compiled {
+	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, typeSizes: m.TypeSizes, log: m.Log}
+	err := d.api.BuildProgram(handle, d.handle, flags)
 	for name, known := range m.Kernels {
 		if err == nil {
 			err = d.addKernel(code, name, &known)

@@ -102,7 +102,7 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 	}
 	area, resultRows := columns*rows, rows-p.Size+1
 	run = 2 * (arith.CeilDiv(area, 2*sorters) | 1)
-	workspace := arith.CeilDiv(2*bucket*arith.CeilDiv(area, bucket)+4*group*resultRows+area, 128) * 128
+	workspace := arith.RoundUp(2*arith.RoundUp(area, bucket)+4*group*resultRows+area, 128)
 	return pass{
 		description: fmt.Sprintf("sliding histograms over sorted %d×%d tiles", columns, rows),
 		file:        file,
@@ -122,10 +122,10 @@ func (p *planner) ordinal() (pass, error) {
 	// A larger tile spends less of its sort on the surroundings, but a window is
 	// thinner in it, and so the median moves further.
 	const step, largest = 16, 176 // an ordinal must fit a short
-	side := arith.CeilDiv(p.setting("side", 2*p.Size+40, p.Size, largest), step) * step
+	side := arith.RoundUp(p.setting("side", 2*p.Size+40, p.Size, largest), step)
 	area := side * side
 	sets := (side+1)*(area/8+64) + area/8
-	workspace := arith.CeilDiv(sets+area*(p.Depth.Size()+6)+32, 64) * 64
+	workspace := arith.RoundUp(sets+area*(p.Depth.Size()+6)+32, 64)
 	const file = "ordinal.cl"
 	return pass{
 		description: fmt.Sprintf("selection in sorted %d×%d tiles", side, side),
