@@ -23,6 +23,7 @@ type Driver struct {
 	doom    func(function string) driver.Status
 	dead    driver.Status
 	doomed  map[uintptr]driver.Status // by event
+	unseen  map[uintptr]bool          // events whose end nobody has learnt of
 	stall   *stall
 }
 
@@ -40,7 +41,7 @@ type stall struct {
 
 // Install sends every OpenCL call through a new Driver until the test ends.
 func Install(t testing.TB) *Driver {
-	d := &Driver{held: map[object]int{}, reached: map[string]bool{}, doomed: map[uintptr]driver.Status{}}
+	d := &Driver{held: map[object]int{}, reached: map[string]bool{}, doomed: map[uintptr]driver.Status{}, unseen: map[uintptr]bool{}}
 	t.Cleanup(driver.Wrap(d.call))
 	return d
 }
@@ -93,6 +94,13 @@ func (d *Driver) Held() map[string]int {
 	return counts
 }
 
+// Unfinished returns how many commands may still be running, for all that their
+// owners have been told. An event's handle says less: it may outlive its command.
+func (d *Driver) Unfinished() (n int) {
+	d.locked(func() { n = len(d.unseen) })
+	return n
+}
+
 // Unreached returns the functions that have never been refused.
 func (d *Driver) Unreached() []string {
 	var reached map[string]bool
@@ -121,6 +129,9 @@ func (d *Driver) call(c driver.Call) (result uintptr, status driver.Status) {
 	if held != nil {
 		<-held
 	}
+	if status == driver.Success {
+		d.locked(func() { d.noteEnd(c) })
+	}
 	return result, status
 }
 
@@ -142,6 +153,7 @@ func (d *Driver) count(kind string, handle uintptr, change int) {
 	o := object{kind, handle}
 	if d.held[o] += change; d.held[o] == 0 {
 		delete(d.held, o)
+		delete(d.unseen, handle)
 	}
 }
 
@@ -173,6 +185,7 @@ func (d *Driver) noteCommand(c driver.Call) {
 		return
 	}
 	d.count("Event", event, 1)
+	d.unseen[event] = true
 	delete(d.doomed, event) // an earlier event had that address
 	if d.doom != nil {
 		if status := d.doom(c.Name); status != driver.Success {
@@ -182,6 +195,16 @@ func (d *Driver) noteCommand(c driver.Call) {
 	if s := d.stall; s != nil {
 		s.queues[queue] = s.queues[queue] || c.Name == "clEnqueueNDRangeKernel"
 		s.events[event] = s.queues[queue]
+	}
+}
+
+// noteEnd records that a call has reported the end of a command.
+func (d *Driver) noteEnd(c driver.Call) {
+	switch {
+	case c.Name == "clWaitForEvents":
+		delete(d.unseen, *at[uintptr](c.Args[1]))
+	case c.Name == "clGetEventInfo" && *at[driver.Status](c.Args[3]) <= driver.Success:
+		delete(d.unseen, c.Args[0])
 	}
 }
 

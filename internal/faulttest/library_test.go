@@ -121,7 +121,6 @@ func applyIntoOutlastsItsPass(t *testing.T, faults *faulttest.Driver, dev *cl.De
 	runner, err := p.On(dev)
 	check(t, err)
 	defer runner.Close()
-	before := faults.Held()
 	asked, resume := faults.Stall()
 	ctx, cancel := context.WithCancel(t.Context())
 	var resumed atomic.Bool
@@ -133,8 +132,8 @@ func applyIntoOutlastsItsPass(t *testing.T, faults *faulttest.Driver, dev *cl.De
 		resume()
 	}()
 	err = runner.ApplyInto(ctx, noise(40, 30, 3), noise(40, 30, 1))
-	if !errors.Is(err, context.Canceled) || !resumed.Load() || faults.Held()["Event"] != before["Event"] {
-		t.Errorf("got %v, with the kernel ended: %v, and the handles %v", err, resumed.Load(), faults.Held())
+	if ended, left := resumed.Load(), faults.Unfinished(); !errors.Is(err, context.Canceled) || !ended || left != 0 {
+		t.Errorf("got %v, with the kernel ended: %v, and %d commands unfinished", err, ended, left)
 	}
 }
 

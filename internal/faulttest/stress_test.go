@@ -119,7 +119,11 @@ type footprint struct {
 	handles        map[string]int
 }
 
-func measure(faults *faulttest.Driver) footprint {
+func measure(t *testing.T, faults *faulttest.Driver) footprint {
+	// The goroutine that waited for the last command may not have let go of it yet.
+	if !faulttest.Eventually(func() bool { return faults.Held()["Event"] == 0 }) {
+		t.Fatalf("events are still held: %v", faults.Held())
+	}
 	runtime.GC()
 	debug.FreeOSMemory()
 	var stats runtime.MemStats
@@ -136,11 +140,11 @@ func measure(faults *faulttest.Driver) footprint {
 func wantFlat(t *testing.T, faults *faulttest.Driver, times int, work func()) {
 	t.Helper()
 	work()
-	before := measure(faults)
+	before := measure(t, faults)
 	for range times {
 		work()
 	}
-	after := measure(faults)
+	after := measure(t, faults)
 	t.Logf("before: %+v\nafter: %+v", before, after)
 	if after.heap > before.heap+256<<10 || after.resident > before.resident+8<<20 ||
 		after.goroutines > before.goroutines+2 || !maps.Equal(after.handles, before.handles) {
