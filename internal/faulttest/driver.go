@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unsafe"
 
+	"github.com/clkit-go/clkit/internal/cltest"
 	"github.com/clkit-go/clkit/internal/driver"
 )
 
@@ -41,6 +42,7 @@ type stall struct {
 
 // Install sends every OpenCL call through a new Driver until the test ends.
 func Install(t testing.TB) *Driver {
+	cltest.Device(t) // is never closed, so opened later it would pass for a leak
 	d := &Driver{held: map[object]int{}, reached: map[string]bool{}, doomed: map[uintptr]driver.Status{}, unseen: map[uintptr]bool{}}
 	t.Cleanup(driver.Wrap(d.call))
 	return d
