@@ -123,6 +123,10 @@ func TestPlansAreBounded(t *testing.T) {
 	var live []int
 	for i := range 120 {
 		must(run.Apply(t.Context(), noise(shapeOf(5+i%12, 5+i/12, 1, f32), 1)))(t)
+		// A tight budget empties the pool, whose idle buffers have a bound of their own.
+		if err := errors.Join(dev.SetBudget(1), dev.SetBudget(0)); err != nil {
+			t.Fatal(err)
+		}
 		live = append(live, dev.Stats().LiveBuffers)
 	}
 	if live[0] >= live[39] || slices.Min(live[110:]) > slices.Max(live[:40]) {
