@@ -42,7 +42,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			// Scripts start from an empty environment, and drivers need theirs.
-			forDrivers := regexp.MustCompile(`^(CLKIT_(DEVICE|OPENCL)|OCL_|POCL_|RUSTICL_|CUDA_|NVIDIA_|LD_|XDG_CACHE_HOME=|HOME=)`)
+			forDrivers := regexp.MustCompile(`^(CLKIT_(DEVICE|OPENCL|LIMITS)|OCL_|POCL_|RUSTICL_|CUDA_|NVIDIA_|LD_|XDG_CACHE_HOME=|HOME=)`)
 			for _, variable := range os.Environ() {
 				if name, value, _ := strings.Cut(variable, "="); forDrivers.MatchString(variable) {
 					env.Setenv(name, value)
@@ -51,6 +51,14 @@ func TestScripts(t *testing.T) {
 			env.Setenv("CLKIT_CACHE_DIR", cache)
 			env.Setenv("DEVICE", info.Name)
 			return os.WriteFile(filepath.Join(env.WorkDir, "sample.png"), sample, 0o666)
+		},
+		// [group:N] holds if the device allows work-groups of N, and [images] if it has those.
+		Condition: func(condition string) (bool, error) {
+			if condition == "images" {
+				return info.Images, nil
+			}
+			items, err := strconv.Atoi(strings.TrimPrefix(condition, "group:"))
+			return items <= info.MaxGroupSize, err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status, "flat": flat, "image": checkImage, "near": near, "json": checkJSON, "cut": cut,
