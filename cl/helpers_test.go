@@ -132,7 +132,7 @@ func ramp[T cl.Element](n int) []T {
 func occupy(t testing.TB, q *cl.Queue, out *cl.Buffer[uint32], value uint32) *cl.Event {
 	t.Helper()
 	program := testKernels(t, q.Device())
-	if q.Device().Info().Kind == cl.Emulator {
+	if q.Device().Info().Platform == "Oclgrind" {
 		t.Skip("the emulator runs a kernel within its launch")
 	}
 	for rounds := 1 << 24; rounds <= 1<<31; rounds *= 2 {

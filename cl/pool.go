@@ -77,9 +77,9 @@ func Get[T Element](ctx context.Context, pool *Pool, q *Queue, n int) (*Buffer[T
 }
 
 // sizeClass rounds a size up by at most an eighth, so that similar sizes share
-// buffers. An emulator gets exact sizes, or it would miss accesses past the end.
+// buffers. The emulator gets exact sizes, or it would miss accesses past the end.
 func sizeClass(info Info, size int) int {
-	if info.Kind == Emulator {
+	if isEmulator(info.Platform) {
 		return max(size, 1)
 	}
 	step := max(smallestClass, 1<<bits.Len(uint(size))>>4)
