@@ -48,7 +48,7 @@ __kernel void reverse_vectors(__global float *dst, __global const float *src, ui
 {
     uint i = 4 * get_global_id(0), start = i - i % chunk;
     if (start + chunk <= n)
-        *(__global float4 *)(dst + i) = (*(__global const float4 *)(src + 2 * start + chunk - 4 - i)).wzyx;
+        *(__global float4 *)(dst + i) = (*(__global const float4 *)(src + (2 * start + chunk - 4 - i))).wzyx;
     else // the short last chunk
         for (uint stop = min(i + 4, n); i < stop; i++)
             dst[i] = src[opposite(i, n, chunk)];

@@ -102,13 +102,13 @@ __kernel void level_by_square(__global float *dst, __global const float *src, LE
     int x = 2 * get_global_id(0), y = 2 * get_global_id(1);
     if (x > last || y > last)
         return;
-    __global float *top = dst + y * (last + 1) + x, *below = top + last + 1;
+    __global float *top = dst + y * (last + 1) + x;
     float corner = OLD(x, y), centre = centre_from(src, x + 1, y + 1, LEVEL);
     top[0] = corner;
     if (x < last)
         top[1] = edge_point(x + 1, y, corner, OLD(x + 2, y), centre_from(src, x + 1, y - 1, LEVEL), centre, LEVEL);
     if (y < last)
-        below[0] = edge_point(x, y + 1, corner, OLD(x, y + 2), centre_from(src, x - 1, y + 1, LEVEL), centre, LEVEL);
+        top[last + 1] = edge_point(x, y + 1, corner, OLD(x, y + 2), centre_from(src, x - 1, y + 1, LEVEL), centre, LEVEL);
     if (x < last && y < last)
-        below[1] = centre;
+        top[last + 2] = centre;
 }
