@@ -14,17 +14,20 @@ type Ceilings struct {
 	Bandwidth  float64 `json:"gb_per_second"`    // GB/s, read and written together, of the fastest copy
 	Arithmetic float64 `json:"gflop_per_second"` // GFLOP/s of float32 multiplications and additions in registers
 	CopyBytes  int     `json:"copy_bytes"`       // the size of that copy's two arrays together
+
+	cramped bool // the device allowed none that are sure to be larger than its caches
 }
 
 // Ceilings returns the device's ceilings, which the first call measures.
 func (s *Session) Ceilings() Ceilings {
 	if s.runner.ceilings == nil {
 		// An array must be far larger than any cache.
-		n := s.Fit(Pick(s, 1<<14, 1<<24, 1<<25, 1<<27), 8)
+		wanted := Pick(s, 1<<14, 1<<24, 1<<25, 1<<27)
 		if s.Scale == Quick && s.Info.Kind == cl.GPU {
-			n = s.Fit(1<<26, 8)
+			wanted = 1 << 26
 		}
-		s.runner.ceilings = &Ceilings{Arithmetic: s.arithmeticCeiling(), Bandwidth: s.copyCeiling(n), CopyBytes: 8 * n}
+		n := s.Fit(wanted, 8)
+		s.runner.ceilings = &Ceilings{Arithmetic: s.arithmeticCeiling(), Bandwidth: s.copyCeiling(n), CopyBytes: 8 * n, cramped: n < wanted && 8*n <= largeCache}
 	}
 	return *s.runner.ceilings
 }
@@ -55,18 +58,9 @@ func (s *Session) copyCeiling(n int) float64 {
 		if s.Info.Kind == cl.CPU {
 			return program.Launch(s.Queue, "copy_strips", cl.Range1D(n/16/stripVectors).Group(1), dst, src, stripVectors)
 		}
-		return program.Launch(s.Queue, "copy_vectors", cl.Range1D(n/4).Group(s.usualGroup("copy_vectors")), dst, src)
+		return program.Launch(s.Queue, "copy_vectors", cl.Range1D(n/4).Group(s.GroupFor(program, "copy_vectors")), dst, src)
 	}
 	return max(s.rate(8*n, kernel), s.rate(8*n, func() (*cl.Event, error) { return cl.Copy(s.Queue, dst, src) }))
-}
-
-// usualGroup is a power of two that suits a GPU, and that one of the instruments allows.
-func (s *Session) usualGroup(kernel string) int {
-	group, limit := 256, Must(s.instruments().Kernel(kernel)).MaxGroupSize
-	for group > limit && group > 1 {
-		group /= 2
-	}
-	return group
 }
 
 func (s *Session) arithmeticCeiling() float64 {
@@ -74,7 +68,8 @@ func (s *Session) arithmeticCeiling() float64 {
 	case s.Scale == Tiny:
 		return s.arithmeticRate("float", 1, 1, 1)
 	case s.Info.Kind != cl.CPU:
-		return s.arithmeticRate("float", 1, 64*s.Info.ComputeUnits, s.usualGroup("arithmetic_float"))
+		group := s.GroupFor(s.instruments(), "arithmetic_float")
+		return s.arithmeticRate("float", 1, s.Fit(64*s.Info.ComputeUnits, 4*group), group)
 	}
 	// Twelve vectors of the width of the CPU's registers fit them; wider ones may not.
 	best := 0.0
@@ -119,6 +114,10 @@ func (p *Problem) recordShare(row *Row) {
 		}
 	}
 	row.Set(Share, 100*share)
+	if ceilings.cramped && bandwidth > 0 {
+		s.Note("The device's memory allowed only arrays of %s for the ceiling of bandwidth. That may be a cache's speed, and the shares too low.",
+			plot.Format(float64(ceilings.CopyBytes/2), "B"))
+	}
 	p.each(func(a array) { footprint += a.size() })
 	switch {
 	case share <= 1+leastEffect:

@@ -98,8 +98,12 @@ func (s *Session) names(a, b *Row) (first, second string) {
 
 // ConcludeBest names the fastest on the device among the rows, or else among all
 // so far, which must be of one problem. It also places the student's kernel.
-func (s *Session) ConcludeBest(rows ...*Row) {
-	rows = slices.DeleteFunc(slices.Clone(s.orAll(rows)), func(r *Row) bool { return math.IsNaN(r.Get(Time)) || r.Origin == Host })
+func (s *Session) ConcludeBest(rows ...*Row) { s.ConcludeBestOf("on the device", s.orAll(rows)) }
+
+// ConcludeBestOf is [Session.ConcludeBest] for a field that leaves out some rivals,
+// and that a phrase such as "among the tiles" names.
+func (s *Session) ConcludeBestOf(field string, rows []*Row) {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r *Row) bool { return math.IsNaN(r.Get(Time)) || r.Origin == Host })
 	if len(rows) == 0 {
 		return
 	}
@@ -112,13 +116,18 @@ func (s *Session) ConcludeBest(rows ...*Row) {
 	if speedUp := best.Get(SpeedUp); speedUp > 0 {
 		facts = append(facts, plot.Number(speedUp)+" times the speed of one Go core")
 	}
-	tie := ""
-	if len(rows) > 1 {
-		if _, clear := Compare(best, rows[1]); !clear {
-			tie = fmt.Sprintf(" %s is within noise of it.", s.name(rows[1]))
-		}
+	if len(rows) == 1 {
+		s.Conclude("Only %s was timed %s: %s.", s.name(best), field, strings.Join(facts, ", "))
+		return
 	}
-	s.Conclude("The fastest on the device is %s: %s.%s", s.name(best), strings.Join(facts, ", "), tie)
+	tie := ""
+	if _, clear := Compare(best, rows[1]); !clear {
+		tie = fmt.Sprintf(" %s is within noise of it.", s.name(rows[1]))
+	}
+	if slices.ContainsFunc(s.Rows(), func(r *Row) bool { return !r.OK() }) {
+		field += ", of those that were timed,"
+	}
+	s.Conclude("The fastest %s is %s: %s.%s", field, s.name(best), strings.Join(facts, ", "), tie)
 	if i := slices.IndexFunc(rows, func(r *Row) bool { return r.Origin == Student }); i > 0 {
 		s.Conclude("%s comes in place %d of %d, and takes %s times as long as the fastest.",
 			s.name(rows[i]), i+1, len(rows), plot.Number(rows[i].Get(Time)/best.Get(Time)))

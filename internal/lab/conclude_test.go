@@ -33,6 +33,18 @@ func TestConclusionsFollowTheFigures(t *testing.T) {
 		"with 60 % of noise", "with 5 % of noise", "is “fast”: 1 s. “close” is within noise", "place 4 of 5, and takes 2 times as long")
 }
 
+func TestBestAdmitsToMissingRivals(t *testing.T) {
+	s := onPaper()
+	s.Add("large", Parameter{}).Status = Skipped
+	timed(s, "tuned", 1, 0)
+	s.ConcludeBest()
+	small := timed(s, "small", 2, 0)
+	s.ConcludeBest()
+	s.ConcludeBestOf("among the tiles", []*Row{small})
+	requireLines(t, s.outcome.Conclusions, "Only “tuned” was timed on the device: 1 s.",
+		"The fastest on the device, of those that were timed, is “tuned”", "Only “small” was timed among the tiles")
+}
+
 func TestCrossover(t *testing.T) {
 	for want, speedUps := range map[string][]float64{
 		"from 400 elements on":    {0.5, 2, 0.9, 3, 4},

@@ -169,9 +169,17 @@ func (p *Problem) check(v Variant) (err error) {
 		a.download()
 		err = cmp.Or(err, a.stray())
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	if err = p.checkValues(v); err != nil && v.Rough {
+		return lacks("OpenCL promises it no accuracy, and here %v", err)
+	}
+	return err
+}
+
+func (p *Problem) checkValues(v Variant) (err error) {
+	switch {
 	case v.Check != nil:
 		return v.Check()
 	case v.Racy:

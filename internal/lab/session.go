@@ -41,8 +41,15 @@ func (r *Runner) newSession(ctx context.Context, l Lab, result *Result, entry *s
 	}
 }
 
+// leastBuffer is the limit of the smallest conforming device. With it, [Session.Fit]
+// leaves every sweep some sizes, and every array whole work-groups.
+const leastBuffer = 1 << 20
+
 func (s *Session) run(e Experiment) {
 	err := attempt(func() {
+		if s.Info.MaxBuffer < leastBuffer {
+			s.Must(lacks("its largest buffer has %d bytes, and the labs need the 1 MiB that OpenCL promises", s.Info.MaxBuffer))
+		}
 		// A failed command spoils its queue, so no two experiments share one.
 		s.Queue = Must(s.Device.NewQueue())
 		s.Defer(s.Queue)
@@ -106,7 +113,7 @@ func Pick[T any](s *Session, tiny, quick, cpu, gpu T) T {
 // Fit halves n until n things of bytesEach bytes, counting all their arrays, fit
 // the device with room to spare, and the host too, which holds copies.
 func (s *Session) Fit(n, bytesEach int) int {
-	limit := min(s.Info.MaxBuffer, s.Info.GlobalMemory/2)
+	limit := min(s.Info.MaxBuffer-2*guardBytes, s.Info.GlobalMemory/2)
 	if host := hostmem.Total(); host > 0 {
 		limit = min(limit, host/6)
 	}

@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -22,7 +21,7 @@ func (s Size) String() string {
 // Count returns the number of work-items.
 func (s Size) Count() int { return s[0] * max(s[1], 1) }
 
-// Args are a kernel's arguments, as [cl.Program.Launch] takes them.
+// Args are a kernel's arguments, as [cl.Program.Launch] takes them, but with [Local].
 type Args []any
 
 // Variant is one way to solve a problem. It has a Kernel with either Args or
@@ -50,79 +49,8 @@ type Variant struct {
 
 	Check func() error // replaces the comparison of the outputs, whose Values it may read
 	Racy  bool         // a race on purpose: a wrong result is its outcome, not a failure
+	Rough bool         // OpenCL promises no accuracy: a wrong value skips it, and is no failure
 	Lacks string       // if not empty, what the device would need to run it
-}
-
-// Kernel is a variant's kernel, or the student's in its place, with the shape of
-// its launches.
-type Kernel struct {
-	s       *Session
-	program *cl.Program
-	name    string
-	items   Size
-	shape   launchShape
-}
-
-// launchShape says how to cover a problem with work-groups.
-type launchShape struct {
-	group     Size
-	perItem   Size // how many of the problem's items a work-item takes; 0 counts as 1
-	maxGroups int  // along x; 0 is no limit
-}
-
-// groups returns how many work-groups cover the items along each dimension.
-func (l launchShape) groups(items Size) (count Size) {
-	for i := range count {
-		reach := max(l.group[i], 1) * max(l.perItem[i], 1)
-		count[i] = (items[i] + reach - 1) / reach
-	}
-	count[0] = min(count[0], cmp.Or(l.maxGroups, count[0]))
-	return count
-}
-
-func (l launchShape) cover(items Size) cl.Range {
-	count := l.groups(items)
-	x, y := max(l.group[0], 1), max(l.group[1], 1)
-	r, sides := cl.Range1D(count[0]*x), []int{x}
-	if items[1] != 0 {
-		r, sides = cl.Range2D(count[0]*x, count[1]*y), []int{x, y}
-	}
-	if l.group == (Size{}) {
-		return r
-	}
-	return r.Group(sides...)
-}
-
-// Groups returns the number of work-groups that [Kernel.Launch] starts.
-func (k *Kernel) Groups() int { return k.shape.groups(k.items).Count() }
-
-// Launch queues the kernel over the variant's items.
-func (k *Kernel) Launch(args ...any) (*cl.Event, error) { return k.LaunchOver(k.items, args...) }
-
-// LaunchOver queues the kernel over other items.
-func (k *Kernel) LaunchOver(items Size, args ...any) (*cl.Event, error) {
-	event, err := k.program.Launch(k.s.Queue, k.name, k.shape.cover(items), args...)
-	if err != nil {
-		// Some drivers run more than they admit to, so the limits only explain a refusal.
-		return nil, cmp.Or(k.pastLimits(), err)
-	}
-	return event, nil
-}
-
-func (k *Kernel) pastLimits() error {
-	info, err := k.program.Kernel(k.name)
-	device, group := k.s.Info, k.shape.group
-	switch {
-	case err != nil:
-		return err
-	case group.Count() > info.MaxGroupSize:
-		return lacks("its work-group has %d work-items, and the device allows this kernel %d", group.Count(), info.MaxGroupSize)
-	case group[0] > device.MaxGroupShape[0] || group[1] > device.MaxGroupShape[1]:
-		return lacks("its work-group is %v, and the device allows at most %v", group, Size(device.MaxGroupShape[:2]))
-	case info.LocalMemory > device.LocalMemory:
-		return lacks("it needs %d bytes of local memory, and the device has %d", info.LocalMemory, device.LocalMemory)
-	}
-	return nil
 }
 
 // trial runs a variant once, to the end, and returns its time.

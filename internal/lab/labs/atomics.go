@@ -1,7 +1,6 @@
 package labs
 
 import (
-	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/lab"
 )
 
@@ -106,7 +105,7 @@ func atomicsBarrier(s *lab.Session) {
 	measure := func(name, kernel string, racy bool) *lab.Row {
 		row := p.Measure(lab.Variant{
 			Name: name, Kernel: kernel, Racy: racy, Items: lab.Size{n}, Group: lab.Size{group},
-			Args: lab.Args{dst, src, cl.Local[uint32](group)},
+			Args: lab.Args{dst, src, lab.Local[uint32](group)},
 		})
 		wrong := 0
 		for i, got := range dst.Values {
@@ -122,6 +121,8 @@ func atomicsBarrier(s *lab.Session) {
 	switch share := hasty.Get(stale); {
 	case share > 0:
 		s.Conclude("Without the barrier, %s of the values were wrong: they were read before they had been written.", stale.Format(share))
+	case hasty.OK() && group == 1:
+		s.Conclude("In a work-group of one, a work-item reads only what it wrote itself, so this device cannot show the race.")
 	case hasty.OK():
 		s.Conclude("Without the barrier every value was right this time. The kernel is wrong all the same, and another device may show it.")
 	}

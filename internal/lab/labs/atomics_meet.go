@@ -80,7 +80,7 @@ func meetGroups(s *lab.Session, groups int) {
 		Name: meetLaunches, Kernel: "arrive", Items: items, Group: group, HostClock: true,
 		Steps: func(arrive *lab.Kernel) (*cl.Event, error) {
 			lab.Must(arrive.Launch(arrived))
-			return program.Launch(s.Queue, "look_back", cl.Range1D(items[0]).Group(group[0]), seen, arrived)
+			return s.Launch(program, "look_back", items, group, seen, arrived)
 		},
 	}).Set(meetFewest, float64(slices.Min(seen.Values)))
 }

@@ -99,12 +99,22 @@ func (b *branching) pathsInWarp(warp int) float64 {
 	return float64(paths) / float64(warps)
 }
 
+// divergenceWarp returns how many of a kernel's work-items are taken to share an instruction.
+func divergenceWarp(s *lab.Session, kernel string) int {
+	multiple := max(lab.Must(s.Program().Kernel(kernel)).GroupMultiple, 1)
+	if group := groupOf(s, kernel)[0]; group < multiple {
+		s.Note("A warp is no wider than its work-group, so the table takes its width as %d.", group)
+		return group
+	}
+	s.Note("The driver asks for work-groups in multiples of %d, which the table takes as the width of a warp.", multiple)
+	return multiple
+}
+
 func divergenceRuns(s *lab.Session) {
 	s.Sweep("run length", "")
 	n := lab.Pick(s, 256, 1<<13, 1<<16, 1<<22)
 	b, program := newBranching(s, n), s.Program()
-	warp := max(lab.Must(program.Kernel("branch")).GroupMultiple, 1)
-	launch := rangeOf(s, "branch", n)
+	warp, launch := divergenceWarp(s, "branch"), rangeOf(s, "branch", n)
 	for run := 1; run <= usualGroup; run *= 2 {
 		b.deal(run)
 		// This is about the data and not the kernel, so a student's takes no part.
@@ -113,7 +123,6 @@ func divergenceRuns(s *lab.Session) {
 		}})
 		row.Set(divergenceTaken, b.pathsInWarp(warp))
 	}
-	s.Note("The driver asks for work-groups in multiples of %d, which the table takes as the width of a warp.", warp)
 	s.Lines("Time, by how many neighbours take the same path", lab.Time)
 
 	rows := s.Rows()
@@ -121,9 +130,9 @@ func divergenceRuns(s *lab.Session) {
 	s.Expect(longest, shortest, "a warp whose work-items agree runs one path, and not all that any of them takes")
 	// Half a warp's width costs nearly double, so this margin is clear of both that and the noise.
 	const level = 1.3
-	if ratio, clear := lab.Compare(longest, shortest); clear && ratio > level {
+	if ratio, clear := lab.Compare(longest, shortest); clear && ratio > level && groupOf(s, "branch")[0] > 1 {
 		from := slices.IndexFunc(rows, func(row *lab.Row) bool { return row.Get(lab.Time) <= level*longest.Get(lab.Time) })
-		s.Conclude("The time levels off from runs of %g on. If divergence is the cause, that many work-items share an instruction; the driver's figure is %d.",
+		s.Conclude("The time levels off from runs of %g on. If divergence is the cause, that many work-items share an instruction; the table's figure is %d.",
 			rows[from].At.Value, warp)
 	}
 }
@@ -141,7 +150,7 @@ func divergenceRegroup(s *lab.Session) {
 		return b.Measure(lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{n}, Group: groupOf(s, kernel), Args: append(b.args(), more...)})
 	}
 	plain := measure("as they come", "branch")
-	sorted := measure("sorted in each group", "regroup", cl.Local[uint32](usualGroup))
+	sorted := measure("sorted in each group", "regroup", lab.Local[uint32](usualGroup))
 
 	s.Bars("Time with a path chosen at random for each value", lab.Time, deviceRows(s)...)
 	s.Expect(sorted, plain, "most warps are left with one or two paths")
@@ -154,7 +163,7 @@ func divergenceLoops(s *lab.Session) {
 	// A few long loops and many short ones, as among the pixels of a fractal.
 	lengths := generate(s, n, func(rank int) uint32 { return uint32(float64(longest) * math.Pow(1-float64(rank)/float64(n), 8)) })
 	busy := lab.Column{Name: "lanes at work", Unit: "%"}
-	warp := max(lab.Must(s.Program().Kernel("uneven")).GroupMultiple, 1)
+	warp := divergenceWarp(s, "uneven")
 
 	measure := func(name string, lengths []uint32) *lab.Row {
 		p := s.Problem(lab.Work{NoCeiling: true})

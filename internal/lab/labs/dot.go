@@ -78,7 +78,7 @@ func (p *dotProduct) collect(array *lab.Array[float32], count int) (*cl.Event, e
 
 // methods returns the variants, each of which leaves its answer in p.result.
 func (p *dotProduct) methods() []lab.Variant {
-	s, n, tree := p.s, p.n, cl.Local[float32](dotTree)
+	s, n, tree := p.s, p.n, lab.Local[float32](dotTree)
 	few := min(n, 8*s.Info.ComputeUnits*dotGroup) // work-items that fill the device
 	method := func(name, kernel string, items int, steps func(k *lab.Kernel) (*cl.Event, error)) lab.Variant {
 		return lab.Variant{Name: name, Kernel: kernel, Items: lab.Size{items}, Group: lab.Size{dotGroup}, Steps: steps}
@@ -106,7 +106,7 @@ func (p *dotProduct) methods() []lab.Variant {
 		method(dotByAtomic, "dot_atomic_groups", few, atomically(p.total, p.a, p.b, n, tree)),
 		method(dotOnDevice, "dot_strided", few, func(k *lab.Kernel) (*cl.Event, error) {
 			lab.Must(k.Launch(p.sums, p.a, p.b, n, tree))
-			lab.Must(program.Launch(s.Queue, "dot_finish", cl.Range1D(dotGroup).Group(dotGroup), p.total, p.sums, k.Groups(), tree))
+			lab.Must(s.Launch(program, "dot_finish", lab.Size{dotGroup}, lab.Size{dotGroup}, p.total, p.sums, k.Groups(), tree))
 			return p.collect(p.total, 1)
 		}),
 		{Name: dotTuned, Library: []string{"kernels/reduce_common.cl", "kernels/reduce.cl"}, Run: func() (*cl.Event, error) {

@@ -3,6 +3,7 @@ package labs
 import (
 	"fmt"
 	"image"
+	"slices"
 	"strings"
 	"sync"
 
@@ -159,15 +160,13 @@ func filtersStages(s *lab.Session) {
 		f := newFiltering(s, stage, in, lab.Labelled(i, stage))
 		row, _ := f.generated("device", f.chain)
 		f.show("After "+stage, row)
-		if in = f.want; row.OK() {
-			rows = append(rows, row)
-		}
+		in, rows = f.want, append(rows, row)
 		s.Must(f.Close())
 	}
-	if len(rows) == 0 {
-		return
-	}
 	s.Bars("Time of each stage on the device", lab.Time, rows...)
+	if slices.ContainsFunc(rows, func(row *lab.Row) bool { return !row.OK() }) {
+		return // neither the total nor the longest is known
+	}
 	slowest, total := rows[0], 0.0
 	for _, row := range rows {
 		if total += row.Get(lab.Time); row.Get(lab.Time) > slowest.Get(lab.Time) {

@@ -73,17 +73,14 @@ func deviceRows(s *lab.Session) []*lab.Row {
 	return slices.DeleteFunc(s.Rows(), func(row *lab.Row) bool { return row.Origin == lab.Host })
 }
 
-// usualGroup is the size of work-group that suits most kernels on a GPU.
-const usualGroup = 256
+const usualGroup = lab.UsualGroup
 
-// groupOf halves the usual size until one of the lab's kernels allows it.
+// groupOf returns the usual work-group, or what one of the lab's kernels allows of it.
 func groupOf(s *lab.Session, kernel string) lab.Size {
-	group := usualGroup
-	// A kernel is absent where the device lacks what it needs, and then is not launched.
-	if info, err := s.Program().Kernel(kernel); err == nil {
-		for group > max(info.MaxGroupSize, 1) {
-			group /= 2
-		}
+	group := s.GroupFor(s.Program(), kernel)
+	if group < usualGroup {
+		s.Note("The device's limit cuts work-groups from the usual %d to %d, so what depends on neighbours working together may be weaker, or missing.",
+			usualGroup, group)
 	}
 	return lab.Size{group}
 }

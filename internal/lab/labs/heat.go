@@ -88,12 +88,12 @@ func (d diffusion) stepByStep(name, kernel string, items, group lab.Size, args .
 func (d diffusion) lineKernels(prefix string, radius, depth int, rule any) (global, halo, deep *lab.Row) {
 	n, group := d.src.Len(), lab.Size{heatLineGroup}
 	global = d.stepByStep("global memory", prefix+"_global", lab.Size{n}, group, n, rule)
-	halo = d.stepByStep("halo in local memory", prefix+"_halo", lab.Size{n}, group, n, rule, cl.Local[float32](heatLineGroup+2*radius))
+	halo = d.stepByStep("halo in local memory", prefix+"_halo", lab.Size{n}, group, n, rule, lab.Local[float32](heatLineGroup+2*radius))
 	name := fmt.Sprintf("%d steps a launch", depth)
 	deep = d.Measure(lab.Variant{Name: name, Kernel: prefix + "_steps", Group: group, Steps: func(k *lab.Kernel) (*cl.Event, error) {
 		return d.alternate(depth, func(dst, src *cl.Buffer[float32], steps int) (*cl.Event, error) {
 			items := lab.Size{heatTiles(n, heatLineGroup, steps*radius) * heatLineGroup}
-			return k.LaunchOver(items, dst, src, n, rule, steps, cl.Local[float32](2*heatLineGroup))
+			return k.LaunchOver(items, dst, src, n, rule, steps, lab.Local[float32](2*heatLineGroup))
 		})
 	}})
 	return global, halo, deep
@@ -184,7 +184,7 @@ func (d plateDiffusion) deep(name string, depth int, at lab.Parameter) *lab.Row 
 	return d.Measure(lab.Variant{Name: name, At: at, Kernel: "plate_steps", Group: group, Steps: func(k *lab.Kernel) (*cl.Event, error) {
 		return d.alternate(depth, func(dst, src *cl.Buffer[float32], steps int) (*cl.Event, error) {
 			items := lab.Size{heatTiles(d.cols, tile[0], steps) * group[0], heatTiles(d.rows, tile[1], steps) * group[1]}
-			return k.LaunchOver(items, dst, src, d.rows, d.cols, heatAlpha, steps, cl.Local[float32](tile.Count()))
+			return k.LaunchOver(items, dst, src, d.rows, d.cols, heatAlpha, steps, lab.Local[float32](tile.Count()))
 		})
 	}})
 }
@@ -193,7 +193,7 @@ func heatPlate(s *lab.Session) {
 	d := newPlateDiffusion(s, lab.Pick(s, 3, 16, 16, 16))
 	items, group, depth := lab.Size{d.cols, d.rows}, heatPlateGroup, lab.Pick(s, 2, 4, 4, 4)
 	global := d.stepByStep("global memory", "plate_global", items, group, d.rows, d.cols, heatAlpha)
-	halo := d.stepByStep("halo in local memory", "plate_halo", items, group, d.rows, d.cols, heatAlpha, cl.Local[float32]((group[0]+2)*(group[1]+2)))
+	halo := d.stepByStep("halo in local memory", "plate_halo", items, group, d.rows, d.cols, heatAlpha, lab.Local[float32]((group[0]+2)*(group[1]+2)))
 	deep := d.deep(fmt.Sprintf("%d steps a launch", depth), depth, lab.Parameter{})
 	d.Measure(lab.Variant{Name: "tuned", Library: heatLibrary(s), Run: func() (*cl.Event, error) {
 		return kernels.Heat2D(s.Ctx, s.Queue, d.dst.Buffer, d.src.Buffer, d.rows, d.cols, d.steps, heatAlpha, kernels.BorderClamp)

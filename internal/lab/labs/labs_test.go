@@ -2,6 +2,7 @@ package labs
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
@@ -22,6 +23,10 @@ func runTiny(t *testing.T, runner *lab.Runner, l lab.Lab, yours *lab.Submission)
 		}
 		for _, note := range o.Notes {
 			t.Logf("%s: %s", o.Name, note)
+			// A lab excuses this, but on the drivers that run the tests it means a wrong kernel.
+			if strings.Contains(note, "promises it no accuracy") {
+				t.Errorf("%s: %s", o.Name, note)
+			}
 		}
 	}
 	return result
@@ -83,6 +88,7 @@ func TestStarters(t *testing.T) {
 			continue
 		}
 		t.Run(l.Name, func(t *testing.T) {
+			cltest.NeedGroup(t, runner.Device, l.Starter.Group.Count())
 			source, err := l.StarterSource()
 			if err != nil {
 				t.Fatal(err)

@@ -116,9 +116,10 @@ func layoutFields(s *lab.Session) {
 	s.Lines("Time, by how many of the eight fields are read", lab.Time)
 	together, apart := s.Rows(structures.name), s.Rows(arrays.name)
 	s.Expect(apart[0], together[0], "it fetches only the field that is wanted")
-	if ratio, _ := lab.Compare(together[0], together[len(together)-1]); ratio > 0 {
+	oneOfAll := func(rows []*lab.Row) float64 { return 100 * rows[0].Get(lab.Time) / rows[len(rows)-1].Get(lab.Time) }
+	if oneOfAll(together) > 0 && oneOfAll(apart) > 0 {
 		s.Conclude("From structures, reading one field takes %s of the time of reading all eight; from arrays, %s.",
-			lab.Share.Format(100/ratio), lab.Share.Format(100*apart[0].Get(lab.Time)/apart[len(apart)-1].Get(lab.Time)))
+			lab.Share.Format(oneOfAll(together)), lab.Share.Format(oneOfAll(apart)))
 	}
 }
 

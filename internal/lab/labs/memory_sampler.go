@@ -86,7 +86,10 @@ func samplerEnlarge(s *lab.Session, name string, picture *cl.Image[uint8], sampl
 	})
 	dst := lab.Output(p, "dst", want)
 	dst.Tolerance, dst.Cols = tolerance, 4*side
-	row := p.Measure(lab.Variant{Name: name, Kernel: "enlarge", Items: lab.Size{side, side}, Group: lab.Size{8, 4}, Args: lab.Args{dst, picture, sampler}})
+	row := p.Measure(lab.Variant{
+		Name: name, Kernel: "enlarge", Rough: sampling.Filter == cl.Linear,
+		Items: lab.Size{side, side}, Group: lab.Size{8, 4}, Args: lab.Args{dst, picture, sampler},
+	})
 	if row.OK() {
 		row.Set(samplerError, 255*largestOf(s, len(want), func(i int) float64 { return math.Abs(float64(dst.Values[i] - want[i])) }))
 		s.Picture(name, samplerDrawing(dst.Values, side))

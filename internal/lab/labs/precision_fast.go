@@ -71,7 +71,7 @@ func precisionFast(s *lab.Session) {
 		var found []float64 // a student's kernel is checked first, and its row is added last
 		before := len(s.Rows())
 		row := p.Measure(lab.Variant{
-			Name: form.name, Kernel: form.kernel, Program: form.program,
+			Name: form.name, Kernel: form.kernel, Program: form.program, Rough: !form.bounded,
 			Items: lab.Size{n}, Group: groupOf(s, form.kernel), Args: lab.Args{dst, src, n, terms},
 			Check: func() error {
 				worst, err := errorWithin(s, dst.Values, exact, limit)
@@ -101,26 +101,29 @@ func precisionFast(s *lab.Session) {
 func precisionRange(s *lab.Session) {
 	s.Sweep("largest x", "")
 	n, forms := lab.Pick(s, 256, 1<<12, 1<<16, 1<<20), sineForms(s)
-	launch := rangeOf(s, "sawtooth", n)
 	for reach := 1.0; reach <= 1e6; reach *= lab.Pick(s, 1e6, 100, 10, 10) {
 		p := s.Problem(lab.Work{At: lab.At(reach), NoCeiling: true})
 		src := lab.Input(p, generate(s, n, func(i int) float32 { return float32(reach * float64(noiseAt(i)) / (1 << 32)) }))
 		exact := generate(s, n, func(i int) float64 { return math.Sin(float64(src.Values[i])) })
 		dst := lab.Output(p, "dst", make([]float32, n))
 		for _, form := range forms {
-			limit, worst := math.Inf(1), 0.0 // any number will do, but it must be written
+			limit, worst := math.Inf(1), 0.0 // any number will do, but not NaN
 			if form.bounded {
 				limit = 6.5 * floatFormat.epsilon
 			}
-			p.Measure(lab.Variant{
-				Name: form.name,
+			group := groupOf(s, form.kernel)
+			row := p.Measure(lab.Variant{
+				Name: form.name, Rough: !form.bounded,
 				// One term is a plain sine. A student's kernel need not cope with this range.
-				Run: func() (*cl.Event, error) { return form.program.Launch(s.Queue, form.kernel, launch, dst, src, n, 1) },
+				Run: func() (*cl.Event, error) {
+					return s.Launch(form.program, form.kernel, lab.Size{n}, group, dst, src, n, 1)
+				},
 				Check: func() (err error) {
 					worst, err = errorWithin(s, dst.Values, exact, limit)
 					return err
 				},
-			}).Set(absoluteError, worst)
+			})
+			row.Set(absoluteError, worst)
 		}
 		s.Must(p.Close())
 	}

@@ -76,7 +76,7 @@ func reverseValues(s *lab.Session, cpu, gpu int) []float32 {
 func reverseChunks(s *lab.Session) {
 	p := newChunkReversal(s, reverseValues(s, 1<<23, 1<<26), reverseChunk, lab.Parameter{})
 	byChunk, byElement := p.byChunk(), p.byElement()
-	local := p.run("local memory", "reverse_local", 1, cl.Local[float32](reverseGroup))
+	local := p.run("local memory", "reverse_local", 1, lab.Local[float32](reverseGroup))
 	vectors := p.run("four elements each", "reverse_vectors", 4)
 	p.tuned()
 
@@ -110,7 +110,7 @@ func reversePairs(s *lab.Session) {
 		return arrays.ReversePairs(s.Ctx, dst, values, reverseChunk)
 	})
 	global := p.run("global memory", "swap_global", 1)
-	local := p.run("local memory", "swap_local", 1, cl.Local[float32](reverseGroup))
+	local := p.run("local memory", "swap_local", 1, lab.Local[float32](reverseGroup))
 	tuned := p.Measure(lab.Variant{Name: "tuned", Library: reverseLibrary, Run: func() (*cl.Event, error) {
 		return kernels.ReversePairs(s.Ctx, s.Queue, p.dst.Buffer, p.src.Buffer, p.chunk)
 	}})

@@ -86,29 +86,24 @@ func (p sorting) blockItems(length int) lab.Size {
 func (p sorting) inBlocks(name, kernel string, length int) lab.Variant {
 	return lab.Variant{
 		Name: name, Kernel: kernel, Items: p.blockItems(length), Group: lab.Size{sortGroup},
-		Args: lab.Args{p.dst, p.src, p.n, length, cl.Local[uint32](length)},
+		Args: lab.Args{p.dst, p.src, p.n, length, lab.Local[uint32](length)},
 	}
 }
 
 // launch queues one of the lab's kernels, over whole work-groups.
 func (p sorting) launch(program *cl.Program, kernel string, items int, args ...any) *cl.Event {
-	groups := (items + sortGroup - 1) / sortGroup
-	return lab.Must(program.Launch(p.s.Queue, kernel, cl.Range1D(groups*sortGroup).Group(sortGroup), args...))
+	return lab.Must(p.s.Launch(program, kernel, lab.Size{items}, lab.Size{sortGroup}, args...))
 }
 
 // inLaunches is a variant that queues several of the lab's kernels, and returns the last.
 func (p sorting) inLaunches(name string, queue func(program *cl.Program) *cl.Event) lab.Variant {
 	program := p.s.Program()
-	v := lab.Variant{Name: name, Run: func() (*cl.Event, error) { return queue(program), nil }}
-	if most := p.s.Info.MaxGroupSize; most < sortGroup {
-		v.Lacks = fmt.Sprintf("work-groups of %d", sortGroup)
-	}
-	return v
+	return lab.Variant{Name: name, Run: func() (*cl.Event, error) { return queue(program), nil }}
 }
 
 // inOneGroup takes no Kernel, so that a student's, which is promised short blocks, is not run on it.
 func (p sorting) inOneGroup(program *cl.Program) *cl.Event {
-	return p.launch(program, "odd_even_block", sortGroup, p.dst, p.src, p.n, p.n, cl.Local[uint32](p.n))
+	return p.launch(program, "odd_even_block", sortGroup, p.dst, p.src, p.n, p.n, lab.Local[uint32](p.n))
 }
 
 func (p sorting) oddEven(program *cl.Program) *cl.Event {
@@ -135,7 +130,7 @@ func (p sorting) bitonicGlobal(program *cl.Program) *cl.Event {
 
 func (p sorting) bitonicLocal(program *cl.Program) *cl.Event {
 	length := min(sortBlock(p.s), p.padded())
-	items, block := p.blockItems(length)[0], cl.Local[uint32](length)
+	items, block := p.blockItems(length)[0], lab.Local[uint32](length)
 	last := p.launch(program, "bitonic_block", items, p.dst, p.src, p.n, length, block)
 	for run := 2 * length; run <= p.padded(); run *= 2 {
 		for gap := run / 2; gap >= length; gap /= 2 {

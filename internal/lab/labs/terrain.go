@@ -94,15 +94,12 @@ func newSubdivision(s *lab.Session, n int, triangleEdge bool) subdivision {
 
 func (p subdivision) inPlace() {
 	s, program := p.s, p.s.Program()
-	// The lab excuses only the variant's own kernel for a group that is too large.
-	fits := terrainGroup.Count() <= lab.Must(program.Kernel("centres_in_place")).MaxGroupSize
-	lacks := lacking(fmt.Sprint("work-groups of ", terrainGroup.Count()), fits)
-	p.Measure(lab.Variant{Name: terrainInPlace, Kernel: "edges_in_place", Group: terrainGroup, Lacks: lacks, Steps: func(edges *lab.Kernel) (last *cl.Event, err error) {
+	p.Measure(lab.Variant{Name: terrainInPlace, Kernel: "edges_in_place", Group: terrainGroup, Steps: func(edges *lab.Kernel) (last *cl.Event, err error) {
 		lab.Must(program.Launch(s.Queue, "corners_in_place", cl.Range1D(4), p.dst, p.corners, 1<<p.n))
 		for number := 1; number <= p.n && err == nil; number++ {
 			args := append([]any{p.dst, 1 << (p.n - number)}, terrainLevel(number, p.triangleEdge)...)
-			squares, x, y := 1<<(number-1), terrainGroup[0], terrainGroup[1]
-			lab.Must(program.Launch(s.Queue, "centres_in_place", cl.Range2D(max(squares, x), max(squares, y)).Group(x, y), args...))
+			squares := 1 << (number - 1)
+			lab.Must(s.Launch(program, "centres_in_place", lab.Size{squares, squares}, terrainGroup, args...))
 			last, err = edges.LaunchOver(lab.Size{squares + 1, squares + 1}, args...)
 		}
 		return last, err

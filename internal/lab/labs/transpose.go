@@ -116,5 +116,5 @@ func transposeTiles(s *lab.Session) {
 
 	s.Lines("Bandwidth by the side of the tile", lab.Bandwidth)
 	s.Expect(padded[32], padded[8], "its runs in global memory are four times as long")
-	s.ConcludeBest(s.Rows("tiled", "padded")...)
+	s.ConcludeBestOf("among the tiles", s.Rows("tiled", "padded"))
 }

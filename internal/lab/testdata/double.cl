@@ -25,3 +25,6 @@ __kernel void faulty(__global float *dst, __global float *src, int n, int mistak
     if (i < n && mistake == 2)
         src[i] = 0;
 }
+
+// Asks for local memory, and computes nothing.
+__kernel void with_tile(__global float *dst, __global const float *src, int n, __local uchar *tile) {}
