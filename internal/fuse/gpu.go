@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/target"
 )
 
@@ -81,7 +82,7 @@ func (s *gpuSchedule) registers() int {
 // alone, it serves the loop for edges, and so fewer groups fit a compute unit.
 // With 128 and 168 registers, 16 and 12 warps do.
 func (s *gpuSchedule) registerCap() int {
-	if !s.target.Info.HasExtension("cl_nv_compiler_options") {
+	if !schedule.CanCapRegisters(s.target.Info) {
 		return 0
 	}
 	limit := 0
@@ -95,7 +96,7 @@ func (s *gpuSchedule) registerCap() int {
 	if limit = s.target.Settings.Int("fused.cap", limit); limit == 0 {
 		return 0
 	}
-	return min(max(limit, 32), 255)
+	return min(max(limit, 32), schedule.MostRegisters)
 }
 
 func (s *gpuSchedule) fits() bool {

@@ -72,10 +72,7 @@ func (k *Kernel) GroupSize() int { return k.schedule.groupSize() }
 
 // Flags returns what the compiler must be told beside the source.
 func (k *Kernel) Flags() string {
-	if limit := k.schedule.registerCap(); limit > 0 {
-		return fmt.Sprint("-cl-nv-maxrregcount=", limit)
-	}
-	return ""
+	return schedule.RegisterCapFlag(k.target.Info, k.schedule.registerCap())
 }
 
 // HasUserSource reports whether a user wrote part of the program.
