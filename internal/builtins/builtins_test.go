@@ -58,7 +58,7 @@ func TestOverloadsAreTheStandardOnes(t *testing.T) {
 // A function that is missing would only show as a slow build.
 func TestImageKernelsCallNothingElse(t *testing.T) {
 	standard, call := overloads(standardHeader(t)), regexp.MustCompile(`//.*|(\w+)\(`)
-	for _, folder := range []string{"../border", "../fuse", "../pass", "../target", "../../imageops"} {
+	for _, folder := range []string{"../border", "../fuse", "../kerneltext", "../pass", "../target", "../../imageops"} {
 		files, _ := filepath.Glob(folder + "/*.cl")
 		if len(files) == 0 {
 			t.Errorf("%s has no kernels", folder)

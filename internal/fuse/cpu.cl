@@ -47,8 +47,7 @@ static void mend_columns(float *row, int radius, int left, int width) {
     }
 }
 
-// PoCL makes three copies of a kernel. Kept out of line, this is compiled once.
-static __attribute__((noinline)) void fused_block(
+OUTLINED void fused_block(
     /* PARAMETERS */
     int width, int height, int left, int columns, int top, int bottom,
     int part_x, int part_y, int whole_width, int whole_height)

@@ -1,6 +1,6 @@
 // Package kerneltext gives the text of the library's kernels by their paths in
 // the module. The labs show it, and tuning tells by it whether a stored winner
-// was found on this build's kernels.
+// was found on this build's kernels. It also holds the macros that they share.
 package kerneltext
 
 import (
@@ -11,7 +11,16 @@ import (
 
 type folders map[string]embed.FS
 
-var registered = folders{}
+// Dialect is the OpenCL C that a program opens with: macros for what compilers
+// spell differently.
+//
+//go:embed dialect.cl
+var Dialect string
+
+//go:embed dialect.cl
+var ownFiles embed.FS
+
+var registered = folders{"internal/kerneltext": ownFiles}
 
 // Files holds the kernels of those packages that are linked into the program.
 var Files fs.FS = registered

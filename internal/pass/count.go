@@ -27,7 +27,7 @@ type counter struct {
 
 func (c *counter) initCounter(t target.Target, method string, in imageops.Shape, bins int, byLevel bool) {
 	c.depth, c.bins = in.Depth, bins
-	c.init(t, method, countSource, in, in, 64, define{"BINS", bins}, define{"BY_LEVEL", flag(byLevel)})
+	c.init(t, method, countSource, in, in, 64, define{"BINS", bins}, define{"BY_LEVEL", arith.OneIf(byLevel)})
 }
 
 // histograms counts the digit at shift, among the samples with each prefix.

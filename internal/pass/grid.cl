@@ -14,11 +14,10 @@ INLINE int2 grid_place(int columns) {
 
 #define GRID_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WIDTH * GROUP_HEIGHT, 1, 1)))
 
-// For the body of a kernel. PoCL makes three copies of a kernel, and compiles a
-// function that is kept out of line once. Oclgrind cannot run one that has been
-// inlined with restrict parameters.
+// For the body of a kernel. Such a function takes no restrict parameters: Oclgrind
+// cannot run one that has been inlined with them.
 #if LANES > 1
-#define ONE_COPY static __attribute__((noinline))
+#define ONE_COPY OUTLINED
 #else
 #define ONE_COPY INLINE
 #endif

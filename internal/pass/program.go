@@ -135,13 +135,6 @@ type define struct {
 	value int
 }
 
-func flag(on bool) int {
-	if on {
-		return 1
-	}
-	return 0
-}
-
 // gridded is a hand-written kernel whose work-items form a grid (grid.cl).
 type gridded struct {
 	program

@@ -47,9 +47,9 @@ func Resample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, 
 	p := &resample{taps: taps}
 	defines := []define{{"OUTPUTS", resampleOutputs}}
 	if t.Kind == schedule.CPU {
-		p.alphaArgs = []any{flag(weight), flag(unweight)}
+		p.alphaArgs = []any{arith.OneIf(weight), arith.OneIf(unweight)}
 	} else {
-		defines = append(defines, define{"WEIGHTS_COLOUR", flag(weight)}, define{"UNWEIGHTS_COLOUR", flag(unweight)})
+		defines = append(defines, define{"WEIGHTS_COLOUR", arith.OneIf(weight)}, define{"UNWEIGHTS_COLOUR", arith.OneIf(unweight)})
 	}
 	p.init(t, "columns filtered and written as rows", bySchedule(t, resampleGPUSource, resampleCPUSource), in, out, 32, defines...)
 	var rows, offset int

@@ -10,7 +10,7 @@
 
 // Transposes 16 vectors. Four times over, a perfect shuffle of the two halves
 // moves one bit of a float's row number into its lane number.
-static __attribute__((noinline)) void turn(real *square) {
+OUTLINED void turn(real *square) {
     ROLLED for (int round = 0; round < 4; round++) {
         real next[LANES];
         UNROLLED(j, LANES / 2) {

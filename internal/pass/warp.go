@@ -28,7 +28,7 @@ func Warp(t target.Target, w graph.Warp, in, out imageops.Shape) Filter {
 	if w.Nearest {
 		method = "a copy of the nearest pixel"
 	}
-	p.init(t, method, warpSource, in, out, 16, define{"BLOCK", p.block}, define{"NEAREST", flag(w.Nearest)})
+	p.init(t, method, warpSource, in, out, 16, define{"BLOCK", p.block}, define{"NEAREST", arith.OneIf(w.Nearest)})
 	return p
 }
 

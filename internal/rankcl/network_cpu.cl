@@ -54,7 +54,7 @@ typedef uint4 lanes;
 #define PITCH (BLOCK + (2 * REACH / (512 / BITS) + 1) * (512 / BITS))
 
 #if CALLS
-#define STEP static __attribute__((noinline))
+#define STEP OUTLINED
 #else
 #define STEP INLINE
 #endif

@@ -34,14 +34,6 @@ typedef char workspace_fits[sizeof(workspace) <= WORKSPACE ? 1 : -1];
 
 #define DIGITS (BITS / 8)
 
-// PoCL splits a vload16 into four loads, and Clang has a way to ask for one.
-#if CLANG_FOR_CPU
-typedef short16 unaligned_short16 __attribute__((aligned(2)));
-#define LOAD16(at) (*(__global const unaligned_short16 *)(at))
-#else
-#define LOAD16(at) vload16(0, at)
-#endif
-
 ONE_COPY void load_tile(__global workspace *w, __global const sample *src, const int left, const int top,
                         const int channel, const int width, const int height) {
     for (int y = 0; y < SIDE; y++) {
@@ -99,7 +91,7 @@ INLINE void flip_line(__global ulong *set, __global const short *ordinals, const
 INLINE short16 count_below(__global const short *ordinals, const short16 limits) {
     short16 count = 0;
 #pragma unroll 4
-    for (long n = 0; n < SIZE; n++) count += (LOAD16(ordinals + n) - limits) >> 15;
+    for (long n = 0; n < SIZE; n++) count += (LOAD16(__global, short, ordinals + n) - limits) >> 15;
     return count;
 }
 

@@ -196,7 +196,7 @@ func (p *planner) source(files []string, defines ...define) string {
 	for _, d := range append(defines, define{"BITS", 8 * p.Depth.Size()}, define{"CHANNELS", p.Channels}) {
 		fmt.Fprintf(&out, "#define %s %d\n", d.name, d.value)
 	}
-	out.WriteString(p.Border.Source())
+	out.WriteString(kerneltext.Dialect + "\n" + p.Border.Source())
 	for _, name := range append([]string{"samples.cl"}, files...) {
 		text, _ := kernelFiles.ReadFile(name) // embedded, so it is there
 		out.WriteString("\n" + string(text))

@@ -1,18 +1,14 @@
 // What all the rank kernels share. A sample has BITS bits, and is compared as a
 // key: an unsigned integer of the same width, in the same order.
 
-#define INLINE static inline __attribute__((always_inline))
-
 // PLAIN_LOOP marks a loop that runs too seldom to repay the time that a compiler
 // would spend on vectorising it. ONE_COPY marks a kernel's body, which PoCL would
 // otherwise copy into three entry points and optimise in each. Never pass such a
 // function a kernel's __local array: PoCL then shares it between its threads.
-#if defined(__clang__) && (defined(__SSE2__) || defined(__ARM_NEON))
-#define CLANG_FOR_CPU 1
+#if CLANG_FOR_CPU
 #define PLAIN_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
-#define ONE_COPY static __attribute__((noinline))
+#define ONE_COPY OUTLINED
 #else
-#define CLANG_FOR_CPU 0
 #define PLAIN_LOOP
 #define ONE_COPY INLINE
 #endif

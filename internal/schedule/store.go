@@ -23,6 +23,7 @@ import (
 const (
 	fileVersion = 1
 	largestFile = 64 << 10
+	dialectFile = "internal/kerneltext/dialect.cl" // which nearly every program opens with
 )
 
 // identity is what winners are valid for.
@@ -61,7 +62,7 @@ func (w Winner) seal(kernels fs.FS) string {
 	hash := sha256.New()
 	fmt.Fprintln(hash, w.Operation, w.Schedule, w.Settings)
 	op, _ := Find(w.Operation)
-	for _, pattern := range op.Kernels {
+	for _, pattern := range append([]string{dialectFile}, op.Kernels...) {
 		names, _ := fs.Glob(kernels, pattern) // a test sees to the patterns, and embedded files can be read
 		for _, name := range names {
 			text, _ := fs.ReadFile(kernels, name)

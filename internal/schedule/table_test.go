@@ -60,7 +60,7 @@ func TestTheTableIsWellFormed(t *testing.T) {
 		if op.Weight < 1 || len(op.GPU) == 0 || len(op.CPU) == 0 || len(op.Kernels) == 0 {
 			t.Errorf("%s is incomplete", op.Name)
 		}
-		for _, pattern := range op.Kernels {
+		for _, pattern := range append([]string{dialectFile}, op.Kernels...) {
 			if names, err := fs.Glob(kerneltext.Files, pattern); len(names) == 0 {
 				t.Errorf("%s matches no kernel: %v", pattern, err)
 			}

@@ -4,14 +4,9 @@
 // inlined and those arguments are constants, so their loops unroll, their
 // branches on the format vanish, and their arrays become registers.
 
-#define INLINE static inline __attribute__((always_inline))
 #if defined(__clang__)
-// Given a plain "unroll", Clang may unroll a helper's loop by some factor before
-// it is inlined and the count is known, and then never in full.
-#define UNROLLED(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable) interleave(disable)")
 #else
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define ROLLED _Pragma("unroll 1")
 #endif
 

@@ -11,23 +11,6 @@ typedef int16 integer;
 #define as_integer as_int16
 #define quick_sqrt sqrt
 
-// Unaligned loads and stores of 16 lanes, and conversions between such vectors.
-// PoCL's library does these in pieces, at a third of the speed of Clang's own.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-typedef uchar16 unaligned_uchar16 __attribute__((aligned(1)));
-typedef ushort16 unaligned_ushort16 __attribute__((aligned(2)));
-typedef float16 unaligned_float16 __attribute__((aligned(4)));
-#define LOAD16(space, type, at) (*(space const unaligned_##type##16 *)(at))
-#define STORE16(space, type, at, v) (*(space unaligned_##type##16 *)(at) = (v))
-#define CONVERT16(type, v) __builtin_convertvector(v, type##16)
-#define PREFETCH(at) __builtin_prefetch((const void *)(size_t)(at))
-#else
-#define LOAD16(space, type, at) vload16(0, (space const type *)(at))
-#define STORE16(space, type, at, v) vstore16(v, 0, (space type *)(at))
-#define CONVERT16(type, v) convert_##type##16(v)
-#define PREFETCH(at) (void)0
-#endif
-
 INLINE real load_real(const float *at) { return LOAD16(private, float, at); }
 INLINE void store_real(float *at, real v) { STORE16(private, float, at, v); }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/border"
+	"github.com/clkit-go/clkit/internal/kerneltext"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -78,5 +79,5 @@ func (t Target) Prelude() string {
 	if t.Kind == schedule.CPU {
 		pixels = cpuSource
 	}
-	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n", t.hasPTX, t.Border.Source(), commonSource, pixels)
+	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n%s\n", t.hasPTX, kerneltext.Dialect, t.Border.Source(), commonSource, pixels)
 }
