@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"math"
 
@@ -12,20 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
-var (
-	//go:embed heat_border.cl
-	heatBorderSource string
-	//go:embed heat.cl
-	heatStepSource string
-	//go:embed heat_gpu.cl
-	heatGPUSource string
-	//go:embed heat_cpu.cl
-	heatCPUSource string
-
-	heatPrelude = mapPart("map_vectors.cl", mapVectorsSource) + mapPart("heat_border.cl", heatBorderSource)
-	heatSource  = heatPrelude + mapPart("heat.cl", heatStepSource) +
-		mapPart("heat_gpu.cl", heatGPUSource) + mapPart("heat_cpu.cl", heatCPUSource)
-)
+var heatSource = sourceOf("map_vectors.cl", "heat_border.cl", "heat.cl", "heat_gpu.cl", "heat_cpu.cl")
 
 // Heat lets heat diffuse along a vector. It takes so many steps of
 //

@@ -1,8 +1,6 @@
 package kernels
 
 import (
-	"fmt"
-
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/schedule"
@@ -79,8 +77,8 @@ func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
 	// At a depth of 8 floats the rows fill 64 registers, and the kernel needs about
 	// 160: a unit with 2¹⁶ holds 384 work-items. A compiler that is held to that
 	// finds room for 10. The halos take at most half of a group.
-	items, depth, limitsRegisters := g.size(), 32/f.size, f.info.HasExtension("cl_nv_compiler_options")
-	if limitsRegisters && f.size == 4 {
+	items, depth := g.size(), 32/f.size
+	if schedule.CanCapRegisters(f.info) && f.size == 4 {
 		depth = 10
 	}
 	depth = min(max(f.settings.Int("heat.depth", depth), 1), 31, items/4*4, localMemory/(4*items*f.size))
@@ -101,16 +99,15 @@ func (f heatField) strips(g group, localMemory, steps int) (plan, int) {
 		unroll = 4 // the other forms have no registers to spare for it
 	}
 	p := f.plan("heat_strips", "STRIPS", across*arith.CeilDiv(f.rows, band), []any{min(steps, depth), across, band},
-		define("ITEMS", items), define("DEPTH", depth), define("HALO", halo), mapFlag("HOLDS", holds),
+		define("ITEMS", items), define("DEPTH", depth), define("HALO", halo), defineFlag("HOLDS", holds),
 		// Only a device that works in the host's memory sees a borrowed slice where it lies.
-		mapFlag("QUADS", quads), mapFlag("ALIGNED", !f.info.UnifiedMemory),
+		defineFlag("QUADS", quads), defineFlag("ALIGNED", !f.info.UnifiedMemory),
 		define("AHEAD", min(max(f.settings.Int("heat.ahead", 2), 1), 8)),
 		define("UNROLL", min(max(f.settings.Int("heat.unroll", unroll)/2, 1), 8)*2))
 
 	// One register too many would leave some groups to run after all the others.
-	if registers := f.settings.Int("heat.registers", max(1<<16/(items*perUnit)&^7, 64)); registers > 0 && limitsRegisters {
-		p.defines = append(p.defines, cl.WithFlags(fmt.Sprint("-cl-nv-maxrregcount=", min(registers, 255))))
-	}
+	registers := f.settings.Int("heat.registers", max(1<<16/(items*perUnit)&^7, 64))
+	p.defines = append(p.defines, cl.WithFlags(schedule.RegisterCapFlag(f.info, registers)))
 	return p, depth
 }
 

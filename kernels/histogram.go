@@ -3,7 +3,6 @@ package kernels
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"fmt"
 	"slices"
 
@@ -12,10 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/arrays"
 )
 
-//go:embed histogram.cl
-var histogramKernels string
-
-var histogramSource = readingWith("histogram.cl", histogramKernels)
+var histogramSource = sourceOf("reduce_common.cl", "histogram.cl")
 
 // Histogram counts the elements of src in counts.Len() equal bins, as
 //
@@ -113,11 +109,8 @@ func computesEdges(ctx context.Context, r reading) bool {
 	if !r.inTiles || !r.info.Float64 {
 		return false
 	}
-	fast := 0
-	if slices.Contains([]int{70, 80, 90, 100}, r.q.Device().InlinePTX(ctx)) {
-		fast = 1
-	}
-	return r.settings.Int("histogram.compute_edges", fast) != 0
+	fast := slices.Contains([]int{70, 80, 90, 100}, r.q.Device().InlinePTX(ctx))
+	return r.settings.Int("histogram.compute_edges", arith.OneIf(fast)) != 0
 }
 
 // histogramCall plans one call. histogram.cl explains the kernels' parameters.

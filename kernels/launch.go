@@ -2,12 +2,14 @@ package kernels
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/bits"
 	"strconv"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/raw"
 )
@@ -48,41 +50,61 @@ type plan struct {
 	args    []any
 }
 
-// launch builds and enqueues the plan for the caller's work-group, or else for
-// the largest part of the preferred one that the kernel allows. What a kernel
-// needs is known only once it is built, so a refusal leads to a smaller plan.
-func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred group, planFor planner) (*cl.Event, error) {
-	info := q.Device().Info()
+// A refusal is the error of a launch, with what the compiled kernel needs.
+type refusal struct {
+	error
+	kernel cl.KernelInfo
+}
+
+// enqueue builds the plan's program and launches it in groups of g.
+func (p plan) enqueue(ctx context.Context, q *cl.Queue, source string, g group) (*cl.Event, error) {
+	if p.groups > math.MaxInt32 {
+		return nil, fmt.Errorf("%w: work-groups of %v are too small for this array: it would take %d, past the limit of %d",
+			cl.ErrArgument, g, p.groups, math.MaxInt32)
+	}
+	// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
+	program, err := q.Device().Build(ctx, source, append(p.defines, cl.WithFlags("-w"))...)
+	if err != nil {
+		return nil, err
+	}
+	// Some drivers run larger groups than they admit to, so the launch decides.
+	event, err := program.Launch(q, p.kernel, cl.Range2D(p.groups*g.x, g.y).Group(g.x, g.y), p.args...)
+	if err != nil {
+		if kernel, unknown := program.Kernel(p.kernel); unknown == nil {
+			return nil, refusal{err, kernel}
+		}
+	}
+	return event, err
+}
+
+// shrinkToFit tries the caller's work-group, or else the largest part of the
+// preferred one that the device allows. What a kernel needs is known only once it
+// is built, so a refusal leads to another try, with a smaller group or less local memory.
+func shrinkToFit(info cl.Info, c config, preferred group, try func(g group, localMemory int) (*cl.Event, error)) (*cl.Event, error) {
 	g := preferred.shrink(info, info.MaxGroupSize)
 	if c.group != nil {
 		g = *c.group
 	}
 	for localMemory := int(info.LocalMemory); ; {
-		p := planFor(g, localMemory)
-		if p.groups > math.MaxInt32 {
-			return nil, fmt.Errorf("%w: work-groups of %v are too small for this array: it would take %d, past the limit of %d",
-				cl.ErrArgument, g, p.groups, math.MaxInt32)
-		}
-		// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
-		program, err := q.Device().Build(ctx, source, append(p.defines, cl.WithFlags("-w"))...)
-		if err != nil {
-			return nil, err
-		}
-		// Some drivers run larger groups than they admit to, so the launch decides.
-		event, refusal := program.Launch(q, p.kernel, cl.Range2D(p.groups*g.x, g.y).Group(g.x, g.y), p.args...)
-		if refusal == nil {
-			return event, nil
-		}
-		kernel, err := program.Kernel(p.kernel)
-		switch {
-		case err == nil && kernel.LocalMemory > info.LocalMemory && localMemory > 1:
+		event, err := try(g, localMemory)
+		switch r, refused := errors.AsType[refusal](err); {
+		case !refused:
+			return event, err
+		case r.kernel.LocalMemory > info.LocalMemory && localMemory > 1:
 			localMemory /= 2 // the driver takes more than the kernel declares
-		case err == nil && c.group == nil && g.size() > max(kernel.MaxGroupSize, 1):
-			g = g.shrink(info, kernel.MaxGroupSize)
+		case c.group == nil && g.size() > max(r.kernel.MaxGroupSize, 1):
+			g = g.shrink(info, r.kernel.MaxGroupSize)
 		default:
-			return nil, refusal
+			return nil, r.error
 		}
 	}
+}
+
+// launch enqueues the largest plan that the device accepts.
+func launch(ctx context.Context, q *cl.Queue, source string, c config, preferred group, planFor planner) (*cl.Event, error) {
+	return shrinkToFit(q.Device().Info(), c, preferred, func(g group, localMemory int) (*cl.Event, error) {
+		return planFor(g, localMemory).enqueue(ctx, q, source, g)
+	})
 }
 
 // withScratch runs an operation that takes scratch memory. Under a budget it never
@@ -127,6 +149,8 @@ func asBits[T cl.Element](b *cl.Buffer[T]) (cl.Memory, error) {
 }
 
 func define(name string, value int) cl.BuildOption { return cl.WithDefine(name, strconv.Itoa(value)) }
+
+func defineFlag(name string, on bool) cl.BuildOption { return define(name, arith.OneIf(on)) }
 
 // powerOfTwo returns the largest power of two that is at most n, kept within
 // low…high, which are powers of two themselves.

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,17 +14,7 @@ import (
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
-var (
-	//go:embed map_vectors.cl
-	mapVectorsSource string
-	//go:embed map.cl
-	mapKernelSource string
-
-	mapSource = mapPart("map_vectors.cl", mapVectorsSource) + mapPart("map.cl", mapKernelSource)
-)
-
-// mapPart marks a part of a program, so that the compiler's messages name its file.
-func mapPart(file, source string) string { return "#line 1 \"" + file + "\"\n" + source + "\n" }
+var mapSource = sourceOf("map_vectors.cl", "map.cl")
 
 const (
 	mapSourceNames  = "abcdefgh" // the next letter is the index
@@ -135,7 +124,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	}
 
 	// An empty array still gets its program, so that a wrong expression always fails.
-	source := mapSource + "EVALUATE { return (\n" + mapPart("expression", expression) + "); }"
+	source := mapSource + "EVALUATE { return (\n" + sourcePart("expression", expression) + "); }"
 	defines := []cl.BuildOption{
 		cl.WithFileName("expression"), cl.WithDefine("ELEMENT", typeName[T]()),
 		cl.WithDefine("EACH_SOURCE(X)", sourceList), cl.WithDefine("EACH_CONSTANT(X)", constantList),
@@ -149,7 +138,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	block := powerOfTwo(settings.Int("map.block_bytes", 1<<18), 128, 1<<30) / size
 	// In place, the lines of dst are in the cache already.
 	stream := mapStreams(settings, "map.stream_bytes", n*size) && !slices.ContainsFunc(src, func(b *cl.Buffer[T]) bool { return dst.Same(b) })
-	defines = append(defines, define("BLOCKS", 1), mapFlag("STREAM", stream))
+	defines = append(defines, define("BLOCKS", 1), defineFlag("STREAM", stream))
 	return launch(ctx, q, source, c, group{1, 1}, func(g group, _ int) plan {
 		return plan{"map_blocks", defines, arith.CeilDiv(n, block*g.size()), append(args, block)}
 	})
@@ -158,13 +147,6 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 // mapStreams reports whether a CPU should write so many bytes past its cache.
 func mapStreams(settings schedule.Settings, name string, bytes int) bool {
 	return bytes >= settings.Int(name, 16<<20)
-}
-
-func mapFlag(name string, on bool) cl.BuildOption {
-	if on {
-		return define(name, 1)
-	}
-	return define(name, 0)
 }
 
 // mapLength lets a nil buffer through to the checks, which name it.

@@ -2,7 +2,7 @@
 // is m × k and b is k × n. Each element of a factor is needed by a whole row or
 // column of dst, so speed comes from using it many times once it has been loaded.
 //
-// This file opens every product's program. It holds what they share and the
+// This file is in every product's program. It holds what they share and the
 // plain kernels; the fast ones are in matmul_gpu.cl, matmul_tensor.cl and
 // matmul_cpu.cl.
 //
@@ -18,16 +18,11 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
 #ifdef __clang__
-#define UNROLLED(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)
 #define ROLLED _Pragma("clang loop unroll(disable)")
 #else
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
 #define ROLLED _Pragma("unroll 1")
 #endif
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
 
 #ifdef HALVES
 #define READ(matrix, i) vload_half(0, (__global const half *)((matrix) + (i)))

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"slices"
 
@@ -12,8 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
-//go:embed matmul.cl
-var matmulSource string
+var matmulSource = sourceOf("matmul.cl")
 
 // Matmul computes
 //

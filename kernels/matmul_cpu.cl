@@ -34,17 +34,17 @@
 
 typedef JOIN(REAL, LANES) vector;
 
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-// PoCL would split a vload into pieces.
+// As LOAD16 and its kin, but as wide as one register, and asking for the second cache.
+#if CLANG_FOR_CPU
 typedef vector unaligned_vector __attribute__((aligned(REAL_SIZE)));
 #define LOAD(at) (*(__global const unaligned_vector *)(at))
 #define STORE(at, v) (*(__global unaligned_vector *)(at) = (v))
-#define PREFETCH(at) __builtin_prefetch((const void *)(size_t)(at), 0, 2)
+#define PREFETCH_L2(at) __builtin_prefetch((const void *)(size_t)(at), 0, 2)
 #define SEPARATE static __attribute__((noinline, min_vector_width(512)))
 #else
 #define LOAD(at) JOIN(vload, LANES)(0, at)
 #define STORE(at, v) JOIN(vstore, LANES)(v, 0, at)
-#define PREFETCH(at) (void)0
+#define PREFETCH_L2(at) (void)0
 #define SEPARATE static
 #endif
 
@@ -96,8 +96,8 @@ SEPARATE void multiply_patch(__global REAL *dst, long n, int rows, int cols, boo
     vector sums[PATCH_ROWS][PATCH_VECTORS];
     UNROLLED(i, PATCH_ROWS) {
         UNROLLED(j, PATCH_VECTORS) sums[i][j] = 0;
-        UNROLLED(j, PATCH_COLS / LINE) PREFETCH(dst + i * n + j * LINE);
-        PREFETCH(dst + i * n + PATCH_COLS - 1);
+        UNROLLED(j, PATCH_COLS / LINE) PREFETCH_L2(dst + i * n + j * LINE);
+        PREFETCH_L2(dst + i * n + PATCH_COLS - 1);
     }
     ROLLED for (int t = 0; t < terms; t += 4, a += 4 * PATCH_ROWS, b += 4 * PATCH_COLS) {
         UNROLLED(term, 4) {
@@ -135,7 +135,7 @@ __kernel void matmul_blocks(__global REAL *restrict dst, __global const REAL *re
             for (long row = top; row < bottom; row += PATCH_ROWS) {
                 // Each patch asks for its share of the next panel of b.
                 ROLLED for (int i = 0; i < share; i++, ahead += LINE)
-                    PREFETCH(ahead);
+                    PREFETCH_L2(ahead);
                 multiply_patch(dst + row * n + col, n, min(m - row, (long)PATCH_ROWS), min(n - col, (long)PATCH_COLS),
                                run > 0, a + run * padded_m + row * terms, panel, terms);
             }

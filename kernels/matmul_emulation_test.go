@@ -24,7 +24,7 @@ func EmulateMatmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, 
 	if p.halves {
 		t = p.tensorTiling(p.tensorGroup(), localMemory)
 	}
-	t.source = matmulSource + matmulPart("matmul_emulation.cl", matmulEmulation) + strings.TrimPrefix(t.source, matmulSource)
+	t.source = matmulSource + sourcePart("matmul_emulation.cl", matmulEmulation) + strings.TrimPrefix(t.source, matmulSource)
 	_, err := p.tiled(ctx, t)
 	return err
 }

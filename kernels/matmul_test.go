@@ -119,6 +119,16 @@ func TestMatmulAroundTileEdges(t *testing.T) {
 	}
 }
 
+func TestMatmulPacksAndMultipliesWithOneProgram(t *testing.T) {
+	dev := cltest.Device(t)
+	f := form{name: "small tiles", settings: "schedule=gpu,matmul.thin=0,matmul.group_x=1,matmul.group_y=1,matmul.step=1"}
+	before := dev.Stats().Builds
+	matmulSingles.test(t, dev, f, matmulSigned, matmulShape{5, 6, 7})
+	if builds := dev.Stats().Builds - before; builds > 1 {
+		t.Errorf("%d programs were built", builds)
+	}
+}
+
 // Padding must not meet an infinity, nor may a slab's compensation.
 func TestMatmulInfinitiesAndNaN(t *testing.T) {
 	for _, f := range matmulForms {

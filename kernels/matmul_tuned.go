@@ -2,11 +2,9 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"math"
 	"strconv"
-	"sync"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arith"
@@ -15,23 +13,10 @@ import (
 )
 
 var (
-	//go:embed matmul_ring.cl
-	matmulRingSource string
-	//go:embed matmul_gpu.cl
-	matmulGPUSource string
-	//go:embed matmul_tensor.cl
-	matmulTensorSource string
-	//go:embed matmul_cpu.cl
-	matmulCPUSource string
-
-	matmulRing    = matmulPart("matmul_ring.cl", matmulRingSource)
-	matmulTiles   = matmulSource + matmulRing + matmulPart("matmul_gpu.cl", matmulGPUSource)
-	matmulTensors = matmulSource + matmulRing + matmulPart("matmul_tensor.cl", matmulTensorSource)
-	matmulBlocks  = matmulSource + matmulPart("matmul_cpu.cl", matmulCPUSource)
+	matmulTiles   = sourceOf("matmul.cl", "matmul_ring.cl", "matmul_gpu.cl")
+	matmulTensors = sourceOf("matmul.cl", "matmul_ring.cl", "matmul_tensor.cl")
+	matmulBlocks  = sourceOf("matmul.cl", "matmul_cpu.cl")
 )
-
-// matmulPart lets the compiler's messages name a file that follows another.
-func matmulPart(name, source string) string { return fmt.Sprintf("#line 1 %q\n%s", name, source) }
 
 // tuned picks the fastest kernel for the device and the shapes.
 func (p *product[T]) tuned(ctx context.Context) (*cl.Event, error) {
@@ -46,14 +31,19 @@ func (p *product[T]) tuned(ctx context.Context) (*cl.Event, error) {
 	}
 	async := p.settings.Int("matmul.ptx", 1) != 0 && p.q.Device().InlinePTX(ctx) >= 80
 	if async && p.halves && p.config.group == nil {
-		return p.fitted(ctx, p.tensorGroup(), p.tensorTiling)
+		g := p.tensorGroup() // which cannot shrink: its rows are warps
+		return shrinkToFit(p.info, config{group: &g}, g, func(g group, localMemory int) (*cl.Event, error) {
+			return p.tiled(ctx, p.tensorTiling(g, localMemory))
+		})
 	}
 	g := group{16, 16}
 	if async {
 		g.y = 8 // few work-items, with all the registers that one may have
 	}
 	g = group{max(p.settings.Int("matmul.group_x", g.x), 1), max(p.settings.Int("matmul.group_y", g.y), 1)}
-	return p.fitted(ctx, g, func(g group, localMemory int) matmulTiling { return p.floatTiling(g, localMemory, async) })
+	return shrinkToFit(p.info, p.config, g, func(g group, localMemory int) (*cl.Event, error) {
+		return p.tiled(ctx, p.floatTiling(g, localMemory, async))
+	})
 }
 
 // packedDepth returns how many terms of a slab can be packed at once: a multiple
@@ -137,6 +127,9 @@ func (t matmulTiling) localMemory() int {
 	return t.stages * t.step * (t.rows + t.stagedCols()) * t.size
 }
 
+// fits leaves some local memory over, since a driver may keep a few bytes for itself.
+func (t matmulTiling) fits(localMemory int) bool { return t.localMemory() < localMemory }
+
 // floatTiling returns the layout that the settings ask for, or the largest part of
 // it that fits the local memory.
 func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTiling {
@@ -155,7 +148,7 @@ func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTil
 	for fits := false; !fits; {
 		t.rows, t.cols = rows*g.y, cols*g.x
 		switch {
-		case t.localMemory() < localMemory:
+		case t.fits(localMemory):
 			fits = true
 		case t.stages > 2:
 			t.stages--
@@ -186,11 +179,11 @@ func (p *product[T]) tensorTiling(g group, localMemory int) matmulTiling {
 	const fewest = 3
 	t := matmulTiling{group: g, rows: 128, cols: g.y * 32, step: 32, size: 2, async: true, tensor: true}
 	t.stages = min(max(p.settings.Int("matmul.stages", 5), fewest), 8)
-	for t.stages > fewest && t.localMemory() > localMemory {
+	for t.stages > fewest && !t.fits(localMemory) {
 		t.stages--
 	}
 	t.matmulProgram = matmulProgram{matmulTensors, p.ringDefines(t, cl.WithDefine("VECTOR", "uint4"),
-		mapFlag("ORDERED", p.settings.Int("matmul.ordered", 1) != 0))}
+		defineFlag("ORDERED", p.settings.Int("matmul.ordered", 1) != 0))}
 	return t
 }
 
@@ -209,50 +202,6 @@ func (p *product[T]) ringDefines(t matmulTiling, more ...cl.BuildOption) []cl.Bu
 		define("BAND", min(max(p.settings.Int("matmul.band", 16), 1), 1<<16)))...)
 }
 
-// matmulNeedsSpare holds the cl.Info of each device that has refused a kernel with
-// exactly all of its local memory. Finding that out can cost a compilation.
-var matmulNeedsSpare sync.Map
-
-// fitted runs a tiled kernel. As in launch, a refusal leads to a smaller layout.
-func (p *product[T]) fitted(ctx context.Context, g group, tiling func(g group, localMemory int) matmulTiling) (*cl.Event, error) {
-	g = g.shrink(p.info, p.info.MaxGroupSize)
-	if p.config.group != nil {
-		g = *p.config.group
-	}
-	localMemory := int(p.info.LocalMemory)
-	if _, known := matmulNeedsSpare.Load(p.info); known {
-		localMemory--
-	}
-	for spared := false; ; {
-		t := tiling(g, localMemory)
-		event, refusal := p.tiled(ctx, t)
-		if refusal == nil {
-			if spared {
-				matmulNeedsSpare.Store(p.info, true)
-			}
-			return event, nil
-		}
-		if !spared && t.localMemory() == int(p.info.LocalMemory) {
-			spared = true
-			localMemory--
-			continue
-		}
-		program, err := p.q.Device().Build(ctx, t.source, t.defines...)
-		if err != nil {
-			return nil, refusal
-		}
-		kernel, err := program.Kernel("matmul_tiles")
-		switch {
-		case err == nil && kernel.LocalMemory > p.info.LocalMemory && t.localMemory() < localMemory:
-			localMemory = t.localMemory() // the driver takes more than the kernel declares
-		case err == nil && !t.tensor && p.config.group == nil && g.size() > max(kernel.MaxGroupSize, 1):
-			g = g.shrink(p.info, kernel.MaxGroupSize)
-		default:
-			return nil, refusal
-		}
-	}
-}
-
 // tiled packs the factors and multiplies them.
 func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, error) {
 	if t.localMemory() > int(p.info.LocalMemory) {
@@ -260,13 +209,6 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 			cl.ErrArgument, t.group, t.localMemory(), p.info.Name, p.info.LocalMemory)
 	}
 	down, across := arith.CeilDiv(p.m, t.rows), arith.CeilDiv(p.n, t.cols)
-	if down*across > math.MaxInt32 {
-		return nil, fmt.Errorf("%w: work-groups of %v are too small for this product", cl.ErrArgument, t.group)
-	}
-	program, err := p.q.Device().Build(ctx, t.source, t.defines...)
-	if err != nil {
-		return nil, err
-	}
 	depth := p.packedDepth(t.stepsFor(1)*t.step, max(down*t.rows, across*t.cols)*t.size, t.stages*t.step)
 	factors := [2]struct {
 		src                                          cl.Memory
@@ -275,6 +217,7 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 	var packed [2]cl.Memory
 	for i, f := range factors {
 		bytes := (f.panels*t.stepsFor(depth) + t.stages - 1) * t.step * f.width * t.size
+		var err error
 		if t.tensor {
 			packed[i], err = cl.Get[uint32](ctx, p.q.Device().Pool(), p.q, bytes/4)
 		} else {
@@ -299,11 +242,7 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 				return nil, err
 			}
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		g := t.group
-		return program.Launch(p.q, "matmul_tiles", cl.Range2D(down*across*g.x, g.y).Group(g.x, g.y),
-			dst, packed[0], packed[1], p.m, p.n, steps, down, across)
+		tiles := plan{"matmul_tiles", t.defines, down * across, []any{dst, packed[0], packed[1], p.m, p.n, steps, down, across}}
+		return tiles.enqueue(ctx, p.q, t.source, t.group)
 	})
 }

@@ -125,7 +125,7 @@ GROUP_KERNEL void reduce_partials(global result *restrict dst, global const tota
 typedef JOIN(TERM, 16) term16;
 
 INLINE term16 terms_at(global const element *a, global const element *b, long i) {
-    return TERM_OF(CONVERT16(TERM, LOAD16(a + i)), CONVERT16(TERM, LOAD16(b + i)));
+    return TERM_OF(CONVERT16(TERM, LOAD16(global, ELEMENT, a + i)), CONVERT16(TERM, LOAD16(global, ELEMENT, b + i)));
 }
 
 INLINE term reduce_block(global const element *a, global const element *b) {
@@ -142,7 +142,7 @@ INLINE term reduce_block(global const element *a, global const element *b) {
     return combine(combine(four.x, four.z), combine(four.y, four.w));
 }
 
-static __attribute__((noinline)) void reduce_stretch(global total *partial, global const element *a, global const element *b, int n) {
+OUTLINED void reduce_stretch(global total *partial, global const element *a, global const element *b, int n) {
     total own = total_of(NEUTRAL);
     int i = 0;
     for (; i + BLOCK <= n; i += BLOCK) own = merge(own, total_of(reduce_block(a + i, b + i)));

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"strings"
 
@@ -12,10 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/raw"
 )
 
-//go:embed reduce.cl
-var reduceKernels string
-
-var reduceSource = readingWith("reduce.cl", reduceKernels)
+var reduceSource = sourceOf("reduce_common.cl", "reduce.cl")
 
 // Sum computes
 //

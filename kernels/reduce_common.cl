@@ -5,15 +5,6 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-#define INLINE static inline __attribute__((always_inline))
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
-#if defined(__clang__)
-#define UNROLLED(i, count) _Pragma("clang loop unroll(full)") for (int i = 0; i < (count); i++)
-#else
-#define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); i++)
-#endif
-
 #if defined(__ENDIAN_LITTLE__) || defined(__LITTLE_ENDIAN__)
 #define LOW_BYTE_FIRST 1
 #else
@@ -89,17 +80,5 @@ INLINE long item_in_range(void) {
     return (long)get_group_id(0) * get_local_size(0) * get_local_size(1) + item_in_group();
 }
 
-// Unaligned loads and stores of 16 lanes, and conversions between such vectors.
-// PoCL's library does these in pieces, at a third of the speed of Clang's own.
 typedef JOIN(ELEMENT, 16) element16;
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-typedef element16 unaligned16 __attribute__((aligned(ELEMENT_BYTES)));
-#define LOAD16(at) (*(global const unaligned16 *)(at))
-#define STORE16(at, v) (*(global unaligned16 *)(at) = (v))
-#define CONVERT16(type, v) __builtin_convertvector(v, JOIN(type, 16))
-#else
-#define LOAD16(at) vload16(0, at)
-#define STORE16(at, v) vstore16(v, 0, at)
-#define CONVERT16(type, v) JOIN(convert_, JOIN(type, 16))(v)
-#endif
 #endif

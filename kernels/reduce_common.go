@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"slices"
 
@@ -11,14 +10,6 @@ import (
 	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
-
-//go:embed reduce_common.cl
-var readingSource string
-
-// readingWith puts the shared code before a file's, and keeps its line numbers.
-func readingWith(file, source string) string {
-	return fmt.Sprintf("%s#line 1 %q\n%s", readingSource, file, source)
-}
 
 // A reading is what the reductions, the scan and the histogram have in common:
 // each walks an array once, in tiles or in stretches. See reduce_common.cl.

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"math"
 
@@ -12,12 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
-var (
-	//go:embed reverse.cl
-	reverseKernelSource string
-
-	reverseSource = mapPart("map_vectors.cl", mapVectorsSource) + mapPart("reverse.cl", reverseKernelSource)
-)
+var reverseSource = sourceOf("map_vectors.cl", "reverse.cl")
 
 // Reverse cuts src into chunks of the given length and turns each one round, a
 // short last one within itself. With chunks of 3:
@@ -121,11 +115,7 @@ func (r reversal) local(g group, _ int) plan {
 func (r reversal) blocks(g group, _ int) plan {
 	block := powerOfTwo(r.settings.Int("reverse.block", 1<<14), 16, 1<<30)
 	p := r.plan("reverse_blocks", "BLOCKS", block*g.size())
-	stream := 0
-	if mapStreams(r.settings, "reverse.stream_bytes", r.n*r.size) {
-		stream = 1
-	}
-	p.args = append(p.args, block, stream)
+	p.args = append(p.args, block, arith.OneIf(mapStreams(r.settings, "reverse.stream_bytes", r.n*r.size)))
 	return p
 }
 

@@ -125,13 +125,13 @@ kernel void scan_totals(global element *restrict totals, global const element *r
     element16 sum = 0;
     for (global const element *block = src + tile * length; block < src + (tile + 1) * length; block += BLOCK) {
         element16 in_block = 0;
-        for (int i = 0; i < BLOCK; i += 16) in_block += LOAD16(block + i);
+        for (int i = 0; i < BLOCK; i += 16) in_block += LOAD16(global, ELEMENT, block + i);
         sum += in_block;
     }
     totals[tile] = scan_lanes(sum).sf;
 }
 
-static __attribute__((noinline)) void scan_tile(global element *dst, global const element *src, int n, element before_tile) {
+OUTLINED void scan_tile(global element *dst, global const element *src, int n, element before_tile) {
     element in_tile = 0;
     for (int block = 0; block < n; block += BLOCK) {
         const int end = min(block + BLOCK, n);
@@ -139,8 +139,8 @@ static __attribute__((noinline)) void scan_tile(global element *dst, global cons
         element in_block = 0;
         int i = block;
         for (; i + 16 <= end; i += 16) {
-            const element16 v = scan_lanes(LOAD16(src + i));
-            STORE16(dst + i, v + (element)(before + in_block));
+            const element16 v = scan_lanes(LOAD16(global, ELEMENT, src + i));
+            STORE16(global, ELEMENT, dst + i, v + (element)(before + in_block));
             in_block += v.sf;
         }
         for (; i < end; i++) {

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 
@@ -13,13 +12,8 @@ import (
 )
 
 var (
-	//go:embed scan.cl
-	scanKernels string
-	//go:embed scan_sweep.cl
-	scanSweepKernels string
-
-	scanSource      = readingWith("scan.cl", scanKernels)
-	scanSweepSource = scanSource + "#line 1 \"scan_sweep.cl\"\n" + scanSweepKernels
+	scanSource      = sourceOf("reduce_common.cl", "scan.cl")
+	scanSweepSource = sourceOf("reduce_common.cl", "scan.cl", "scan_sweep.cl")
 )
 
 // Scan computes
@@ -110,7 +104,7 @@ func scanSweep[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T])
 	if _, err := board.Fill(r.q, 0); err != nil {
 		return nil, err
 	}
-	defines := append(scanDefines[T](), mapFlag("PTX", scanHasPTX(ctx, r)))
+	defines := append(scanDefines[T](), defineFlag("PTX", scanHasPTX(ctx, r)))
 	run := func(kernel string, groups int, more ...any) (*cl.Event, error) {
 		return launch(ctx, r.q, scanSweepSource, config{group: &r.group}, r.group, func(g group, _ int) plan {
 			return r.plan(kernel, g, groups, defines, append([]any{dst, src, src.Len(), board, tiles}, more...)...)

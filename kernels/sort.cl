@@ -9,8 +9,6 @@
 //   FLOAT   1 if they are a floating-point number
 //   VALUE   an unsigned integer as large as a value; undefined for keys alone
 
-#define INLINE static inline __attribute__((always_inline))
-
 // A statement, or two entries of a list, that only pairs need.
 #ifdef VALUE
 #define IF_PAIRS(statement) statement

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
@@ -10,9 +9,6 @@ import (
 	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
-
-//go:embed sort.cl
-var sortSource string
 
 // Sort sets dst to the elements of src in ascending order. The two are equally
 // long, and dst may be src itself.
@@ -96,7 +92,7 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 	isFloat := arrays.IsFloat[K]()
 	s.defines = []cl.BuildOption{
 		cl.WithFileName("sort.cl"), cl.WithDefine("KEY", bitsType[s.keySize]),
-		sortFlag("FLOAT", isFloat), sortFlag("SIGNED", !isFloat && K(0)-1 < 0),
+		defineFlag("FLOAT", isFloat), defineFlag("SIGNED", !isFloat && K(0)-1 < 0),
 	}
 	if values != nil {
 		s.valueSize = raw.SizeOf[V]()
@@ -211,14 +207,7 @@ func (s *sorting) launch(ctx context.Context, program *cl.Program, kernel string
 	return program.Launch(s.q, kernel, r, args...)
 }
 
-// build compiles one schedule's file, after the part that both share.
-func (s *sorting) build(ctx context.Context, file, source string, defines ...cl.BuildOption) (*cl.Program, error) {
-	return s.q.Device().Build(ctx, fmt.Sprintf("%s#line 1 %q\n%s", sortSource, file, source), append(defines, s.defines...)...)
-}
-
-func sortFlag(name string, on bool) cl.BuildOption {
-	if on {
-		return define(name, 1)
-	}
-	return define(name, 0)
+// build compiles one schedule's program.
+func (s *sorting) build(ctx context.Context, source string, defines ...cl.BuildOption) (*cl.Program, error) {
+	return s.q.Device().Build(ctx, source, append(defines, s.defines...)...)
 }

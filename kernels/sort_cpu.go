@@ -2,14 +2,12 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arith"
 )
 
-//go:embed sort_cpu.cl
-var sortCPUSource string
+var sortCPUSource = sourceOf("sort.cl", "sort_cpu.cl")
 
 // byStretches queues the CPU schedule, which sort_cpu.cl explains.
 func (s *sorting) byStretches(ctx context.Context) (event *cl.Event, err error) {
@@ -26,7 +24,7 @@ func (s *sorting) byStretches(ctx context.Context) (event *cl.Event, err error) 
 		lineBytes = 8 // a GPU sets private memory aside for every work-item that it could hold
 	}
 	line := powerOfTwo(s.settings.Int("sort.line_bytes", lineBytes)/max(s.keySize, s.valueSize), 1, 64)
-	program, err := s.build(ctx, "sort_cpu.cl", sortCPUSource, define("LINE", line))
+	program, err := s.build(ctx, sortCPUSource, define("LINE", line))
 	if err != nil {
 		return nil, err
 	}

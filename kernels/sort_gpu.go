@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"math"
 
@@ -10,8 +9,7 @@ import (
 	"github.com/clkit-go/clkit/internal/arith"
 )
 
-//go:embed sort_gpu.cl
-var sortGPUSource string
+var sortGPUSource = sourceOf("sort.cl", "sort_gpu.cl")
 
 const (
 	sortTeam     = 32      // a team has a bit of a uint for each member
@@ -121,9 +119,9 @@ func (s *sorting) prepareTiles(ctx context.Context, t sortTiling) (*cl.Program, 
 	batch := min(max(s.settings.Int("sort.batch", tiles/(16*max(s.info.ComputeUnits, 1))), 1), sortMaxBatch)
 	batches := arith.CeilDiv(tiles, batch)
 
-	program, err := s.build(ctx, "sort_gpu.cl", sortGPUSource,
+	program, err := s.build(ctx, sortGPUSource,
 		define("GROUP_SIZE", t.group), define("TEAM_SIZE", min(t.group, sortTeam)), define("ROWS", t.rows),
-		define("MAX_BATCH", sortMaxBatch), sortFlag("PTX", t.ptx), sortFlag("UNROLL", s.info.Kind != cl.CPU))
+		define("MAX_BATCH", sortMaxBatch), defineFlag("PTX", t.ptx), defineFlag("UNROLL", s.info.Kind != cl.CPU))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"slices"
 
@@ -12,12 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
-var (
-	//go:embed stencil.cl
-	stencilKernelSource string
-
-	stencilSource = heatPrelude + mapPart("stencil.cl", stencilKernelSource)
-)
+var stencilSource = sourceOf("map_vectors.cl", "heat_border.cl", "stencil.cl")
 
 // Stencil computes
 //

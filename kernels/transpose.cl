@@ -97,8 +97,6 @@ __kernel void transpose_local(__global ELEMENT *restrict dst, __global const ELE
 
 // A VECTOR is made of whole words, which every compiler loads in one piece.
 // UNPACK stores its elements one by one, and PACK collects them again.
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
 #if LANES == 1
 #define UNPACK(vector, elements) (*(elements) = (vector))
 #define PACK(elements) (*(elements))

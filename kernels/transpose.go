@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
@@ -11,8 +10,7 @@ import (
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
-//go:embed transpose.cl
-var transposeSource string
+var transposeSource = sourceOf("transpose.cl")
 
 // Transpose computes
 //
