@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"unsafe"
 
+	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/sample"
 )
 
@@ -19,10 +20,18 @@ type Image struct {
 	Pix []byte
 }
 
-// NewImage returns an image of the given shape with every sample zero.
+// ErrHostMemory is wrapped by the error for an image, or work on one, that the
+// process lacks the memory for. Go would not survive the attempt.
+var ErrHostMemory = hostmem.ErrTooLittle
+
+// NewImage returns an image of the given shape with every sample zero. An error
+// wraps [ErrShape] or [ErrHostMemory].
 func NewImage(shape Shape) (*Image, error) {
 	if err := shape.Check(); err != nil {
 		return nil, err
+	}
+	if err := hostmem.Check(float64(shape.Bytes())); err != nil {
+		return nil, fmt.Errorf("a picture of %v: %w", shape, err)
 	}
 	return &Image{Shape: shape, Pix: make([]byte, shape.Bytes())}, nil
 }

@@ -51,6 +51,13 @@ func TestNewImageRefusesBadShapes(t *testing.T) {
 	}
 }
 
+func TestNewImageRefusesATerabyte(t *testing.T) {
+	_, err := imageops.NewImage(imageops.Shape{Width: 1 << 18, Height: 1 << 18, Channels: 4, Depth: imageops.Float32})
+	if !errors.Is(err, imageops.ErrHostMemory) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSamplesShareTheImagesMemory(t *testing.T) {
 	values := []uint16{1, 2, 3, 4, 5, 6}
 	img, err := imageops.FromSamples(values, 3, 1, 2)

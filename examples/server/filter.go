@@ -55,7 +55,7 @@ func (f *filter) apply(ctx context.Context, upload io.Reader) (*imageops.Image, 
 // status tells the client's mistakes from the server's.
 func status(err error) int {
 	switch {
-	case errors.Is(err, imageio.ErrLimit), errors.As(err, new(*http.MaxBytesError)):
+	case errors.Is(err, imageio.ErrLimit), errors.Is(err, imageops.ErrHostMemory), errors.As(err, new(*http.MaxBytesError)):
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, imageio.ErrUnsupported):
 		return http.StatusUnsupportedMediaType

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -15,15 +16,13 @@ func CheckMemory(bytes float64, purpose string) error {
 	return nil
 }
 
-// NewImage is [imageops.NewImage], unless the host lacks the memory.
+// NewImage is [imageops.NewImage], for which a lack of memory is an [ErrLimit].
 func NewImage(shape imageops.Shape) (*imageops.Image, error) {
-	if err := shape.Check(); err != nil {
-		return nil, err
+	img, err := imageops.NewImage(shape)
+	if errors.Is(err, imageops.ErrHostMemory) {
+		return nil, fmt.Errorf("%w: %w", ErrLimit, err)
 	}
-	if err := CheckMemory(float64(shape.Bytes()), "a picture of "+shape.String()); err != nil {
-		return nil, err
-	}
-	return imageops.NewImage(shape)
+	return img, err
 }
 
 // CheckRows refuses a picture so wide that the host lacks the memory for the

@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
+	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/pass"
 )
 
@@ -92,7 +93,12 @@ func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc
 	}
 	largest, total := b.bytes(cover(want))
 	if largest <= b.largestBuffer() && total <= int(b.memory.Room) {
-		return b.visitPart(ctx, want, cover, visit)
+		// The part passes through buffers of the same sizes on the host.
+		if err := hostmem.Check(float64(total)); err == nil {
+			return b.visitPart(ctx, want, cover, visit)
+		} else if area(want) == 1 {
+			return fmt.Errorf("the smallest band: %w", err)
+		}
 	}
 	if area(want) == 1 {
 		return fmt.Errorf("%w: the smallest band of %s needs %d bytes, with a buffer of %d; there is room for %d, and the device's largest buffer has %d",
