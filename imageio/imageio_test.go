@@ -217,6 +217,13 @@ func TestAFailedSaveLeavesTheOldFile(t *testing.T) {
 	}
 }
 
+func TestUnknownCompressionIsRefused(t *testing.T) {
+	err := imageio.Encode(t.Context(), io.Discard, small, imageio.PNG, imageio.WithCompression(9))
+	if err == nil || !strings.Contains(err.Error(), "Fast or Best") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestQuality(t *testing.T) {
 	usual := encode(t, small, imageio.JPEG, imageio.WriteOption{}, imageio.WithWarnings(nil))
 	if !bytes.Equal(usual, encode(t, small, imageio.JPEG, imageio.WithQuality(90))) {

@@ -114,5 +114,8 @@ func settle(options []WriteOption) (codec.Options, error) {
 	if settings.Quality < 1 || settings.Quality > 100 {
 		return settings, fmt.Errorf("the quality must be from 1 to 100, not %d", settings.Quality)
 	}
+	if settings.Compression != codec.Fast && settings.Compression != codec.Best {
+		return settings, fmt.Errorf("the compression must be Fast or Best, not %d", settings.Compression)
+	}
 	return settings, nil
 }

@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/stage"
 )
@@ -28,7 +29,7 @@ func Parse(chain string, options ...ParseOption) (*Pipeline, error) {
 	}
 	for _, c := range parser.Extra {
 		if err := c.Check(); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w: %w", cl.ErrArgument, err)
 		}
 	}
 	calls, err := parser.Parse(chain)

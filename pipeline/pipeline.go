@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/graph"
@@ -25,12 +26,12 @@ type Pipeline struct {
 	endsAtTable bool
 }
 
-// New returns the pipeline of the stages, or the first bad parameter among
-// them. With no stages it only converts to the output's depth.
+// New returns the pipeline of the stages, or the first bad parameter among them
+// as a [cl.ErrArgument]. With no stages it only converts to the output's depth.
 func New(stages ...imageops.Stage) (*Pipeline, error) {
 	p := &Pipeline{chain: chainOf(stages)}
 	if err := p.chain.Check(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", cl.ErrArgument, err)
 	}
 	return p, nil
 }
@@ -110,9 +111,9 @@ func (p *Pipeline) rule() border.Rule { return border.Rule(p.border) }
 func (p *Pipeline) check() error {
 	switch {
 	case p == nil:
-		return errors.New("the pipeline is nil")
+		return fmt.Errorf("%w: the pipeline is nil", cl.ErrArgument)
 	case p.border < imageops.BorderClamp || p.border > imageops.BorderZero:
-		return fmt.Errorf("%v is not a border rule", p.border)
+		return fmt.Errorf("%w: %v is not a border rule", cl.ErrArgument, p.border)
 	case p.depth != nil && p.depth.Size() == 0:
 		return fmt.Errorf("%w: %v is not a depth", imageops.ErrShape, *p.depth)
 	}

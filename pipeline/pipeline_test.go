@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -85,7 +86,7 @@ func TestNewRefusesBadStages(t *testing.T) {
 		{deep, "limit of 8"},
 		{wide, "limit of 256"},
 	} {
-		if p, err := pipeline.New(imageops.Invert(), c.stage); p != nil || err == nil || !strings.Contains(err.Error(), c.want) {
+		if p, err := pipeline.New(imageops.Invert(), c.stage); p != nil || !errors.Is(err, cl.ErrArgument) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("case %d: got %v, want %q", i, err, c.want)
 		}
 	}
