@@ -113,7 +113,7 @@ func (d *Device) Info() Info {
 	return d.info
 }
 
-// Queue returns the queue that the device was opened with.
+// Queue returns the queue that the device was opened with. It is closed with the device.
 func (d *Device) Queue() *Queue {
 	if d == nil {
 		return nil

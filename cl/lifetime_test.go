@@ -261,3 +261,18 @@ func TestClosingTheDeviceReleasesEveryHandle(t *testing.T) {
 		t.Errorf("created less released: %v", held)
 	}
 }
+
+func TestOwnQueueAndPoolCloseOnlyWithTheDevice(t *testing.T) {
+	dev := ownDevice(t)
+	q, pool := dev.Queue(), dev.Pool()
+	for range 2 {
+		b := must(cl.Get[float32](t.Context(), pool, q, 4))(t)
+		must(b.Fill(q, 1))(t)
+		check(t, steps(b.Close, q.Close, pool.Close))
+		if stats := dev.Stats(); q.Pending() != 0 || stats.LiveBuffers != 0 {
+			t.Errorf("%d commands are pending, with %+v", q.Pending(), stats)
+		}
+	}
+	check(t, steps(dev.Close, q.Close, pool.Close))
+	wantError(t, q.Finish(t.Context()), cl.ErrClosed)
+}

@@ -154,14 +154,22 @@ func (p *Pool) SetLimit(bytes int64) error {
 }
 
 // Close frees the idle buffers. Those in use stay valid until they are closed.
+// The device's own pool has many users, so it stays open until the device is closed.
 func (p *Pool) Close() error {
 	if p == nil || p.dev == nil {
 		return badArgument("close pool", "the pool or its device is nil")
 	}
-	if p.dev.gate.enter() {
-		defer p.dev.gate.leave()
-		p.dev.dispose(p)
+	if !p.dev.gate.enter() {
+		return nil
 	}
+	defer p.dev.gate.leave()
+	if p != p.dev.pool {
+		p.dev.dispose(p)
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.shrink(0)
 	return nil
 }
 

@@ -112,10 +112,15 @@ func (q *Queue) WaitFor(events ...*Event) error {
 	return err
 }
 
-// Close waits for the queue's commands and frees it.
+// Close waits for the queue's commands and frees it. The device's own queue has
+// many users, so it stays open until the device is closed.
 func (q *Queue) Close() error {
 	if q == nil || q.dev == nil {
 		return badArgument("close queue", "the queue is nil")
+	}
+	if q == q.dev.queue {
+		_ = q.Finish(context.Background()) // a failure stays with its event
+		return nil
 	}
 	q.dev.closeUnlessStuck(q.shutDown)
 	return nil
