@@ -4,31 +4,36 @@
 //
 //   LINE  how many keys of one digit are gathered before they are written
 
-__kernel void sort_count(__global ulong *restrict counts, __global const KEY *restrict src,
-                         long n, int shift, long stretch)
+OUTLINED void count_stretch(__global ulong *restrict counts, __global const KEY *restrict src, int shift, long from, long to)
 {
-    long from = get_global_id(0) * stretch, to = min(from + stretch, n);
-    if (from >= n)
-        return;
     ulong count[DIGITS];
     for (int d = 0; d < DIGITS; d++)
         count[d] = 0;
     for (long i = from; i < to; i++)
         count[digit_of(src[i], shift)]++;
     for (int d = 0; d < DIGITS; d++)
-        counts[get_global_id(0) * DIGITS + d] = count[d];
+        counts[d] = count[d];
 }
+
+__kernel void sort_count(__global ulong *restrict counts, __global const KEY *restrict src,
+                         long n, int shift, long stretch)
+{
+    long mine = get_global_id(0), from = mine * stretch;
+    if (from < n)
+        count_stretch(counts + mine * DIGITS, src, shift, from, min(from + stretch, n));
+}
+
+#define SCATTER_PARAMETERS                                                                      \
+    __global KEY *restrict dst, __global const KEY *restrict src,                               \
+    BOTH_IF_PAIRS(__global VALUE *restrict dst_values, __global const VALUE *restrict values)   \
+    long n, int shift, __global const ulong *restrict counts, long stretch
 
 // Keys go to 256 places at once. Where those lie a power of two apart, as for
 // keys that count upwards, they fall into one set of the cache and evict each
 // other. So keys wait in a line for their digit, and leave a line at a time.
-__kernel void sort_scatter(__global KEY *restrict dst, __global const KEY *restrict src,
-                           BOTH_IF_PAIRS(__global VALUE *restrict dst_values, __global const VALUE *restrict values)
-                           long n, int shift, __global const ulong *restrict counts, long stretch)
+OUTLINED void scatter_stretch(SCATTER_PARAMETERS, long mine)
 {
-    long mine = get_global_id(0), from = mine * stretch, to = min(from + stretch, n);
-    if (from >= n)
-        return;
+    long from = mine * stretch, to = min(from + stretch, n);
 
     // Before a key come all lower digits, and its own digit in earlier stretches.
     // The stretches are few, so each adds that up for itself.
@@ -65,4 +70,11 @@ __kernel void sort_scatter(__global KEY *restrict dst, __global const KEY *restr
             dst[next[d] + k] = key_lines[d][k];
             IF_PAIRS(dst_values[next[d] + k] = value_lines[d][k];)
         }
+}
+
+__kernel void sort_scatter(SCATTER_PARAMETERS)
+{
+    long mine = get_global_id(0);
+    if (mine * stretch < n)
+        scatter_stretch(dst, src, BOTH_IF_PAIRS(dst_values, values) n, shift, counts, stretch, mine);
 }

@@ -182,6 +182,18 @@ func TestSortGroupsAndSettings(t *testing.T) {
 	}
 }
 
+// A copy of the private arrays for each work-item would overflow the stack of a driver's thread.
+func TestSortInTheLargestGroup(t *testing.T) {
+	dev := cltest.Device(t)
+	info := dev.Info()
+	if info.Kind != cl.CPU {
+		t.Skip("only a CPU keeps private memory on a stack")
+	}
+	width := min(info.MaxGroupSize, info.MaxGroupShape[0])
+	f := form{name: "widest", settings: cpuForm.settings, options: []kernels.Option{kernels.WithGroup(width, 1)}}
+	sortCheckPairs[uint8, uint32](t, dev, f, 9001)
+}
+
 func TestSortUnderOclgrind(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
 		// Keys of one byte take one pass, which leaves time for larger work-groups.
