@@ -77,7 +77,7 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 	// Where a binary costs a second compilation, a program has to be wanted
 	// twice to earn one. Its first entry records only that it was wanted.
 	defer traceBuild("store in the cache:", r)()
-	_ = cache.Store(key, code.entry(seenBefore || !compilesAgainForBinary(d.info)))
+	_ = cache.Store(key, code.entry((seenBefore || !compilesAgainForBinary(d.info)) && hasRoomForBinary(d.info)))
 	return code, nil
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/hostmem"
 )
 
 // Memory is a [Buffer] or an [Image], of any element type.
@@ -220,7 +221,7 @@ func (d *Device) leaseBuffer(ctx context.Context, op string, flags uintptr, size
 
 func (d *Device) allocateBuffer(ctx context.Context, op string, flags uintptr, size int) (*block, error) {
 	return d.allocate(ctx, op, size, func() (driver.Handle, error) {
-		return d.api.CreateBuffer(d.context, driver.MemReadWrite|flags, size, nil)
+		return d.api.CreateBuffer(d.context, driver.MemReadWrite|flags|flagToAllocateNow(d.info), size, nil)
 	})
 }
 
@@ -247,6 +248,11 @@ func (d *Device) allocate(ctx context.Context, op string, size int, create func(
 }
 
 func (d *Device) tryAllocate(op string, size int, create func() (driver.Handle, error)) (*block, error) {
+	if d.info.Kind == CPU { // its memory is the process's, which may have a lower limit
+		if err := hostmem.Check(float64(size)); err != nil {
+			return nil, fmt.Errorf("cl: %s: %w: %w", op, ErrOutOfMemory, err)
+		}
+	}
 	// Many drivers promise any amount and fail at first use, so keep count here.
 	var fits bool
 	d.count(func(s *Stats) {

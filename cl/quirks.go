@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/hostmem"
 )
 
 func isNVIDIA(info Info) bool { return strings.HasPrefix(info.Platform, "NVIDIA") }
@@ -83,6 +84,19 @@ func spinsWhileWaiting(info Info) bool {
 // compilesAgainForBinary: asked for a program's binary, PoCL first compiles
 // every kernel in it, for a work-group size that no launch will use.
 func compilesAgainForBinary(info Info) bool { return isPoCL(info) }
+
+// hasRoomForBinary: PoCL takes 256 MiB to write any binary in, and crashes if a
+// limit on the process's memory denies it that.
+func hasRoomForBinary(info Info) bool { return !isPoCL(info) || hostmem.Check(300<<20) == nil }
+
+// flagToAllocateNow: PoCL otherwise allocates a buffer at its first use, and aborts
+// the process if that fails. On a CPU the flag changes nothing else.
+func flagToAllocateNow(info Info) uintptr {
+	if isPoCL(info) && info.Kind == CPU {
+		return driver.MemAllocHostPtr
+	}
+	return 0
+}
 
 // flagToSkipHeader: PoCL reads Clang's opencl-c.h twice for every program, unless
 // the header's include guard is defined. Other drivers have no such flag.
@@ -179,4 +193,16 @@ func (d *Device) InlinePTX(ctx context.Context) int {
 	}
 	d.ptx.Store(&capability)
 	return capability
+}
+
+// silentRefusal matches a build log in which PoCL says only that it failed, after
+// the line that gives the status.
+var silentRefusal = regexp.MustCompile(`\A(?:.*\n)?Device .* failed to build the program\s*\z`)
+
+// whyNotBuilt: PoCL compiles from files in its own cache, and gives no cause if it cannot write them.
+func whyNotBuilt(log string) string {
+	if silentRefusal.MatchString(log) {
+		return "\nPoCL gives no cause, as when there is no room in ~/.cache/pocl, or in the folder in POCL_CACHE_DIR"
+	}
+	return ""
 }
