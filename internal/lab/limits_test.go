@@ -33,6 +33,16 @@ func TestRoughVariantsMayBeInexactButNotStray(t *testing.T) {
 	requireLines(t, o.Notes, "skipped: OpenCL promises it no accuracy, and here dst[7] is 15")
 }
 
+func TestDeliberateRacesMakeWayForAStudentOnAnEmulator(t *testing.T) {
+	o := outcomeOf(t, func(s *Session) {
+		p := newDoubler(s, 21)
+		racy := p.variant("faulty", 1)
+		racy.Racy, s.Info.Kind, s.student = true, cl.Emulator, &student{}
+		p.Measure(racy)
+	})
+	requireLines(t, o.Notes, "may report its race")
+}
+
 func TestFitLeavesRoomForTheBands(t *testing.T) {
 	s := &Session{Info: cl.Info{MaxBuffer: leastBuffer, GlobalMemory: 1 << 30}}
 	if n := s.Fit(1<<20, 4); n != 1<<17 {

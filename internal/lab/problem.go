@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/kerneltext"
 )
 
@@ -88,8 +89,9 @@ func (p *Problem) Measure(v Variant) *Row {
 			s.Must(lacks("the device lacks %s", v.Lacks))
 		case s.runner.onlyStudent:
 			s.Must(lacks("only the student's kernel is being checked"))
-		case v.Racy && s.runner.Emulated:
-			s.Must(lacks("the emulator would report its race"))
+		case v.Racy && (s.runner.Emulated || s.student != nil && s.Info.Kind == cl.Emulator):
+			// Oclgrind stops at 1000 findings, which would leave none for the student's kernel.
+			s.Must(lacks("an emulator may report its race, and little else"))
 		}
 		for _, file := range v.Library {
 			row.Origin = Library
