@@ -11,21 +11,23 @@
 // memory bus once in each direction.
 
 #define PITCH (STRIP + 2 * PADDING)
-// A ring has one more row, which stays zero. It is shifted so that the loop
-// that fills it, which starts left of the block, stores at aligned addresses.
+// A ring has one more row, which stays zero. Its name points at the block's first
+// column, so that a loop may step left from there without leaving the array. It is
+// shifted so that the loop that fills it, which starts left of the block, stores at
+// aligned addresses.
 #define RING(name, rows, shift) \
-    float name##_memory[(rows + 1) * PITCH] __attribute__((aligned(64))) = {0}, *const name = name##_memory + shift
+    float name##_memory[(rows + 1) * PITCH] __attribute__((aligned(64))) = {0}, *const name = name##_memory + PADDING + shift
 
-// Where the block's first column of row y is, in any ring of so many rows. The
-// channels share these offsets, so a loop needs few registers for addresses.
-INLINE size_t ring_row(int rows, int y) { return (uint)(y + rows * 4 * LEAD) % rows * PITCH + PADDING; }
+// Where row y is, in any ring of so many rows. The channels share these offsets,
+// so a loop needs few registers for addresses.
+INLINE size_t ring_row(int rows, int y) { return (uint)(y + rows * 4 * LEAD) % rows * PITCH; }
 
 // The offsets of the window's rows around row `centre`. If mend is set, those outside
 // the image are replaced as the border rule says; their stand-ins are in the ring too.
 INLINE void find_rows(size_t *found, int count, int rows, int centre, bool mend, int height) {
     UNROLLED(k, count) {
         const int y = centre + k - count / 2, from = mend ? border_index(y, height) : y;
-        found[k] = mend && from < 0 ? rows * PITCH + PADDING : ring_row(rows, from);
+        found[k] = mend && from < 0 ? rows * PITCH : ring_row(rows, from);
     }
 }
 

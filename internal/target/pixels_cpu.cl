@@ -77,10 +77,16 @@ INLINE real unpack(uint16 words, int byte, int size) {
     return SCALE_TO_TOP(t, size);
 }
 
+// A union, since OpenCL leaves as_uint4 of 16 lanes for each driver to define.
+INLINE uint4 words_of(uchar16 bytes) {
+    const union { uchar16 bytes; uint4 words; } both = {bytes};
+    return both.words;
+}
+
 // 16 pixels of 8-bit colour, one a word. That takes no shuffles across a
 // register, which are slow.
 INLINE uint16 read_colours(global const uchar *at, int channels) {
-#define FOUR(offset, bytes) as_uint4(LOAD16(global, uchar, at + offset).bytes)
+#define FOUR(offset, bytes) words_of(LOAD16(global, uchar, at + offset).bytes)
     if (channels == 4) return (uint16)(FOUR(0, s0123456789abcdef), FOUR(16, s0123456789abcdef),
                                        FOUR(32, s0123456789abcdef), FOUR(48, s0123456789abcdef));
     return (uint16)(FOUR(0, s0122345567889abb), FOUR(12, s0122345567889abb),
