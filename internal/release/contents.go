@@ -31,7 +31,8 @@ func (b *build) extras() (e extras, err error) {
 		}
 		e.completions[shell] = script.Bytes()
 	}
-	names, err := output(nil, "git", "ls-files", "README.md", "docs", "examples/kernels", "packaging/Containerfile", "testdata/sample.png")
+	names, err := output(nil, "git", "ls-files", "README.md", "docs", "api", "examples",
+		"bench/README.md", "cl/example_server_test.go", "packaging/Containerfile", "testdata/sample.png")
 	if err != nil {
 		return e, err
 	}

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -42,6 +44,36 @@ func TestWindowsGetsAZip(t *testing.T) {
 		if got, err := fs.ReadFile(archive, name+"/"+path); !strings.Contains(string(got), want) {
 			t.Errorf("%s lacks %q: %v", path, want, err)
 		}
+	}
+}
+
+func TestTheManualsLinksStayInTheArchive(t *testing.T) {
+	t.Chdir("../..")
+	const name = "clkit_1.2.0-rc.1_windows_arm64"
+	content := packed(t, "windows")[name+".zip"]
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	local, links := regexp.MustCompile(`(?:\]\(|(?:src|href)=")([\w./-]+)[)"#]`), 0
+	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
+	for _, page := range archive.File {
+		if path.Ext(page.Name) != ".md" {
+			continue
+		}
+		text, err := fs.ReadFile(archive, page.Name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, link := range local.FindAllStringSubmatch(code.ReplaceAllString(string(text), ""), -1) {
+			links++
+			if _, err := fs.Stat(archive, path.Join(path.Dir(page.Name), link[1])); err != nil {
+				t.Errorf("%s links to %s, which is not in the archive", page.Name, link[1])
+			}
+		}
+	}
+	if links < 100 {
+		t.Errorf("found only %d links", links)
 	}
 }
 
