@@ -69,7 +69,7 @@ type BuildError struct {
 }
 
 func (e *BuildError) Error() string {
-	return fmt.Sprintf("cl: %s does not compile for %s:\n%s", e.File, e.Device, strings.TrimSpace(e.Log))
+	return fmt.Sprintf("cl: %s does not compile for %s:\n%s%s", e.File, e.Device, strings.TrimSpace(e.Log), whyNotBuilt(e.Log))
 }
 
 // failed says which operation an error belongs to. It keeps nil as nil.

@@ -197,7 +197,7 @@ func (d *Device) InlinePTX(ctx context.Context) int {
 
 // silentRefusal matches a build log in which PoCL says only that it failed, after
 // the line that gives the status.
-var silentRefusal = regexp.MustCompile(`\A(?:.*\n)?Device .* failed to build the program\s*\z`)
+var silentRefusal = regexp.MustCompile(`\AclBuildProgram: .*\nDevice .* failed to build the program\s*\z`)
 
 // whyNotBuilt: PoCL compiles from files in its own cache, and gives no cause if it cannot write them.
 func whyNotBuilt(log string) string {

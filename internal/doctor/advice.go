@@ -82,6 +82,16 @@ var families = map[string]map[need]string{
 
 func (s system) advise(n need) string { return cmp.Or(s.advice[n], otherLinux[n]) }
 
+// CacheAdvice says what to do about an error of package cl that blames the driver's
+// own cache, for which there is nothing to install. For any other it is empty.
+func CacheAdvice(cause string) string {
+	const variable = "POCL_CACHE_DIR"
+	if !strings.Contains(cause, variable) {
+		return ""
+	}
+	return "set " + variable + " to a folder that can be written and has room, which the installed PoCL needs"
+}
+
 // identify takes a distribution's own advice over that of those it is like.
 func (m Machine) identify() system {
 	if m.OS != "linux" {

@@ -5,6 +5,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -138,7 +139,7 @@ func (e *examination) checkDevices(ctx context.Context, selector string) {
 	case list.Broke:
 		e.add(Problem, "device", e.adviceWithoutList(), "listing the devices %s", list.Error)
 	case len(list.Devices) == 0:
-		e.add(Problem, "device", e.adviceWithoutList(), "%s", list.Error)
+		e.add(Problem, "device", cmp.Or(CacheAdvice(list.Error), e.adviceWithoutList()), "%s", list.Error)
 		return
 	}
 	chosen := e.Ask(ctx, Request{Task: Test, Selector: selector})
@@ -167,7 +168,7 @@ func (e *examination) addTest(device Device, answer Answer, role string) {
 	if works {
 		e.add(OK, "device", "", "%s ran the test kernel%s", name, role)
 	} else {
-		e.add(Problem, "device", "update or reinstall its driver", "%s failed the test: %s", name, answer.Error)
+		e.add(Problem, "device", cmp.Or(CacheAdvice(answer.Error), "update or reinstall its driver"), "%s failed the test: %s", name, answer.Error)
 	}
 }
 

@@ -19,6 +19,8 @@ import (
 var (
 	pocl    = Device{"0", "pthread", "cpu", "AuthenticAMD", "Portable Computing Language"}
 	geforce = Device{"1", "GeForce", "gpu", "NVIDIA Corporation", "NVIDIA CUDA"}
+
+	noCache = Answer{Loaded: true, Error: "it must write to the folder in POCL_CACHE_DIR"}
 )
 
 func offers(devices ...Device) Answer { return Answer{Devices: devices, Loaded: true} }
@@ -99,6 +101,16 @@ var fakes = map[string]fake{
 			{Task: List}: offers(pocl, geforce), {Task: Test}: {Devices: []Device{pocl}, Error: "crashed", Broke: true}, {Task: Test, Selector: "1"}: offers(geforce),
 		},
 		want: []string{`problem device 0: pthread.*failed`, `ok device 1`, `set CLKIT_DEVICE=1`, `problem linker .*pacman -S binutils`},
+	},
+	"a driver that cannot write its cache": {
+		os: "linux", files: map[string]string{"etc/OpenCL/vendors/pocl.icd": "libpocl.so"},
+		answers: map[Request]Answer{{Task: List}: noCache, {Task: List, Library: "libpocl.so"}: noCache},
+		want:    []string{`note driver .* → set POCL_CACHE_DIR`, `problem device .* → set POCL_CACHE_DIR`},
+	},
+	"a driver whose cache is full": {
+		os:      "linux",
+		answers: map[Request]Answer{{Task: List}: offers(pocl), {Task: Test}: {Devices: []Device{pocl}, Error: noCache.Error}},
+		want:    []string{`failed the test.* → set POCL_CACHE_DIR`},
 	},
 	"a named device is the only one tried": {
 		os: "linux", selector: "gpu",

@@ -96,7 +96,7 @@ func (e *examination) judge(d installedDriver) {
 		e.add(Note, "driver", "set RUSTICL_ENABLE to radeonsi (AMD), iris (Intel), nouveau (NVIDIA) or llvmpipe (software)",
 			"%s offers no device until it is told which to use", name)
 	default:
-		e.add(Note, "driver", "", "%s loads, and offers no device", name)
+		e.add(Note, "driver", CacheAdvice(d.answer.Error), "%s loads, and offers no device", name)
 	}
 }
 
