@@ -54,10 +54,12 @@ func locate(path string) (destination, error) {
 	return to, file.Close()
 }
 
+// maxLinks ends a loop of links.
+const maxLinks = 255
+
 // followLinks is like [filepath.EvalSymlinks], but the last link may lead to a
 // file that does not exist yet, and it stops at the name of a descriptor.
 func followLinks(path string) (string, error) {
-	const maxLinks = 255
 	for range maxLinks {
 		folder, name := filepath.Split(path)
 		folder, err := filepath.EvalSymlinks(folder + ".")
