@@ -87,7 +87,7 @@ class Clkit:
         """Returns each row's result by name."""
         names = [row["name"] for row in rows]
         try:
-            return {result["name"]: result for result in self.ask("bench", *names, *flags, stderr=stderr)["results"]}
+            return {result["name"]: result for result in self.ask("bench", "--for-peers", *names, *flags, stderr=stderr)["results"]}
         except subprocess.TimeoutExpired:
             return {name: {"error": f"no answer in {self.timeout:.0f} s"} for name in names}
         except (RuntimeError, ValueError) as error:
@@ -191,7 +191,7 @@ def run(arguments, folder):
     on_gpu = device["kind"] not in ("cpu", "host")
     size = data.parse_size(arguments.size) if arguments.size else targets.SIZE[on_gpu]
     dim = arguments.dim or targets.DIM[on_gpu]
-    cases = clkit.ask("bench", "--list", "--dim", str(dim), *arguments.only.split(","))["cases"]
+    cases = clkit.ask("bench", "--for-peers", "--list", "--dim", str(dim), *arguments.only.split(","))["cases"]
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
     if not rows:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")

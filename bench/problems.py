@@ -62,7 +62,7 @@ def _equal(got, want):
 
 
 class Problem:
-    """One of the workloads that clkit bench --list --dim N --json describes."""
+    """One of the workloads that clkit bench --list --dim N --json --for-peers describes."""
 
     def __init__(self, workload):
         self.op, self.type, self.rows, self.cols = (workload[key] for key in ("op", "type", "rows", "cols"))

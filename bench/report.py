@@ -52,7 +52,7 @@ def table(figures):
         if "limit_seconds" in row:
             parts.append(f"limit {row['limit_seconds']} s {verdict(row)}")
         if "limit_memory" in row:
-            parts.append(f"memory {row['clkit']['memory']:.3f}x the map, limit {row['limit_memory']} {verdict(row)}")
+            parts.append(f"memory {row['clkit']['memory_ratio']:.3f}x the map, limit {row['limit_memory']} {verdict(row)}")
         lines.append(f"{row['name']:24}{milliseconds(row['clkit']['seconds']):>10}  " + " | ".join(parts))
     goals = [row for row in rows if row["kind"] == "compile" or "limit_memory" in row]
     goals += [ratio for row in rows for ratio in row["ratios"] if ratio["target"]]

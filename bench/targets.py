@@ -118,8 +118,8 @@ def judge(row, rows):
         return
     if row["kind"] == "compile":
         row["limit_seconds"], row["met"] = COMPILE_SECONDS, ours["seconds"] < COMPILE_SECONDS
-    if "memory" in ours:
-        row["limit_memory"], row["met"] = TERRAIN_MEMORY, ours["memory"] <= TERRAIN_MEMORY
+    if "memory_ratio" in ours:
+        row["limit_memory"], row["met"] = TERRAIN_MEMORY, ours["memory_ratio"] <= TERRAIN_MEMORY
     source = PEERS_FROM.get(row["name"], row["name"])
     answers = next((other["peers"] for other in rows if other["name"] == source), {})
     for ratio in row["ratios"]:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -21,6 +20,8 @@ type Request struct {
 	Shard        Shard
 	// AlsoRead lists other files that no output may replace, such as second pictures.
 	AlsoRead []string
+	// AlsoWritten, unless it is empty, is a file that may be no input or output, such as a trace.
+	AlsoWritten string
 }
 
 // A File is one input and where its result goes. Out's extension tells the format.
@@ -64,6 +65,10 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 		return Plan{}, err
 	}
 	read := r.filesRead(all)
+	written, err := r.filesWritten(read)
+	if err != nil {
+		return Plan{}, err
+	}
 	for i, c := range all {
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
@@ -74,6 +79,9 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 				return Plan{}, refuse("the output %s would replace the input %s: choose another --out-dir", file.Out, path)
 			}
 			file.Skip = r.SkipExisting && !existing.IsDir()
+		}
+		if err := written.add(file); err != nil {
+			return Plan{}, err
 		}
 		if r.Shard.has(i) {
 			plan.Files = append(plan.Files, file)
@@ -157,34 +165,4 @@ func (r Request) refuseCollisions(pairs [][2]*candidate) error {
 		message += fmt.Sprintf(" (the first of %d collisions)", len(pairs))
 	}
 	return refuse("%s: rename one, or filter them into different folders", message)
-}
-
-// A fileSet finds a file by its identity, among those with its stamp.
-type fileSet map[[2]int64][]input
-
-func (r Request) filesRead(images []*candidate) fileSet {
-	set := fileSet{}
-	for _, c := range images {
-		set.add(c.path, c.info)
-	}
-	for _, path := range r.AlsoRead {
-		info, _ := os.Stat(path)
-		set.add(path, info)
-	}
-	return set
-}
-
-func (s fileSet) add(path string, info fs.FileInfo) {
-	if info != nil {
-		s[stamp(info)] = append(s[stamp(info)], input{path: path, info: info})
-	}
-}
-
-func (s fileSet) find(info fs.FileInfo) (path string, found bool) {
-	for _, in := range s[stamp(info)] {
-		if os.SameFile(in.info, info) {
-			return in.path, true
-		}
-	}
-	return "", false
 }

@@ -23,6 +23,8 @@ type Config struct {
 	Data          string              // a folder of raw inputs; "" makes them
 	Results       string              // a folder for raw outputs; "" keeps none
 	Verify        bool                // check whole outputs against the Go form
+
+	saved map[string]bool // the files written in Results, in lower case
 }
 
 // A Result is the time of one case under one set of settings, or why there is none.
@@ -40,9 +42,9 @@ type Result struct {
 	Baseline        string  `json:"baseline,omitempty"`
 	BaselineSeconds float64 `json:"baseline_seconds,omitempty"`
 	// Memory is the device memory that the case took, as a multiple of its output.
-	Memory float64 `json:"memory,omitempty"`
+	Memory float64 `json:"memory_ratio,omitempty"`
 	// Fingerprint lets a peer see that it has made the same arrays.
-	Fingerprint uint32 `json:"fingerprint,omitempty"`
+	Fingerprint uint32 `json:"-"`
 	File        string `json:"file,omitempty"` // holds the raw output
 	Error       string `json:"error,omitempty"`
 }
@@ -130,6 +132,7 @@ type benchmark interface {
 }
 
 func (c *Config) fillDefaults() {
+	c.saved = map[string]bool{}
 	side, dim := 1024, 2048
 	if c.Device != nil {
 		info := c.Device.Info()

@@ -33,7 +33,7 @@ type Case struct {
 	// Pipeline is Chain, parsed. It may be nil if the chain names no files.
 	Pipeline *pipeline.Pipeline `json:"-"`
 	// Workload is set by [Case.At], for those who run a peer on the same.
-	Workload *WorkloadSpec `json:"workload,omitempty"`
+	Workload *WorkloadSpec `json:"-"`
 
 	workload func(dim int) WorkloadSpec // of an Array
 	terrain  terrainCase                // of a Terrain

@@ -120,7 +120,7 @@ func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 	if b.Results == "" || b.Kind != Chain {
 		return nil
 	}
-	result.File = rawPath(b.Results, b.Name+result.Tune)
+	result.File = b.resultPath(b.Name + result.Tune)
 	return atomicfile.Write(ctx, result.File, func(w io.Writer) error {
 		_, err := w.Write(out.Pix)
 		return err

@@ -66,6 +66,17 @@ func rawPath(dir, name string) string {
 	return filepath.Join(dir, unsafeInFileName.ReplaceAllString(name, "-")+".raw")
 }
 
+// resultPath returns a file for a case's output that no other case of the run has.
+// Names that differ only in punctuation, as gain:1 and gain:-1 do, get a number.
+func (c *Config) resultPath(name string) string {
+	path := rawPath(c.Results, name)
+	for n := 2; c.saved[strings.ToLower(path)]; n++ {
+		path = rawPath(c.Results, fmt.Sprint(name, "-", n))
+	}
+	c.saved[strings.ToLower(path)] = true
+	return path
+}
+
 // load reads the image from dir, or makes it if dir is empty.
 func (in Input) load(ctx context.Context, dir string, width, height int) (*imageops.Image, error) {
 	shape := in.shape(width, height)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -147,6 +148,19 @@ func unknown(what, name, prefix string, known []string, lister string) error {
 		advice = fmt.Sprintf("did you mean %q?", prefix+nearest)
 	}
 	return wrongCall("unknown %s %q: %s", what, prefix+name, advice)
+}
+
+// parseTime reads a flag such as "90s" or "10m", or a number of seconds.
+func parseTime(c *cli.Context, flag string) (time.Duration, error) {
+	text := c.String(flag)
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration <= 0 {
+		return 0, wrongCall("--%s takes a time above 0, such as 90s or 10m, not %q", flag, c.String(flag))
+	}
+	return duration, nil
 }
 
 // parseSides reads a flag of the form "A" or "AxB". For the first, b is 0.

@@ -142,7 +142,10 @@ func (job *arrayJob) parseFormat(c *cli.Context) error {
 	}
 	job.format = strings.ToLower(strings.TrimPrefix(cmp.Or(c.String("format"), filepath.Ext(job.out)), "."))
 	switch {
-	case arrayFormats[job.format] != 0 || job.draws():
+	case arrayFormats[job.format] != 0:
+		job.format = arrayFormats[job.format].String()
+		return nil
+	case job.draws():
 		return nil
 	case c.IsSet("format"):
 		return wrongCall("--format of %s is %s, not %q", job.name, job.formatNames(), c.String("format"))

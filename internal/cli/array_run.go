@@ -58,7 +58,7 @@ func (con *console) runArrays(c *cli.Context, command arrayCommand) error {
 	if job.random {
 		return con.timeArrays(c, job)
 	}
-	if err := checkArrayOutput(job.out); err != nil {
+	if err := checkOutput(job.out); err != nil {
 		return err
 	}
 	waitForDevice := openDevice(c)
@@ -120,12 +120,8 @@ func (con *console) runArrays(c *cli.Context, command arrayCommand) error {
 	report.Seconds.Write, report.Seconds.Total = time.Since(writing).Seconds(), time.Since(begun).Seconds()
 	con.summarise(dev, "%s, in %.2f s", summary, report.Seconds.Total)
 	if con.json {
-		results := con.stdout
-		if job.out == standardStream {
-			results = con.stderr
-		}
 		report.Device, report.Warnings = dev.name(), con.warnings
-		err = writeJSON(results, report)
+		err = writeJSON(con.resultsBeside(job.out), report)
 	}
 	return errors.Join(err, dev.Close())
 }
@@ -205,14 +201,6 @@ func (con *console) readOperands(ctx context.Context, job *arrayJob) ([]operand,
 		}
 	}
 	return in, nil
-}
-
-// checkArrayOutput finds an output that cannot be written, and creates nothing.
-func checkArrayOutput(path string) error {
-	if path == "" || path == standardStream {
-		return nil
-	}
-	return atomicfile.Check(path)
 }
 
 func (con *console) saveArray(ctx context.Context, job *arrayJob, out outcome) error {

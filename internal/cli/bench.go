@@ -42,13 +42,14 @@ func benchCommand(con *console) *cli.Command {
 			switchFlag("verify", "check the whole output of chains, heat and matmul, and not some rows of it"),
 			// How a cold case runs, in the process of its own that --cold starts.
 			&cli.BoolFlag{Name: bench.FirstRunFlag, Hidden: true},
+			&cli.BoolFlag{Name: bench.PeersFlag, Hidden: true},
 		},
 		Action: con.bench,
 	}
 }
 
 func (con *console) bench(c *cli.Context) error {
-	cases, err := parseBenchCases(c)
+	cases, err := con.parseBenchCases(c)
 	if err != nil {
 		return err
 	}
@@ -57,7 +58,7 @@ func (con *console) bench(c *cli.Context) error {
 		return err
 	}
 	if c.Bool("list") {
-		return con.listCases(cases, config.Dim)
+		return con.listCases(cases, config.Dim, c.Bool(bench.PeersFlag))
 	}
 	if config.Results != "" {
 		if err := os.MkdirAll(config.Results, 0o777); err != nil {
@@ -90,7 +91,9 @@ func (con *console) bench(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if con.json {
+	if con.json && c.Bool(bench.PeersFlag) {
+		err = bench.WriteForPeers(con.stdout, nil, results)
+	} else if con.json {
 		err = writeJSON(con.stdout, map[string]any{"device": dev.name(), "kind": dev.kind(), "results": results})
 	}
 	if failed > 0 {
@@ -104,13 +107,15 @@ func (con *console) bench(c *cli.Context) error {
 	return errors.Join(err, dev.Close())
 }
 
-func (con *console) listCases(cases []bench.Case, dim int) error {
+func (con *console) listCases(cases []bench.Case, dim int, forPeers bool) error {
 	if dim > 0 {
 		for i, one := range cases {
 			cases[i] = one.At(dim)
 		}
 	}
-	if con.json {
+	if con.json && forPeers {
+		return bench.WriteForPeers(con.stdout, cases, nil)
+	} else if con.json {
 		return writeJSON(con.stdout, map[string][]bench.Case{"cases": cases})
 	}
 	var rows [][]string
@@ -124,7 +129,7 @@ func (con *console) listCases(cases []bench.Case, dim int) error {
 	return writeTable(con.stdout, rows)
 }
 
-func parseBenchCases(c *cli.Context) (cases []bench.Case, err error) {
+func (con *console) parseBenchCases(c *cli.Context) (cases []bench.Case, err error) {
 	chains, inputs := c.StringSlice("chain"), c.StringSlice("input")
 	for _, flag := range []string{"input", "no-fuse", "cold"} {
 		if c.IsSet(flag) && len(chains) == 0 {
@@ -145,7 +150,7 @@ func parseBenchCases(c *cli.Context) (cases []bench.Case, err error) {
 		inputs = []string{bench.DefaultInput}
 	}
 	for _, chain := range chains {
-		p, err := parseChain(c.Context, chain)
+		p, _, err := con.parseChain(c.Context, chain)
 		if err != nil {
 			return nil, err
 		}

@@ -34,7 +34,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	defer onInterrupt(ctx, stop)()
 	hostmem.LimitGarbage()
 
-	con := &console{stdin: stdin, stdout: watchedOutput{stdout, stop}, stderr: stderr}
+	con := &console{stdin: stdin, stdout: watchedOutput{stdout, stop}, stderr: stderr, stdoutFile: describeStream(stdout)}
 	err := orLeave(ctx, timeToStop+timeToRecord, func() error { return run(ctx, con, args) })
 	// Work that was complete when the interrupt came has succeeded.
 	if cause := context.Cause(ctx); cause != nil && (err != nil || !errors.Is(cause, errInterrupted)) {
@@ -92,8 +92,9 @@ func commands(con *console) []*cli.Command {
 			runCommand(con),
 			labCommand(con),
 			benchCommand(con),
+			tuneCommand(con),
 		),
-		stoppable(tuneCommand(con), completionCommand(con), versionCommand(con)),
+		stoppable(completionCommand(con), versionCommand(con)),
 	)
 }
 
@@ -108,6 +109,11 @@ func commonFlags() []cli.Flag {
 
 func switchFlag(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+// alwaysVerifies is --verify for a command that checks its results unasked.
+func alwaysVerifies() cli.Flag {
+	return switchFlag("verify", "changes nothing: every result is checked anyway")
 }
 
 // configure reads what every command takes.

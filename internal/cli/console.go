@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,8 @@ type console struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	json, quiet    bool
+	stdoutFile     fs.FileInfo // nil unless standard output is a file, a pipe or a device
+	traceFile      []usedFile  // empty without --trace
 
 	mutex    sync.Mutex
 	warnings []string

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/doctor"
 	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/trace"
@@ -21,8 +23,8 @@ const hostName = "host"
 
 // A device is where a command computes: an OpenCL device, or the host if cl is nil.
 type device struct {
-	cl       *cl.Device
-	fallback bool // the host stands in for a default device, since there is none
+	cl      *cl.Device
+	absence error // why there is no default device, if the host stands in for one
 }
 
 // openDevice starts to open the device that --device names, and returns a
@@ -43,7 +45,7 @@ func openDevice(c *cli.Context) (wait func() (device, error)) {
 		case selector != "":
 			return device{}, fmt.Errorf("cannot use the device %q: %w", selector, err)
 		case absent:
-			return device{fallback: true}, nil
+			return device{absence: err}, nil
 		default:
 			return device{}, fmt.Errorf("cannot use the default device (--device host does without): %w", err)
 		}
@@ -110,16 +112,21 @@ func (con *console) summarise(d device, format string, args ...any) {
 
 // hint says how to get OpenCL, if the host had to stand in for it.
 func (con *console) hint(d device) {
-	if !d.fallback {
+	if d.absence == nil {
 		return
 	}
 	if !driver.BuiltIn {
 		con.note("%v, so plain Go does the work; for more speed use the usual build", driver.ErrLeftOut)
 		return
 	}
+	con.note("no OpenCL device, so plain Go does the work; for more speed %s", d.remedy())
+}
+
+// remedy says how to get a device in place of the host.
+func (d device) remedy() string {
 	advice := "install your GPU's OpenCL driver"
 	if runtime.GOOS == "linux" {
 		advice += ", or PoCL for the CPU (Debian: apt install pocl-opencl-icd)"
 	}
-	con.note("no OpenCL device, so plain Go does the work; for more speed %s; \"clkit doctor\" says more", advice)
+	return cmp.Or(doctor.CacheAdvice(d.absence.Error()), advice) + `; "clkit doctor" says more`
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -23,7 +22,7 @@ func doctorCommand(con *console) *cli.Command {
 		Description: help("Finds the loader, the drivers and the GPUs, and runs a test kernel on each device,\nor on the one that --device names. The status is 0 if a device works.",
 			"clkit doctor", "clkit doctor --device gpu --json"),
 		Flags: []cli.Flag{
-			&cli.Float64Flag{Name: "patience", Value: 30, Usage: "give up on a driver or a device after `SECONDS`"},
+			&cli.StringFlag{Name: "patience", Value: "30s", Usage: "give up on a driver or a device after this `TIME`, such as 90s or 10m"},
 			&cli.StringFlag{Name: answerFlag, Hidden: true},
 		},
 		Action: con.doctor,
@@ -31,21 +30,20 @@ func doctorCommand(con *console) *cli.Command {
 }
 
 func (con *console) doctor(c *cli.Context) error {
-	const day = 24 * 60 * 60
-	patience := c.Float64("patience")
+	patience, err := parseTime(c, "patience")
 	switch {
 	case c.IsSet(answerFlag):
 		return doctor.Serve(c.Context, c.String(answerFlag), con.stdout)
 	case c.Args().Present():
 		return wrongCall("doctor takes no arguments, and got %q", c.Args().First())
-	case !(patience > 0 && patience <= day):
-		return wrongCall("--patience takes seconds above 0 and up to %d, not %v", day, patience)
+	case err != nil:
+		return err
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	child := doctor.Child{Command: []string{self, c.Command.Name, "--" + answerFlag}, Limit: time.Duration(patience * float64(time.Second))}
+	child := doctor.Child{Command: []string{self, c.Command.Name, "--" + answerFlag}, Limit: patience}
 	selector := strings.TrimSpace(c.String("device"))
 	if strings.EqualFold(selector, hostName) {
 		selector = "" // plain Go needs no doctor

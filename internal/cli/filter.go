@@ -18,7 +18,7 @@ func (con *console) filter(c *cli.Context) error {
 		return err
 	}
 	waitForDevice := openUncollected(c)
-	if err := job.parseChain(ctx, c.String("chain")); err != nil {
+	if job.chain, job.chainFiles, err = con.parseChain(ctx, c.String("chain"), job.reading...); err != nil {
 		return err
 	}
 	e := newEngine(job, waitForDevice)
@@ -47,17 +47,20 @@ type filterReport struct {
 	Device string `json:"device"`
 	Chain  string `json:"chain"`
 	fileReport
+	Passes []passEntry `json:"passes,omitempty"`
+	Steps  []string    `json:"steps,omitempty"`
 }
 
 func (con *console) filterSingle(ctx context.Context, e *engine, begun time.Time) error {
 	job := e.job
+	// OUT may be the input or a second picture, as when a result is built up in one file.
+	if err := con.keepApart(filesAs("OUT", job.out), filesAs("the weights", job.chainFiles.weights...)); err != nil {
+		return err
+	}
 	if err := job.checkOutputs(); err != nil {
 		return err
 	}
-	results := con.stdout
-	if job.out == standardStream {
-		results = con.stderr
-	}
+	results := con.resultsBeside(job.out)
 	bar := con.newProgress(1)
 	task := &fileTask{
 		engine: e, con: con, in: job.in, out: job.out, extension: job.extension, begun: begun,
@@ -84,7 +87,7 @@ func (con *console) filterSingle(ctx context.Context, e *engine, begun time.Time
 	}
 	con.summarise(dev, "%s (%v) → %s (%v)%s in %.2f s", task.inputName(), report.Input, streamName(job.out, "standard output"), report.Output, verified, report.Seconds.Total)
 	if con.json {
-		return writeJSON(results, filterReport{dev.name(), job.chain.String(), report})
+		return writeJSON(results, filterReport{dev.name(), job.chain.String(), report, task.passes, task.steps})
 	}
 	return nil
 }

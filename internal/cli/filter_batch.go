@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,10 @@ const (
 
 func (con *console) filterBatch(ctx context.Context, e *engine, begun time.Time) error {
 	request := e.job.batch
+	request.AlsoRead = slices.Concat(e.job.chainFiles.pictures, e.job.chainFiles.weights)
+	for _, file := range con.traceFile {
+		request.AlsoWritten = file.path
+	}
 	plan, err := request.Plan(ctx)
 	if errors.As(err, new(batch.RefusedError)) {
 		return wrongCall("%w", err)

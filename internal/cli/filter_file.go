@@ -36,7 +36,10 @@ type fileTask struct {
 	depth    imageops.Depth // the output's, or 0 where each page keeps its own
 	pipeline *pipeline.Pipeline
 
+	steps []string // the paths for --steps
+
 	report fileReport
+	passes []passEntry // for --explain
 }
 
 // verify is a variable so that a test can stand in for a device that is wrong.
@@ -72,6 +75,9 @@ func (t *fileTask) filter(ctx context.Context) error {
 	}
 	if in.Pages() > 1 || stack.Apart(in.Reader) {
 		return t.filterStack(ctx)
+	}
+	if err := t.nameSteps(); err != nil {
+		return err
 	}
 	waitForRunner := t.prepare(ctx, in.Shape(), t.shape.Depth)
 	release, err := t.memory.Reserve(ctx, in.Shape(), t.shape)
@@ -140,10 +146,10 @@ func (t *fileTask) start(ctx context.Context, waitForRunner func() (*pipeline.Ru
 		return nil, device{}, err
 	}
 	if t.job.explain {
-		if t.report.Passes, err = explain(ctx, runner, stack.Filtered(t.reader), t.job.source); err != nil {
+		if t.passes, err = explain(ctx, runner, stack.Filtered(t.reader), t.job.source); err != nil {
 			return nil, device{}, err
 		}
-		t.onPasses(t.report.Passes)
+		t.onPasses(t.passes)
 	}
 	dev, err := t.device()
 	return runner, dev, err

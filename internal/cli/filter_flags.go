@@ -2,11 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -19,7 +16,6 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/batch"
 	"github.com/clkit-go/clkit/internal/stack"
-	"github.com/clkit-go/clkit/internal/stage"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -71,9 +67,10 @@ type filterJob struct {
 	batch          batch.Request // of many, if it has an OutDir
 	memory         int64
 
-	chain  *pipeline.Pipeline
-	border imageops.Border
-	depth  imageops.Depth // 0 unless given
+	chain      *pipeline.Pipeline
+	chainFiles chainFiles
+	border     imageops.Border
+	depth      imageops.Depth // 0 unless given
 
 	reading     []imageio.ReadOption
 	extension   string // stands for the output's format; empty means the input's
@@ -235,30 +232,4 @@ func (job *filterJob) checkDepth(format imageio.Format) error {
 		return wrongCall("%v cannot hold %v samples: choose another --depth, or save as TIFF", format, job.depth)
 	}
 	return nil
-}
-
-// parseChain reads the chain, and its second pictures as the inputs will be read.
-func (job *filterJob) parseChain(ctx context.Context, text string) (err error) {
-	job.chain, err = parseChain(ctx, text, pipeline.WithImageReader(func(path string) (*imageops.Image, error) {
-		job.batch.AlsoRead = append(job.batch.AlsoRead, path)
-		return loadPicture(ctx, path, job.reading)
-	}))
-	return err
-}
-
-// parseChain lets a chain name files, as one typed by the user may.
-func parseChain(ctx context.Context, text string, options ...pipeline.ParseOption) (*pipeline.Pipeline, error) {
-	load := func(path string) (*imageops.Image, error) { return imageio.Load(ctx, path) }
-	defaults := []pipeline.ParseOption{pipeline.WithImageReader(load), pipeline.WithFileReader(readWeights)}
-	return pipeline.Parse(text, append(defaults, options...)...)
-}
-
-// readWeights reads just enough of a large file, or of an endless one, for the parser to refuse it.
-func readWeights(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, stage.MaxWeightsFile+1))
 }

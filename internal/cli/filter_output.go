@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
@@ -26,7 +27,7 @@ func (job *filterJob) checkOutputs() error {
 	}
 	// OUT may lie in the folder of the steps, which need not exist yet.
 	_, err := os.Stat(job.steps)
-	inNewFolder := err != nil && job.steps != "" && filepath.Dir(job.out) == filepath.Clean(job.steps)
+	inNewFolder := err != nil && job.steps != "" && samePath(filepath.Dir(job.out), job.steps)
 	if job.out == standardStream || inNewFolder {
 		return nil
 	}
@@ -90,6 +91,17 @@ func (t *fileTask) write(ctx context.Context, path string, produce func(io.Write
 	return sendWhole(ctx, t.con.stdout, produce)
 }
 
+// nameSteps gives each step a file that the command has no other use for.
+func (t *fileTask) nameSteps() error {
+	if t.job.steps == "" {
+		return nil
+	}
+	for i, step := range t.job.chain.Steps() {
+		t.steps = append(t.steps, filepath.Join(t.job.steps, fmt.Sprintf("%02d-%s%s", i+1, step.Stage, t.extension)))
+	}
+	return t.con.keepApart(filesAs("the step", t.steps...), slices.Concat(filesAs("the input", t.in), filesAs("OUT", t.out), t.job.chainFiles.all()))
+}
+
 // saveSteps saves the picture after each stage. Each is the chain up to there
 // run on the input, so none suffers from the rounding of an earlier one.
 func (t *fileTask) saveSteps(ctx context.Context, dev device, in, out *imageops.Image) (err error) {
@@ -97,13 +109,6 @@ func (t *fileTask) saveSteps(ctx context.Context, dev device, in, out *imageops.
 		return err
 	}
 	steps := t.job.chain.Steps()
-	paths := make([]string, len(steps))
-	for i, step := range steps {
-		paths[i] = filepath.Join(t.job.steps, fmt.Sprintf("%02d-%s%s", i+1, step.Stage, t.extension))
-		if samePath(paths[i], t.in) {
-			return wrongCall("--steps would replace the input with the picture after %s: choose another folder", step.Stage)
-		}
-	}
 	for i, step := range steps {
 		img, p := out, t.job.configure(step.Pipeline, out.Depth)
 		if i < len(steps)-1 {
@@ -111,10 +116,9 @@ func (t *fileTask) saveSteps(ctx context.Context, dev device, in, out *imageops.
 				return fmt.Errorf("--steps: after %s: %w", step.Stage, err)
 			}
 		}
-		if err := t.save(ctx, paths[i], img, p); err != nil {
+		if err := t.save(ctx, t.steps[i], img, p); err != nil {
 			return err
 		}
-		t.report.Steps = append(t.report.Steps, paths[i])
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
@@ -12,12 +13,10 @@ import (
 
 // fileReport is what --json says of one file, alone or in a batch.
 type fileReport struct {
-	Input    fileEntry   `json:"input"`
-	Output   fileEntry   `json:"output"`
-	Passes   []passEntry `json:"passes,omitempty"`
-	Steps    []string    `json:"steps,omitempty"`
-	Verified bool        `json:"verified"`
-	Warnings []string    `json:"warnings,omitempty"`
+	Input    fileEntry `json:"input"`
+	Output   fileEntry `json:"output"`
+	Verified bool      `json:"verified"`
+	Warnings []string  `json:"warnings,omitempty"`
 	Seconds  struct {
 		Read   float64 `json:"read"`
 		Start  float64 `json:"start"` // spent waiting for the device and the compiler after the read
@@ -40,7 +39,7 @@ type fileEntry struct {
 }
 
 func describeFile(path string, format imageio.Format, s imageops.Shape, pages int) fileEntry {
-	entry := fileEntry{Path: path, Format: format.String(), Width: s.Width, Height: s.Height, Channels: s.Channels, Pages: pages}
+	entry := fileEntry{Path: path, Format: strings.ToLower(format.String()), Width: s.Width, Height: s.Height, Channels: s.Channels, Pages: pages}
 	for name, depth := range depths {
 		if depth == s.Depth {
 			entry.Depth = name

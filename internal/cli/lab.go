@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -35,6 +34,7 @@ func labCommand(con *console) *cli.Command {
 			&cli.StringFlag{Name: "out", Usage: "write a web page, the plots and a CSV file for each lab in `DIR`"},
 			&cli.StringFlag{Name: "starter", Usage: "write the lab's naive kernel in `DIR`, for you to improve, and run nothing"},
 			&cli.StringFlag{Name: "kernel", Usage: "check your kernel in `FILE`, and measure it beside the others"},
+			alwaysVerifies(),
 		},
 		Action: con.lab,
 	}
@@ -52,6 +52,9 @@ func (con *console) lab(c *cli.Context) error {
 	}
 	yours, err := con.readSubmission(c, chosen)
 	if err != nil {
+		return err
+	}
+	if err := keepSubmission(c); err != nil {
 		return err
 	}
 	dev, err := openForLabs(c)
@@ -132,8 +135,8 @@ func openForLabs(c *cli.Context) (device, error) {
 		return dev, err
 	case !driver.BuiltIn:
 		return dev, fmt.Errorf("the labs measure OpenCL kernels, and %w", driver.ErrLeftOut)
-	case dev.fallback:
-		return dev, errors.New(`the labs measure OpenCL kernels, and there is no OpenCL device: "clkit doctor" says what to install (a CPU will do, with PoCL)`)
+	case dev.absence != nil:
+		return dev, fmt.Errorf("the labs measure OpenCL kernels, and there is no OpenCL device: %s", dev.remedy())
 	case dev.cl == nil:
 		return dev, wrongCall(`the labs measure OpenCL kernels, which the device %q cannot run: "clkit devices" lists the others`, hostName)
 	}

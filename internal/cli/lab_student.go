@@ -69,6 +69,18 @@ func writeNew(path, text string) error {
 	return nil
 }
 
+// keepSubmission refuses a --kernel that is also a page, a table or a plot in --out.
+func keepSubmission(c *cli.Context) error {
+	entries, _ := os.ReadDir(c.String("out")) // a folder that cannot be read is found later
+	for _, entry := range entries {
+		path := filepath.Join(c.String("out"), entry.Name())
+		if slices.Contains([]string{".html", ".csv", ".svg"}, filepath.Ext(path)) && samePath(path, c.String("kernel")) {
+			return wrongCall("--out could overwrite --kernel %s, which is also %s: choose another folder", c.String("kernel"), path)
+		}
+	}
+	return nil
+}
+
 // readSubmission returns nil without --kernel.
 func (con *console) readSubmission(c *cli.Context, chosen []lab.Lab) (*lab.Submission, error) {
 	path, input := c.String("kernel"), con.stdin

@@ -2,19 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/hostmem"
-	"github.com/clkit-go/clkit/internal/trace"
 	"github.com/clkit-go/clkit/internal/userkernel"
 )
 
@@ -48,8 +44,15 @@ func (con *console) runKernel(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := checkRunOutputs(job, c.String("out-dir")); err != nil {
+	if err := con.checkRunOutputs(job, c.String("out-dir")); err != nil {
 		return err
+	}
+	var sweep sweepFiles
+	job.BeforeLaunch = func(kernel string, sources []string) error {
+		if job.Sweep {
+			sweep = sweepFilesIn(cmp.Or(c.String("out-dir"), kernel+"-sweep"))
+		}
+		return con.keepRunFilesApart(job, sweep, sources)
 	}
 	if job.Check && job.Device != os.Getenv("CLKIT_DEVICE") && !strings.Contains("oclgrind emulator", strings.ToLower(job.Device)) {
 		con.warn("--check runs on the Oclgrind emulator, not on --device " + job.Device)
@@ -75,50 +78,13 @@ func (con *console) runKernel(c *cli.Context) error {
 	}
 	result := runResult{job: job, Report: report, printed: printed.String(), failure: failure}
 	if job.Sweep && report.Sweep != nil {
-		if result.sweepFiles, err = saveSweep(ctx, cmp.Or(c.String("out-dir"), report.Kernel.Name+"-sweep"), report); err != nil {
+		if err := sweep.save(ctx, report); err != nil {
 			return errors.Join(failure, err)
 		}
+		result.sweepFiles = []string{sweep.table, sweep.plot}
 	}
 	if err := saveRunOutputs(ctx, report.Outputs); err != nil {
 		return err
 	}
 	return errors.Join(failure, con.printRun(result))
-}
-
-// checkRunOutputs finds a file that cannot be written, and creates nothing.
-func checkRunOutputs(job *userkernel.Job, sweepFolder string) error {
-	for _, out := range job.Outputs {
-		if err := checkArrayOutput(out.Value); err != nil {
-			return err
-		}
-	}
-	if sweepFolder != "" {
-		return checkFolder(sweepFolder)
-	}
-	return nil
-}
-
-func saveRunOutputs(ctx context.Context, outputs []userkernel.Output) error {
-	defer trace.Span(ctx, "write")()
-	for _, out := range outputs {
-		if out.Path == standardStream {
-			continue
-		}
-		err := atomicfile.Write(ctx, out.Path, func(w io.Writer) error {
-			_, err := w.Write(out.Content)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func saveSweep(ctx context.Context, folder string, report *userkernel.Report) (paths []string, _ error) {
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return nil, err
-	}
-	csv, svg := filepath.Join(folder, "sweep.csv"), filepath.Join(folder, "sweep.svg")
-	return []string{csv, svg}, errors.Join(atomicfile.Write(ctx, csv, report.WriteSweepCSV), atomicfile.Write(ctx, svg, report.WriteSweepSVG))
 }

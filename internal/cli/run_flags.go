@@ -149,11 +149,5 @@ func checkRunFlags(c *cli.Context, job *userkernel.Job) error {
 	case strings.EqualFold(job.Device, hostName) && !job.Check:
 		return wrongCall(`the device host is plain Go, and cannot run OpenCL C: "clkit devices" lists the others`)
 	}
-	for i, out := range job.Outputs {
-		isSame := func(other userkernel.Setting) bool { return samePath(out.Value, other.Value) }
-		if out.Value != standardStream && slices.ContainsFunc(job.Outputs[:i], isSame) {
-			return wrongCall("--out names the file %s twice", out.Value)
-		}
-	}
 	return nil
 }

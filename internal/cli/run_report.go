@@ -28,8 +28,8 @@ type runReport struct {
 	Group         []int                `json:"group,omitempty"`
 	Steps         int                  `json:"steps"`
 	Runs          int                  `json:"runs"`
-	LocalMemory   int64                `json:"local_memory"`
-	PrivateMemory int64                `json:"private_memory"`
+	LocalMemory   int64                `json:"local_memory_bytes"`
+	PrivateMemory int64                `json:"private_memory_bytes"`
 	Printed       string               `json:"printf"`
 	Outputs       []runOutput          `json:"outputs,omitempty"`
 	Verified      bool                 `json:"verified"`

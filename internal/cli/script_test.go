@@ -52,8 +52,13 @@ func TestScripts(t *testing.T) {
 			env.Setenv("DEVICE", info.Name)
 			return os.WriteFile(filepath.Join(env.WorkDir, "sample.png"), sample, 0o666)
 		},
-		// [group:N] holds if the device allows work-groups of N, and [images] if it has those.
+		// [group:N] holds if the device allows work-groups of N, [images] if it has those,
+		// and [exists:PATH] if the machine has that file.
 		Condition: func(condition string) (bool, error) {
+			if path, ok := strings.CutPrefix(condition, "exists:"); ok {
+				_, err := os.Stat(path)
+				return err == nil, nil
+			}
 			if condition == "images" {
 				return info.Images, nil
 			}

@@ -24,6 +24,22 @@ func isBareStream(path string) bool {
 	return filepath.Ext(path) == "" && atomicfile.InPlace(path)
 }
 
+// checkOutput finds an output that cannot be written, and creates nothing.
+func checkOutput(path string) error {
+	if path == "" || path == standardStream {
+		return nil
+	}
+	return atomicfile.Check(path)
+}
+
+// writeWhole gives a file, or standard output, all that produce writes or nothing.
+func (con *console) writeWhole(ctx context.Context, path string, produce func(io.Writer) error) error {
+	if path == standardStream {
+		return sendWhole(ctx, con.stdout, produce)
+	}
+	return atomicfile.Write(ctx, path, produce)
+}
+
 // sendWhole keeps an output in memory until it is whole, and then sends it.
 func sendWhole(ctx context.Context, stdout io.Writer, produce func(io.Writer) error) error {
 	var whole pieces

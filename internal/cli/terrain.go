@@ -12,7 +12,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/trace"
 )
@@ -23,21 +22,31 @@ type terrainReport struct {
 	Algo     string     `json:"algo"`
 	N        int        `json:"n"`
 	Seed     uint64     `json:"seed"`
-	Output   fileEntry  `json:"output"`
+	Output   mapEntry   `json:"output"`
 	Preview  string     `json:"preview,omitempty"`
 	Min      float64    `json:"min"`
 	Max      float64    `json:"max"`
 	Range    [2]float64 `json:"range"` // the heights of the lowest and the highest level
 	Clipped  int64      `json:"clipped"`
 	Verified bool       `json:"verified"`
-	SpeedUp  float64    `json:"speed_up,omitempty"` // of compute over go_one_core
+	SpeedUp  float64    `json:"speed_up,omitempty"` // of kernel over go_one_core
 	Warnings []string   `json:"warnings,omitempty"`
 	Seconds  struct {
-		Compute       float64 `json:"compute"`
+		Kernel        float64 `json:"kernel"`
 		WithTransfers float64 `json:"with_transfers"`
 		GoOneCore     float64 `json:"go_one_core,omitempty"`
 		Total         float64 `json:"total"`
 	} `json:"seconds"`
+}
+
+// A mapEntry has those keys of a [fileEntry] that a heightmap can have.
+type mapEntry struct {
+	Path     string `json:"path"`
+	Format   string `json:"format"`
+	Width    int    `json:"width"`
+	Height   int    `json:"height"`
+	Channels int    `json:"channels"`
+	Depth    string `json:"depth"`
 }
 
 func (con *console) terrain(c *cli.Context) error {
@@ -46,12 +55,8 @@ func (con *console) terrain(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range []string{job.out, job.preview} {
-		if path != "" && path != standardStream {
-			if err := atomicfile.Check(path); err != nil {
-				return err
-			}
-		}
+	if err := con.checkTerrainOutputs(job); err != nil {
+		return err
 	}
 	dev, err := openForTiming(c)
 	if err != nil {
@@ -67,14 +72,14 @@ func (con *console) terrain(c *cli.Context) error {
 
 	result := terrainReport{
 		Device: dev.name(), Algo: job.algo, N: job.n, Seed: job.seed, Preview: job.preview, Verified: c.Bool("verify"),
-		Output: fileEntry{Path: job.out, Format: job.format, Width: job.width, Height: job.height, Channels: 1, Depth: job.depth},
+		Output: mapEntry{Path: job.out, Format: job.format, Width: job.width, Height: job.height, Channels: 1, Depth: job.depth},
 	}
 	heights := make([]float32, job.width*job.height)
 	compute, whole, err := job.compute(ctx, dev, heights)
 	if err != nil {
 		return err
 	}
-	result.Seconds.Compute, result.Seconds.WithTransfers = compute.Seconds(), whole.Seconds()
+	result.Seconds.Kernel, result.Seconds.WithTransfers = compute.Seconds(), whole.Seconds()
 	if result.Verified {
 		oneCore, err := job.verify(ctx, heights)
 		if err != nil {
@@ -92,17 +97,15 @@ func (con *console) terrain(c *cli.Context) error {
 		con.warn(fmt.Sprintf("%d heights lie outside the range, and are clipped", result.Clipped))
 	}
 	if job.preview != "" {
-		if err := job.savePreview(ctx, heights, job.previewStyle(c, result.Min, result.Max)); err != nil {
+		if err := con.savePreview(ctx, job, heights, job.previewStyle(c, result.Min, result.Max)); err != nil {
 			return err
 		}
 	}
 	result.Seconds.Total, result.Warnings = time.Since(begun).Seconds(), con.warnings
 
 	con.summarise(dev, "%s", result.summary(dev.cl != nil))
-	if con.json && job.out == standardStream {
-		err = writeJSON(con.stderr, result)
-	} else if con.json {
-		err = writeJSON(con.stdout, result)
+	if con.json {
+		err = writeJSON(con.resultsBeside(job.out, job.preview), result)
 	}
 	return errors.Join(err, dev.Close())
 }
@@ -112,7 +115,7 @@ func (r *terrainReport) summary(transferred bool) string {
 	if r.Output.Depth != "float" {
 		text += fmt.Sprintf(" (%s-bit, range %.9g,%.9g)", r.Output.Depth, r.Range[0], r.Range[1])
 	}
-	text += fmt.Sprintf(" in %.3f ms", 1000*r.Seconds.Compute)
+	text += fmt.Sprintf(" in %.3f ms", 1000*r.Seconds.Kernel)
 	if transferred {
 		text += fmt.Sprintf(" (%.3f ms with transfers)", 1000*r.Seconds.WithTransfers)
 	}

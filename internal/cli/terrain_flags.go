@@ -104,8 +104,6 @@ func (job *terrainJob) parseOutputs(c *cli.Context) (err error) {
 		return wrongCall("a file's name is empty")
 	case !known:
 		return wrongCall("cannot save heights as %q: the formats are png, r16, raw, npy, tiff and obj, by OUT's name or by --format", cmp.Or(job.format, job.out))
-	case job.preview != "" && filepath.Clean(job.preview) == filepath.Clean(job.out):
-		return wrongCall("--preview needs a file of its own")
 	}
 	if job.depth = strings.ToLower(cmp.Or(c.String("depth"), held[0])); !slices.Contains(held, job.depth) {
 		return wrongCall("--depth takes %s for %s, not %q", strings.Join(held, " or "), job.format, job.depth)
@@ -117,7 +115,9 @@ func (job *terrainJob) parseOutputs(c *cli.Context) (err error) {
 		}
 		job.levelRange = r
 	}
-	if job.preview != "" {
+	if isBareStream(job.preview) {
+		job.previewFormat = imageio.PNG
+	} else if job.preview != "" {
 		if job.previewFormat, err = imageio.FormatOf(job.preview); err != nil {
 			return wrongCall("--preview: %w", err)
 		}

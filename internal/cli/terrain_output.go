@@ -1,19 +1,30 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/arrayfile"
-	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/heightfile"
 	"github.com/clkit-go/clkit/internal/relief"
 	"github.com/clkit-go/clkit/internal/trace"
 )
+
+func (con *console) checkTerrainOutputs(job terrainJob) error {
+	if con.isStandardOutput(job.out) && con.isStandardOutput(job.preview) {
+		return wrongCall("only one of OUT and --preview can go to standard output")
+	}
+	if err := con.keepApart(slices.Concat(filesAs("OUT", job.out), filesAs("--preview", job.preview)), nil); err != nil {
+		return err
+	}
+	return cmp.Or(checkOutput(job.out), checkOutput(job.preview))
+}
 
 // terrainRange returns the heights that the file's lowest and highest levels stand for.
 func (con *console) terrainRange(job terrainJob, lowest, highest float64) [2]float64 {
@@ -49,11 +60,7 @@ func (con *console) saveTerrain(ctx context.Context, job terrainJob, heights []f
 		}
 		return err
 	}
-	if job.out != standardStream {
-		err = atomicfile.Write(ctx, job.out, encode)
-		return clipped, err
-	}
-	err = sendWhole(ctx, con.stdout, encode)
+	err = con.writeWhole(ctx, job.out, encode)
 	return clipped, err
 }
 
@@ -95,11 +102,11 @@ func (job *terrainJob) previewStyle(c *cli.Context, lowest, highest float64) rel
 	return style
 }
 
-func (job *terrainJob) savePreview(ctx context.Context, heights []float32, style relief.Style) error {
+func (con *console) savePreview(ctx context.Context, job terrainJob, heights []float32, style relief.Style) error {
 	defer trace.Span(ctx, "preview")()
 	img, err := relief.Draw(ctx, heights, job.width, style)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(ctx, job.preview, func(w io.Writer) error { return imageio.Encode(ctx, w, img, job.previewFormat) })
+	return con.writeWhole(ctx, job.preview, func(w io.Writer) error { return imageio.Encode(ctx, w, img, job.previewFormat) })
 }

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,7 +36,7 @@ func (con *console) traced(list ...*cli.Command) []*cli.Command {
 // failure or an interrupt may be the one that is wanted. A wrong call has none.
 func (con *console) trace(c *cli.Context, action cli.ActionFunc) error {
 	path := c.String("trace")
-	if err := checkTrace(c, path); err != nil {
+	if err := con.checkTrace(c, path); err != nil {
 		return err
 	}
 	recording := trace.Start(trace.DefaultLimit)
@@ -49,25 +51,55 @@ func (con *console) trace(c *cli.Context, action cli.ActionFunc) error {
 	if note := recording.Note(); note != "" {
 		con.warn(note)
 	}
-	writeErr := os.MkdirAll(filepath.Dir(path), 0o777) // an output folder that the command never came to make
-	if writeErr == nil {
-		writeErr = atomicfile.Write(delayed(ctx, timeToRecord-timeToStop), path, recording.Write)
-	}
-	if writeErr != nil {
+	if writeErr := saveTrace(delayed(ctx, timeToRecord-timeToStop), path, recording); writeErr != nil {
 		return errors.Join(err, fmt.Errorf("--trace: %w", writeErr))
 	}
 	return err
 }
 
+func saveTrace(ctx context.Context, path string, recording *trace.Recording) error {
+	if !mayBecomeTrace(path) {
+		return fmt.Errorf("%s is now one of the outputs, so no trace was written", path)
+	}
+	// This may be an output folder that the command never came to make.
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return atomicfile.Write(ctx, path, recording.Write)
+}
+
+// mayBecomeTrace reports whether path is free, is named as JSON or holds a trace.
+// A trace is written after a failure too, and by then a command may not have found
+// all its inputs: the files of a folder, say, or a kernel's headers.
+func mayBecomeTrace(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || atomicfile.InPlace(path) ||
+		strings.EqualFold(filepath.Ext(atomicfile.Resolve(path)), ".json") {
+		return true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, int64(len(trace.Opening))))
+	return string(start) == trace.Opening
+}
+
 // checkTrace finds, before any work, a trace that cannot be written or that would
-// take the place of one of the command's own files.
-func checkTrace(c *cli.Context, path string) error {
-	if path == "" || path == standardStream {
-		return wrongCall("--trace takes the name of a file, such as trace.json")
+// take the place of another file. A command checks the files that the command line
+// does not name itself, with [console.keepApart].
+func (con *console) checkTrace(c *cli.Context, path string) error {
+	if path == "" || con.isStandardOutput(path) {
+		return wrongCall("--trace takes the name of a file, such as trace.json: standard output is for results")
 	}
 	files, folders := namedPaths(c)
-	if slices.ContainsFunc(slices.Concat(files, folders), func(other string) bool { return samePath(path, other) }) {
+	con.traceFile = filesAs("--trace", path)
+	if slices.ContainsFunc(filesAs("", slices.Concat(files, folders)...), con.traceFile[0].is) {
 		return wrongCall("--trace %s would overwrite a file that the command reads or writes", path)
+	}
+	if !mayBecomeTrace(path) {
+		return wrongCall("--trace %s would overwrite a file that is no trace: choose a new name, or one that ends in .json", path)
 	}
 	err := atomicfile.Check(path)
 	if dir := filepath.Dir(path); errors.Is(err, os.ErrNotExist) && slices.ContainsFunc(folders, func(other string) bool { return samePath(dir, other) }) {
@@ -101,18 +133,6 @@ func namedPaths(c *cli.Context) (files, folders []string) {
 		}
 	}
 	return files, folders
-}
-
-// samePath reports whether two names are of one file, which need not exist yet.
-func samePath(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	if errFirst == nil && errSecond == nil {
-		return os.SameFile(first, second) && (first.Mode().IsRegular() || first.IsDir())
-	}
-	a, errFirst = filepath.Abs(a)
-	b, errSecond = filepath.Abs(b)
-	return errFirst == nil && errSecond == nil && a == b
 }
 
 // placeholder returns what stands for a flag's value in its help, such as "FILE".

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -35,6 +34,7 @@ func tuneCommand(con *console) *cli.Command {
 			switchFlag("dry-run", "search, and store nothing"),
 			switchFlag("show", "print the stored winners, and search nothing"),
 			switchFlag("reset", "remove the stored winners, and search nothing"),
+			alwaysVerifies(),
 		},
 		Action: con.tune,
 	}
@@ -69,12 +69,8 @@ func parseTune(c *cli.Context) (job tuneJob, err error) {
 			job.operations = append(job.operations, op)
 		}
 	}
-	text := c.String("budget")
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	if job.budget, err = time.ParseDuration(text); err != nil || job.budget <= 0 {
-		return job, wrongCall("--budget takes a time above 0, such as 90s or 10m, not %q", c.String("budget"))
+	if job.budget, err = parseTime(c, "budget"); err != nil {
+		return job, err
 	}
 	if c.IsSet("dim") {
 		if job.largest, err = parseDim(c); err == nil && job.largest < tune.SmallestSide {
@@ -103,12 +99,18 @@ func (con *console) tune(c *cli.Context) error {
 	if dev.cl == nil {
 		con.hint(dev)
 		con.note("there is nothing to tune on host: plain Go has no settings")
-		if con.json {
-			return writeJSON(con.stdout, tuneReport{Device: dev.name(), Operations: []tune.Outcome{}})
+		switch {
+		case !con.json:
+			return nil
+		case c.Bool("show") || c.Bool("reset"):
+			return writeJSON(con.stdout, winnersReport{Device: dev.name(), Winners: []winnerEntry{}})
 		}
-		return nil
+		return writeJSON(con.stdout, tuneReport{Device: dev.name(), Operations: []tune.Outcome{}})
 	}
 	store := schedule.StoreFor(dev.cl.Info())
+	if err := con.keepApart(nil, filesAs("the winners in", store.Path)); err != nil {
+		return err
+	}
 	switch {
 	case c.Bool("reset"):
 		if err := store.Reset(job.names...); err != nil {
@@ -163,7 +165,8 @@ func (con *console) search(c *cli.Context, job tuneJob, dev device, store schedu
 	}, tasks)
 	stopBar()
 
-	report := tuneReport{Device: dev.name(), Driver: info.Driver, Schedule: kind, Seconds: time.Since(begun).Seconds(), Operations: outcomes}
+	report := tuneReport{Device: dev.name(), Driver: info.Driver, Schedule: kind, Operations: outcomes}
+	report.Seconds.Total = time.Since(begun).Seconds()
 	if !job.dryRun {
 		report.File = store.Path
 	}

@@ -20,8 +20,25 @@ type tuneReport struct {
 	Driver     string         `json:"driver,omitempty"`
 	Schedule   schedule.Kind  `json:"schedule,omitempty"`
 	File       string         `json:"file,omitempty"` // "" in a dry run
-	Seconds    float64        `json:"seconds"`
 	Operations []tune.Outcome `json:"operations"`
+	Seconds    struct {
+		Total float64 `json:"total"`
+	} `json:"seconds"`
+}
+
+// winnersReport is what --json prints with --show or --reset.
+type winnersReport struct {
+	Device  string        `json:"device"`
+	File    string        `json:"file,omitempty"` // "" on the host
+	Winners []winnerEntry `json:"winners"`
+}
+
+type winnerEntry struct {
+	Operation string            `json:"operation"`
+	Schedule  schedule.Kind     `json:"schedule"`
+	Settings  schedule.Settings `json:"settings"`
+	Gain      float64           `json:"gain"`
+	InForce   bool              `json:"in_force"`
 }
 
 // countDown shows, on a terminal, a bar that fills as the budget is spent.
@@ -68,7 +85,7 @@ func (con *console) reportSearch(r tuneReport, tasks []tune.Task, ended error) e
 			unfinished = append(unfinished, o.Operation)
 		}
 	}
-	con.note("tried %d candidates in %.0f s, and made %d of %d operations faster", candidates, r.Seconds, faster, len(tasks))
+	con.note("tried %d candidates in %.0f s, and made %d of %d operations faster", candidates, r.Seconds.Total, faster, len(tasks))
 	if len(unfinished) > 0 && ended == nil {
 		con.note("a larger --budget would try more for %s", strings.Join(unfinished, ", "))
 	}
@@ -111,24 +128,20 @@ func tuneTable(outcomes []tune.Outcome, tasks []tune.Task) [][]string {
 }
 
 func (con *console) showWinners(dev device, store schedule.Store, operations []schedule.Operation) error {
-	type shown struct {
-		schedule.Winner
-		InForce bool `json:"in_force"`
-	}
-	winners, rows := []shown{}, [][]string{{"operation", "schedule", "gain", "settings"}}
+	winners, rows := []winnerEntry{}, [][]string{{"operation", "schedule", "gain", "settings"}}
 	for _, w := range store.Winners() {
 		if !slices.ContainsFunc(operations, func(op schedule.Operation) bool { return op.Name == w.Operation }) {
 			continue
 		}
 		settings := string(w.Settings)
-		if winners = append(winners, shown{w, w.InForce()}); !w.InForce() {
+		if winners = append(winners, winnerEntry{w.Operation, w.Schedule, w.Settings, w.Gain, w.InForce()}); !w.InForce() {
 			settings += " (not used: tuned for other kernels, or edited)"
 		}
 		rows = append(rows, []string{w.Operation, string(w.Schedule), fmt.Sprintf("%.2f ×", w.Gain), settings})
 	}
 	switch {
 	case con.json:
-		return writeJSON(con.stdout, map[string]any{"device": dev.name(), "file": store.Path, "winners": winners})
+		return writeJSON(con.stdout, winnersReport{dev.name(), store.Path, winners})
 	case len(winners) == 0:
 		con.summarise(dev, "no winners are stored, so the defaults apply")
 		return nil

@@ -6,6 +6,9 @@ import (
 	"io"
 )
 
+// Opening is how every trace begins.
+const Opening = `{"displayTimeUnit":"ms","traceEvents":[`
+
 // Note says what the recording left out to keep to its limit, or is empty.
 func (r *Recording) Note() string {
 	r.mutex.Lock()
@@ -29,7 +32,7 @@ func (r *Recording) Write(w io.Writer) error {
 			Process: hostProcess, Thread: t.addThread(hostProcess, "left out"),
 		})
 	}
-	before := `{"displayTimeUnit":"ms","traceEvents":[`
+	before := Opening
 	for _, e := range t.events {
 		line, err := json.Marshal(e)
 		if err != nil {

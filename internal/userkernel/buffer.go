@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/hostmem"
 	"github.com/clkit-go/clkit/internal/trace"
 )
 
@@ -42,6 +43,11 @@ func (b buffer) result(data []byte) array {
 type fileError struct{ error }
 
 func (e fileError) Unwrap() error { return e.error }
+
+// isNoFaultOfCall tells a bad file, or a lack of memory, from a value that does not suit.
+func isNoFaultOfCall(err error) bool {
+	return errors.As(err, new(fileError)) || errors.Is(err, hostmem.ErrTooLittle)
+}
 
 // parseBuffer makes the memory for a pointer or an image.
 func (c *call) parseBuffer(ctx context.Context, param int, text string) (b buffer, err error) {

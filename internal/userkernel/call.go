@@ -79,7 +79,7 @@ func (c *call) makeArguments(ctx context.Context, texts map[int]string) error {
 			continue
 		}
 		err := c.makeArgument(ctx, i, texts[i])
-		if errors.As(err, new(fileError)) {
+		if isNoFaultOfCall(err) {
 			return fmt.Errorf("--arg %s: %w", p.Name, err)
 		} else if err != nil {
 			return callError("--arg %s=%s does not suit %v: %v", p.Name, texts[i], p, err)
@@ -148,7 +148,7 @@ func (c *call) planResults(ctx context.Context) error {
 	for _, expect := range c.job.Expected {
 		param, _ := c.find("--expect", expect.Name)
 		want, tolerance, err := c.parseExpected(ctx, c.buffers[param], expect.Value)
-		if errors.As(err, new(fileError)) {
+		if isNoFaultOfCall(err) {
 			return fmt.Errorf("--expect %s: %w", expect.Name, err)
 		} else if err != nil {
 			return callError("--expect %s=%s is neither a file nor numbers that fit %s", expect.Name, expect.Value, c.buffers[param].scalar)

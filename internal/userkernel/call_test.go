@@ -110,7 +110,6 @@ func TestWrongCalls(t *testing.T) {
 		{x("1,2,3"), "int2 x", "2 numbers"},
 		{x("2.5"), "__global float* x", "an array or image file"},
 		{x("random:0"), "__global float* x", "whole numbers from 1"},
-		{x("zeros:99999999999999"), "__global float* x", "memory"},
 		{x("range:300"), "__global uchar* x", "256 does not fit uchar"},
 		{x("1,2,3"), "__global float4* x", "whole elements of 4"},
 		{x(save(t, "a.npy", numbers(t, floatType, "1,2.5"))), "__global int* x", "element [1] is 2.5, which does not fit int"},

@@ -38,6 +38,9 @@ type Job struct {
 
 	Printf io.Writer    // gets what the kernel prints in the first run
 	Warn   func(string) // hears of what was assumed or lost
+	// BeforeLaunch, unless it is nil, gets the kernel's name and the paths of its
+	// source and headers once they are known. Its error ends the job.
+	BeforeLaunch func(kernel string, sources []string) error
 }
 
 // Report is what came of a job.
@@ -62,12 +65,14 @@ type Output struct {
 	Name    string `json:"name"`
 	Path    string `json:"path"`
 	Shape   []int  `json:"shape"`
-	Type    string `json:"type"`
+	Type    string `json:"type"` // as the array commands name it
 	Content []byte `json:"-"`
+
+	scalar scalar
 }
 
 func (o Output) String() string {
-	return array{scalar: scalar(o.Type), shape: o.Shape}.String()
+	return array{scalar: o.scalar, shape: o.Shape}.String()
 }
 
 // CallError is a mistake in the call, as against one in the kernel or a file.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -41,6 +42,11 @@ func Run(ctx context.Context, job *Job) (*Report, error) {
 	c, err := newCall(ctx, job, b)
 	if err != nil {
 		return nil, err
+	}
+	if job.BeforeLaunch != nil {
+		if err := job.BeforeLaunch(c.Kernel.Name, slices.Sorted(maps.Keys(s.source.lines))); err != nil {
+			return nil, err
+		}
 	}
 	c.warnBeforeLaunch(s.source)
 	report := &Report{Device: c.Device, Kernel: c.Kernel, Global: c.global, Group: c.group, LocalMemory: c.Kernel.LocalMemory + c.localArguments(c.group)}
@@ -168,7 +174,7 @@ func (c *call) encodeOutputs(ctx context.Context, done launched) (outputs []Outp
 		if err := out.encode(ctx, &content, a, func(message string) { c.job.Warn(out.path + ": " + message) }); err != nil {
 			return nil, fmt.Errorf("--out %s=%s: %w", name, out.path, err)
 		}
-		outputs = append(outputs, Output{Name: name, Path: out.path, Shape: a.shape, Type: string(a.scalar), Content: content.Bytes()})
+		outputs = append(outputs, Output{Name: name, Path: out.path, Shape: a.shape, Type: typeNames[a.scalar], Content: content.Bytes(), scalar: a.scalar})
 	}
 	return outputs, nil
 }

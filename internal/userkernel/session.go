@@ -85,7 +85,7 @@ func (s *session) build(ctx context.Context) (_ built, err error) {
 		if !driver.BuiltIn {
 			return built{}, fmt.Errorf("a kernel needs an OpenCL device, and %w", driver.ErrLeftOut)
 		}
-		return built{}, fmt.Errorf(`a kernel needs an OpenCL device, and "clkit doctor" says what to install: %s`, message)
+		return built{}, fmt.Errorf(`a kernel needs an OpenCL device, and "clkit doctor" says how to get one: %s`, message)
 	case refusal:
 		return built{}, callError("%s", message)
 	default:

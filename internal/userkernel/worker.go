@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/clkit-go/clkit/cl"
 )
@@ -93,7 +94,8 @@ func (w *worker) answer(ctx context.Context, r request) (answer reply) {
 	}
 	answer.Failure, answer.Message = w.classify(r, err), err.Error()
 	if refused, ok := errors.AsType[*cl.BuildError](err); ok && w.program == nil {
-		answer.Failure, answer.Message = buildFailure, refused.Log
+		answer.Failure = buildFailure
+		_, answer.Message, _ = strings.Cut(refused.Error(), ":\n") // the log, and any advice
 	}
 	return answer
 }

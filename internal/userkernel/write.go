@@ -14,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/arrayfile"
+	"github.com/clkit-go/clkit/internal/atomicfile"
 	"github.com/clkit-go/clkit/internal/raw"
 )
 
@@ -30,7 +31,7 @@ func encoderFor(path string, like array) (encoder, error) {
 		return writeNPY, nil
 	case extension == ".csv":
 		return textEncoder(arrayfile.CSV), nil
-	case extension == ".tsv", extension == ".txt", path == StandardStream:
+	case extension == ".tsv", extension == ".txt", path == StandardStream, extension == "" && atomicfile.InPlace(path):
 		return textEncoder(arrayfile.TSV), nil
 	}
 	format, err := imageio.FormatOf(path)
@@ -89,6 +90,13 @@ func pictureSamples(a array, format imageio.Format, warn func(string)) (array, e
 		warn(fmt.Sprintf("%d of %d values are not within 0…1, and were clamped; .npy and .tif keep them", clamped, a.len()))
 	}
 	return levels, nil
+}
+
+// typeNames are those of an array file's elements.
+var typeNames = map[scalar]string{
+	charType: "int8", ucharType: "uint8", shortType: "int16", ushortType: "uint16",
+	intType: "int32", uintType: "uint32", longType: "int64", ulongType: "uint64",
+	halfType: "half", floatType: "float32", doubleType: "float64",
 }
 
 var npyWriters = map[scalar]func(io.Writer, array) error{
