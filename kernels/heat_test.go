@@ -154,10 +154,10 @@ func TestHeatLongRuns(t *testing.T) {
 func TestHeatAndStencilUnderOclgrind(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
 		small := mapTuned(gpuForm, "heat.group=5,heat.depth=3,heat.run_group=5,stencil.group=8,stencil.segment=16")
-		heatCheck[float32](t, dev, []shape{{heatLine, 53}}, []int{9}, small)
+		heatCheck[float32](t, dev, []shape{{heatLine, 53}}, []int{9}, small, cpuForm)
 		heatCheck[float32](t, dev, []shape{{7, 16}, {2, 13}}, []int{4}, small)
 		heatCheck[float32](t, dev, []shape{{4, 9}}, []int{2}, mapGrouped(localForm, 7, 3), cpuForm)
-		stencilCheck[float32](t, dev, []int{101}, []int{10}, small)
+		stencilCheck[float32](t, dev, []int{101}, []int{10}, small, cpuForm)
 	})
 }
 

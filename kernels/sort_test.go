@@ -191,6 +191,11 @@ func TestSortInTheLargestGroup(t *testing.T) {
 	}
 	width := min(info.MaxGroupSize, info.MaxGroupShape[0])
 	f := form{name: "widest", settings: cpuForm.settings, options: []kernels.Option{kernels.WithGroup(width, 1)}}
+	keys, values := cltest.Guarded[uint8](t, dev.Queue(), 1), cltest.Guarded[uint32](t, dev.Queue(), 1)
+	_, err := kernels.SortPairs(schedule.With(t.Context(), f.settings), dev.Queue(), keys, values, keys, values, f.options...)
+	if errors.Is(err, cl.ErrArgument) {
+		t.Skipf("the kernels allow less than the device: %v", err)
+	}
 	sortCheckPairs[uint8, uint32](t, dev, f, 9001)
 }
 
