@@ -11,6 +11,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/budget"
+	"github.com/clkit-go/clkit/internal/kerneltext"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
 
@@ -22,7 +23,7 @@ var (
 	//go:embed pins.cl
 	pinsSource string
 
-	landSource = rulesSource + "#line 1\n" + subdivideSource
+	landSource = kerneltext.Dialect + rulesSource + "#line 1\n" + subdivideSource
 )
 
 // OnDevice queues the computing of the map into dst, which is laid out as for

@@ -5,8 +5,6 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
-#define INLINE static inline __attribute__((always_inline))
-
 #if LANES == 1
 typedef float real;
 typedef uint word;
@@ -18,23 +16,15 @@ typedef uint word;
 typedef float16 real;
 typedef uint16 word;
 #define LANE_NUMBERS ((uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-// PoCL's library does these in pieces, at a third of the speed of Clang's own.
-typedef float16 unaligned_real __attribute__((aligned(4)));
-#define TOP_BITS(h) __builtin_convertvector(as_int16(h) >> 8, float16)
-#define LOAD(space, at) (*(space const unaligned_real *)(at))
-#define STORE(space, at, v) (*(space unaligned_real *)(at) = (v))
-#else
-#define TOP_BITS(h) convert_float16(as_int16(h) >> 8)
-#define LOAD(space, at) vload16(0, at)
-#define STORE(space, at, v) vstore16(v, 0, at)
-#endif
+#define TOP_BITS(h) CONVERT16(float, as_int16(h) >> 8)
+#define LOAD(space, at) LOAD16(space, float, at)
+#define STORE(space, at, v) STORE16(space, float, at, v)
 #endif
 
 // A product that is rounded before anything is added to it, even by a compiler
 // that overlooks the pragma. Products with powers of two are exact, and need none.
 // The stock Clang behind these targets obeys it, and fma may be emulated there.
-#if defined(__SPIR__) || defined(__SPIRV__) || (LANES > 1 && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__)))
+#if defined(__SPIR__) || defined(__SPIRV__) || (LANES > 1 && CLANG_FOR_CPU)
 #define PRODUCT(a, b) ((a) * (b))
 #else
 #define PRODUCT(a, b) fma(a, (real)(b), (real)(0.0f))

@@ -1,5 +1,5 @@
-// What compilers spell differently. The array and image programs open with this
-// file. Clang's extensions stand behind a test, with standard OpenCL C beside them.
+// What compilers spell differently. The library's programs open with this file.
+// Clang's extensions stand behind a test, with standard OpenCL C beside them.
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

@@ -97,6 +97,9 @@ func (p *Problem) Measure(v Variant) *Row {
 			row.Origin = Library
 			s.Show(file, string(Must(fs.ReadFile(kerneltext.Files, file))))
 		}
+		if row.Origin == Library {
+			s.Show("internal/kerneltext/dialect.cl", kerneltext.Dialect)
+		}
 		p.measure(row, v, s.kernel(v))
 	}))
 	return row
