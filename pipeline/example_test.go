@@ -68,7 +68,7 @@ func ExampleNew() {
 	fmt.Println(err)
 	// Output:
 	// gauss:2,sobel,lum,mul(median:5)
-	// median: size=4 is not an odd number (odd, 1 to 51)
+	// bad argument: median: size=4 is not an odd number (odd, 1 to 51)
 }
 
 func ExampleSyntaxError() {
