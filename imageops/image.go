@@ -30,10 +30,10 @@ func NewImage(shape Shape) (*Image, error) {
 	if err := shape.Check(); err != nil {
 		return nil, err
 	}
-	if err := hostmem.Check(float64(shape.Bytes())); err != nil {
+	if err := hostmem.Check(float64(shape.NumBytes())); err != nil {
 		return nil, fmt.Errorf("a picture of %v: %w", shape, err)
 	}
-	return &Image{Shape: shape, Pix: make([]byte, shape.Bytes())}, nil
+	return &Image{Shape: shape, Pix: make([]byte, shape.NumBytes())}, nil
 }
 
 // FromSamples returns an image that uses samples as its memory, without a copy.
@@ -73,8 +73,8 @@ func (m *Image) Check() error {
 	if err := m.Shape.Check(); err != nil {
 		return err
 	}
-	if len(m.Pix) != m.Bytes() {
-		return fmt.Errorf("%w: %v needs %d bytes, and Pix has %d", ErrShape, m.Shape, m.Bytes(), len(m.Pix))
+	if len(m.Pix) != m.NumBytes() {
+		return fmt.Errorf("%w: %v needs %d bytes, and Pix has %d", ErrShape, m.Shape, m.NumBytes(), len(m.Pix))
 	}
 	if uintptr(unsafe.Pointer(&m.Pix[0]))%uintptr(m.Depth.Size()) != 0 {
 		return fmt.Errorf("%w: Pix is not aligned for %v samples", ErrShape, m.Depth)

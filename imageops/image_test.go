@@ -24,11 +24,11 @@ func TestShapeSizesAndName(t *testing.T) {
 		{imageops.Shape{Width: 5, Height: 3, Channels: 4, Depth: imageops.Uint8}, "5×3 RGBA 8-bit", 20, true},
 	} {
 		s := c.shape
-		if s.String() != c.name || s.RowBytes() != c.rowBytes || s.Bytes() != 3*c.rowBytes || s.HasAlpha() != c.alpha {
-			t.Errorf("%s: got %q, %d bytes a row, %d in all, alpha %v", c.name, s, s.RowBytes(), s.Bytes(), s.HasAlpha())
+		if s.String() != c.name || s.RowBytes() != c.rowBytes || s.NumBytes() != 3*c.rowBytes || s.HasAlpha() != c.alpha {
+			t.Errorf("%s: got %q, %d bytes a row, %d in all, alpha %v", c.name, s, s.RowBytes(), s.NumBytes(), s.HasAlpha())
 		}
 		img, err := imageops.NewImage(s)
-		if err != nil || len(img.Pix) != s.Bytes() || img.Bounds() != image.Rect(0, 0, 5, 3) {
+		if err != nil || len(img.Pix) != s.NumBytes() || img.Bounds() != image.Rect(0, 0, 5, 3) {
 			t.Errorf("%s: NewImage gave %v, %v", c.name, img, err)
 		}
 	}

@@ -56,8 +56,8 @@ func (s Shape) HasAlpha() bool { return s.Channels == 2 || s.Channels == 4 }
 // RowBytes returns the size of a row. Rows are not padded.
 func (s Shape) RowBytes() int { return s.Width * s.Channels * s.Depth.Size() }
 
-// Bytes returns the size of all the samples.
-func (s Shape) Bytes() int { return s.RowBytes() * s.Height }
+// NumBytes returns the size of all the samples.
+func (s Shape) NumBytes() int { return s.RowBytes() * s.Height }
 
 // String describes the shape, as in "640×480 RGB 8-bit".
 func (s Shape) String() string {

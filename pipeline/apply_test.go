@@ -36,8 +36,8 @@ func expectOnlyDestinationWritten(t *testing.T, p *pipeline.Pipeline, in *imageo
 	in.Pix = append([]byte{0}, in.Pix...)[1:]
 	for dev, run := range onDeviceAndHost(t, p) {
 		for _, route := range routes {
-			memory := bytes.Repeat([]byte{0xa5}, shape.Bytes()+2*guard)
-			dst := &imageops.Image{Shape: shape, Pix: memory[guard:][:shape.Bytes()]}
+			memory := bytes.Repeat([]byte{0xa5}, shape.NumBytes()+2*guard)
+			dst := &imageops.Image{Shape: shape, Pix: memory[guard:][:shape.NumBytes()]}
 			if err := run.ApplyInto(schedule.With(t.Context(), route), dst, in); err != nil {
 				t.Fatal(err)
 			}
@@ -55,10 +55,10 @@ func TestGoroutinesApplyIntoPinnedFrames(t *testing.T) {
 	var running sync.WaitGroup
 	for g := range 9 { // more than there are queues
 		ctx := schedule.With(t.Context(), routes[g%len(routes)])
-		pinned := closeAtEnd(t, must(cl.NewPinned[byte](ctx, dev, shape.Bytes()+result.Bytes()))(t))
+		pinned := closeAtEnd(t, must(cl.NewPinned[byte](ctx, dev, shape.NumBytes()+result.NumBytes()))(t))
 		running.Go(func() {
 			if err := pinned.Use(ctx, func(memory []byte) (err error) {
-				src, dst := &imageops.Image{Shape: shape, Pix: memory[:shape.Bytes()]}, &imageops.Image{Shape: result, Pix: memory[shape.Bytes():]}
+				src, dst := &imageops.Image{Shape: shape, Pix: memory[:shape.NumBytes()]}, &imageops.Image{Shape: result, Pix: memory[shape.NumBytes():]}
 				for frame := 0; frame < 10 && err == nil; frame++ {
 					copy(src.Pix, noise(shape, uint64(10*g+frame)).Pix)
 					err = errors.Join(run.ApplyInto(ctx, dst, src), p.Verify(ctx, src, dst))
@@ -84,7 +84,7 @@ func TestApplyIntoAllocatesNoImage(t *testing.T) {
 			}
 			runtime.ReadMemStats(&after)
 		}
-		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(shape.Bytes()/20) {
+		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(shape.NumBytes()/20) {
 			t.Errorf("%q: a call allocated %d bytes", route, allocated)
 		}
 	}

@@ -175,7 +175,7 @@ func TestBandsGiveTheSameResult(t *testing.T) {
 		defer run.Close()
 		whole := must(run.Apply(ctx, in))(t)
 
-		ctx = schedule.With(ctx, schedule.Settings(fmt.Sprint("limit.buffer=", in.Bytes()/3)))
+		ctx = schedule.With(ctx, schedule.Settings(fmt.Sprint("limit.buffer=", in.NumBytes()/3)))
 		if passes := must(run.Explain(ctx, in.Shape))(t); !strings.HasSuffix(passes[0].Description, "in bands") {
 			t.Fatalf("the limit did not force bands: %s", passes[0].Description)
 		}

@@ -38,7 +38,7 @@ func NewDeviceImage(ctx context.Context, dev *cl.Device, shape imageops.Shape) (
 	if err := shape.Check(); err != nil {
 		return nil, err
 	}
-	pix, err := cl.Alloc[byte](ctx, dev, shape.Bytes())
+	pix, err := cl.Alloc[byte](ctx, dev, shape.NumBytes())
 	if err != nil {
 		return nil, err
 	}

@@ -42,14 +42,14 @@ func ExampleRunner_ApplyInto() {
 	var group errgroup.Group
 	for worker := range workers {
 		group.Go(func() error {
-			pinned, err := cl.NewPinned[byte](ctx, dev, in.Bytes()+out.Bytes())
+			pinned, err := cl.NewPinned[byte](ctx, dev, in.NumBytes()+out.NumBytes())
 			if err != nil {
 				return err
 			}
 			defer pinned.Close()
 			return pinned.Use(ctx, func(memory []byte) error {
-				src := &imageops.Image{Shape: in, Pix: memory[:in.Bytes()]}
-				dst := &imageops.Image{Shape: out, Pix: memory[in.Bytes():]}
+				src := &imageops.Image{Shape: in, Pix: memory[:in.NumBytes()]}
+				dst := &imageops.Image{Shape: out, Pix: memory[in.NumBytes():]}
 				for frame := worker; frame < len(corners); frame += workers {
 					src.Pix[0] = byte(frame) // a camera or a decoder would fill all of src
 					if err := run.ApplyInto(ctx, dst, src); err != nil {

@@ -56,7 +56,7 @@ func shapeOf(width, height, channels int, depth imageops.Depth) imageops.Shape {
 
 // draw returns the image whose samples, from 0 to 1, are given by value.
 func draw(shape imageops.Shape, value func(x, y, c int) float64) *imageops.Image {
-	img := &imageops.Image{Shape: shape, Pix: make([]byte, shape.Bytes())}
+	img := &imageops.Image{Shape: shape, Pix: make([]byte, shape.NumBytes())}
 	for i := range shape.Width * shape.Height * shape.Channels {
 		pixel := i / shape.Channels
 		v := float32(value(pixel%shape.Width, pixel/shape.Width, i%shape.Channels))

@@ -227,7 +227,7 @@ func verifyWholeAndBanded(ctx context.Context, dev *cl.Device, p *pipeline.Pipel
 		return fmt.Errorf("whole: %w", err)
 	}
 	// The limit grows until the smallest band, with its halo, fits.
-	for limit := in.Bytes()/2 + 1; ; limit *= 2 {
+	for limit := in.NumBytes()/2 + 1; ; limit *= 2 {
 		err := verify(schedule.With(ctx, schedule.Settings(fmt.Sprint("limit.buffer=", limit))))
 		if err == nil {
 			return nil

@@ -26,19 +26,19 @@ var (
 	landSource = kerneltext.Dialect + rulesSource + "#line 1\n" + subdivideSource
 )
 
-// OnDevice queues the computing of the map into dst, which is laid out as for
-// [Terrain.OnHost], and returns the event of the last launch. A large map takes
+// Generate queues the computing of the map into dst, which is laid out as for
+// [Terrain.GenerateOnHost], and returns the event of the last launch. A large map takes
 // a little scratch memory from the device's pool: 0.4 % of its size. A map with
 // pins uploads them first, and so waits for what is already in the queue.
-func (t *Terrain) OnDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[float32]) (*cl.Event, error) {
-	event, err := budget.Whole(ctx, q.Device(), func(ctx context.Context) (*cl.Event, error) { return t.onDevice(ctx, q, dst) })
+func (t *Terrain) Generate(ctx context.Context, q *cl.Queue, dst *cl.Buffer[float32]) (*cl.Event, error) {
+	event, err := budget.Whole(ctx, q.Device(), func(ctx context.Context) (*cl.Event, error) { return t.generate(ctx, q, dst) })
 	if err != nil {
 		return nil, fmt.Errorf("terrain: %w", err)
 	}
 	return event, nil
 }
 
-func (t *Terrain) onDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[float32]) (*cl.Event, error) {
+func (t *Terrain) generate(ctx context.Context, q *cl.Queue, dst *cl.Buffer[float32]) (*cl.Event, error) {
 	switch {
 	case q == nil || dst == nil:
 		return nil, fmt.Errorf("%w: the queue or dst is nil", cl.ErrArgument)

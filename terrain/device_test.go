@@ -32,7 +32,7 @@ func onHost(t testing.TB, land *Terrain) grid {
 	for i := range g.heights {
 		g.heights[i] = raw.Poison[float32]()
 	}
-	must(t, land.OnHost(t.Context(), g.heights))
+	must(t, land.GenerateOnHost(t.Context(), g.heights))
 	return g
 }
 
@@ -40,7 +40,7 @@ func onDevice(ctx context.Context, t testing.TB, dev *cl.Device, land *Terrain) 
 	t.Helper()
 	g := grid{land.window, make([]float32, land.window.points())}
 	buffer := cltest.Guarded[float32](t, dev.Queue(), len(g.heights))
-	_, err := land.OnDevice(ctx, dev.Queue(), buffer)
+	_, err := land.Generate(ctx, dev.Queue(), buffer)
 	must(t, err)
 	must(t, buffer.Download(ctx, dev.Queue(), g.heights))
 	return g
@@ -144,7 +144,7 @@ func TestScratchIsSmall(t *testing.T) {
 	land := describe(t, 12)
 	buffer, err := cl.Alloc[float32](t.Context(), dev, land.window.points())
 	must(t, err)
-	_, err = land.OnDevice(t.Context(), dev.Queue(), buffer)
+	_, err = land.Generate(t.Context(), dev.Queue(), buffer)
 	must(t, err)
 	if ratio := float64(dev.Stats().LiveBytes) / float64(4*buffer.Len()); ratio <= 1 || ratio > 1.01 {
 		t.Errorf("the device holds %v × the map", ratio)
@@ -156,11 +156,11 @@ func TestBadDestinations(t *testing.T) {
 	right, short := cltest.Guarded[float32](t, q, 25), cltest.Guarded[float32](t, q, 24)
 	second := func(_ *cl.Event, err error) error { return err }
 	for name, err := range map[string]error{
-		"short slice":  land.OnHost(t.Context(), make([]float32, 24)),
-		"zero Terrain": new(Terrain).OnHost(t.Context(), nil),
-		"short buffer": second(land.OnDevice(t.Context(), q, short)),
-		"nil buffer":   second(land.OnDevice(t.Context(), q, nil)),
-		"nil queue":    second(land.OnDevice(t.Context(), nil, right)),
+		"short slice":  land.GenerateOnHost(t.Context(), make([]float32, 24)),
+		"zero Terrain": new(Terrain).GenerateOnHost(t.Context(), nil),
+		"short buffer": second(land.Generate(t.Context(), q, short)),
+		"nil buffer":   second(land.Generate(t.Context(), q, nil)),
+		"nil queue":    second(land.Generate(t.Context(), nil, right)),
 	} {
 		if !errors.Is(err, cl.ErrArgument) {
 			t.Errorf("%s: got %v", name, err)
@@ -168,7 +168,7 @@ func TestBadDestinations(t *testing.T) {
 	}
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	for _, err := range []error{land.OnHost(cancelled, make([]float32, 25)), second(land.OnDevice(cancelled, q, right))} {
+	for _, err := range []error{land.GenerateOnHost(cancelled, make([]float32, 25)), second(land.Generate(cancelled, q, right))} {
 		if !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: got %v", err)
 		}

@@ -22,13 +22,13 @@ func Example() {
 	check(err)
 	width, height := land.Size()
 	heights := make([]float32, width*height)
-	check(land.OnHost(context.Background(), heights))
+	check(land.GenerateOnHost(context.Background(), heights))
 	fmt.Println(width, height, heights[200*width+301])
 	// Output: 1025 1025 1.5
 }
 
 // The map stays on the device, where a pipeline finds its slopes.
-func ExampleTerrain_OnDevice() {
+func ExampleTerrain_Generate() {
 	ctx := context.Background()
 	dev, err := cl.Open(os.Getenv("CLKIT_DEVICE"))
 	check(err)
@@ -40,7 +40,7 @@ func ExampleTerrain_OnDevice() {
 	width, height := land.Size()
 	heights, err := cl.Alloc[float32](ctx, dev, width*height)
 	check(err)
-	_, err = land.OnDevice(ctx, q, heights)
+	_, err = land.Generate(ctx, q, heights)
 	check(err)
 
 	src, err := pipeline.FromBuffer(heights, width, height, 1)
@@ -58,4 +58,9 @@ func ExampleTerrain_OnDevice() {
 	check(err)
 	fmt.Println(slopes.Shape)
 	// Output: 257×257 grey float
+}
+
+func ExampleAlgorithm_String() {
+	fmt.Println(terrain.DiamondSquare, terrain.TriangleEdge, terrain.Algorithm(2))
+	// Output: diamond-square triangle-edge Algorithm(2)
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/clkit-go/clkit/internal/parallel"
 )
 
-// OnHost computes the map in plain Go, on all cores. The point in column x and
+// GenerateOnHost computes the map in plain Go, on all cores. The point in column x and
 // row y is dst[y*width+x]. It allocates about a third as much again as dst.
-func (t *Terrain) OnHost(ctx context.Context, dst []float32) error {
+func (t *Terrain) GenerateOnHost(ctx context.Context, dst []float32) error {
 	if err := t.checkLength(len(dst)); err != nil {
 		return fmt.Errorf("terrain: %w", err)
 	}

@@ -19,6 +19,14 @@ const (
 	TriangleEdge                   // the mean of its ends alone, which leaves creases along the grid
 )
 
+// String returns "diamond-square" or "triangle-edge".
+func (a Algorithm) String() string {
+	if a != DiamondSquare && a != TriangleEdge {
+		return fmt.Sprintf("Algorithm(%d)", int(a))
+	}
+	return [...]string{DiamondSquare: "diamond-square", TriangleEdge: "triangle-edge"}[a]
+}
+
 // An Option is a parameter of a map. Of two of a kind the later one counts,
 // except that pins add up. The zero Option changes nothing.
 type Option struct{ apply func(*config) }

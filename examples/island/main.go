@@ -66,7 +66,7 @@ func draw(ctx context.Context, dev *cl.Device, land *terrain.Terrain) (*pipeline
 		return nil, err
 	}
 	defer heights.Close() // the image keeps the memory
-	if _, err := land.OnDevice(ctx, dev.Queue(), heights); err != nil {
+	if _, err := land.Generate(ctx, dev.Queue(), heights); err != nil {
 		return nil, err
 	}
 	return pipeline.FromBuffer(heights, width, height, 1)

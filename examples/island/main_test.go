@@ -24,7 +24,7 @@ func TestTheFileIsTheIslandBlurred(t *testing.T) {
 	land, err := island()
 	check(err)
 	heights := make([]float32, 513*513)
-	check(land.OnHost(t.Context(), heights))
+	check(land.GenerateOnHost(t.Context(), heights))
 	input, err := imageops.FromSamples(heights, 513, 513, 1)
 	check(err)
 	p, err := pipeline.Parse("gauss:2,normalize")

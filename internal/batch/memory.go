@@ -57,7 +57,7 @@ func NewMemory(bound int64) *Memory {
 func (m *Memory) Reserve(ctx context.Context, shapes ...imageops.Shape) (release func(), err error) {
 	var bytes int64
 	for _, shape := range shapes {
-		bytes += int64(sizeClass(shape.Bytes()))
+		bytes += int64(sizeClass(shape.NumBytes()))
 	}
 	bytes = min(bytes, m.bound)
 	if err := m.room.Acquire(ctx, bytes); err != nil {
@@ -70,7 +70,7 @@ func (m *Memory) Reserve(ctx context.Context, shapes ...imageops.Shape) (release
 func (m *Memory) Check(shapes ...imageops.Shape) error {
 	var bytes float64
 	for _, shape := range shapes {
-		bytes += float64(shape.Bytes())
+		bytes += float64(shape.NumBytes())
 	}
 	m.mutex.Lock()
 	held := m.held // it is reused, or else dropped
@@ -109,10 +109,10 @@ func (m *Memory) Lend(ctx context.Context, shape imageops.Shape, use func(*image
 	if err := shape.Check(); err != nil {
 		return err
 	}
-	b := m.take(ctx, sizeClass(shape.Bytes()))
+	b := m.take(ctx, sizeClass(shape.NumBytes()))
 	defer m.put(ctx, b)
 	wrap := func(bytes []byte) error {
-		return use(&imageops.Image{Shape: shape, Pix: bytes[:shape.Bytes():shape.Bytes()]})
+		return use(&imageops.Image{Shape: shape, Pix: bytes[:shape.NumBytes():shape.NumBytes()]})
 	}
 	if b.pinned != nil {
 		return b.pinned.Use(ctx, wrap)

@@ -113,7 +113,7 @@ func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 	}
 	result.Seconds = times[0].Seconds()
 	result.Rate, result.Unit = float64(b.Width)*float64(b.Height)/result.Seconds/1e6, "Mpx/s"
-	result.Bytes = float64(b.in.Bytes() + out.Bytes())
+	result.Bytes = float64(b.in.NumBytes() + out.NumBytes())
 	if b.Kind == Fusion {
 		result.Baseline, result.BaselineSeconds = "no-fuse", times[1].Seconds()
 	}
@@ -165,7 +165,7 @@ func (b *chainBenchmark) enter(ctx context.Context, p *pipeline.Pipeline, c *con
 		return err
 	}
 	// Fresh device memory may still hold the right answer from an earlier run.
-	c.dst, err = pipeline.Upload(ctx, q, &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.Bytes())})
+	c.dst, err = pipeline.Upload(ctx, q, &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.NumBytes())})
 	if err != nil {
 		return err
 	}
@@ -208,7 +208,7 @@ func (b *chainBenchmark) check(ctx context.Context, runner *pipeline.Runner, out
 func (b *chainBenchmark) checkBand(ctx context.Context, runner *pipeline.Runner, out *imageops.Image) error {
 	band := *b.in
 	band.Height = checkedRows
-	band.Pix = band.Pix[:band.Bytes()]
+	band.Pix = band.Pix[:band.NumBytes()]
 	if _, err := b.Pipeline.Output(band.Shape); err != nil {
 		return b.Pipeline.Verify(ctx, b.in, out) // the chain holds a picture of the whole size
 	}

@@ -53,7 +53,7 @@ func newFramesBenchmark(ctx context.Context, config Config, c Case) (_ benchmark
 	if !config.onCPU() {
 		count = int(max(min(config.Device.Info().MaxBuffer/int64(b.frameBytes()), roundOnGPU), 1))
 	}
-	if err := hostmem.Check(float64(count) * float64(b.frameBytes()+b.out.Bytes())); err != nil {
+	if err := hostmem.Check(float64(count) * float64(b.frameBytes()+b.out.NumBytes())); err != nil {
 		return nil, err
 	}
 	b.verified = make([][]byte, count)
@@ -65,14 +65,14 @@ func newFramesBenchmark(ctx context.Context, config Config, c Case) (_ benchmark
 	}
 	if config.Device != nil {
 		b.transfers = &transfers{}
-		if err := b.transfers.open(ctx, config.Device, b.in.Bytes(), b.out.Bytes()); err != nil {
+		if err := b.transfers.open(ctx, config.Device, b.in.NumBytes(), b.out.NumBytes()); err != nil {
 			return nil, errors.Join(err, b.Close())
 		}
 	}
 	return b, nil
 }
 
-func (b *framesBenchmark) frameBytes() int { return b.in.Bytes() + b.out.Bytes() }
+func (b *framesBenchmark) frameBytes() int { return b.in.NumBytes() + b.out.NumBytes() }
 
 func (b *framesBenchmark) Close() error { return errors.Join(b.transfers.close(), b.runner.Close()) }
 
@@ -91,9 +91,9 @@ func (b *framesBenchmark) run(ctx context.Context, result *Result) error {
 
 // layOut divides the memory among the frames, and fills in their sources.
 func (b *framesBenchmark) layOut(memory []byte) (frames []frame) {
-	rowBytes := b.in.Bytes() / b.in.Height
+	rowBytes := b.in.NumBytes() / b.in.Height
 	for own := range slices.Chunk(memory, b.frameBytes()) {
-		src, dst := own[:b.in.Bytes()], own[b.in.Bytes():]
+		src, dst := own[:b.in.NumBytes()], own[b.in.NumBytes():]
 		copy(src, b.film.Pix[len(frames)*rowBytes:])
 		frames = append(frames, frame{&imageops.Image{Shape: b.in, Pix: src}, &imageops.Image{Shape: b.out, Pix: dst}})
 	}

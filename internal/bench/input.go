@@ -83,14 +83,14 @@ func (in Input) load(ctx context.Context, dir string, width, height int) (*image
 	if err := shape.Check(); err != nil {
 		return nil, err
 	}
-	if err := hostmem.Check(4 * float64(shape.Bytes())); err != nil { // with the outputs that are compared
+	if err := hostmem.Check(4 * float64(shape.NumBytes())); err != nil { // with the outputs that are compared
 		return nil, err
 	}
 	if dir != "" {
 		path := rawPath(dir, in.String())
 		pix, err := os.ReadFile(path)
-		if err == nil && len(pix) != shape.Bytes() {
-			err = fmt.Errorf("%s has %d bytes, and %v takes %d", path, len(pix), shape, shape.Bytes())
+		if err == nil && len(pix) != shape.NumBytes() {
+			err = fmt.Errorf("%s has %d bytes, and %v takes %d", path, len(pix), shape, shape.NumBytes())
 		}
 		return &imageops.Image{Shape: shape, Pix: pix}, err
 	}

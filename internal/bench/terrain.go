@@ -69,7 +69,7 @@ func (b *terrainBenchmark) load(ctx context.Context, config Config, c terrainCas
 		}
 	}
 	b.want, b.got = make([]float32, n), make([]float32, n)
-	if err := b.terrain.OnHost(ctx, b.want); err != nil {
+	if err := b.terrain.GenerateOnHost(ctx, b.want); err != nil {
 		return err
 	}
 	if c.small || config.onCPU() {
@@ -86,7 +86,7 @@ func (b *terrainBenchmark) load(ctx context.Context, config Config, c terrainCas
 
 func (b *terrainBenchmark) timeOneCore(ctx context.Context) (time.Duration, error) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	call := func() error { return b.terrain.OnHost(ctx, b.got) }
+	call := func() error { return b.terrain.GenerateOnHost(ctx, b.got) }
 	if err := call(); err != nil {
 		return 0, err
 	}
@@ -109,10 +109,10 @@ func (b *terrainBenchmark) Close() (err error) {
 }
 
 func (b *terrainBenchmark) run(ctx context.Context, result *Result) (err error) {
-	call := func() error { return b.terrain.OnHost(ctx, b.got) }
+	call := func() error { return b.terrain.GenerateOnHost(ctx, b.got) }
 	if b.q != nil {
 		call = func() error {
-			_, err := b.terrain.OnDevice(ctx, b.q, b.dst)
+			_, err := b.terrain.Generate(ctx, b.q, b.dst)
 			if err == nil && b.pinned != nil {
 				_, err = b.dst.DownloadPinned(b.q, 0, b.pinned, len(b.want))
 			}

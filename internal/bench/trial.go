@@ -79,7 +79,7 @@ func NewTerrainTrial(ctx context.Context, dev *cl.Device, n int) (*Trial, error)
 	}
 	width, height := land.Size()
 	q, want, got := dev.Queue(), make([]float32, width*height), make([]float32, width*height)
-	if err := land.OnHost(ctx, want); err != nil {
+	if err := land.GenerateOnHost(ctx, want); err != nil {
 		return nil, err
 	}
 	dst, err := cl.Alloc[float32](ctx, dev, len(want))
@@ -88,7 +88,7 @@ func NewTerrainTrial(ctx context.Context, dev *cl.Device, n int) (*Trial, error)
 	}
 	checked := func(ctx context.Context) (func() error, error) {
 		call := func() error {
-			_, err := land.OnDevice(ctx, q, dst)
+			_, err := land.Generate(ctx, q, dst)
 			return err
 		}
 		return call, checkOnDevice(ctx, q, dst, got, call, equalTo(want))
@@ -136,7 +136,7 @@ func (t *chainTrial) allocate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.poison = &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.Bytes())}
+	t.poison = &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.NumBytes())}
 	if t.dst, err = pipeline.NewDeviceImage(ctx, t.Device, shape); err != nil {
 		return err
 	}

@@ -157,7 +157,7 @@ func (job *terrainJob) compute(ctx context.Context, dev device, heights []float3
 	clear(heights) // so that the times leave out the mapping of fresh pages
 	begun := time.Now()
 	if dev.cl == nil {
-		err = job.land.OnHost(ctx, heights)
+		err = job.land.GenerateOnHost(ctx, heights)
 		compute = time.Since(begun)
 		return compute, compute, err
 	}
@@ -169,7 +169,7 @@ func (job *terrainJob) compute(ctx context.Context, dev device, heights []float3
 	defer buffer.Close()
 	for range 2 { // the first run waits for the compiler
 		begun = time.Now()
-		done, err := job.land.OnDevice(ctx, q, buffer)
+		done, err := job.land.Generate(ctx, q, buffer)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -188,7 +188,7 @@ func (job *terrainJob) verify(ctx context.Context, heights []float32) (time.Dura
 	want := slices.Repeat([]float32{float32(math.NaN())}, len(heights))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	begun := time.Now()
-	if err := job.land.OnHost(ctx, want); err != nil {
+	if err := job.land.GenerateOnHost(ctx, want); err != nil {
 		return 0, err
 	}
 	elapsed := time.Since(begun)

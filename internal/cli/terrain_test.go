@@ -38,7 +38,7 @@ func seededTerrain(t *testing.T, n int) (*terrain.Terrain, []float32) {
 	}
 	width, height := land.Size()
 	heights := make([]float32, width*height)
-	if err := land.OnHost(t.Context(), heights); err != nil {
+	if err := land.GenerateOnHost(t.Context(), heights); err != nil {
 		t.Fatal(err)
 	}
 	return land, heights

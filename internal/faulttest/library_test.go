@@ -192,7 +192,7 @@ func TestGoFormsStopWhenCancelled(t *testing.T) {
 	forms := map[string]func(context.Context) error{"terrain": func(ctx context.Context) error {
 		land, err := terrain.New(10)
 		check(t, err)
-		return land.OnHost(ctx, heights)
+		return land.GenerateOnHost(ctx, heights)
 	}}
 	for _, chain := range []string{"gauss:2", "median:5", "resize:700:700", "rotate:10", "normalize", "equalize"} {
 		p, err := parse(chain, side, side)

@@ -112,7 +112,7 @@ var (
 		if err != nil {
 			return nil, err
 		}
-		return t.OnDevice(ctx, q, dst)
+		return t.Generate(ctx, q, dst)
 	})
 )
 

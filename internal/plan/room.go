@@ -32,9 +32,9 @@ func (p *Plan) measureFootprint() (f footprint) {
 		}
 		var total, between int
 		for s := range live {
-			total, f.largest = total+s.shape.Bytes(), max(f.largest, s.shape.Bytes())
+			total, f.largest = total+s.shape.NumBytes(), max(f.largest, s.shape.NumBytes())
 			if s != p.input && s != p.output && s.picture == nil {
-				between += s.shape.Bytes()
+				between += s.shape.NumBytes()
 			}
 		}
 		f.total, f.between = max(f.total, total), max(f.between, between)
@@ -83,7 +83,7 @@ func (p *Plan) Admit(ctx context.Context, run func(ctx context.Context, room Roo
 	if !p.Banded() {
 		images := p.footprint.between
 		if !p.SharesMemory() {
-			images += p.input.shape.Bytes() + p.output.shape.Bytes()
+			images += p.input.shape.NumBytes() + p.output.shape.NumBytes()
 		}
 		err := p.reserve(ctx, &p.applyNeed, images, func(ctx context.Context) error { return run(ctx, whole) })
 		if !budget.IsExceeded(err) {

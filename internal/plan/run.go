@@ -61,7 +61,7 @@ func (p *Plan) run(ctx context.Context, m Memory, steps []Step, dst, src *cl.Buf
 			measured[step.dst], err = run.Measure(ctx, only(job))
 		case pass.Filter:
 			if step.dst != p.output {
-				if buffers[step.dst], err = cl.Get[byte](ctx, m.Pool, m.Queue, step.dst.shape.Bytes()); err != nil {
+				if buffers[step.dst], err = cl.Get[byte](ctx, m.Pool, m.Queue, step.dst.shape.NumBytes()); err != nil {
 					return nil, err
 				}
 				temporary[step.dst] = buffers[step.dst]

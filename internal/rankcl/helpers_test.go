@@ -40,7 +40,7 @@ type picture struct {
 	bytes []byte
 }
 
-func newPicture(shape imageops.Shape) picture { return picture{shape, make([]byte, shape.Bytes())} }
+func newPicture(shape imageops.Shape) picture { return picture{shape, make([]byte, shape.NumBytes())} }
 
 func (p picture) index(x, y, channel int) int { return (y*p.Width+x)*p.Channels + channel }
 
@@ -77,7 +77,7 @@ func (p picture) white() float32 {
 func patchwork(shape imageops.Shape, random *rand.Rand) picture {
 	odd := []uint32{0x7fc00000, 0xffc00000, 0xff800001, 0xffffffff, 0x7f800000, 0xff800000, 1, 0x80000001, 0, 0x80000000}
 	p, shift := newPicture(shape), random.IntN(5)
-	for i := range shape.Bytes() / shape.Depth.Size() {
+	for i := range shape.NumBytes() / shape.Depth.Size() {
 		channel, x, y := i%p.Channels, i/p.Channels%p.Width, i/p.Channels/p.Width
 		var value float32
 		switch patch := (x/61 + 2*(y/37) + channel + shift) % 5; {

@@ -158,9 +158,9 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 	if err := shape.Check(); err != nil {
 		return nil, err
 	}
-	if dst.Len() < shape.Bytes() || src.Len() < shape.Bytes() {
+	if dst.Len() < shape.NumBytes() || src.Len() < shape.NumBytes() {
 		return nil, fmt.Errorf("%w: %v takes %d bytes, but the destination has %d and the source %d",
-			cl.ErrArgument, shape, shape.Bytes(), dst.Len(), src.Len())
+			cl.ErrArgument, shape, shape.NumBytes(), dst.Len(), src.Len())
 	}
 	if dst.Overlaps(src) {
 		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
@@ -172,7 +172,7 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 	}
 	images := []*cl.Buffer[byte]{src, dst}
 	if len(passes) == 2 {
-		between, err := cl.Get[byte](ctx, pool, q, shape.Bytes())
+		between, err := cl.Get[byte](ctx, pool, q, shape.NumBytes())
 		if err != nil {
 			return nil, err
 		}

@@ -88,6 +88,6 @@ func TestTerrainUsesTheWinners(t *testing.T) {
 	check(t, err)
 	expectUse(t, schedule.Winner{Operation: "terrain", Schedule: schedule.CPU, Settings: "terrain.block_cols=256"},
 		func(ctx context.Context, q *cl.Queue, dst, _ *cl.Buffer[float32]) (*cl.Event, error) {
-			return land.OnDevice(ctx, q, dst)
+			return land.Generate(ctx, q, dst)
 		})
 }

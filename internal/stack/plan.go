@@ -107,10 +107,10 @@ func (p *plan) parts(page int) []int {
 func (p *plan) checkMemory() error {
 	var largest, projection float64
 	for page, change := range p.changes {
-		bytes := float64(change.From.Bytes() + change.To.Bytes())
-		if samples := float64(change.To.Bytes() / change.To.Depth.Size()); p.Project != None {
-			bytes = float64(change.From.Bytes()) + 4*samples
-			projection = max(projection, 8*samples+float64(change.To.Bytes()))
+		bytes := float64(change.From.NumBytes() + change.To.NumBytes())
+		if samples := float64(change.To.NumBytes() / change.To.Depth.Size()); p.Project != None {
+			bytes = float64(change.From.NumBytes()) + 4*samples
+			projection = max(projection, 8*samples+float64(change.To.NumBytes()))
 		}
 		if p.apart[page] {
 			bytes += bytes / float64(change.From.Channels)

@@ -74,7 +74,7 @@ func stream(ctx context.Context, p *plan, pages []int, work func(context.Context
 func (p *plan) slots(pages []int) int {
 	largest := 1
 	for _, page := range pages {
-		largest = max(largest, p.changes[page].From.Bytes()+p.changes[page].To.Bytes())
+		largest = max(largest, p.changes[page].From.NumBytes()+p.changes[page].To.NumBytes())
 	}
 	return min(max(smallBytes/largest, fewestSlots), mostSlots, len(pages))
 }
@@ -95,9 +95,9 @@ func (s *slot) fill(ctx context.Context, file *imageio.Reader, index int, work f
 
 // reshape gives img a shape, in its own memory if that is enough.
 func reshape(img *imageops.Image, shape imageops.Shape) {
-	if cap(img.Pix) < shape.Bytes() {
+	if cap(img.Pix) < shape.NumBytes() {
 		const aligned = 16 // Go packs smaller allocations at odd addresses
-		img.Pix = make([]byte, max(shape.Bytes(), aligned))
+		img.Pix = make([]byte, max(shape.NumBytes(), aligned))
 	}
-	img.Shape, img.Pix = shape, img.Pix[:shape.Bytes()]
+	img.Shape, img.Pix = shape, img.Pix[:shape.NumBytes()]
 }

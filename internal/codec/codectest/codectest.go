@@ -39,7 +39,7 @@ func Shapes(width, height int, depths ...imageops.Depth) (shapes []imageops.Shap
 
 // Noise returns an image of random bytes, the same on every call.
 func Noise(shape imageops.Shape) *imageops.Image {
-	img := &imageops.Image{Shape: shape, Pix: make([]byte, shape.Bytes())}
+	img := &imageops.Image{Shape: shape, Pix: make([]byte, shape.NumBytes())}
 	_, _ = rand.NewChaCha8([32]byte{}).Read(img.Pix)
 	return img
 }
@@ -76,7 +76,7 @@ func Decode(t testing.TB, open Opener, file []byte) (*imageops.Image, error) {
 		return nil, err
 	}
 	Must(t, page.Shape.Check())
-	img := &imageops.Image{Shape: page.Orientation.Shape(page.Shape), Pix: make([]byte, page.Shape.Bytes())}
+	img := &imageops.Image{Shape: page.Orientation.Shape(page.Shape), Pix: make([]byte, page.Shape.NumBytes())}
 	_, _ = rand.NewChaCha8([32]byte{1}).Read(img.Pix)
 	if err := page.DecodeUpright(context.Background(), img); err != nil {
 		return nil, err
@@ -150,7 +150,7 @@ func Fuzz(f *testing.F, open Opener, seeds ...[]byte) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if page, err := Page(open, file); err == nil && page.Shape.Bytes() > 1<<22 {
+		if page, err := Page(open, file); err == nil && page.Shape.NumBytes() > 1<<22 {
 			return // a small file may rightly hold a large picture, which only slows the search
 		}
 		if _, err := Decode(t, open, file); err != nil && !Typed(err) {

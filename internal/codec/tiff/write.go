@@ -120,9 +120,9 @@ func (s *StackWriter) sizeBound(metadata ifd.Tree) uint64 {
 		total += reserve
 	}
 	for _, shape := range s.shapes {
-		total += uint64(shape.Bytes()) + uint64(each+stripCount(shape)*bytesPerStrip)
+		total += uint64(shape.NumBytes()) + uint64(each+stripCount(shape)*bytesPerStrip)
 		if s.compressed {
-			total += uint64(shape.Bytes() / 256) // deflate makes noise a little longer
+			total += uint64(shape.NumBytes() / 256) // deflate makes noise a little longer
 		}
 	}
 	return total
@@ -137,7 +137,7 @@ func (s *StackWriter) addPlain(ctx context.Context, img *imageops.Image, metadat
 	if index == 0 {
 		var pixels uint64
 		for _, shape := range s.shapes {
-			pixels += uint64(shape.Bytes())
+			pixels += uint64(shape.NumBytes())
 		}
 		s.writeDirectory(0, pixels, func(end uint64) ifd.Tree {
 			s.pages[0].start = end

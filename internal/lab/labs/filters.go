@@ -81,7 +81,7 @@ type filtering struct {
 func newFiltering(s *lab.Session, chain string, in *imageops.Image, at lab.Parameter) filtering {
 	f := filtering{s: s, chain: lab.Must(pipeline.Parse(chain)), in: in}
 	f.want = lab.Must(imageops.NewImage(lab.Must(f.chain.Output(in.Shape))))
-	f.Problem = s.Problem(lab.Work{Bytes: in.Bytes() + f.want.Bytes(), At: at})
+	f.Problem = s.Problem(lab.Work{Bytes: in.NumBytes() + f.want.NumBytes(), At: at})
 	host := f.chain.OnHost()
 	defer host.Close()
 	f.setRates(timeGoForm(s, f.Problem, func() error { return host.ApplyInto(s.Ctx, f.want, in) }))

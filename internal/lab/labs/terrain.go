@@ -82,7 +82,7 @@ func newSubdivision(s *lab.Session, n int, triangleEdge bool) subdivision {
 	side, before := 1<<n+1, 1<<(n-1)+1
 	p := s.Problem(lab.Work{Bytes: 4 * side * side, At: lab.At(n)})
 	land, want := lab.Must(terrain.New(n, options...)), make([]float32, side*side)
-	timeGoForm(s, p, func() error { return land.OnHost(s.Ctx, want) })
+	timeGoForm(s, p, func() error { return land.GenerateOnHost(s.Ctx, want) })
 
 	corners := lab.Must(cl.Upload(s.Ctx, s.Queue, []float32{want[0], want[side-1], want[len(want)-side], want[len(want)-1]}))
 	s.Defer(corners)
@@ -126,7 +126,7 @@ func (p subdivision) packed(name, kernel string, each int) {
 func (p subdivision) tuned() *lab.Row {
 	return p.Measure(lab.Variant{
 		Name: terrainTuned, Library: []string{"terrain/rules.cl", "terrain/subdivide.cl"},
-		Run:   func() (*cl.Event, error) { return p.land.OnDevice(p.s.Ctx, p.s.Queue, p.dst.Buffer) },
+		Run:   func() (*cl.Event, error) { return p.land.Generate(p.s.Ctx, p.s.Queue, p.dst.Buffer) },
 		Check: func() error { return arrays.Equal(p.dst.Values, p.want) },
 	})
 }
