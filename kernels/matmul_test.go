@@ -250,6 +250,9 @@ func TestMatmulUnderOclgrind(t *testing.T) {
 			matmulSigned, matmulShape{17, 9, 19})
 		matmulSingles.testCall(t, dev, form{name: "cp.async", settings: "matmul.item_rows=4,matmul.item_cols=4,matmul.step=2"},
 			matmulSigned, []matmulShape{{9, 13, 9}}, kernels.EmulateMatmul)
+		if cltest.Full() {
+			matmulHalves.testCall(t, dev, form{name: "tensor cores"}, matmulSigned, []matmulShape{{9, 40, 9}}, kernels.EmulateMatmul)
+		}
 		matmulOnSmallDevice(t, dev, matmulTiles, 64, matmulShape{5, 11, 130})
 		matmulOnSmallDevice(t, dev, matmulTiles, 1, matmulShape{9, 11, 10})
 		matmulOnSmallDevice(t, dev, cpuForm, 1, matmulShape{7, 70, 3})

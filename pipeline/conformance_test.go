@@ -110,7 +110,7 @@ func (c trial) check(ctx context.Context, t *testing.T, dev *cl.Device, sizes []
 
 func eachSchedule(t *testing.T, cases []trial, test func(ctx context.Context, t *testing.T, c trial)) {
 	t.Helper()
-	for _, kind := range schedules {
+	for _, kind := range schedules(t) {
 		for _, c := range cases {
 			t.Run(fmt.Sprint(kind, " ", c), func(t *testing.T) {
 				t.Parallel()

@@ -19,7 +19,7 @@ type explainer func(p *pipeline.Pipeline, in imageops.Shape) []pipeline.Pass
 
 func eachExplainer(t *testing.T, test func(t *testing.T, explain explainer)) {
 	t.Helper()
-	for _, kind := range schedules {
+	for _, kind := range schedules(t) {
 		t.Run(string(kind), func(t *testing.T) {
 			ctx, dev := schedule.Force(context.Background(), kind), cltest.Device(t)
 			test(t, func(p *pipeline.Pipeline, in imageops.Shape) []pipeline.Pass {

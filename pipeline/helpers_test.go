@@ -28,9 +28,8 @@ const (
 )
 
 var (
-	borders   = []imageops.Border{clamp, mirror, reflect101, wrap, zero}
-	depths    = []imageops.Depth{u8, u16, f32}
-	schedules = []schedule.Kind{schedule.GPU, schedule.CPU}
+	borders = []imageops.Border{clamp, mirror, reflect101, wrap, zero}
+	depths  = []imageops.Depth{u8, u16, f32}
 )
 
 // fataler is what testing.T and rapid.T have in common.
@@ -152,11 +151,19 @@ func guardedImage(t *testing.T, q *cl.Queue, s imageops.Shape) *pipeline.DeviceI
 // form runs a pipeline in one of the three ways.
 type form func(t *testing.T, p *pipeline.Pipeline, in *imageops.Image) *imageops.Image
 
+// schedules returns those that the device is tested with.
+func schedules(t *testing.T) []schedule.Kind {
+	if !cltest.TakesCPUForms(cltest.Device(t)) {
+		return []schedule.Kind{schedule.GPU}
+	}
+	return []schedule.Kind{schedule.GPU, schedule.CPU}
+}
+
 // eachForm runs test in Go and under both schedules.
 func eachForm(t *testing.T, test func(t *testing.T, apply form)) {
 	t.Helper()
 	t.Run("go", func(t *testing.T) { test(t, onHost) })
-	for _, kind := range schedules {
+	for _, kind := range schedules(t) {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			test(t, func(t *testing.T, p *pipeline.Pipeline, in *imageops.Image) *imageops.Image {

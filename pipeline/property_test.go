@@ -189,7 +189,7 @@ func TestAllFormsAgree(t *testing.T) {
 		for _, in := range d.inputs {
 			fused := d.pipeline(rt, in)
 			var running sync.WaitGroup
-			for _, kind := range schedules {
+			for _, kind := range schedules(t) {
 				for name, p := range map[string]*pipeline.Pipeline{"fused": fused, "unfused": fused.Unfused()} {
 					running.Go(func() {
 						if err := verifyWholeAndBanded(schedule.With(schedule.Force(t.Context(), kind), tiles), dev, p, in); err != nil {

@@ -40,5 +40,12 @@ func NeedGroup(t testing.TB, dev *cl.Device, items int) {
 	}
 }
 
+// TakesCPUForms reports whether the device compiles the CPU's image kernels in
+// bearable time. A GPU in software takes minutes over each, and is never given one.
+func TakesCPUForms(dev *cl.Device) bool {
+	info := dev.Info()
+	return info.Kind != cl.Emulator || info.Platform == "Oclgrind"
+}
+
 // Full reports whether the heavier sweeps were asked for.
 func Full() bool { return os.Getenv("CLKIT_TEST_FULL") == "1" }

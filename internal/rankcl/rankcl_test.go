@@ -21,6 +21,9 @@ import (
 func kernelFor(t *testing.T, dev *cl.Device, text string) *Kernel {
 	t.Helper()
 	fields := append(strings.Fields(text), "")
+	if fields[0] == "cpu" && !cltest.TakesCPUForms(dev) {
+		t.Skip("this device takes minutes to compile a CPU's kernel")
+	}
 	settings := schedule.Settings("schedule="+fields[0]) + tune(fields[2])
 	return must(New(t.Context(), dev, settings, parseFilter(t, fields[1])))(t)
 }
