@@ -19,6 +19,7 @@ import (
 type Driver struct {
 	mu      sync.Mutex
 	held    map[object]int
+	freed   map[object]bool // lately
 	reached map[string]bool
 	refuse  func(function string) driver.Status
 	doom    func(function string) driver.Status
@@ -43,7 +44,10 @@ type stall struct {
 // Install sends every OpenCL call through a new Driver until the test ends.
 func Install(t testing.TB) *Driver {
 	cltest.Device(t) // is never closed, so opened later it would pass for a leak
-	d := &Driver{held: map[object]int{}, reached: map[string]bool{}, doomed: map[uintptr]driver.Status{}, unseen: map[uintptr]bool{}}
+	d := &Driver{
+		held: map[object]int{}, freed: map[object]bool{},
+		reached: map[string]bool{}, doomed: map[uintptr]driver.Status{}, unseen: map[uintptr]bool{},
+	}
 	t.Cleanup(driver.Wrap(d.call))
 	return d
 }
@@ -153,10 +157,18 @@ func (d *Driver) admit(c driver.Call) (status driver.Status, dead bool) {
 
 func (d *Driver) count(kind string, handle uintptr, change int) {
 	o := object{kind, handle}
-	if d.held[o] += change; d.held[o] == 0 {
-		delete(d.held, o)
-		delete(d.unseen, handle)
+	if change < 0 && d.held[o] == 0 && !d.freed[o] {
+		return // an earlier test's, which is released in the background
 	}
+	if d.held[o] += change; d.held[o] != 0 {
+		return
+	}
+	delete(d.held, o)
+	delete(d.unseen, handle)
+	if len(d.freed) == 512 { // or this would pass for a leak
+		clear(d.freed)
+	}
+	d.freed[o] = true
 }
 
 // note records the handle that a call has made.
