@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/faulttest"
 )
 
 // things is one of everything that a device can own.
@@ -226,26 +225,7 @@ func TestObjectsOfAnotherDeviceAreRefused(t *testing.T) {
 }
 
 func TestClosingTheDeviceReleasesEveryHandle(t *testing.T) {
-	check(t, cltest.Device(t).Queue().Finish(t.Context()))
-	var mu sync.Mutex
-	held := map[string]int{}
-	defer driver.Intercept(func(name string) driver.Status {
-		mu.Lock()
-		defer mu.Unlock()
-		switch {
-		case strings.HasPrefix(name, "clEnqueue"):
-			held["Event"]++
-		case name == "clCreateBuffer" || name == "clCreateSubBuffer" || name == "clCreateImage":
-			held["MemObject"]++
-		case strings.HasPrefix(name, "clCreateProgram"):
-			held["Program"]++
-		case strings.HasPrefix(name, "clCreate") || strings.HasPrefix(name, "clRetain"):
-			held[name[len("clCreate"):]]++
-		case strings.HasPrefix(name, "clRelease"):
-			held[name[len("clRelease"):]]--
-		}
-		return driver.Success
-	})()
+	faults := faulttest.Install(t)
 	x := newThings(t)
 	must(x.buffer.Slice(0, 1))(t)
 	if x.image != nil {
@@ -254,12 +234,11 @@ func TestClosingTheDeviceReleasesEveryHandle(t *testing.T) {
 	for _, call := range x.calls(t.Context(), x.image != nil) {
 		check(t, call())
 	}
-	check(t, x.dev.Close())
-	mu.Lock()
-	defer mu.Unlock()
-	if len(held) < 6 || slices.ContainsFunc(slices.Collect(maps.Values(held)), func(n int) bool { return n != 0 }) {
-		t.Errorf("created less released: %v", held)
+	if held := faults.Held(); len(held) < 5 {
+		t.Errorf("too few kinds of handle were made: %v", held)
 	}
+	check(t, x.dev.Close())
+	faults.WantHeld(t, "after Close", map[string]int{})
 }
 
 func TestOwnQueueAndPoolCloseOnlyWithTheDevice(t *testing.T) {

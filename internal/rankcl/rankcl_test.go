@@ -21,9 +21,6 @@ import (
 func kernelFor(t *testing.T, dev *cl.Device, text string) *Kernel {
 	t.Helper()
 	fields := append(strings.Fields(text), "")
-	if fields[0] == "cpu" && !cltest.TakesCPUForms(dev) {
-		t.Skip("this device takes minutes to compile a CPU's kernel")
-	}
 	settings := schedule.Settings("schedule="+fields[0]) + tune(fields[2])
 	return must(New(t.Context(), dev, settings, parseFilter(t, fields[1])))(t)
 }
@@ -96,6 +93,9 @@ func TestAgainstTheGoForm(t *testing.T) {
 	}
 	for _, text := range cases {
 		t.Run(text, func(t *testing.T) {
+			if strings.HasPrefix(text, "cpu") && !cltest.TakesCPUForms(dev) {
+				t.Skip("this device takes minutes to compile a CPU's kernel")
+			}
 			t.Parallel()
 			k := kernelFor(t, dev, text)
 			checkSizes(t, k, sizesFor(k))
