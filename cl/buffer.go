@@ -137,7 +137,7 @@ func (b *Buffer[T]) Slice(offset, n int) (*Buffer[T], error) {
 	}
 	// OpenCL has no windows on windows, so each is cut from the root.
 	window := &lease{offset: v.offset + start, parent: v.lease}
-	handle, err := dev.api.CreateSubBuffer(root.handle, window.offset, size)
+	handle, err := root.openWindow(window.offset, size)
 	if err != nil {
 		return nil, dev.failed(op, err)
 	}

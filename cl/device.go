@@ -22,7 +22,8 @@ type Device struct {
 	context driver.Handle
 	queue   *Queue
 	pool    *Pool
-	polls   bool // waits poll the driver instead of blocking in it
+	windows sync.Mutex // see window.go
+	polls   bool       // waits poll the driver instead of blocking in it
 	ptx     atomic.Pointer[int]
 	traced  *trace.Device
 

@@ -43,8 +43,9 @@ type block struct {
 
 	// Of a root only.
 	mu        sync.Mutex
-	uses      []*Event // the newest command in each queue that used it
-	inherited []*Event // the uses by its earlier owners, if it is from a pool
+	uses      []*Event                 // the newest command in each queue that used it
+	inherited []*Event                 // the uses by its earlier owners, if it is from a pool
+	kept      map[region]driver.Handle // see window.go
 }
 
 // newBlock takes over a new memory object, which is a window if root is not nil.
@@ -70,7 +71,7 @@ func (b *block) free() {
 	if b.beforeFree != nil {
 		b.beforeFree()
 	}
-	b.dev.api.ReleaseMemory(b.handle)
+	b.releaseHandles()
 	b.dev.count(func(s *Stats) {
 		s.LiveBuffers--
 		s.LiveBytes -= b.allocated
@@ -132,7 +133,7 @@ func (l *lease) release() {
 	if !l.references.drop() {
 		return
 	}
-	if l.pool != nil {
+	if l.pool != nil && !l.block.keepsWindows() {
 		l.pool.put(l.block)
 	} else {
 		l.block.release()

@@ -215,10 +215,13 @@ func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err
 	q.order.Lock()
 	defer q.order.Unlock()
 	q.traceCommand(e)
-	e.handle, err = enqueue(command)
-	// Drivers may put off allocating a buffer until its first use.
-	if driver.StatusOf(err) == driver.AllocationFailure && q.dev.trimPools() {
+	try := func() {
+		defer q.dev.excludeWindows()()
 		e.handle, err = enqueue(command)
+	}
+	// Drivers may put off allocating a buffer until its first use.
+	if try(); driver.StatusOf(err) == driver.AllocationFailure && q.dev.trimPools() {
+		try()
 	}
 	if err != nil {
 		e.traced.End(e.times, err)

@@ -50,8 +50,7 @@ func copiesImagesWrongly(info Info) bool { return isSoftwareGPU(info) }
 // reports nothing. That of 25.0 is the oldest that is known not to.
 func distrust(info Info) error {
 	const soundMesa = 25
-	major, _, _ := strings.Cut(info.Driver, ".")
-	if version, _ := strconv.Atoi(major); !isSoftwareGPU(info) || version >= soundMesa {
+	if !isSoftwareGPU(info) || majorVersion(info) >= soundMesa {
 		return nil
 	}
 	return fmt.Errorf("%w can be trusted: %s of Mesa %s may cut long loops short, and so give wrong results; install PoCL, or Mesa %d or later",
@@ -96,6 +95,17 @@ func flagToAllocateNow(info Info) uintptr {
 		return driver.MemAllocHostPtr
 	}
 	return 0
+}
+
+// racesOnWindows: in PoCL 7 a command on a buffer goes through all its
+// sub-buffers, and crashes if another thread is making or freeing one. The thread
+// that frees may be PoCL's own. Version 6 is untried, and treated alike.
+func racesOnWindows(info Info) bool { return isPoCL(info) && majorVersion(info) >= 6 }
+
+func majorVersion(info Info) int {
+	major, _, _ := strings.Cut(info.Driver, ".")
+	version, _ := strconv.Atoi(major)
+	return version
 }
 
 // flagToSkipHeader: PoCL reads Clang's opencl-c.h twice for every program, unless

@@ -1,0 +1,59 @@
+package cl
+
+// A window is an OpenCL sub-buffer. Where the driver cannot safely make or free
+// one while its root is in use, making takes turns with enqueuing. The root then
+// keeps each until it is freed itself, and hands it out again for the same region.
+
+import "github.com/clkit-go/clkit/internal/driver"
+
+type region struct{ offset, size int }
+
+// openWindow returns a handle on a part of a root.
+func (b *block) openWindow(offset, size int) (driver.Handle, error) {
+	if !racesOnWindows(b.dev.info) {
+		return b.dev.api.CreateSubBuffer(b.handle, offset, size)
+	}
+	defer b.dev.excludeWindows()()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if handle, found := b.kept[region{offset, size}]; found {
+		return handle, nil
+	}
+	handle, err := b.dev.api.CreateSubBuffer(b.handle, offset, size)
+	if err != nil {
+		return 0, err
+	}
+	if b.kept == nil {
+		b.kept = map[region]driver.Handle{}
+	}
+	b.kept[region{offset, size}] = handle
+	return handle, nil
+}
+
+// excludeWindows keeps others from making a window until done is called. The
+// driver makes some of its own when a command is enqueued.
+func (d *Device) excludeWindows() (done func()) {
+	if !racesOnWindows(d.info) {
+		return func() {}
+	}
+	d.windows.Lock()
+	return d.windows.Unlock
+}
+
+// keepsWindows reports whether b is unfit for a pool, where they would pile up.
+func (b *block) keepsWindows() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.kept) > 0
+}
+
+// releaseHandles lets go of what a block that is being freed has from the driver.
+func (b *block) releaseHandles() {
+	if b.root != b && racesOnWindows(b.dev.info) {
+		return
+	}
+	for _, handle := range b.kept {
+		b.dev.api.ReleaseMemory(handle)
+	}
+	b.dev.api.ReleaseMemory(b.handle)
+}
