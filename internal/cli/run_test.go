@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -9,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/clkit-go/clkit/internal/cltest"
 )
 
 // TestRunManual runs each transcript in the manual, in the folder of the example kernels.
@@ -25,6 +28,11 @@ func TestRunManual(t *testing.T) {
 	for _, transcript := range transcripts {
 		t.Run(transcript[2], func(t *testing.T) {
 			t.Parallel()
+			if _, group, found := strings.Cut(transcript[1], "--group "); found {
+				var items int
+				_, _ = fmt.Sscan(group, &items)
+				cltest.NeedGroup(t, cltest.Device(t), items)
+			}
 			var stderr strings.Builder
 			command := exec.CommandContext(t.Context(), "clkit", strings.Fields(transcript[1])...)
 			command.Dir, command.Stderr, command.Env = "../../examples/kernels", &stderr, append(os.Environ(), "CLKIT_CACHE_DIR="+cache)
@@ -58,6 +66,7 @@ func TestRunInterruptLeavesNothing(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows cannot send an interrupt to one process")
 	}
+	cltest.NeedGroup(t, cltest.Device(t), 2)
 	var stderr strings.Builder
 	scratch := t.TempDir()
 	command := exec.CommandContext(t.Context(), "clkit", "run", "../../examples/kernels/hello.cl", "--global", "2", "--group", "2", "--steps", "2000000000")
