@@ -39,7 +39,7 @@ test-deps:
 # cgo and so a C compiler.
 race:
 	@scripts/install-test-deps --race
-	CGO_ENABLED=1 go test -vet=off -race -run 'Goroutine|Race|Budget|Line|Reserv|Share|Los|Wait|Pool|Clos|Cancel|Event|Evict|Pinned|HostMemory' ./cl
+	CGO_ENABLED=1 go test -vet=off -race -run 'Goroutine|Race|Budget|Line|Reserv|Slices|Share|Los|Wait|Pool|Clos|Cancel|Event|Evict|Pinned|HostMemory' ./cl
 	CGO_ENABLED=1 go test -vet=off -race -run Goroutines ./internal/faulttest
 
 # Each fuzz target for FUZZTIME. PACKAGES=./internal/codec/... runs fewer.
