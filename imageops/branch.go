@@ -87,7 +87,8 @@ func registerBranch(name, help string, rounding graph.Rounding, f func(a, b floa
 // joined is combined for two images that may not be of one size.
 func joined(a, b *graph.Node, op *graph.Op) (*graph.Node, error) {
 	if a.Width != b.Width || a.Height != b.Height {
-		return nil, fmt.Errorf("%w: the image so far is %d×%d and the bracketed one %d×%d; they must be the same size",
+		return nil, fmt.Errorf("%w: the image so far is %d×%d and the bracketed one %d×%d; they must be the same size "+
+			"(brackets, also those in a preset, start from their file or else from the original input)",
 			ErrShape, a.Width, a.Height, b.Width, b.Height)
 	}
 	return combined(a, b, op), nil
