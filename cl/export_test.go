@@ -41,4 +41,4 @@ func ForgetDevices() {
 func (d *Device) PretendDriver(version string) { d.info.Driver = version }
 
 // KeepsWindows reports whether a buffer that was sliced stays out of its pool.
-func (d *Device) KeepsWindows() bool { return racesOnWindows(d.info) }
+func (d *Device) KeepsWindows() bool { return d.windows != nil }

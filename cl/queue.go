@@ -215,13 +215,10 @@ func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err
 	q.order.Lock()
 	defer q.order.Unlock()
 	q.traceCommand(e)
-	try := func() {
-		defer q.dev.excludeWindows()()
-		e.handle, err = enqueue(command)
-	}
+	e.handle, err = q.dev.enqueueBetweenWindows(enqueue, command)
 	// Drivers may put off allocating a buffer until its first use.
-	if try(); driver.StatusOf(err) == driver.AllocationFailure && q.dev.trimPools() {
-		try()
+	if driver.StatusOf(err) == driver.AllocationFailure && q.dev.trimPools() {
+		e.handle, err = q.dev.enqueueBetweenWindows(enqueue, command)
 	}
 	if err != nil {
 		e.traced.End(e.times, err)

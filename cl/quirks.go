@@ -111,7 +111,7 @@ func majorVersion(info Info) int {
 // flagToSkipHeader: PoCL reads Clang's opencl-c.h twice for every program, unless
 // the header's include guard is defined. Other drivers have no such flag.
 func flagToSkipHeader(info Info) string {
-	if isPoCL(info) && info.Kind == CPU && !strings.HasPrefix(info.Driver, "1.") {
+	if isPoCL(info) && info.Kind == CPU && majorVersion(info) != 1 {
 		return "-D_OPENCL_H_"
 	}
 	return ""

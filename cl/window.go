@@ -10,10 +10,11 @@ type region struct{ offset, size int }
 
 // openWindow returns a handle on a part of a root.
 func (b *block) openWindow(offset, size int) (driver.Handle, error) {
-	if !racesOnWindows(b.dev.info) {
+	if b.dev.windows == nil {
 		return b.dev.api.CreateSubBuffer(b.handle, offset, size)
 	}
-	defer b.dev.excludeWindows()()
+	b.dev.windows.Lock()
+	defer b.dev.windows.Unlock()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if handle, found := b.kept[region{offset, size}]; found {
@@ -30,14 +31,14 @@ func (b *block) openWindow(offset, size int) (driver.Handle, error) {
 	return handle, nil
 }
 
-// excludeWindows keeps others from making a window until done is called. The
-// driver makes some of its own when a command is enqueued.
-func (d *Device) excludeWindows() (done func()) {
-	if !racesOnWindows(d.info) {
-		return func() {}
+// enqueueBetweenWindows enqueues while nobody makes a window, as the driver itself
+// may for a command.
+func (d *Device) enqueueBetweenWindows(enqueue enqueuer, command driver.Command) (driver.Handle, error) {
+	if d.windows != nil {
+		d.windows.Lock()
+		defer d.windows.Unlock()
 	}
-	d.windows.Lock()
-	return d.windows.Unlock
+	return enqueue(command)
 }
 
 // keepsWindows reports whether b is unfit for a pool, where they would pile up.
@@ -49,7 +50,7 @@ func (b *block) keepsWindows() bool {
 
 // releaseHandles lets go of what a block that is being freed has from the driver.
 func (b *block) releaseHandles() {
-	if b.root != b && racesOnWindows(b.dev.info) {
+	if b.root != b && b.dev.windows != nil {
 		return
 	}
 	for _, handle := range b.kept {
