@@ -3,9 +3,9 @@ package lab
 import (
 	"cmp"
 	"slices"
-	"unsafe"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/raw"
 )
 
 // Kernel is a variant's kernel, or the student's in its place, with the shape of
@@ -112,7 +112,7 @@ type LocalMemory struct {
 // Local is [cl.Local] with a size that the lab can see, and so tell a device with
 // too little local memory from a wrong launch.
 func Local[T cl.Element](n int) LocalMemory {
-	return LocalMemory{cl.Local[T](n), int64(n) * int64(unsafe.Sizeof(T(0)))}
+	return LocalMemory{cl.Local[T](n), int64(n * raw.SizeOf[T]())}
 }
 
 // plainArguments returns args as package cl takes them, and the local memory in them.

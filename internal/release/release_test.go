@@ -29,32 +29,32 @@ func packed(t *testing.T, system string) map[string][]byte {
 	return products
 }
 
-func TestWindowsGetsAZip(t *testing.T) {
+const windowsName = "clkit_1.2.0-rc.1_windows_arm64"
+
+func windowsArchive(t *testing.T) *zip.Reader {
 	t.Chdir("../..")
-	const name = "clkit_1.2.0-rc.1_windows_arm64"
-	content := packed(t, "windows")[name+".zip"]
+	content := packed(t, "windows")[windowsName+".zip"]
 	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil {
 		t.Fatal(err)
 	}
+	return archive
+}
+
+func TestWindowsGetsAZip(t *testing.T) {
+	archive := windowsArchive(t)
 	for path, want := range map[string]string{
 		"clkit.exe": "program", "THIRD-PARTY-LICENSES": "notices", "LICENSE": "MIT", "README.md": "clkit",
 		"docs/commands.md": "clkit", "completions/clkit.bash": "complete",
 	} {
-		if got, err := fs.ReadFile(archive, name+"/"+path); !strings.Contains(string(got), want) {
+		if got, err := fs.ReadFile(archive, windowsName+"/"+path); !strings.Contains(string(got), want) {
 			t.Errorf("%s lacks %q: %v", path, want, err)
 		}
 	}
 }
 
 func TestTheManualsLinksStayInTheArchive(t *testing.T) {
-	t.Chdir("../..")
-	const name = "clkit_1.2.0-rc.1_windows_arm64"
-	content := packed(t, "windows")[name+".zip"]
-	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	archive := windowsArchive(t)
 	local, links := regexp.MustCompile(`(?:\]\(|(?:src|href)=")([\w./-]+)[)"#]`), 0
 	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
 	for _, page := range archive.File {
