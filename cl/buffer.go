@@ -2,7 +2,6 @@ package cl
 
 import (
 	"context"
-	"runtime"
 	"unsafe"
 
 	"github.com/clkit-go/clkit/internal/driver"
@@ -59,42 +58,6 @@ func Upload[T Element](ctx context.Context, q *Queue, values []T) (*Buffer[T], e
 		return nil, err
 	}
 	return b, nil
-}
-
-// Borrow makes a buffer of values themselves. A CPU device works on them in
-// place; another device may keep a copy. Read them only after [Buffer.Sync], and
-// change them only within [Buffer.Map], until the buffer is closed and its
-// commands have ended.
-func Borrow[T Element](dev *Device, values []T) (*Buffer[T], error) {
-	const op = "borrow"
-	if len(values) == 0 {
-		return Alloc[T](context.Background(), dev, 0)
-	}
-	if err := dev.enter(op); err != nil {
-		return nil, err
-	}
-	defer dev.gate.leave()
-	size, err := dev.checkSize(op, len(values), sizeOf[T]())
-	if err != nil {
-		return nil, err
-	}
-	host := unsafe.Pointer(&values[0])
-	unpin := pin(host)
-	handle, err := dev.api.CreateBuffer(dev.context, driver.MemReadWrite|driver.MemUseHostPtr, size, host)
-	if err != nil {
-		unpin()
-		return nil, dev.allocationError(op, size, err)
-	}
-	b := dev.newBlock(handle, size, nil)
-	b.host, b.afterFree = host, unpin
-	return newBuffer[T](&lease{block: b}, size), nil
-}
-
-// pin keeps Go memory alive, and in its place, until unpin is called.
-func pin(host unsafe.Pointer) (unpin func()) {
-	pinner := new(runtime.Pinner)
-	pinner.Pin(host)
-	return pinner.Unpin
 }
 
 // Reinterpret returns b's memory as elements of another type, of which it must

@@ -209,7 +209,7 @@ func (l *launch) setMemory(i int, what string, v *view) error {
 		return l.refuse(i, "the buffer has %s, and the device's constant memory %s", byteCount(int64(v.size)), byteCount(info.ConstantMemory))
 	}
 	// A CPU's aligned vector load from any other address ends the process.
-	if host := v.block.root.host; host != nil && info.UnifiedMemory && s.size > 0 && (uintptr(host)+uintptr(v.offset))%uintptr(s.size) != 0 {
+	if v.block.root.loan != nil && info.UnifiedMemory && s.size > 0 && v.start()%uintptr(s.size) != 0 {
 		return l.refuse(i, "the borrowed slice does not start at a multiple of %d bytes", s.size)
 	}
 	return l.setHandle(i, v.block.handle)

@@ -15,7 +15,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/clkit-go/clkit/internal/budget"
 	"github.com/clkit-go/clkit/internal/driver"
@@ -35,9 +34,9 @@ type block struct {
 	handle     driver.Handle
 	references references
 	size       int
-	allocated  int64          // what it adds to Stats.LiveBytes
-	root       *block         // the block that it is a window on, or itself
-	host       unsafe.Pointer // the Go memory behind a borrowed root
+	allocated  int64  // what it adds to Stats.LiveBytes
+	root       *block // the block that it is a window on, or itself
+	loan       *loan  // the Go memory behind a borrowed root
 	beforeFree func()
 	afterFree  func()
 
@@ -189,14 +188,14 @@ func (v *view) overlaps(other *view) bool {
 		return false
 	}
 	a, b := v.block.root, other.block.root
-	if a != b && (a.host == nil || b.host == nil) {
+	if a != b && (a.loan == nil || b.loan == nil) {
 		return false
 	}
 	return v.start() < other.start()+uintptr(other.size) && other.start() < v.start()+uintptr(v.size)
 }
 
 // start returns the view's address if it is borrowed, and its offset otherwise.
-func (v *view) start() uintptr { return uintptr(v.block.root.host) + uintptr(v.offset) }
+func (v *view) start() uintptr { return v.block.root.loan.start() + uintptr(v.offset) }
 
 // checkSize returns the size of n elements, if one buffer can hold them.
 func (d *Device) checkSize(op string, n, elementSize int) (int, error) {

@@ -181,19 +181,3 @@ func (b *Buffer[T]) Map(ctx context.Context, q *Queue, access Access, use func(v
 	}
 	return use(unsafe.Slice((*T)(address), b.Len()))
 }
-
-// Sync waits for the queue's commands. If the buffer was made by [Borrow], the
-// borrowed slice then shows what they wrote.
-func (b *Buffer[T]) Sync(ctx context.Context, q *Queue) error {
-	const op = "sync"
-	v := b.memory()
-	if err := q.enterWith(op, "buffer", v); err != nil {
-		return err
-	}
-	defer q.leaveWith(v)
-	if v.block.root.host == nil {
-		return q.awaitTurn(ctx, op, v.block)
-	}
-	// Mapping a borrowed buffer brings the host's own memory up to date.
-	return b.Map(ctx, q, ReadOnly, func([]T) error { return nil })
-}

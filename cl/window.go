@@ -11,7 +11,7 @@ type region struct{ offset, size int }
 // openWindow returns a handle on a part of a root.
 func (b *block) openWindow(offset, size int) (driver.Handle, error) {
 	if b.dev.windows == nil {
-		return b.dev.api.CreateSubBuffer(b.handle, offset, size)
+		return b.createWindow(offset, size)
 	}
 	b.dev.windows.Lock()
 	defer b.dev.windows.Unlock()
@@ -20,7 +20,7 @@ func (b *block) openWindow(offset, size int) (driver.Handle, error) {
 	if handle, found := b.kept[region{offset, size}]; found {
 		return handle, nil
 	}
-	handle, err := b.dev.api.CreateSubBuffer(b.handle, offset, size)
+	handle, err := b.createWindow(offset, size)
 	if err != nil {
 		return 0, err
 	}
@@ -29,6 +29,14 @@ func (b *block) openWindow(offset, size int) (driver.Handle, error) {
 	}
 	b.kept[region{offset, size}] = handle
 	return handle, nil
+}
+
+func (b *block) createWindow(offset, size int) (driver.Handle, error) {
+	handle, err := b.dev.api.CreateSubBuffer(b.handle, offset, size)
+	if err == nil {
+		b.loan.hold()
+	}
+	return handle, err
 }
 
 // enqueueBetweenWindows enqueues while nobody makes a window, as the driver itself
@@ -54,7 +62,13 @@ func (b *block) releaseHandles() {
 		return
 	}
 	for _, handle := range b.kept {
-		b.dev.api.ReleaseMemory(handle)
+		b.releaseHandle(handle)
 	}
-	b.dev.api.ReleaseMemory(b.handle)
+	b.releaseHandle(b.handle)
+}
+
+func (b *block) releaseHandle(handle driver.Handle) {
+	if b.dev.api.ReleaseMemory(handle) {
+		b.root.loan.release()
+	}
 }
