@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/localmem"
 	"github.com/clkit-go/clkit/internal/trace"
 )
 
@@ -149,7 +150,8 @@ func (l *launch) checkLocalMemory() error {
 		needed += l.info.LocalMemory
 	}
 	if limit := l.dev.info.LocalMemory; needed > limit {
-		return badArgument(l.op, "a work-group needs %s of local memory, and the device has %s", byteCount(needed), byteCount(limit))
+		return failed(l.op, fmt.Errorf("%w: a work-group needs %s of %w, and the device has %s",
+			ErrArgument, byteCount(needed), localmem.Err, byteCount(limit)))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/localmem"
 	"github.com/clkit-go/clkit/internal/raw"
 	"github.com/clkit-go/clkit/internal/schedule"
 )
@@ -205,8 +206,8 @@ func (p *product[T]) ringDefines(t matmulTiling, more ...cl.BuildOption) []cl.Bu
 // tiled packs the factors and multiplies them.
 func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, error) {
 	if t.localMemory() > int(p.info.LocalMemory) {
-		return nil, fmt.Errorf("%w: a work-group of %v needs %d bytes of local memory, and %s has %d",
-			cl.ErrArgument, t.group, t.localMemory(), p.info.Name, p.info.LocalMemory)
+		return nil, fmt.Errorf("%w: a work-group of %v needs %d bytes of %w, and %s has %d",
+			cl.ErrArgument, t.group, t.localMemory(), localmem.Err, p.info.Name, p.info.LocalMemory)
 	}
 	down, across := arith.CeilDiv(p.m, t.rows), arith.CeilDiv(p.n, t.cols)
 	depth := p.packedDepth(t.stepsFor(1)*t.step, max(down*t.rows, across*t.cols)*t.size, t.stages*t.step)

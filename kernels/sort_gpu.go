@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/localmem"
 )
 
 var sortGPUSource = sourceOf("sort.cl", "sort_gpu.cl")
@@ -60,7 +61,7 @@ func (s *sorting) tiling(hasPTX bool, groupLimit, localMemory int) (sortTiling, 
 			}
 		}
 		if s.group != nil || size == 1 {
-			return t, fmt.Errorf("%w: a work-group of %d needs more local memory than %s has", cl.ErrArgument, size, s.info.Name)
+			return t, fmt.Errorf("%w: a work-group of %d needs more %w than %s has", cl.ErrArgument, size, localmem.Err, s.info.Name)
 		}
 	}
 }

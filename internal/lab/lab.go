@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/localmem"
 	"github.com/clkit-go/clkit/internal/trace"
 )
 
@@ -147,5 +148,6 @@ func (l lack) Error() string { return string(l) }
 func lacks(format string, args ...any) error { return lack(fmt.Sprintf(format, args...)) }
 
 func isLack(err error) bool {
-	return errors.As(err, new(lack)) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, cl.ErrOutOfMemory)
+	return errors.As(err, new(lack)) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, cl.ErrOutOfMemory) ||
+		errors.Is(err, localmem.Err)
 }
