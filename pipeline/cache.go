@@ -82,7 +82,7 @@ func (r *Runner) newPlan(ctx context.Context, key planKey) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.New(ctx, target.New(ctx, r.dev, key.settings, p.rule()), plan.Request{
+	return plan.New(target.New(ctx, r.dev, key.settings, p.rule()), plan.Request{
 		Root: root, Input: key.shape, Depth: p.depthFor(key.shape), Opaque: key.opaque, Unfused: p.unfused,
 	})
 }

@@ -17,8 +17,8 @@ type rank struct {
 }
 
 // Rank returns the pass that runs a rank filter on samples as they are stored.
-func Rank(ctx context.Context, t target.Target, r graph.Rank, shape imageops.Shape) (Filter, error) {
-	kernel, err := rankcl.New(ctx, t.Device, t.Settings, rankcl.Filter{
+func Rank(t target.Target, r graph.Rank, shape imageops.Shape) (Filter, error) {
+	kernel, err := rankcl.New(t, rankcl.Filter{
 		Op: r.Op, Size: r.Size, Border: t.Border, Depth: shape.Depth, Channels: shape.Channels,
 	})
 	if err != nil {

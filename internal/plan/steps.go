@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -11,7 +10,7 @@ import (
 )
 
 // New plans the request for the target. It compiles none of the passes.
-func New(ctx context.Context, t target.Target, r Request) (*Plan, error) {
+func New(t target.Target, r Request) (*Plan, error) {
 	b := builder{planner: newPlanner(t, r), slots: map[*graph.Node]*slot{}}
 	b.plan = &Plan{target: t, Opaque: b.opaque[b.Root]}
 	for _, n := range b.nodes {
@@ -26,7 +25,7 @@ func New(ctx context.Context, t target.Target, r Request) (*Plan, error) {
 			continue
 		}
 		if len(n.In) > 0 {
-			if err := b.addSteps(ctx, n); err != nil {
+			if err := b.addSteps(n); err != nil {
 				return nil, err
 			}
 		} else if s.picture, _ = n.Picture.(*imageops.Image); s.picture == nil {
@@ -45,13 +44,13 @@ type builder struct {
 	slots map[*graph.Node]*slot
 }
 
-func (b builder) addSteps(ctx context.Context, n *graph.Node) error {
+func (b builder) addSteps(n *graph.Node) error {
 	if b.alone[n] {
-		return b.addOwnKernel(ctx, n)
+		return b.addOwnKernel(n)
 	}
 	f := b.fuse(n)
 	if _, isRank := n.Kernel.(graph.Rank); isRank && len(f.nodes) == 1 {
-		return b.addOwnKernel(ctx, n) // there turned out to be nothing to fuse it with
+		return b.addOwnKernel(n) // there turned out to be nothing to fuse it with
 	}
 	step := Step{Pass: pass.Fused(b.target, f.kernel, b.slots[n].shape), src: b.slotsOf(f.src), tables: b.slotsOf(f.tables), dst: b.slots[n]}
 	for _, part := range f.nodes {
@@ -70,12 +69,12 @@ func (b builder) slotsOf(nodes []*graph.Node) (slots []*slot) {
 	return slots
 }
 
-func (b builder) addOwnKernel(ctx context.Context, n *graph.Node) (err error) {
+func (b builder) addOwnKernel(n *graph.Node) (err error) {
 	step := Step{stages: []string{n.Label}, src: b.slotsOf(n.In[:1]), tables: b.slotsOf(n.In[1:]), dst: b.slots[n]}
 	in, out := step.src[0].shape, step.dst.shape
 	switch k := n.Kernel.(type) {
 	case graph.Rank:
-		step.Pass, err = pass.Rank(ctx, b.target, k, in)
+		step.Pass, err = pass.Rank(b.target, k, in)
 	case graph.Resample:
 		turned := &slot{shape: imageops.Shape{Width: out.Height, Height: in.Width, Channels: in.Channels, Depth: imageops.Float32}}
 		if n.Selects {

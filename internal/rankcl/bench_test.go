@@ -91,7 +91,7 @@ func compileVariants(b *testing.B, dev *cl.Device, pool *cl.Pool) (variants []*v
 			if err := settings.Check(); err != nil {
 				b.Fatal(err)
 			}
-			variants = append(variants, &variant{name: filter + "/" + tuning, kernel: must(New(ctx, dev, settings, parseFilter(b, filter)))(b)})
+			variants = append(variants, &variant{name: filter + "/" + tuning, kernel: must(newKernel(ctx, dev, settings, parseFilter(b, filter)))(b)})
 		}
 	}
 	// Some drivers finish compiling at the first launch, so one pixel is filtered too.

@@ -1,6 +1,7 @@
 package rankcl
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -10,10 +11,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/rank"
 	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/target"
 )
 
 // parseFilter reads OP:SIZE:BITS:CHANNELS, or the same with :BORDER after it.
@@ -171,4 +174,8 @@ func spotCheck(tb testing.TB, f Filter, got, src picture) {
 			tb.Fatalf("channel %d of (%d, %d) is %v, want %v", channel, x, y, value, want)
 		}
 	}
+}
+
+func newKernel(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filter) (*Kernel, error) {
+	return New(target.New(ctx, dev, settings, f.Border), f)
 }

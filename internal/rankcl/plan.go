@@ -1,7 +1,6 @@
 package rankcl
 
 import (
-	"context"
 	"embed"
 	"fmt"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/rank"
 	"github.com/clkit-go/clkit/internal/schedule"
 	"github.com/clkit-go/clkit/internal/sortnet"
+	"github.com/clkit-go/clkit/internal/target"
 )
 
 //go:embed *.cl
@@ -31,12 +31,12 @@ type planner struct {
 	kind         schedule.Kind
 	computeUnits int
 	maxGroup     int
-	localMemory  int         // bytes that a kernel may declare
-	hopper       func() bool // whether PTX for compute capability 9.0 compiles
+	localMemory  int  // bytes that a kernel may declare
+	hopper       bool // whether PTX for compute capability 9.0 compiles
 }
 
-func newPlanner(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filter) *planner {
-	info := dev.Info()
+func newPlanner(t target.Target, f Filter) *planner {
+	info, settings := t.Info, t.Settings
 	local := int(min(info.LocalMemory, 1<<20))
 	return &planner{
 		Filter:       f,
@@ -45,7 +45,7 @@ func newPlanner(ctx context.Context, dev *cl.Device, settings schedule.Settings,
 		computeUnits: max(info.ComputeUnits, 1),
 		maxGroup:     min(info.MaxGroupSize, info.MaxGroupShape[0]),
 		localMemory:  min(settings.Int("median.local", local), local) - driverShare,
-		hopper:       func() bool { return dev.InlinePTX(ctx) >= 90 },
+		hopper:       t.PTX >= 90,
 	}
 }
 
@@ -115,9 +115,9 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	}
 
 	plan := sortnet.NewPlan(w, rows)
-	paired := p.Depth != imageops.Float32 && p.setting("ptx", 1, 0, 1) == 1 && p.hopper()
+	paired := p.Depth != imageops.Float32 && p.setting("ptx", 1, 0, 1) == 1 && p.hopper
 	sums := 0
-	if p.Size >= 5 && (paired || p.Depth == imageops.Float32 && p.hopper()) {
+	if p.Size >= 5 && (paired || p.Depth == imageops.Float32 && p.hopper) {
 		sums = 2
 	}
 	const file, fewGates = "network_gpu.cl", 600

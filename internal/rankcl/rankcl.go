@@ -17,7 +17,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/rank"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/target"
 )
 
 // Filter is all that a kernel is compiled for. The image's size is no part of it.
@@ -63,14 +63,14 @@ type kernel struct {
 func oneKernel(group int) []kernel { return []kernel{{"rank_filter", group}} }
 
 // New picks the algorithm and generates the source, without compiling it.
-func New(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filter) (*Kernel, error) {
+func New(t target.Target, f Filter) (*Kernel, error) {
 	if err := rank.Check(f.Op, f.Size, f.Border); err != nil {
 		return nil, err
 	}
 	if err := f.shape(1, 1).Check(); err != nil {
 		return nil, err
 	}
-	k := &Kernel{dev: dev, filter: f, planner: *newPlanner(ctx, dev, settings, f)}
+	k := &Kernel{dev: t.Device, filter: f, planner: *newPlanner(t, f)}
 	passes, err := k.planner.plan()
 	if err != nil {
 		return nil, fmt.Errorf("%v:%d: %w", f.Op, f.Size, err)

@@ -22,7 +22,7 @@ func kernelFor(t *testing.T, dev *cl.Device, text string) *Kernel {
 	t.Helper()
 	fields := append(strings.Fields(text), "")
 	settings := schedule.Settings("schedule="+fields[0]) + tune(fields[2])
-	return must(New(t.Context(), dev, settings, parseFilter(t, fields[1])))(t)
+	return must(newKernel(t.Context(), dev, settings, parseFilter(t, fields[1])))(t)
 }
 
 // checkSizes compares a kernel with the Go form, bit for bit.
@@ -182,7 +182,7 @@ func TestPastTwoGigabytes(t *testing.T) {
 	defer in.Close()
 	for _, filter := range []string{"median:3:8:4", "median:17:8:4"} {
 		t.Run(filter, func(t *testing.T) {
-			k, out := must(New(ctx, dev, "", parseFilter(t, filter)))(t), cltest.Guarded[byte](t, q, in.Len())
+			k, out := must(newKernel(ctx, dev, "", parseFilter(t, filter)))(t), cltest.Guarded[byte](t, q, in.Len())
 			must(k.Launch(ctx, q, pool, out, in, shape.Width, shape.Height))(t)
 			if err := out.Download(ctx, q, got.bytes); err != nil {
 				t.Fatal(err)
@@ -201,7 +201,6 @@ func TestSmallDevices(t *testing.T) {
 					p := planner{
 						Filter: Filter{Op: op, Size: size, Depth: imageops.Float32, Channels: 4},
 						kind:   kind, computeUnits: 1, maxGroup: maxGroup, localMemory: 16<<10 - driverShare,
-						hopper: func() bool { return false },
 					}
 					for _, pass := range must(p.plan())(t) {
 						if slices.ContainsFunc(pass.kernels, func(k kernel) bool { return k.group > maxGroup }) {
@@ -242,7 +241,7 @@ func TestRefusals(t *testing.T) {
 	q, pool := dev.Queue(), cl.NewPool(dev)
 	defer pool.Close()
 	create := func(settings schedule.Settings, filter string) error {
-		_, err := New(ctx, dev, settings, parseFilter(t, filter))
+		_, err := newKernel(ctx, dev, settings, parseFilter(t, filter))
 		return err
 	}
 	a, b := cltest.Guarded[byte](t, q, 12), cltest.Guarded[byte](t, q, 12)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/arith"
 	"github.com/clkit-go/clkit/internal/border"
 	"github.com/clkit-go/clkit/internal/kerneltext"
 	"github.com/clkit-go/clkit/internal/schedule"
@@ -16,12 +17,12 @@ import (
 
 // Target is a device, the schedule chosen for it, and a chain's border rule.
 type Target struct {
-	Device   *cl.Device
+	Device   *cl.Device // nil in a target that is only planned for
 	Info     cl.Info
 	Kind     schedule.Kind
 	Settings schedule.Settings
 	Border   border.Rule
-	hasPTX   int // 1 where kernels may use inline PTX
+	PTX      int // as [cl.Device.InlinePTX] gives it
 }
 
 // What the GPU schedules need of a device. The CPU schedules need nothing.
@@ -32,13 +33,22 @@ const (
 
 // New chooses the schedule for dev.
 func New(ctx context.Context, dev *cl.Device, settings schedule.Settings, rule border.Rule) Target {
-	t := Target{Device: dev, Info: dev.Info(), Settings: settings, Border: rule}
+	ptx := 0
+	if settings.Kind(dev.Info().Kind == cl.CPU) == schedule.GPU {
+		ptx = dev.InlinePTX(ctx)
+	}
+	t := Describe(dev.Info(), ptx, settings, rule)
+	t.Device = dev
+	return t
+}
+
+// Describe is [New] for a device that need not exist. Chains can be planned and
+// their source generated for such a target, but not compiled.
+func Describe(info cl.Info, ptx int, settings schedule.Settings, rule border.Rule) Target {
+	t := Target{Info: info, Settings: settings, Border: rule, PTX: ptx}
 	t.Kind = settings.Kind(t.Info.Kind == cl.CPU)
 	if t.GroupSize(leastGroupSize) < leastGroupSize || t.Info.LocalMemory < leastLocalMemory {
 		t.Kind = schedule.CPU
-	}
-	if t.Kind == schedule.GPU && settings.Int("pixels.ptx", 1) > 0 && dev.InlinePTX(ctx) > 0 {
-		t.hasPTX = 1
 	}
 	return t
 }
@@ -79,5 +89,6 @@ func (t Target) Prelude() string {
 	if t.Kind == schedule.CPU {
 		pixels = cpuSource
 	}
-	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n%s\n", t.hasPTX, kerneltext.Dialect, t.Border.Source(), commonSource, pixels)
+	hasPTX := t.Kind == schedule.GPU && t.PTX > 0 && t.Settings.Int("pixels.ptx", 1) > 0
+	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n%s\n", arith.OneIf(hasPTX), kerneltext.Dialect, t.Border.Source(), commonSource, pixels)
 }
