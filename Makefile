@@ -40,9 +40,9 @@ test-deps:
 race:
 	@scripts/install-test-deps --race
 	CGO_ENABLED=1 go test -vet=off -race -run 'Goroutine|Race|Budget|Line|Reserv|Slices|Share|Los|Wait|Pool|Clos|Cancel|Event|Evict|Pinned|HostMemory' ./cl
-	CGO_ENABLED=1 go test -vet=off -race -run Goroutines ./internal/faulttest
+	CGO_ENABLED=1 go test -vet=off -race -run Goroutines ./internal/testing/faulttest
 
-# Each fuzz target for FUZZTIME. PACKAGES=./internal/codec/... runs fewer.
+# Each fuzz target for FUZZTIME. PACKAGES=./internal/format/codec/... runs fewer.
 fuzz:
 	@scripts/fuzz $(FUZZTIME) $(PACKAGES)
 
@@ -65,11 +65,11 @@ gpu-tests:
 
 # The table of stages and the gallery, which are made from the code.
 docs:
-	go run ./internal/docgen
+	go run ./internal/tools/docgen
 
 # Adds what is newly exported, and new flags, to the promises in api/. It drops none.
 api:
-	CLKIT_TEST_RECORD=1 go test -count=1 -run '^TestRecordOf' ./internal/record ./internal/cli
+	CLKIT_TEST_RECORD=1 go test -count=1 -run '^TestRecordOf' ./internal/testing/record ./internal/app/cli
 
 clean:
 	rm -rf build

@@ -15,7 +15,7 @@ LONG_SUM_TOLERANCE = 1e-3
 
 
 def _words(seed, start, stop):
-    """The hash of internal/bench/data.go: change both or neither."""
+    """The hash of internal/app/bench/data.go: change both or neither."""
     x = np.arange(start, stop, dtype=np.uint32) + np.uint32(seed * 0x9E3779B9 % 2**32)
     for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B)):
         x ^= x >> np.uint32(shift)

@@ -8,8 +8,8 @@ import (
 	"weak"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 // useBorrowed has dev read a borrowed slice and a part of it, and then closes

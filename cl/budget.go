@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/clkit-go/clkit/internal/budget"
+	"github.com/clkit-go/clkit/internal/opencl/budget"
 )
 
 // roomInterval is how often an allocation looks whether closed memory has been freed.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/faulttest"
+	"github.com/clkit-go/clkit/internal/testing/faulttest"
 )
 
 const page = 4096 // a pool does not round this up

@@ -4,7 +4,7 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Element is a type that a buffer can hold. Halves are kept in a uint16.

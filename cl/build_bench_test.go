@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 // BenchmarkBuildAgain is what a library's call pays before each launch.

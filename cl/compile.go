@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/builtins"
-	"github.com/clkit-go/clkit/internal/driver"
-	"github.com/clkit-go/clkit/internal/progcache"
+	"github.com/clkit-go/clkit/internal/opencl/builtins"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/opencl/progcache"
 )
 
 // entryFormat is part of the cache's key. Change it with the entry's layout.

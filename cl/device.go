@@ -6,9 +6,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/clkit-go/clkit/internal/budget"
-	"github.com/clkit-go/clkit/internal/driver"
-	"github.com/clkit-go/clkit/internal/trace"
+	"github.com/clkit-go/clkit/internal/opencl/budget"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
 // Device is an open OpenCL device, with a context of its own. Queues, memory and

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 func TestDevicesCanBeOpenedByIndexAndName(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // candidate is a device that can be opened.

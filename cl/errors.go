@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Errors to test for with [errors.Is]. A feature that a device lacks is

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/clkit-go/clkit/internal/driver"
-	"github.com/clkit-go/clkit/internal/trace"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
 const (

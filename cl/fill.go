@@ -5,7 +5,7 @@ import (
 	_ "embed"
 	"unsafe"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Fill queues the setting of every element to value.

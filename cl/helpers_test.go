@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 //go:embed testdata/kernels.cl

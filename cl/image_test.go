@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 //go:embed testdata/images.cl

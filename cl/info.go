@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Kind is the sort of hardware that a device is.

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/clkit-go/clkit/internal/driver"
 	"github.com/clkit-go/clkit/internal/localmem"
-	"github.com/clkit-go/clkit/internal/trace"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
 // launchPrefix and the kernel's name are what a launch is called in errors.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/faulttest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
+	"github.com/clkit-go/clkit/internal/testing/faulttest"
 )
 
 // things is one of everything that a device can own.

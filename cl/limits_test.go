@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 // limitedSource does not compile where the limits are hidden from the compiler.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 const (

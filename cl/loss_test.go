@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/driver"
-	"github.com/clkit-go/clkit/internal/faulttest"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
+	"github.com/clkit-go/clkit/internal/testing/faulttest"
 )
 
 func TestWhichFailuresLoseTheDevice(t *testing.T) {

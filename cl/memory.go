@@ -16,9 +16,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/clkit-go/clkit/internal/budget"
-	"github.com/clkit-go/clkit/internal/driver"
-	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/opencl/budget"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Memory is a [Buffer] or an [Image], of any element type.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Pinned is host memory that the driver has locked in place. A discrete GPU

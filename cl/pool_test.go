@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 func TestPoolAllocatesNothingNew(t *testing.T) {

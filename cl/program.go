@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Program is compiled source. It needs no Close, and stays valid for as long as

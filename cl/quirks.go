@@ -16,8 +16,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/driver"
-	"github.com/clkit-go/clkit/internal/hostmem"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 func isNVIDIA(info Info) bool { return strings.HasPrefix(info.Platform, "NVIDIA") }

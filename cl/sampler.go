@@ -3,7 +3,7 @@ package cl
 import (
 	"sync/atomic"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Addressing says what a sampler reads outside an image.

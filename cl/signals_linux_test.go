@@ -11,7 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 const divideSource = `__kernel void divide(__global int *values, int by) { values[0] /= by; values[1] = 1; }`

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/trace"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
 // traceCommand tells the process's trace, if it has one, of a command that is

@@ -5,7 +5,7 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/clkit-go/clkit/internal/driver"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // direction is the way that a transfer goes.

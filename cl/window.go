@@ -4,7 +4,7 @@ package cl
 // one while its root is in use, making takes turns with enqueuing. The root then
 // keeps each until it is freed itself, and hands it out again for the same region.
 
-import "github.com/clkit-go/clkit/internal/driver"
+import "github.com/clkit-go/clkit/internal/opencl/driver"
 
 type region struct{ offset, size int }
 

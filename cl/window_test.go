@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/faulttest"
+	"github.com/clkit-go/clkit/internal/testing/faulttest"
 )
 
 // The slices overlap, end anywhere, and are closed while commands on the whole are queued.

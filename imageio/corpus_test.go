@@ -10,7 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec/codectest"
+	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 )
 
 // corpus returns the folder of public test files, which lies beside the checkout.

@@ -15,7 +15,7 @@
 // [ErrLimit]. Errors of the file system, the reader or the context wrap none of them.
 package imageio
 
-import "github.com/clkit-go/clkit/internal/codec"
+import "github.com/clkit-go/clkit/internal/format/codec"
 
 var (
 	// ErrCorrupt is wrapped by the error for a file that is empty, truncated or

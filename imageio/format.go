@@ -9,16 +9,16 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec"
-	"github.com/clkit-go/clkit/internal/codec/bmp"
-	"github.com/clkit-go/clkit/internal/codec/gif"
-	"github.com/clkit-go/clkit/internal/codec/jpeg"
-	"github.com/clkit-go/clkit/internal/codec/npy"
-	"github.com/clkit-go/clkit/internal/codec/png"
-	"github.com/clkit-go/clkit/internal/codec/pnm"
-	"github.com/clkit-go/clkit/internal/codec/sniff"
-	"github.com/clkit-go/clkit/internal/codec/tiff"
-	"github.com/clkit-go/clkit/internal/codec/webp"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/bmp"
+	"github.com/clkit-go/clkit/internal/format/codec/gif"
+	"github.com/clkit-go/clkit/internal/format/codec/jpeg"
+	"github.com/clkit-go/clkit/internal/format/codec/npy"
+	"github.com/clkit-go/clkit/internal/format/codec/png"
+	"github.com/clkit-go/clkit/internal/format/codec/pnm"
+	"github.com/clkit-go/clkit/internal/format/codec/sniff"
+	"github.com/clkit-go/clkit/internal/format/codec/tiff"
+	"github.com/clkit-go/clkit/internal/format/codec/webp"
 )
 
 // Format is a kind of image file.

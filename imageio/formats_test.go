@@ -12,7 +12,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec/codectest"
+	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 )
 
 func TestFormatsDoWhatTheyClaim(t *testing.T) {

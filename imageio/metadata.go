@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec"
-	"github.com/clkit-go/clkit/internal/codec/describe"
-	"github.com/clkit-go/clkit/internal/codec/exif"
-	"github.com/clkit-go/clkit/internal/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/format/codec/exif"
+	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
 
 // Metadata is what a file says of its picture. The zero Metadata says nothing.

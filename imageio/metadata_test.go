@@ -10,10 +10,10 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec"
-	"github.com/clkit-go/clkit/internal/codec/codectest"
-	"github.com/clkit-go/clkit/internal/codec/ifd"
-	"github.com/clkit-go/clkit/internal/codec/jpeg"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/jpeg"
 )
 
 var metadataFormats = []imageio.Format{imageio.PNG, imageio.JPEG, imageio.TIFF}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec/codectest"
-	"github.com/clkit-go/clkit/internal/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
 
 // These are faults that people have met in other libraries. Those that belong to

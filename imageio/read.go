@@ -10,8 +10,8 @@ import (
 	"os"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec"
-	"github.com/clkit-go/clkit/internal/codec/sniff"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/sniff"
 )
 
 // Load reads the image file at path. Its errors name the file.

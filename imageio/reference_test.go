@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/codec/codectest"
+	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 // references asks testdata/reference.py what libvips, Pillow and others make of files.

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec/describe"
-	"github.com/clkit-go/clkit/internal/codec/tiff"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/format/codec/tiff"
 )
 
 // A StackWriter writes a TIFF file page by page, as BigTIFF if it could pass

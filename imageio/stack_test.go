@@ -8,7 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/codec/codectest"
+	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 )
 
 func TestStackWriterGivesEachPageItsMetadata(t *testing.T) {

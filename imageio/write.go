@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/atomicfile"
-	"github.com/clkit-go/clkit/internal/codec"
+	"github.com/clkit-go/clkit/internal/base/atomicfile"
+	"github.com/clkit-go/clkit/internal/format/codec"
 )
 
 const defaultQuality = 90

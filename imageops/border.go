@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/border"
+	"github.com/clkit-go/clkit/internal/base/border"
 )
 
 // Border is the rule by which each stage extends its own input past the edges.

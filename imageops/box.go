@@ -3,8 +3,8 @@ package imageops
 import (
 	"slices"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Box returns the mean of an odd square, of side at most 51.

@@ -8,9 +8,8 @@ import (
 	"image/color"
 	"reflect"
 
-	"github.com/clkit-go/clkit/internal/codec/pixel"
-	"github.com/clkit-go/clkit/internal/parallel"
-	"github.com/clkit-go/clkit/internal/sample"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
 // FromImage returns src in the layout of an [Image], with the top left corner
@@ -109,12 +108,12 @@ func typedRowConverter(src image.Image, shape Shape) (rowConverter, error) {
 	case *image.RGBA:
 		return packed(m.Pix, m.Stride, 4, func(dst, src []byte) {
 			copy(dst, src)
-			pixel.Unpremultiply(dst, 4)
+			dtype.Unpremultiply(dst, 4)
 		})
 	case *image.RGBA64:
 		return packed(m.Pix, m.Stride, 8, func(dst, src []byte) {
 			bigEndianRow(dst, src)
-			pixel.Unpremultiply(sample.Cast[uint16](dst), 4)
+			dtype.Unpremultiply(dtype.Cast[uint16](dst), 4)
 		})
 	case *image.CMYK:
 		return packed(m.Pix, m.Stride, 4, cmykRow)
@@ -139,7 +138,7 @@ func checkPlane(pix []byte, stride, rowBytes, rows int) error {
 func copyRow(dst, src []byte) { copy(dst, src) }
 
 func bigEndianRow(dst, src []byte) {
-	samples := sample.Cast[uint16](dst)
+	samples := dtype.Cast[uint16](dst)
 	for i := range samples {
 		samples[i] = binary.BigEndian.Uint16(src[2*i:])
 	}
@@ -160,7 +159,7 @@ func paletteRowConverter(m *image.Paletted, shape Shape) (rowConverter, error) {
 	for i, c := range m.Palette[:min(len(m.Palette), len(colors))] {
 		if defined[i] = c != nil; defined[i] {
 			for channel, v := range straightColor(c) {
-				colors[i][channel] = pixel.Narrow(v)
+				colors[i][channel] = dtype.Narrow(v)
 			}
 		}
 	}
@@ -213,7 +212,7 @@ func anyRowConverter(src image.Image, shape Shape) rowConverter {
 			rgba := straightColor(src.At(origin.X+x, origin.Y+y))
 			for c, v := range rgba[:shape.Channels] {
 				if i := x*shape.Channels + c; shape.Depth == Uint8 {
-					dst[i] = pixel.Narrow(v)
+					dst[i] = dtype.Narrow(v)
 				} else {
 					binary.NativeEndian.PutUint16(dst[2*i:], v)
 				}
@@ -243,7 +242,7 @@ func straightColor(c color.Color) [4]uint16 {
 	default:
 		r, g, b, a := c.RGBA()
 		rgba := [4]uint16{uint16(r), uint16(g), uint16(b), uint16(a)}
-		pixel.Unpremultiply(rgba[:], 4)
+		dtype.Unpremultiply(rgba[:], 4)
 		return rgba
 	}
 }

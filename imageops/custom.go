@@ -10,8 +10,8 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Custom is the device side of a stage of your own. It fuses like a built-in

@@ -1,9 +1,9 @@
 package imageops
 
 import (
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/sample"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Equalize returns the stage that flattens the histogram. Colour samples are
@@ -51,7 +51,7 @@ var equalizingTableOp = &graph.Op{
 		counts := make([]int64, graph.HistogramLevels)
 		for _, plane := range planes {
 			for _, v := range plane.Pix {
-				counts[sample.Round16(v)]++
+				counts[dtype.Round16(v)]++
 			}
 		}
 		table := env.NewField(graph.HistogramLevels, 1)
@@ -66,7 +66,7 @@ var lookupOp = &graph.Op{
 		src, table := in[0], in[1].Pix
 		return env.Fill(src.Width, src.Height, func(y int, row []float32) {
 			for x, v := range src.Row(y) {
-				row[x] = table[sample.Round16(v)]
+				row[x] = table[dtype.Round16(v)]
 			}
 		})
 	},

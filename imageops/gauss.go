@@ -3,8 +3,8 @@ package imageops
 import (
 	"math"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Gaussian returns a separable blur with the weights exp(−x²/2σ²), scaled to

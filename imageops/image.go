@@ -6,8 +6,8 @@ import (
 	"image/color"
 	"unsafe"
 
-	"github.com/clkit-go/clkit/internal/hostmem"
-	"github.com/clkit-go/clkit/internal/sample"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
 )
 
 // Image is a picture in the layout that devices read. It is an [image.Image].
@@ -40,7 +40,7 @@ func NewImage(shape Shape) (*Image, error) {
 func FromSamples[T Sample](samples []T, width, height, channels int) (*Image, error) {
 	img := &Image{
 		Shape: Shape{Width: width, Height: height, Channels: channels, Depth: DepthOf[T]()},
-		Pix:   sample.Cast[byte](samples),
+		Pix:   dtype.Cast[byte](samples),
 	}
 	if err := img.Check(); err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func Samples[T Sample](img *Image) ([]T, error) {
 	if DepthOf[T]() != img.Depth {
 		return nil, fmt.Errorf("%w: asked for %v samples of a %v image", ErrShape, DepthOf[T](), img.Shape)
 	}
-	return sample.Cast[T](img.Pix), nil
+	return dtype.Cast[T](img.Pix), nil
 }
 
 // DepthOf returns the depth whose samples have the type T.
@@ -129,8 +129,8 @@ func (m *Image) sample16(i int) uint16 {
 	case Uint8:
 		return uint16(m.Pix[i]) * 0x101
 	case Uint16:
-		return sample.Cast[uint16](m.Pix)[i]
+		return dtype.Cast[uint16](m.Pix)[i]
 	default:
-		return sample.Round16(sample.Cast[float32](m.Pix)[i])
+		return dtype.Round16(dtype.Cast[float32](m.Pix)[i])
 	}
 }

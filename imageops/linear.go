@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/chain/graph"
 )
 
 // This file has what the linear filters share.

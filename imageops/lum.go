@@ -3,8 +3,8 @@ package imageops
 import (
 	_ "embed"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Luminance returns the stage 0.299 R + 0.587 G + 0.114 B, which leaves one

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/sample"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Normalize returns the stage that stretches the smallest colour sample to 0
@@ -106,10 +106,10 @@ func percentileOp(p graph.Percentiles, which int) *graph.Op {
 			if out.Pix[0] = 0; total == 0 {
 				return out, nil
 			}
-			top, rank := sample.BinOf(upper, p.Ranks(total)[which])
+			top, rank := dtype.BinOf(upper, p.Ranks(total)[which])
 			lower, _ := countKeys(planes, func(key uint32) (uint32, bool) { return key & 0xffff, key>>16 == top })
-			bottom, _ := sample.BinOf(lower, rank)
-			out.Pix[0] = sample.FromKey(top<<16 | bottom)
+			bottom, _ := dtype.BinOf(lower, rank)
+			out.Pix[0] = dtype.FromKey(top<<16 | bottom)
 			return out, nil
 		},
 		Rounding: graph.Rounding{Exact: true, Gain: steep},
@@ -120,7 +120,7 @@ func countKeys(planes []graph.Field, binOf func(key uint32) (bin uint32, counted
 	counts = make([]int64, 1<<16)
 	for _, plane := range planes {
 		for _, v := range plane.Pix {
-			if bin, counted := binOf(sample.Key(v)); counted && sample.IsFinite(v) {
+			if bin, counted := binOf(dtype.Key(v)); counted && dtype.IsFinite(v) {
 				counts[bin]++
 				total++
 			}

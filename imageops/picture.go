@@ -6,8 +6,8 @@ import (
 	"image"
 	"math"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Picture returns a second picture, to stand first in a branch:

@@ -1,6 +1,6 @@
 package imageops
 
-import "github.com/clkit-go/clkit/internal/stage"
+import "github.com/clkit-go/clkit/internal/chain/stage"
 
 // Paint returns the preset that gives a photo a painted look.
 func Paint() Stage { return preset(paintSpec) }

@@ -3,9 +3,9 @@ package imageops
 import (
 	_ "embed"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/rank"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/rank"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Median returns the middle sample of an odd square, of side at most 51, in

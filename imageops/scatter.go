@@ -4,8 +4,8 @@ import (
 	_ "embed"
 	"math"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Scatter returns the stage in which each pixel takes one from within ± radius,

@@ -4,8 +4,8 @@ import (
 	_ "embed"
 	"math"
 
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Sobel returns the gradient's magnitude √(gx² + gy²) in each colour channel,

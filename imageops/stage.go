@@ -1,6 +1,6 @@
 package imageops
 
-import "github.com/clkit-go/clkit/internal/stage"
+import "github.com/clkit-go/clkit/internal/chain/stage"
 
 // Stage is one step of a chain, with its parameters. It is an immutable value.
 // Constructors never fail: a parameter out of range is reported by

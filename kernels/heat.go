@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arrays"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 var heatSource = sourceOf("map_vectors.cl", "heat_border.cl", "heat.cl", "heat_gpu.cl", "heat_cpu.cl")
@@ -80,7 +80,7 @@ func heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], f h
 	if limit := T(arrays.HeatLimit(f.dimensions)); alpha < 0 || alpha > limit || math.IsNaN(float64(alpha)) {
 		return nil, fmt.Errorf("%w: alpha is %v, and in %d-D only 0 to %v is stable", cl.ErrArgument, alpha, f.dimensions, limit)
 	}
-	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.For(ctx, q.Device()), typeName[T](), raw.SizeOf[T]()
+	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.For(ctx, q.Device()), typeName[T](), dtype.SizeOf[T]()
 	if err := heatCheckFields(f.info, dst, src, f.border); err != nil {
 		return nil, err
 	}

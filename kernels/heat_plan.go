@@ -2,8 +2,8 @@ package kernels
 
 import (
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 // heatField plans the launches for one field. The .cl files explain each kernel

@@ -24,7 +24,7 @@ INLINE bool reaches_bin(edges first, int bin, element x) { return first[bin] <= 
 #define EDGES_PARAMETER global const element *restrict first
 #endif
 
-// See Binning in internal/arrays.
+// See Binning in internal/array/arrays.
 typedef struct {
     edges first;
     int count;

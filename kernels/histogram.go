@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/arrays"
+	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/arith"
 )
 
 var histogramSource = sourceOf("reduce_common.cl", "histogram.cl")

@@ -9,9 +9,9 @@ import (
 	"strconv"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/budget"
-	"github.com/clkit-go/clkit/internal/raw"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/opencl/budget"
 )
 
 // group is the shape of a work-group.
@@ -136,7 +136,7 @@ var bitsType = map[int]string{1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16
 
 // asBits returns another reference to b's memory, as elements of its bitsType.
 func asBits[T cl.Element](b *cl.Buffer[T]) (cl.Memory, error) {
-	switch raw.SizeOf[T]() {
+	switch dtype.SizeOf[T]() {
 	case 1:
 		return cl.Reinterpret[uint8](b)
 	case 2:

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 var mapSource = sourceOf("map_vectors.cl", "map.cl")
@@ -129,7 +129,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 		cl.WithFileName("expression"), cl.WithDefine("ELEMENT", typeName[T]()),
 		cl.WithDefine("EACH_SOURCE(X)", sourceList), cl.WithDefine("EACH_CONSTANT(X)", constantList),
 	}
-	settings, size := schedule.For(ctx, q.Device()), raw.SizeOf[T]()
+	settings, size := schedule.For(ctx, q.Device()), dtype.SizeOf[T]()
 	if settings.Kind(info.Kind == cl.CPU) == schedule.GPU {
 		return launch(ctx, q, source, c, group{max(settings.Int("map.group", 256), 1), 1}, func(g group, _ int) plan {
 			return plan{"map_packets", append(defines, define("PACKETS", 1)), arith.CeilDiv(n, 16/size*g.size()), args}

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arrays"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 var matmulSource = sourceOf("matmul.cl")
@@ -77,7 +77,7 @@ func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl
 
 	settings := schedule.For(ctx, q.Device())
 	p := &product[T]{
-		q: q, info: info, dst: dst, a: a, b: b, halves: raw.SizeOf[Input]() == 2, m: m, k: k, n: n,
+		q: q, info: info, dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2, m: m, k: k, n: n,
 		run: powerOfTwo(settings.Int("matmul.run", 256), 32, 1<<16), config: c, settings: settings,
 	}
 	if c.variant == Tuned {
@@ -150,7 +150,7 @@ func (p *product[T]) plain(ctx context.Context) (*cl.Event, error) {
 		return launch(ctx, p.q, matmulSource, p.config, group{16, 16}, func(g group, localMemory int) plan {
 			kernel, defines := "matmul_naive", p.defines(define("NAIVE", 1))
 			if p.config.variant == Local {
-				step := powerOfTwo(localMemory/((g.x+g.y)*raw.SizeOf[T]()), 1, 16)
+				step := powerOfTwo(localMemory/((g.x+g.y)*dtype.SizeOf[T]()), 1, 16)
 				kernel = "matmul_local"
 				defines = p.defines(define("LOCAL", 1), define("GROUP_X", g.x), define("GROUP_Y", g.y), define("STEP", step))
 			}

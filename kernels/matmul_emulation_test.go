@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 //go:embed testdata/matmul_emulation.cl
@@ -16,7 +16,7 @@ var matmulEmulation string
 // EmulateMatmul runs the kernel that NVIDIA's devices would, with its PTX emulated.
 func EmulateMatmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], a, b *cl.Buffer[Input], m, k, n int) error {
 	p := &product[T]{
-		q: q, info: q.Device().Info(), dst: dst, a: a, b: b, halves: raw.SizeOf[Input]() == 2,
+		q: q, info: q.Device().Info(), dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2,
 		m: m, k: k, n: n, run: 256, settings: schedule.From(ctx),
 	}
 	localMemory := min(int(p.info.LocalMemory)-8<<10, 48<<10) // the emulation needs some too

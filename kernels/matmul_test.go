@@ -13,10 +13,10 @@ import (
 	"github.com/x448/float16"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arrays"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -290,7 +290,7 @@ func TestMatmulMoreThan2To31Elements(t *testing.T) {
 	must(t, errors.Join(a.Write(ctx, q, aValues), b.Write(ctx, q, bValues)))
 	got := make([]float32, 20*n) // 20 rows reach back past element 2³¹
 	for _, f := range append([]form{{name: "no PTX", settings: "matmul.ptx=0"}}, matmulForms...) {
-		_, err := dst.Fill(q, raw.Poison[float32]())
+		_, err := dst.Fill(q, dtype.Poison[float32]())
 		must(t, err)
 		_, err = kernels.MatmulHalf(schedule.With(ctx, f.settings), q, dst, a, b, m, k, n, f.options...)
 		must(t, err)

@@ -7,10 +7,10 @@ import (
 	"strconv"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/localmem"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
 )
 
 var (
@@ -58,7 +58,7 @@ func (p *product[T]) packedDepth(step, termBytes, spare int) int {
 func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
 	const patchRows, patchCols, step = 6, 64, 4 // the widest patch that matmul_cpu.cl may choose
 	paddedM, paddedN := arith.CeilDiv(p.m, patchRows)*patchRows, arith.CeilDiv(p.n, patchCols)*patchCols
-	depth := p.packedDepth(step, max(paddedM, paddedN)*raw.SizeOf[T](), 0)
+	depth := p.packedDepth(step, max(paddedM, paddedN)*dtype.SizeOf[T](), 0)
 	a, err := p.scratch(ctx, paddedM*arith.CeilDiv(depth, step)*step)
 	if err != nil {
 		return nil, err
@@ -74,13 +74,13 @@ func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
 	side := func(n, most, unit int) int {
 		return arith.CeilDiv(arith.CeilDiv(n, arith.CeilDiv(n, min(max(most, unit), 1<<20))), unit) * unit
 	}
-	rows := side(p.m, p.settings.Int("matmul.block_rows", 768/raw.SizeOf[T]()), patchRows)
+	rows := side(p.m, p.settings.Int("matmul.block_rows", 768/dtype.SizeOf[T]()), patchRows)
 	cols := side(p.n, p.settings.Int("matmul.block_cols", 512), patchCols)
 	for cols > patchCols && arith.CeilDiv(p.m, rows)*arith.CeilDiv(p.n, cols) < 8*p.info.ComputeUnits {
 		cols = side(p.n, cols/2, patchCols)
 	}
 
-	defines := p.defines(define("REAL_SIZE", raw.SizeOf[T]()))
+	defines := p.defines(define("REAL_SIZE", dtype.SizeOf[T]()))
 	each := func(c config, kernel string, items int, args ...any) (*cl.Event, error) {
 		return launch(ctx, p.q, matmulBlocks, c, group{1, 1}, func(g group, _ int) plan {
 			return plan{kernel: kernel, defines: defines, groups: arith.CeilDiv(items, g.size()), args: args}
@@ -134,7 +134,7 @@ func (t matmulTiling) fits(localMemory int) bool { return t.localMemory() < loca
 // floatTiling returns the layout that the settings ask for, or the largest part of
 // it that fits the local memory.
 func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTiling {
-	t := matmulTiling{group: g, size: raw.SizeOf[T](), stages: 2, async: async}
+	t := matmulTiling{group: g, size: dtype.SizeOf[T](), stages: 2, async: async}
 	lanes := 16 / t.size
 	rows, cols := 2*lanes, 8
 	if async {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/arrays"
-	"github.com/clkit-go/clkit/internal/raw"
+	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 var reduceSource = sourceOf("reduce_common.cl", "reduce.cl")
@@ -155,7 +155,7 @@ func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
 		cl.WithDefine("ELEMENT", element), cl.WithDefine("TERM", term), cl.WithDefine("RESULT", result), cl.WithDefine("NEUTRAL", neutral),
 	}
 	if arrays.IsFloat[T]() {
-		defines = append(defines, cl.WithDefine("BITS", bitsType[raw.SizeOf[T]()]))
+		defines = append(defines, cl.WithDefine("BITS", bitsType[dtype.SizeOf[T]()]))
 	}
 	return defines
 }

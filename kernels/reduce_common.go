@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 // A reading is what the reductions, the scan and the histogram have in common:
@@ -27,7 +27,7 @@ type reading struct {
 // newReading checks the type and the options, and reads the settings
 // name.group and name.vectors.
 func newReading[T Number](ctx context.Context, q *cl.Queue, options []Option, name string, groupSize int) (reading, error) {
-	r := reading{q: q, info: q.Device().Info(), settings: schedule.For(ctx, q.Device()), group: group{1, 1}, size: raw.SizeOf[T]()}
+	r := reading{q: q, info: q.Device().Info(), settings: schedule.For(ctx, q.Device()), group: group{1, 1}, size: dtype.SizeOf[T]()}
 	err := checkType[T](r.info)
 	if err != nil {
 		return r, err

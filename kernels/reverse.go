@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 var reverseSource = sourceOf("map_vectors.cl", "reverse.cl")
@@ -67,7 +67,7 @@ func reverse[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 		return cl.Copy(q, dst, src)
 	}
 
-	r := reversal{length: length, body: n - n%length, split: n - n%chunk, n: n, size: raw.SizeOf[T](), settings: schedule.For(ctx, q.Device())}
+	r := reversal{length: length, body: n - n%length, split: n - n%chunk, n: n, size: dtype.SizeOf[T](), settings: schedule.For(ctx, q.Device())}
 	if r.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}

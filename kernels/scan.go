@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/arrays"
-	"github.com/clkit-go/clkit/internal/raw"
+	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 var (
@@ -71,7 +71,7 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 }
 
 func scanDefines[T Number]() []cl.BuildOption {
-	element := bitsType[raw.SizeOf[T]()] // only unsigned overflow is defined
+	element := bitsType[dtype.SizeOf[T]()] // only unsigned overflow is defined
 	if arrays.IsFloat[T]() {
 		element = typeName[T]()
 	}

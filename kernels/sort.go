@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arrays"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 // Sort sets dst to the elements of src in ascending order. The two are equally
@@ -87,7 +87,7 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 	if err != nil {
 		return nil, err
 	}
-	s := sorting{q: q, info: info, settings: schedule.For(ctx, q.Device()), group: c.group, n: keys.Len(), keySize: raw.SizeOf[K]()}
+	s := sorting{q: q, info: info, settings: schedule.For(ctx, q.Device()), group: c.group, n: keys.Len(), keySize: dtype.SizeOf[K]()}
 	defer s.close()
 	isFloat := arrays.IsFloat[K]()
 	s.defines = []cl.BuildOption{
@@ -95,7 +95,7 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 		defineFlag("FLOAT", isFloat), defineFlag("SIGNED", !isFloat && K(0)-1 < 0),
 	}
 	if values != nil {
-		s.valueSize = raw.SizeOf[V]()
+		s.valueSize = dtype.SizeOf[V]()
 		s.defines = append(s.defines, cl.WithDefine("VALUE", bitsType[s.valueSize]))
 	}
 	byTiles := s.settings.Kind(info.Kind == cl.CPU) == schedule.GPU

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/base/arith"
 )
 
 var sortCPUSource = sourceOf("sort.cl", "sort_cpu.cl")

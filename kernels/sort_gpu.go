@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
+	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/localmem"
 )
 

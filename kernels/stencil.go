@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 var stencilSource = sourceOf("map_vectors.cl", "heat_border.cl", "stencil.cl")
@@ -86,7 +86,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		})
 	default:
 		return launch(ctx, q, stencilSource, c, group{max(settings.Int("stencil.group", 128), 1), 1}, func(g group, localMemory int) plan {
-			if (4*g.size()+segment)*raw.SizeOf[T]() > localMemory {
+			if (4*g.size()+segment)*dtype.SizeOf[T]() > localMemory {
 				return naive(g, localMemory)
 			}
 			return planOf("stencil_tiles", "TILES", 4*g.size(), define("GROUP_SIZE", g.size()))

@@ -4,7 +4,7 @@ import (
 	"embed"
 	"fmt"
 
-	"github.com/clkit-go/clkit/internal/kerneltext"
+	"github.com/clkit-go/clkit/internal/compute/kerneltext"
 )
 
 //go:embed *.cl

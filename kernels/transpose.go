@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arith"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 var transposeSource = sourceOf("transpose.cl")
@@ -60,7 +60,7 @@ func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buff
 		return cl.Copy(q, dst, src) // a row and a column are stored alike
 	}
 
-	t := transposition{rows: rows, cols: cols, size: raw.SizeOf[T](), settings: schedule.For(ctx, q.Device())}
+	t := transposition{rows: rows, cols: cols, size: dtype.SizeOf[T](), settings: schedule.For(ctx, q.Device())}
 	if t.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/arrays"
+	"github.com/clkit-go/clkit/internal/array/arrays"
 )
 
 // Number is an element type that operations compute with.

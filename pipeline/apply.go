@@ -8,8 +8,8 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/host"
-	"github.com/clkit-go/clkit/internal/plan"
+	"github.com/clkit-go/clkit/internal/chain/host"
+	"github.com/clkit-go/clkit/internal/chain/plan"
 )
 
 // Apply returns the pipeline's result for img, which it does not change. It is

@@ -9,11 +9,11 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/budget"
-	"github.com/clkit-go/clkit/internal/pass"
-	"github.com/clkit-go/clkit/internal/plan"
-	"github.com/clkit-go/clkit/internal/schedule"
-	"github.com/clkit-go/clkit/internal/target"
+	"github.com/clkit-go/clkit/internal/chain/pass"
+	"github.com/clkit-go/clkit/internal/chain/plan"
+	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/opencl/budget"
 )
 
 // keptPlans bounds a runner's plans. Making one again takes about a

@@ -10,9 +10,9 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/sample"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 // trial is a chain on one format. Each costs a compile, and then runs at many sizes.
@@ -196,7 +196,7 @@ func TestNaNAndInfinities(t *testing.T) {
 	}
 	eachSchedule(t, cases, func(ctx context.Context, t *testing.T, c trial) {
 		c.check(schedule.With(ctx, smallTiles), t, cltest.Device(t), []image.Point{{150, 90}}, func(in *imageops.Image) {
-			samples := sample.Cast[float32](in.Pix)
+			samples := dtype.Cast[float32](in.Pix)
 			for i, v := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), -math.NaN(), math.NaN()} {
 				samples[(i*2741+17)%(150*90)*c.channels] = float32(v)
 			}

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/sample"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -199,7 +199,7 @@ func TestNaNInTheGoForm(t *testing.T) {
 		"threshold": "[1 0 1 1 1]",
 		"normalize": "[0 NaN 1 +Inf 0.5]",
 	} {
-		if got := fmt.Sprint(sample.Cast[float32](onHost(t, chainOf(t, chain), in).Pix)); got != want {
+		if got := fmt.Sprint(dtype.Cast[float32](onHost(t, chainOf(t, chain), in).Pix)); got != want {
 			t.Errorf("%s: got %s, want %s", chain, got, want)
 		}
 	}
@@ -253,7 +253,7 @@ func ramp(depth imageops.Depth) *imageops.Image {
 func TestEveryLevelLoadsAsTheNearestFloat(t *testing.T) {
 	eachForm(t, func(t *testing.T, apply form) {
 		for _, depth := range []imageops.Depth{u8, u16} {
-			for k, got := range sample.Cast[float32](apply(t, must(pipeline.New())(t).WithDepth(f32), ramp(depth)).Pix) {
+			for k, got := range dtype.Cast[float32](apply(t, must(pipeline.New())(t).WithDepth(f32), ramp(depth)).Pix) {
 				if want := float32(float64(k) / topLevel[depth]); got != want {
 					t.Fatalf("the %v level %d loads as %v, want %v", depth, k, got, want)
 				}
@@ -266,7 +266,7 @@ func TestThresholdKeepsTheLevelItNames(t *testing.T) {
 	eachForm(t, func(t *testing.T, apply form) {
 		for k := 1; k <= 65535; k += 217 {
 			in := must(imageops.FromSamples([]uint16{uint16(k - 1), uint16(k)}, 2, 1, 1))(t)
-			got := sample.Cast[uint16](apply(t, chainOf(t, fmt.Sprintf("threshold:at=%d/65535", k)), in).Pix)
+			got := dtype.Cast[uint16](apply(t, chainOf(t, fmt.Sprintf("threshold:at=%d/65535", k)), in).Pix)
 			if got[0] != 0 || got[1] != 65535 {
 				t.Fatalf("at %d/65535, the levels %d and %[1]d become %[3]v", k, k-1, got)
 			}

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/graph"
+	"github.com/clkit-go/clkit/internal/chain/graph"
 )
 
 // Geometry says how a pipeline scales and turns an image, so that a resolution

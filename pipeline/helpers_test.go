@@ -9,9 +9,9 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/sample"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -61,11 +61,11 @@ func draw(shape imageops.Shape, value func(x, y, c int) float64) *imageops.Image
 		v := float32(value(pixel%shape.Width, pixel/shape.Width, i%shape.Channels))
 		switch shape.Depth {
 		case u8:
-			img.Pix[i] = sample.Round8(v)
+			img.Pix[i] = dtype.Round8(v)
 		case u16:
-			sample.Cast[uint16](img.Pix)[i] = sample.Round16(v)
+			dtype.Cast[uint16](img.Pix)[i] = dtype.Round16(v)
 		default:
-			sample.Cast[float32](img.Pix)[i] = v
+			dtype.Cast[float32](img.Pix)[i] = v
 		}
 	}
 	return img
@@ -78,9 +78,9 @@ func stored(img *imageops.Image, x, y, c int) float64 {
 	case u8:
 		return float64(img.Pix[i])
 	case u16:
-		return float64(sample.Cast[uint16](img.Pix)[i])
+		return float64(dtype.Cast[uint16](img.Pix)[i])
 	default:
-		return float64(sample.Cast[float32](img.Pix)[i])
+		return float64(dtype.Cast[float32](img.Pix)[i])
 	}
 }
 

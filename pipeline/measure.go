@@ -8,10 +8,10 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/host"
-	"github.com/clkit-go/clkit/internal/levels"
-	"github.com/clkit-go/clkit/internal/plan"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/host"
+	"github.com/clkit-go/clkit/internal/chain/levels"
+	"github.com/clkit-go/clkit/internal/chain/plan"
 )
 
 // Measures reports whether the chain has a stage that takes its levels from the

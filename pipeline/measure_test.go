@@ -11,8 +11,8 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/pipeline"
 )
 

@@ -6,8 +6,8 @@ import (
 	"encoding/binary"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/parallel"
-	"github.com/clkit-go/clkit/internal/sample"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
 // period is a number of bytes that holds whole pixels of any format with alpha.
@@ -21,7 +21,7 @@ func isOpaque(ctx context.Context, img *imageops.Image) bool {
 	size := img.Depth.Size()
 	one := bytes.Repeat([]byte{0xff}, size)
 	if img.Depth == imageops.Float32 {
-		one = sample.Cast[byte]([]float32{1})
+		one = dtype.Cast[byte]([]float32{1})
 	}
 	var mask, want [period]byte
 	for end := img.Channels * size; end <= period; end += img.Channels * size {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/stage"
+	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Parse returns the pipeline that a chain such as "gauss:2,mul(median:5)"

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 // These are faults that other libraries have shipped.

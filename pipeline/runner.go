@@ -8,8 +8,8 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/graph"
-	"github.com/clkit-go/clkit/internal/plan"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/plan"
 )
 
 // Runner runs a pipeline on one device, or in Go. It is safe for many

@@ -4,7 +4,7 @@ import (
 	"image"
 	"testing"
 
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 // The device refuses whatever ignores its limits. That on a kernel's groups shows

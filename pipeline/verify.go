@@ -6,7 +6,7 @@ import (
 	"image"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/host"
+	"github.com/clkit-go/clkit/internal/chain/host"
 )
 
 // Verify checks that output is the pipeline's result for input, by running the

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/sample"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -140,7 +140,7 @@ func TestVerifyTellsNaNFromNumbers(t *testing.T) {
 		}
 		for x, wrong := range map[int]float64{0: 0.5, 10: math.NaN(), 11: 1e30, 20: math.NaN(), 21: math.Inf(1), 22: stored(out, 22, 0, 0) * 1.01} {
 			if !isMismatch(t, p.Verify(t.Context(), in, withSample(out, x, 0, 0, wrong))) {
-				t.Errorf("%s: %v passes for %v", chain, wrong, sample.Cast[float32](out.Pix)[x])
+				t.Errorf("%s: %v passes for %v", chain, wrong, dtype.Cast[float32](out.Pix)[x])
 			}
 		}
 	}

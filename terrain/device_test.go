@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/cltest"
-	"github.com/clkit-go/clkit/internal/raw"
-	"github.com/clkit-go/clkit/internal/schedule"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 func must(t testing.TB, err error) {
@@ -30,7 +30,7 @@ func onHost(t testing.TB, land *Terrain) grid {
 	t.Helper()
 	g := grid{land.window, make([]float32, land.window.points())}
 	for i := range g.heights {
-		g.heights[i] = raw.Poison[float32]()
+		g.heights[i] = dtype.Poison[float32]()
 	}
 	must(t, land.GenerateOnHost(t.Context(), g.heights))
 	return g

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/parallel"
+	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
 // GenerateOnHost computes the map in plain Go, on all cores. The point in column x and

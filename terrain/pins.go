@@ -5,7 +5,7 @@ import (
 	"image"
 	"math"
 
-	"github.com/clkit-go/clkit/internal/parallel"
+	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
 const (

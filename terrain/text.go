@@ -3,7 +3,7 @@ package terrain
 import (
 	"embed"
 
-	"github.com/clkit-go/clkit/internal/kerneltext"
+	"github.com/clkit-go/clkit/internal/compute/kerneltext"
 )
 
 //go:embed *.cl

@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/clkit-go/clkit/internal/cli"
+	"github.com/clkit-go/clkit/internal/app/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/clkit-go/clkit/internal/cltest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/pipeline"
 )
 

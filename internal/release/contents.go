@@ -10,7 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/cli"
+	"github.com/clkit-go/clkit/internal/app/cli"
 )
 
 const noticesName = "THIRD-PARTY-LICENSES"

@@ -1,0 +1,180 @@
+// Package bench checks and times clkit's side of each comparison. The script in
+// the top-level folder bench runs the peers' side on the same data.
+package bench
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+)
+
+// Config says where and how large the cases run.
+type Config struct {
+	Device        *cl.Device          // nil for the host
+	Width, Height int                 // of images; 0 picks a size that suits the device
+	Dim           int                 // the side of matrices, which the other arrays follow; 0 likewise
+	Tunes         []schedule.Settings // each case runs once with each
+	Data          string              // a folder of raw inputs; "" makes them
+	Results       string              // a folder for raw outputs; "" keeps none
+	Verify        bool                // check whole outputs against the Go form
+
+	saved map[string]bool // the files written in Results, in lower case
+}
+
+// A Result is the time of one case under one set of settings, or why there is none.
+type Result struct {
+	Name    string  `json:"name"`
+	Tune    string  `json:"tune,omitempty"`
+	Shape   string  `json:"shape,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
+	Rate    float64 `json:"rate,omitempty"`
+	Unit    string  `json:"unit,omitempty"` // of Rate
+	Passes  int     `json:"passes,omitempty"`
+	// Bytes is the least that the case must read and write: its inputs and its output, once.
+	Bytes float64 `json:"bytes,omitempty"`
+	// Baseline names what the case is measured against, if that is timed here too.
+	Baseline        string  `json:"baseline,omitempty"`
+	BaselineSeconds float64 `json:"baseline_seconds,omitempty"`
+	// Memory is the device memory that the case took, as a multiple of its output.
+	Memory float64 `json:"memory_ratio,omitempty"`
+	// Fingerprint lets a peer see that it has made the same arrays.
+	Fingerprint uint32 `json:"-"`
+	File        string `json:"file,omitempty"` // holds the raw output
+	Error       string `json:"error,omitempty"`
+}
+
+// String returns the result on one line, without its name.
+func (r Result) String() string {
+	line := fmt.Sprintf("%11s", Milliseconds(r.Seconds))
+	if r.Unit != "" {
+		line += fmt.Sprintf(" %8.1f %s", r.Rate, r.Unit)
+	}
+	if r.Passes == 1 {
+		line += "  1 pass"
+	} else if r.Passes > 1 {
+		line += fmt.Sprintf("  %d passes", r.Passes)
+	}
+	if r.Baseline != "" {
+		line += fmt.Sprintf("  %.3f × %s (%s)", r.BaselineSeconds/r.Seconds, r.Baseline, Milliseconds(r.BaselineSeconds))
+	}
+	if r.Memory > 0 {
+		line += fmt.Sprintf("  %.3f × the output in memory", r.Memory)
+	}
+	if r.Error != "" {
+		line = "FAILED: " + r.Error
+	}
+	if r.Tune != "" {
+		line += "  [" + r.Tune + "]"
+	}
+	return line
+}
+
+// Run reports each result as soon as it has it. A case that fails has the
+// reason in its result, and the others go on: Run's own error is the context's.
+func Run(ctx context.Context, config Config, cases []Case, report func(Result)) error {
+	config.fillDefaults()
+	config.compileAhead(ctx, cases)
+
+	var cold []Case
+	for _, c := range cases {
+		var b benchmark
+		var err error
+		switch c.Kind {
+		case Compile:
+			cold = append(cold, c)
+			continue
+		case Array:
+			runtime.GC() // the last case's gigabytes are quicker to use again than new ones
+			b, err = newArrayBenchmark(ctx, config, c)
+		case Terrain:
+			runtime.GC()
+			b, err = newTerrainBenchmark(ctx, config, c)
+		case Frames:
+			runtime.GC()
+			b, err = newFramesBenchmark(ctx, config, c)
+		default:
+			b, err = newChainBenchmark(ctx, config, c)
+		}
+		for _, tune := range config.Tunes {
+			result, failure := Result{Name: c.Name, Tune: string(tune)}, err
+			if failure == nil {
+				failure = b.run(schedule.With(ctx, tune), &result)
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if failure != nil {
+				result = Result{Name: c.Name, Tune: string(tune), Error: failure.Error()}
+			}
+			report(result)
+		}
+		if err == nil {
+			if err := b.Close(); err != nil {
+				report(Result{Name: c.Name, Error: err.Error()})
+			}
+		}
+	}
+	config.runCold(ctx, cold, report)
+	return ctx.Err()
+}
+
+// A benchmark is a case with its data in place.
+type benchmark interface {
+	// run checks and then times the case under the context's settings.
+	run(ctx context.Context, result *Result) error
+	Close() error
+}
+
+func (c *Config) fillDefaults() {
+	c.saved = map[string]bool{}
+	side, dim := 1024, 2048
+	if c.Device != nil {
+		info := c.Device.Info()
+		side, dim = 2048, 4096
+		if info.Kind != cl.CPU {
+			side, dim = 8192, 16384
+		}
+		// A matrix, like an image of four floats a pixel, must fit several times.
+		for dim > 64 && int64(dim+27)*int64(dim)*4 > min(info.MaxBuffer, info.GlobalMemory/6) {
+			side, dim = side/2, dim/2
+		}
+	}
+	c.Width, c.Height, c.Dim = cmp.Or(c.Width, side), cmp.Or(c.Height, side), cmp.Or(c.Dim, dim)
+	if len(c.Tunes) == 0 {
+		c.Tunes = []schedule.Settings{""}
+	}
+}
+
+func (c *Config) queue() *cl.Queue {
+	if c.Device == nil {
+		return nil
+	}
+	return c.Device.Queue()
+}
+
+func (c *Config) onCPU() bool { return c.Device == nil || c.Device.Info().Kind == cl.CPU }
+
+// compileAhead fills the caches on all cores, so that the chains do not wait for
+// the compiler one after another.
+func (c *Config) compileAhead(ctx context.Context, cases []Case) {
+	if c.Device == nil {
+		return
+	}
+	var builds errgroup.Group
+	builds.SetLimit(runtime.GOMAXPROCS(0))
+	for _, one := range cases {
+		if one.Kind != Chain && one.Kind != Fusion || one.onHost {
+			continue
+		}
+		for _, tune := range c.Tunes {
+			builds.Go(func() error { return c.prepareChain(schedule.With(ctx, tune), one) })
+		}
+	}
+	_ = builds.Wait() // a case that does not build meets the error again when it runs
+}

@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/testing/record"
+	"github.com/clkit-go/clkit/internal/testing/testenv"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// standIn matches a word that stands for others: OUT, FILE.cl, [NAME...] or …
+var standIn = regexp.MustCompile(`^[A-Z]+(\.\.\.|\.\w+)?$|^\[|…`)
+
+// scriptLines returns the lines that call clkit in the manual's blocks of commands.
+func scriptLines(t *testing.T) (lines []record.Line) {
+	for _, page := range record.Pages(t) {
+		for _, block := range page.Blocks {
+			if slices.Contains([]string{"", "sh", "console", "c"}, block.Language) {
+				lines = append(lines, block.Lines()...)
+			}
+		}
+	}
+	return lines
+}
+
+func TestTheManualsCommandsParse(t *testing.T) {
+	lines := scriptLines(t)
+	for _, page := range record.Pages(t) {
+		for _, span := range page.Spans() {
+			lines = append(lines, span.Lines()...)
+		}
+	}
+	for _, command := range commands(new(console)) {
+		_, examples, _ := strings.Cut(command.Description, "Examples:\n")
+		lines = append(lines, record.Piece{Path: "the help of " + command.Name, Line: 1, Text: examples}.Lines()...)
+	}
+	for _, line := range lines {
+		for _, call := range line.Calls {
+			if err := parseOnly(t.Context(), call.Args); err != nil {
+				t.Errorf("%s: %s: %v", line.Place(), line.Text, err)
+			}
+		}
+	}
+	t.Logf("parsed %d lines", len(lines))
+
+	for _, wrong := range []string{"flip a b", "sort IN OUT --fast", "heat --steps many", "filter a b --chain gauss,sobol"} {
+		if parseOnly(t.Context(), strings.Fields(wrong)) == nil {
+			t.Errorf("%q passes", wrong)
+		}
+	}
+}
+
+// parseOnly takes a call as far as its command, and reads its chains. Of a call
+// with placeholders, or that ends in a flag's name, it checks the names alone.
+func parseOnly(ctx context.Context, args []string) error {
+	app := newApp(&console{stdout: io.Discard, stderr: io.Discard})
+	partial := slices.ContainsFunc(args, standIn.MatchString)
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if strings.HasPrefix(arg, "[") {
+			args[i] = strings.Trim(arg, "[]")
+		}
+	}
+	if len(args) == 0 || standIn.MatchString(args[0]) || args[0] == "help" && partial {
+		return nil
+	}
+	if valueFlags(app)[strings.TrimLeft(args[len(args)-1], "-")] && isFlag(args[len(args)-1]) {
+		args, partial = append(args, "VALUE"), true
+	}
+	args, err := arrange(app, args)
+	if err != nil || partial {
+		return err
+	}
+	for _, command := range app.Commands {
+		command.Action = func(*cli.Context) error { return nil }
+	}
+	err = app.RunContext(ctx, append([]string{app.Name}, args...))
+	for _, arg := range args {
+		if chain, ok := strings.CutPrefix(arg, "--chain="); ok {
+			_, mistake := pipeline.Parse(chain,
+				pipeline.WithImageReader(func(string) (image.Image, error) { return image.NewGray(image.Rect(0, 0, 1, 1)), nil }),
+				pipeline.WithFileReader(func(string) ([]byte, error) { return []byte("1"), nil }))
+			err = errors.Join(err, mistake)
+		}
+	}
+	return err
+}
+
+// runnable reports whether a line is whole, stays in its folder and needs no device.
+// TestRunManual runs the transcripts of "clkit run"; measuring takes minutes.
+func runnable(line record.Line) bool {
+	elsewhere := regexp.MustCompile(`^[/~]|\.\.|\$|^--device`)
+	return line.Alone && !slices.ContainsFunc(line.Calls, func(call record.Call) bool {
+		words := append([]string{call.Input, call.Output}, call.Args...)
+		return slices.ContainsFunc(words, standIn.MatchString) || slices.ContainsFunc(words, elsewhere.MatchString) ||
+			len(call.Args) == 0 || slices.Contains([]string{"run", "lab", "bench", "tune", "doctor"}, call.Args[0])
+	})
+}
+
+func TestTheManualsCommandsRun(t *testing.T) {
+	inputs := drawManualInputs(t)
+	lines := slices.DeleteFunc(scriptLines(t), func(line record.Line) bool { return !runnable(line) })
+	if len(lines) < 20 {
+		t.Errorf("found only %d lines to run", len(lines))
+	}
+	folders := map[string]string{} // a line may read what an earlier one of its page wrote
+	for _, line := range lines {
+		if folders[line.Path] == "" {
+			folders[line.Path] = t.TempDir()
+			if err := os.CopyFS(folders[line.Path], os.DirFS(inputs)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := runLine(t.Context(), folders[line.Path], line); err != nil {
+			t.Errorf("%s: %s: %v", line.Place(), line.Text, err)
+		}
+	}
+	t.Logf("ran %d lines", len(lines))
+}
+
+func runLine(ctx context.Context, folder string, line record.Line) (err error) {
+	var piped []byte
+	for _, call := range line.Calls {
+		if piped, err = runOnHost(ctx, folder, call, piped); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runOnHost(ctx context.Context, folder string, call record.Call, stdin []byte) (stdout []byte, err error) {
+	if call.Input != "" {
+		if stdin, err = os.ReadFile(filepath.Join(folder, call.Input)); err != nil {
+			return nil, err
+		}
+	}
+	var stderr strings.Builder
+	command := exec.CommandContext(ctx, "clkit", call.Args...)
+	command.Dir, command.Stdin, command.Stderr = folder, bytes.NewReader(stdin), &stderr
+	command.Env = append(os.Environ(), "CLKIT_DEVICE=host", "CLKIT_CACHE_DIR="+filepath.Join(folder, "cache"))
+	if stdout, err = command.Output(); err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, &stderr)
+	}
+	if call.Output != "" && len(stdout) == 0 {
+		return nil, fmt.Errorf("nothing went to %s", call.Output)
+	}
+	return stdout, nil
+}
+
+// drawManualInputs returns a folder with the files that the manual's commands read.
+func drawManualInputs(t *testing.T) string {
+	folder := t.TempDir()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	check(os.CopyFS(filepath.Join(folder, "testdata"), os.DirFS(testenv.Path("testdata"))))
+	check(os.WriteFile(filepath.Join(folder, "weights.txt"), []byte("0 1 0\n1 -4 1\n0 1 0\n"), 0o666))
+	for _, name := range strings.Fields("docs photos scans day1") {
+		check(os.Mkdir(filepath.Join(folder, name), 0o777))
+	}
+
+	img := codectest.Noise(imageops.Shape{Width: 64, Height: 8, Channels: 3, Depth: imageops.Uint8})
+	for _, name := range strings.Fields("in.png in.jpg photo.jpg extra.tif photos/a.jpg photos/b.png scans/a.tif day1/a.tif") {
+		check(imageio.Save(t.Context(), filepath.Join(folder, name), img))
+	}
+	var stack bytes.Buffer
+	pages, err := imageio.NewStackWriter(&stack, []imageops.Shape{img.Shape, img.Shape})
+	check(err)
+	check(errors.Join(pages.Add(t.Context(), img), pages.Add(t.Context(), img), pages.Close()))
+	for _, name := range strings.Fields("stack.tif cells.tif") {
+		check(os.WriteFile(filepath.Join(folder, name), stack.Bytes(), 0o666))
+	}
+	return folder
+}

@@ -1,0 +1,59 @@
+package stack
+
+import (
+	"fmt"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// To a pipeline, the second of two channels and the fourth of four are alpha. Where
+// they are dyes like the rest, each channel goes through it as a grey picture.
+
+// Apart reports whether a page's channels are filtered one at a time.
+func Apart(page *imageio.Reader) bool { return page.Shape().HasAlpha() && page.Metadata().NoAlpha }
+
+// Filtered returns the shape of the pictures that a pipeline is given for a page.
+func Filtered(page *imageio.Reader) imageops.Shape {
+	if Apart(page) {
+		return grey(page.Shape())
+	}
+	return page.Shape()
+}
+
+func grey(shape imageops.Shape) imageops.Shape {
+	shape.Channels = 1
+	return shape
+}
+
+// changeApart is [changeBy] for a page whose channels are filtered one at a time.
+func changeApart(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, error) {
+	change, err := changeBy(p, grey(in))
+	if err == nil && change.To.Channels != 1 {
+		err = fmt.Errorf("%w: the file's %d channels are filtered as grey pictures, and the chain makes colour of one", imageops.ErrShape, in.Channels)
+	}
+	change.From.Channels, change.To.Channels = in.Channels, in.Channels
+	return change, err
+}
+
+// allChannels stands for a channel's number where a page is filtered whole.
+const allChannels = -1
+
+// part returns the page, or one of its channels in memory that the next call reuses.
+func (s *slot) part(channel int) *imageops.Image {
+	if channel == allChannels {
+		return &s.in
+	}
+	reshape(&s.greyIn, grey(s.in.Shape))
+	copyChannel(&s.greyIn, 0, &s.in, channel)
+	return &s.greyIn
+}
+
+func copyChannel(dst *imageops.Image, to int, src *imageops.Image, from int) {
+	size := src.Depth.Size()
+	for pixel := range src.Width * src.Height {
+		copy(dst.Pix[(pixel*dst.Channels+to)*size:][:size], src.Pix[(pixel*src.Channels+from)*size:])
+	}
+}

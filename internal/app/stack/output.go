@@ -1,0 +1,78 @@
+package stack
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
+)
+
+// An output writes a plan's pages, each with its metadata.
+type output struct {
+	*plan
+	w     *bufio.Writer        // spares small pages a system call each
+	stack *imageio.StackWriter // nil for a single picture
+	warn  func(string)
+	pages int // written so far
+}
+
+func newOutput(w io.Writer, p *plan) (_ *output, err error) {
+	o := &output{plan: p, w: bufio.NewWriterSize(w, 1<<16), warn: once(p.Warn)}
+	if len(p.outputs) > 1 {
+		o.stack, err = imageio.NewStackWriter(o.w, p.outputs, p.Options...)
+	}
+	return o, err
+}
+
+// add writes the next page. source is the first of the pages that it was made of.
+func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.Reader) error {
+	defer trace.Span(ctx, "write")()
+	options := []imageio.WriteOption{imageio.WithWarnings(o.warn)}
+	metadata := imageio.Metadata{NoAlpha: Apart(source)} // even a stripped file must say what its samples are
+	if !o.Strip {
+		metadata = o.metadata(source.Metadata())
+	}
+	options = append(options, imageio.WithMetadata(metadata))
+	if o.pages++; o.stack == nil {
+		return imageio.Encode(ctx, o.w, img, o.Format, slices.Concat(o.Options, options)...)
+	}
+	return o.stack.Add(ctx, img, options...)
+}
+
+// metadata corrects what the source of the next page says.
+func (o *output) metadata(m imageio.Metadata) imageio.Metadata {
+	if o.pages == 0 {
+		m.Description = o.description
+	}
+	// The file's description may name the unit of any page's resolution.
+	change := *o.changes[o.groups[o.pages][0]]
+	m = carryResolution(m, o.description, change, o.warn)
+	switch pages := o.In.Pages(); {
+	case o.Format != imageio.TIFF:
+		m = withoutDescription(m, o.description, o.Format, o.warn)
+	case o.pages == 0:
+		m.Description = describe.Alter(m.Description, pages, func(page int) describe.Change { return *o.changes[page] }, o.warn)
+		if o.Project != None {
+			m.Description = describe.Project(m.Description, pages, o.warn)
+		}
+	case o.Project != None || describe.OfWholeFile(m.Description):
+		m.Description = ""
+	default:
+		m.Description = describe.Alter(m.Description, 1, func(int) describe.Change { return change }, o.warn)
+	}
+	return m
+}
+
+func (o *output) close() error {
+	if o.stack != nil {
+		if err := o.stack.Close(); err != nil {
+			return err
+		}
+	}
+	return o.w.Flush()
+}

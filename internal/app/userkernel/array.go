@@ -1,0 +1,154 @@
+package userkernel
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/hostmem"
+)
+
+// An array is numbers of a type that is known only at run time.
+type array struct {
+	scalar scalar
+	shape  []int // the last index varies fastest
+	data   []byte
+	origin origin
+}
+
+// origin is the kind of file that an array was read from, if any.
+type origin int
+
+const (
+	fromNPY origin = iota + 1
+	fromText
+	fromPicture
+)
+
+// newArray returns zeros.
+func newArray(s scalar, shape ...int) (array, error) {
+	bytes := float64(s.size())
+	for _, side := range shape {
+		bytes *= float64(side)
+	}
+	// Both processes hold a copy, and so may the driver.
+	if err := hostmem.Check(3 * bytes); err != nil {
+		return array{}, fmt.Errorf("%s %s: %w", joinInts(shape, " × "), s, err)
+	}
+	return array{scalar: s, shape: shape, data: make([]byte, int(bytes))}, nil
+}
+
+func (a array) len() int { return len(a.data) / a.scalar.size() }
+
+func (a array) at(i int) number { return a.scalar.load(a.data, i) }
+
+func (a array) set(i int, n number) (fits bool) { return a.scalar.store(a.data, i, n) }
+
+func (a array) String() string { return joinInts(a.shape, " × ") + " " + string(a.scalar) }
+
+func (a array) lastSide() int { return a.shape[len(a.shape)-1] }
+
+// index writes the place of element i, as in "[2][5]".
+func (a array) index(i int) string {
+	text := ""
+	for side := len(a.shape) - 1; side >= 0; side-- {
+		text = fmt.Sprintf("[%d]%s", i%a.shape[side], text)
+		i /= a.shape[side]
+	}
+	return text
+}
+
+// white is the value of a full sample, where the array holds a picture.
+func (a array) white() float64 {
+	switch {
+	case a.scalar.isFloat():
+		return 1
+	case a.scalar == ushortType:
+		return 65535
+	}
+	return 255
+}
+
+// as converts the array, and reports whether any element was rounded. The levels
+// of a picture become 0…1 in a floating-point type.
+func (a array) as(s scalar) (converted array, rounded bool, err error) {
+	if s == a.scalar {
+		return a, false, nil
+	}
+	if converted, err = newArray(s, a.shape...); err != nil {
+		return array{}, false, err
+	}
+	converted.origin = a.origin
+	scales := a.origin == fromPicture && s.isFloat()
+	for i := range a.len() {
+		n := a.at(i)
+		if scales {
+			n = fromFloat(n.float / a.white())
+		}
+		if !converted.set(i, n) {
+			return array{}, false, fmt.Errorf("element %s is %s, which does not fit %s", a.index(i), a.scalar.format(n), s)
+		}
+		rounded = rounded || s.isFloat() && converted.at(i).distance(n) != 0
+	}
+	return converted, rounded, nil
+}
+
+// fourLanes gives the channel that fills each of four lanes, by the number of
+// channels: grey, grey and alpha, RGB and RGBA. -1 is none.
+var fourLanes = [5][4]int{1: {0, 0, 0, -1}, 2: {0, 0, 0, 1}, 3: {0, 1, 2, -1}, 4: {0, 1, 2, 3}}
+
+// spread widens groups of channels to four lanes. A missing alpha is opaque.
+func (a array) spread(channels int) (array, error) {
+	wide, err := newArray(a.scalar, a.len()/channels, 4)
+	if err != nil {
+		return array{}, err
+	}
+	size, opaque := a.scalar.size(), fromFloat(a.white())
+	for i := range wide.len() {
+		if channel := fourLanes[channels][i%4]; channel < 0 {
+			wide.set(i, opaque)
+		} else {
+			copy(wide.data[i*size:][:size], a.data[(i/4*channels+channel)*size:])
+		}
+	}
+	return wide, nil
+}
+
+// asRGBA spreads an array that has a picture's shape.
+func (a array) asRGBA() (array, error) {
+	wide, err := a.spread(a.channels())
+	wide.shape = []int{a.shape[0], a.shape[1], 4}
+	return wide, err
+}
+
+// firstNaN returns the index of an element that is not a number, or -1.
+func (a array) firstNaN() int {
+	for i := 0; a.scalar.isFloat() && i < a.len(); i++ {
+		if math.IsNaN(a.at(i).float) {
+			return i
+		}
+	}
+	return -1
+}
+
+// gather undoes spread.
+func gather(wide []byte, size, channels int) []byte {
+	narrow := make([]byte, 0, len(wide)/4*channels)
+	for at := 0; at < len(wide); at += 4 * size {
+		if channels == 2 {
+			narrow = append(append(narrow, wide[at:][:size]...), wide[at+3*size:][:size]...)
+		} else {
+			narrow = append(narrow, wide[at:][:channels*size]...)
+		}
+	}
+	return narrow
+}
+
+func joinInts(values []int, separator string) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = strconv.Itoa(v)
+	}
+	return strings.Join(texts, separator)
+}

@@ -1,0 +1,163 @@
+package userkernel
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
+)
+
+const describeBuffer = "an array or image file, random:N, zeros:N, ones:N, range:N, or numbers with commas between"
+
+// A buffer is what a pointer or an image starts with, as the user knows it.
+type buffer struct {
+	array
+	channels int // unless 0, each group of this many numbers takes four on the device
+}
+
+// onDevice returns the bytes that the kernel gets.
+func (b buffer) onDevice() ([]byte, error) {
+	if b.channels == 0 {
+		return b.data, nil
+	}
+	wide, err := b.spread(b.channels)
+	return wide.data, err
+}
+
+// result returns the bytes that the kernel left, in the buffer's shape.
+func (b buffer) result(data []byte) array {
+	if b.channels != 0 {
+		data = gather(data, b.scalar.size(), b.channels)
+	}
+	return array{scalar: b.scalar, shape: b.shape, data: data}
+}
+
+// fileError is the fault of a file, not of the call that names it.
+type fileError struct{ error }
+
+func (e fileError) Unwrap() error { return e.error }
+
+// isNoFaultOfCall tells a bad file, or a lack of memory, from a value that does not suit.
+func isNoFaultOfCall(err error) bool {
+	return errors.As(err, new(fileError)) || errors.Is(err, hostmem.ErrTooLittle)
+}
+
+// parseBuffer makes the memory for a pointer or an image.
+func (c *call) parseBuffer(ctx context.Context, param int, text string) (b buffer, err error) {
+	p, e := c.Kernel.Params[param], c.Elements[param]
+	isImage := p.Space == cl.ImageSpace
+	if isImage {
+		e = builtins["float4"]
+	}
+	word, size, _ := strings.Cut(text, ":")
+	if _, isGenerated := generators[word]; isGenerated {
+		b.array, err = generate(word, size, e, c.global, p.Name, c.job.Seed)
+	} else if b.array, err = c.readArray(ctx, text, e.Scalar, false); err == nil {
+		if isImage && b.origin == fromPicture {
+			e.Scalar = b.scalar // the device scales its levels
+		}
+		b.array, err = c.convert(b.array, e, text, p.Name)
+	}
+	if err != nil {
+		return b, err
+	}
+	if isImage {
+		return b.asImage(p)
+	}
+	return c.asPointer(b, e, text)
+}
+
+// readArray reads a file, or a list of numbers as the wanted type.
+func (c *call) readArray(ctx context.Context, text string, wanted scalar, takesOne bool) (array, error) {
+	list, isList, err := parseList(text, wanted)
+	if isList && (takesOne || list.len() > 1) {
+		return list, err
+	}
+	if _, missing := os.Stat(text); missing != nil && text != StandardStream && (isList || filepath.Ext(text) == "") {
+		return array{}, errors.New("it takes " + describeBuffer)
+	}
+	defer trace.Span(ctx, "read "+text)()
+	a, err := c.job.readFile(ctx, text, wanted)
+	if err != nil {
+		return array{}, fileError{err}
+	}
+	return a, nil
+}
+
+// convert gives a file's numbers the parameter's type, and warns if that rounds them.
+func (c *call) convert(a array, e element, path, name string) (array, error) {
+	if e.Opaque && a.origin != fromText {
+		if a.scalar != ucharType {
+			c.job.Warn(fmt.Sprintf("%s: its %s elements are passed to %s as raw bytes", path, a.scalar, name))
+			a.shape = []int{len(a.data)}
+		}
+		return array{scalar: ucharType, shape: a.shape, data: a.data}, nil
+	}
+	converted, rounded, err := a.as(e.Scalar)
+	// Decimals and levels have no exact form in binary either way.
+	if rounded && (a.origin == fromNPY || a.origin == fromPicture && a.scalar.isFloat()) {
+		c.job.Warn(fmt.Sprintf("%s holds %s, and is rounded to %s for %s", path, a.scalar, e.Scalar, name))
+	}
+	return converted, err
+}
+
+func (b buffer) asImage(p cl.Param) (buffer, error) {
+	switch b.channels = b.array.channels(); {
+	case p.Type != "image2d_t":
+		return b, fmt.Errorf("%s is not supported: only image2d_t is", p.Type)
+	case b.channels == 0, b.origin == 0 && len(b.shape) == 2: // the second is a generated row of pixels
+		return b, errors.New("an image is height × width with up to 4 channels: give such a file, or a size as in zeros:640x480")
+	}
+	return b, nil
+}
+
+// asPointer settles how an array's numbers fall into a pointer's elements.
+func (c *call) asPointer(b buffer, e element, text string) (buffer, error) {
+	if b.origin == fromPicture {
+		// Grey may also be meant as four pixels to a vector; the global size tells.
+		channels, itemAPixel := b.array.channels(), b.shape[0]*b.shape[1] <= c.global.items()
+		if e.Lanes == 4 && (channels > 1 || itemAPixel) || e.Lanes == 3 && e.Stored == 4 && channels == 1 {
+			b.channels = channels
+			return b, nil
+		}
+		if e.Lanes == 1 && channels > 1 && b.shape[0]*b.shape[1] == c.global.items() {
+			c.job.Warn(fmt.Sprintf("%s has %d channels, which follow each other in the buffer: sample c of a pixel is at (y*%d + x)*%[2]d + c", text, channels, b.shape[1]))
+		}
+	}
+	if e.Stored > e.Lanes && b.lastSide() != e.Stored { // unless the file has the unused lane too
+		b.channels = e.Lanes
+	}
+	if b.len()%cmp.Or(b.channels, e.Stored) != 0 {
+		return b, fmt.Errorf("its %d numbers do not make whole elements of %d", b.len(), e.Lanes)
+	}
+	return b, nil
+}
+
+// parseExpected reads what a buffer should hold, and says how close it must come.
+func (c *call) parseExpected(ctx context.Context, b buffer, text string) (want array, tolerance Tolerance, err error) {
+	if want, err = c.readArray(ctx, text, b.scalar, true); err != nil {
+		return want, tolerance, err
+	}
+	tolerance = usualTolerance(b.scalar)
+	switch {
+	case !b.scalar.isFloat():
+	case want.origin == fromPicture && !want.scalar.isFloat():
+		tolerance.absolute = 0.5 / want.white() // the picture is rounded to levels
+		want, _, err = want.as(doubleType)
+	case want.origin == fromText: // whose digits stand for the nearest value of the type
+		if nearest, _, unfit := want.as(b.scalar); unfit == nil {
+			want = nearest
+		}
+	}
+	if c.job.Tolerance != nil {
+		tolerance = *c.job.Tolerance
+	}
+	return want, tolerance, err
+}

@@ -1,0 +1,105 @@
+package arrays
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/clkit-go/clkit/internal/base/parallel"
+)
+
+// Stencil sets dst[i] to the sum of weights[k] × src[i+k-radius], where there
+// are 2 × radius + 1 weights. It sums in float64. dst does not overlap src.
+func Stencil[T Float](ctx context.Context, dst, src, weights []T, border Border) error {
+	return parallel.For(ctx, len(src), 1<<18/len(weights), func(from, to int) {
+		spare := make([]T, len(weights))
+		for i := from; i < to; i++ {
+			window := stencilWindow(spare, src, i, border)
+			if window == nil {
+				dst[i] = src[i]
+				continue
+			}
+			sum := 0.0
+			for k, v := range window {
+				sum += float64(weights[k]) * float64(v)
+			}
+			dst[i] = T(sum)
+		}
+	})
+}
+
+// stencilWindow returns the len(spare) elements around src[i], in spare if they
+// cross an end. It returns nil if the border keeps src[i] as it is.
+func stencilWindow[T Float](spare, src []T, i int, border Border) []T {
+	first := i - len(spare)/2
+	if first >= 0 && first+len(spare) <= len(src) {
+		return src[first : first+len(spare)]
+	}
+	if border == Fixed {
+		return nil
+	}
+	for k := range spare {
+		spare[k] = bordered(src, first+k, border)
+	}
+	return spare
+}
+
+// bordered returns values[i], for any i. The border is not Fixed.
+func bordered[T Float](values []T, i int, border Border) T {
+	switch n := len(values); {
+	case i >= 0 && i < n:
+		return values[i]
+	case border == Zero:
+		return 0
+	case border == Wrap:
+		return values[(i%n+n)%n]
+	default:
+		return values[min(max(i, 0), n-1)]
+	}
+}
+
+// CheckStencil returns an error if an element of got is further from the true
+// sum than 1e-5 of the sum of its terms' magnitudes, or 1e-12 for float64.
+func CheckStencil[T Float](ctx context.Context, got, src, weights []T, border Border) error {
+	want := make([]T, len(src))
+	if err := Stencil(ctx, want, src, weights, border); err != nil {
+		return err
+	}
+	spare := make([]T, len(weights))
+	return checkField(ctx, got, want, func(i int) (scale float64) {
+		for k, v := range stencilWindow(spare, src, i, border) {
+			scale += math.Abs(float64(weights[k]) * float64(v))
+		}
+		return scale
+	})
+}
+
+// checkField compares got with want, relative to each element's scale. What is
+// not finite must match exactly, but any NaN is as good as another.
+func checkField[T Float](ctx context.Context, got, want []T, scale func(i int) float64) error {
+	if len(got) != len(want) {
+		return Equal(got, want)
+	}
+	// A device may flush numbers under the smallest normal one to zero.
+	tolerance, smallest := 1e-5, 0x1p-126
+	if TypeName[T]() == "float64" {
+		tolerance, smallest = 1e-12, 0x1p-1022
+	}
+	for i := range got {
+		if i%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		g, w := float64(got[i]), float64(want[i])
+		if g == w || math.IsNaN(g) && math.IsNaN(w) {
+			continue
+		}
+		off := math.Abs(g - w)
+		if math.IsNaN(off) || math.IsInf(off, 0) {
+			return fmt.Errorf("element %d is %v, and should be %v", i, got[i], want[i])
+		}
+		if allowed := tolerance*scale(i) + smallest; off > allowed {
+			return fmt.Errorf("element %d is %v, and should be within %.3g of %v", i, got[i], allowed, want[i])
+		}
+	}
+	return nil
+}

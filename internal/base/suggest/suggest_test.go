@@ -1,0 +1,20 @@
+package suggest_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/clkit-go/clkit/internal/base/suggest"
+)
+
+func TestNearest(t *testing.T) {
+	names := []string{"gain", "gamma", "gauss", "median", "min", "sobel"}
+	for word, want := range map[string]string{
+		"gaus": "gauss", "GUASS": "gauss", "gama": "gamma", "meidan": "median", "sobbel": "sobel",
+		"": "", "xyz": "", "transpose": "", "é": "", strings.Repeat("gauss", 100): "",
+	} {
+		if got := suggest.Nearest(word, names); got != want {
+			t.Errorf("%.20q suggests %q, want %q", word, got, want)
+		}
+	}
+}

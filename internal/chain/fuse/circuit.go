@@ -1,0 +1,73 @@
+// Package fuse generates one kernel from any graph of point and window
+// operations: load and convert, the stages, round and store.
+//
+// Both schedules walk down a strip of the image a row at a time, and keep only
+// the few recent rows of each plane that a later window needs. On a GPU those
+// rows are in registers (gpu.cl); on a CPU they are in the cache (cpu.cl).
+// layout.go works out what is computed when, and gpu.go and cpu.go write it down.
+package fuse
+
+import (
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+)
+
+// Circuit is the work of one kernel: planes computed from stored images, all of one size.
+type Circuit struct {
+	sources  []*source
+	measured int
+	leaves   map[*graph.Plane]leaf
+	outputs  []*graph.Plane
+	depth    imageops.Depth
+}
+
+// source is an image that the kernel reads.
+type source struct {
+	index    int
+	channels int
+	depth    imageops.Depth
+	gather   *graph.Gather
+}
+
+// leaf is a channel of a source or, with no source, a measured number.
+type leaf struct {
+	source *source
+	index  int
+}
+
+func (c *Circuit) newLeaf(l leaf) *graph.Plane {
+	if c.leaves == nil {
+		c.leaves = map[*graph.Plane]leaf{}
+	}
+	p := &graph.Plane{}
+	c.leaves[p] = l
+	return p
+}
+
+// Load adds an image argument to the kernel, and returns its planes. If gather
+// is not nil, each pixel comes from where it says.
+func (c *Circuit) Load(channels int, depth imageops.Depth, gather *graph.Gather) graph.Image {
+	s := &source{index: len(c.sources), channels: channels, depth: depth, gather: gather}
+	c.sources = append(c.sources, s)
+	planes := make([]*graph.Plane, channels)
+	for i := range planes {
+		planes[i] = c.newLeaf(leaf{s, i})
+	}
+	return graph.ImageOf(planes)
+}
+
+// Measured adds count numbers that are known only at the launch, and returns
+// planes that have those values everywhere.
+func (c *Circuit) Measured(count int) graph.Image {
+	var m graph.Image
+	for range count {
+		m.Colour = append(m.Colour, c.newLeaf(leaf{index: c.measured}))
+		c.measured++
+	}
+	return m
+}
+
+// Store sets what the kernel writes.
+func (c *Circuit) Store(m graph.Image, depth imageops.Depth) {
+	c.outputs, c.depth = m.Planes(), depth
+}

@@ -1,0 +1,217 @@
+package fuse
+
+import (
+	_ "embed"
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+)
+
+// Name is the name of the kernel in every generated program.
+const Name = "fused"
+
+//go:embed gather.cl
+var gatherSource string
+
+// Kernel is a circuit laid out for a target.
+type Kernel struct {
+	target   target.Target
+	layout   *layout
+	schedule stripSchedule
+}
+
+// stripSchedule is what differs between the GPU and the CPU.
+type stripSchedule interface {
+	// fits reports whether the kernel is better than two smaller ones.
+	fits() bool
+	// method says in a few words how the work is laid out.
+	method() string
+	groupSize() int
+	registerCap() int
+	// write returns the .cl file that holds the kernel's skeleton, and writes
+	// the code for its gaps.
+	write(defines, setup, step *code) (skeleton string)
+	// split divides an image among work-groups, each of which takes so many rows.
+	split(width, height int) (r cl.Range, rows int)
+}
+
+// New lays the circuit out. It generates nothing yet, so the planner can try many.
+func New(t target.Target, c *Circuit) *Kernel {
+	k := &Kernel{target: t}
+	if t.Kind == schedule.CPU {
+		// A window down the columns can follow its input in the same loop.
+		k.layout = newLayout(c, t.Border, func(op *graph.Op) bool { return op.RadiusX > 0 })
+		k.schedule = newCPUSchedule(t, k.layout)
+	} else {
+		k.layout = newLayout(c, t.Border, func(*graph.Op) bool { return true })
+		k.schedule = newGPUSchedule(t, k.layout)
+	}
+	return k
+}
+
+// Fits reports whether the circuit is small enough to be one fast kernel that
+// compiles quickly.
+func (k *Kernel) Fits() bool {
+	const leastArgumentBytes = 1024 // that OpenCL promises
+	return k.layout.argumentBytes() <= leastArgumentBytes &&
+		k.layout.taps() <= k.target.Settings.Int("fused.taps", 500) &&
+		k.schedule.fits()
+}
+
+// Method says in a few words how the kernel works.
+func (k *Kernel) Method() string { return "generated; " + k.schedule.method() }
+
+// GroupSize returns the number of work-items in a group.
+func (k *Kernel) GroupSize() int { return k.schedule.groupSize() }
+
+// Flags returns what the compiler must be told beside the source.
+func (k *Kernel) Flags() string {
+	return schedule.RegisterCapFlag(k.target.Info, k.schedule.registerCap())
+}
+
+// HasUserSource reports whether a user wrote part of the program.
+func (k *Kernel) HasUserSource() bool {
+	return slices.ContainsFunc(k.layout.funcs, func(f graph.Func) bool { return f.ByUser })
+}
+
+// Halo returns how far from an output pixel the kernel reads.
+func (k *Kernel) Halo() image.Point {
+	gather := 0
+	for _, s := range k.layout.sources {
+		if s.gather != nil {
+			gather = max(gather, s.gather.Radius)
+		}
+	}
+	return image.Pt(k.layout.reach+gather, k.layout.lead+gather)
+}
+
+// Source returns the program. It holds neither the image's size nor any
+// parameter's value.
+func (k *Kernel) Source() string {
+	l := k.layout
+	defines, setup, step := &code{}, &code{}, &code{}
+	setup.line("const raster dst = raster_of(dst_bytes, width, height, %d, %d);", len(l.outputs), l.depth.Size())
+	for _, s := range l.sources {
+		setup.line("const raster src%d = raster_of(src%[1]d_bytes, width, height, %d, %d);", s.index, s.channels, s.depth.Size())
+	}
+	for i, block := range l.args {
+		if slices.ContainsFunc(l.values, func(v *value) bool {
+			return v.isWeightedSum() && l.argsIndex(v.op) == i
+		}) {
+			setup.line("const float weights%d[] = {%s};", i, strings.Join(argumentNames(i, len(block)), ", "))
+		}
+	}
+	skeleton := k.schedule.write(defines, setup, step)
+
+	var source strings.Builder
+	source.WriteString(k.target.Prelude())
+	for _, f := range l.funcs {
+		source.WriteString(f.Source + "\n")
+	}
+	source.WriteString(gatherSource + "\n" + defines.String() + "\n")
+	parameters, arguments := l.parameters()
+	source.WriteString(fillGaps(skeleton, map[string]*code{"PARAMETERS": parameters, "ARGUMENTS": arguments, "SETUP": setup, "STEP": step}))
+	return source.String()
+}
+
+// Place says where the images of a launch lie in the whole image. It matters
+// to a gather, whose choice depends on a pixel's position.
+type Place struct {
+	Part  image.Rectangle
+	Whole image.Point
+}
+
+// Arguments returns the range and the arguments of a launch. src and measured
+// are in the order in which they were added to the circuit.
+func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measured []float32, at Place) (cl.Range, []any) {
+	r, rows := k.schedule.split(at.Part.Dx(), at.Part.Dy())
+	args := []any{dst}
+	for i, s := range k.layout.sources {
+		if args = append(args, src[i]); s.gather != nil {
+			for _, v := range s.gather.Args {
+				args = append(args, v)
+			}
+		}
+	}
+	for _, v := range slices.Concat(measured, slices.Concat(k.layout.args...)) {
+		args = append(args, v)
+	}
+	return r, append(args, at.Part.Dx(), at.Part.Dy(), rows, at.Part.Min.X, at.Part.Min.Y, at.Whole.X, at.Whole.Y)
+}
+
+// parameters declares what Arguments passes, up to the width, and lists the names.
+func (l *layout) parameters() (declarations, names *code) {
+	declarations, names = &code{}, &code{}
+	add := func(kind string, all ...string) {
+		for some := range slices.Chunk(all, 6) {
+			declarations.line("%s %s,", kind, strings.Join(some, ", "+kind+" "))
+			names.line("%s,", strings.Join(some, ", "))
+		}
+	}
+	add("global uchar *restrict", "dst_bytes")
+	for _, s := range l.sources {
+		add("global const uchar *restrict", fmt.Sprintf("src%d_bytes", s.index))
+		add("uint", gatherArguments(s)...)
+	}
+	add("float", numbered("measured", l.measured)...)
+	for i, block := range l.args {
+		add("float", argumentNames(i, len(block))...)
+	}
+	return declarations, names
+}
+
+func numbered(stem string, count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = fmt.Sprint(stem, i)
+	}
+	return names
+}
+
+func argumentNames(block, count int) []string { return numbered(fmt.Sprintf("arg%d_", block), count) }
+
+func gatherArguments(s *source) []string {
+	if s.gather == nil {
+		return nil
+	}
+	return numbered(fmt.Sprintf("src%d_arg", s.index), len(s.gather.Args))
+}
+
+// call returns the expression that applies v's op to the operands.
+func (l *layout) call(v *value, operands ...string) string {
+	if v.op.Counted {
+		operands = append(operands, fmt.Sprint(windowWidth(v)*windowHeight(v)))
+	}
+	switch {
+	case len(v.op.Args) == 0:
+	case v.op.Counted:
+		operands = append(operands, fmt.Sprintf("weights%d", l.argsIndex(v.op)))
+	default:
+		operands = append(operands, argumentNames(l.argsIndex(v.op), len(v.op.Args))...)
+	}
+	return fmt.Sprintf("%s(%s)", v.op.Func.Name, strings.Join(operands, ", "))
+}
+
+// writeGather declares places, and sets it to where the count pixels from
+// (x, y) rightwards come from. loop is the head of a loop over k up to count.
+func writeGather(c *code, s *source, x, y, loop, count string) {
+	c.line("int2 places[%s];", count)
+	c.block(loop, func() {
+		c.line("const int2 at = (int2)(border_index((int)(%s + k), width), border_index(%s, height));", x, y)
+		c.line("places[k] = GATHER(at, %s(WHOLE_X(at.x), WHOLE_Y(at.y), %s));", s.gather.Func.Name, strings.Join(gatherArguments(s), ", "))
+	})
+}
+
+// rowAt returns the expression for the row that is lead rows past y.
+func rowAt(lead int) string {
+	if lead == 0 {
+		return "y"
+	}
+	return fmt.Sprintf("y + %d", lead)
+}

@@ -1,0 +1,95 @@
+package graph
+
+import "github.com/clkit-go/clkit/internal/chain/rank"
+
+// Kernel describes work that a fused kernel cannot do, or does slowly. The
+// types in this file are all there are.
+type Kernel interface{ kernel() }
+
+// Rank takes one sample by rank from a square window.
+type Rank struct {
+	Op   rank.Op
+	Size int
+}
+
+// Resample filters the columns and then the rows of an image. It serves
+// resizing, and separable filters too long to fuse.
+type Resample struct {
+	X, Y Taps
+	// Weighted weights colour by alpha.
+	Weighted bool
+}
+
+// Taps gives each position along one axis of the output as a weighted sum of
+// consecutive positions of the input.
+type Taps struct {
+	In, Out int
+	// At returns the first position that output i reads, which may lie outside
+	// the input, and the weights from there on. first never decreases with i.
+	At func(i int) (first int, weights []float32)
+	// Sliding says that all outputs have the same weights, each one place on.
+	Sliding bool
+}
+
+// Convolution is a weighted sum over a window that is not separable.
+type Convolution struct {
+	Width, Height int
+	Weights       []float32 // row by row
+}
+
+// WarpOne is the number 1 in a [Warp]'s fixed-point coordinates. Integers
+// place a pixel identically on every device, however large the image.
+const WarpOne = 1 << 32
+
+// Warp reads output pixel (x, y) at Origin + x × StepX + y × StepY of the
+// input, where whole numbers are the centres of pixels.
+type Warp struct {
+	Origin, StepX, StepY [2]int64
+	// Nearest takes the nearest pixel; otherwise four are blended, weighted by alpha.
+	Nearest bool
+}
+
+// At returns the position in the input of output pixel (x, y).
+func (w Warp) At(x, y int) (u, v int64) {
+	return w.Origin[0] + int64(x)*w.StepX[0] + int64(y)*w.StepY[0],
+		w.Origin[1] + int64(x)*w.StepX[1] + int64(y)*w.StepY[1]
+}
+
+// Gather moves each pixel from nearby. It needs its input stored, but is no
+// pass: a fused kernel does it while loading.
+type Gather struct {
+	// Func has the form int2 f(int x, int y, uint args...), and returns the
+	// offset of the pixel that (x, y) takes.
+	Func   Func
+	Args   []uint32
+	Radius int // bounds the offset
+}
+
+// Percentiles measures two levels of the colour samples. Its node is a table
+// of those two numbers, not an image.
+type Percentiles struct {
+	// Ranks returns the places of the two levels among count sorted finite samples.
+	Ranks func(count int64) [2]int64
+}
+
+// HistogramLevels is the number of levels that a [Histogram] tells apart.
+const HistogramLevels = 1 << 16
+
+// Histogram counts the colour samples at each 16-bit level. Its node is the
+// table that Table makes of the counts.
+type Histogram struct {
+	Table func(counts []int64) []float32
+}
+
+// Lookup replaces each colour sample of In[0] by the entry of the table In[1]
+// at its 16-bit level.
+type Lookup struct{}
+
+func (Rank) kernel()        {}
+func (Resample) kernel()    {}
+func (Convolution) kernel() {}
+func (Warp) kernel()        {}
+func (Gather) kernel()      {}
+func (Percentiles) kernel() {}
+func (Histogram) kernel()   {}
+func (Lookup) kernel()      {}

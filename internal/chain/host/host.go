@@ -1,0 +1,187 @@
+// Package host runs a chain in plain Go, on all cores: a plane at a time, in
+// float32, in strips where the stages allow. Devices' results are judged against it.
+package host
+
+import (
+	"context"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+)
+
+// Run computes root into out. Its one leaf without a picture stands for input.
+func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image, rule border.Rule) error {
+	p := lower(root, input)
+	if s, suit := stripsFor(p, out.Shape, rule); suit {
+		if err := checkMemory(p, s.share(), 0); err != nil {
+			return err
+		}
+		return s.run(ctx, p, out)
+	}
+	if err := checkMemory(p, 1, 0); err != nil {
+		return err
+	}
+	m := newMachine(ctx, rule)
+	return evaluate(p, m.evaluator(m.load, func(channel int, f graph.Field) error {
+		return m.store(out, channel, span{0, out.Height}, f.Pix)
+	}))
+}
+
+// program is a chain as one graph of planes.
+type program struct {
+	outputs []*graph.Plane
+	leaves  map[*graph.Plane]channel
+	samples map[*graph.Plane]int // about how many each plane has
+}
+
+// order returns the planes, each after its inputs.
+func (p program) order() []*graph.Plane {
+	return graph.Sorted(func(p *graph.Plane) []*graph.Plane { return p.In }, p.outputs...)
+}
+
+// noteSize records the size of the planes that a node has just added.
+func (p program) noteSize(planes []*graph.Plane, node *graph.Node) {
+	for _, plane := range planes {
+		if _, known := p.samples[plane]; known {
+			continue
+		}
+		if p.samples[plane] = node.Width * node.Height; node.IsTable() {
+			p.samples[plane] = 0
+		}
+		p.noteSize(plane.In, node)
+	}
+}
+
+// channel is one channel of a stored image.
+type channel struct {
+	image *imageops.Image
+	index int
+}
+
+func lower(root *graph.Node, input *imageops.Image) program {
+	p := program{leaves: map[*graph.Plane]channel{}, samples: map[*graph.Plane]int{}}
+	images := map[*graph.Node]graph.Image{}
+	for _, node := range root.Nodes() {
+		if len(node.In) > 0 {
+			var in []graph.Image
+			for _, from := range node.In {
+				in = append(in, images[from])
+			}
+			images[node] = node.Planes(in...)
+			p.noteSize(images[node].Planes(), node)
+			continue
+		}
+		stored := input
+		if picture, ok := node.Picture.(*imageops.Image); ok {
+			stored = picture
+		}
+		planes := make([]*graph.Plane, node.Channels)
+		for c := range planes {
+			planes[c] = &graph.Plane{}
+			p.leaves[planes[c]] = channel{stored, c}
+		}
+		images[node] = graph.ImageOf(planes)
+		p.noteSize(planes, node)
+	}
+	p.outputs = images[root].Planes()
+	return p
+}
+
+// evaluator says how to compute planes as values of type V.
+type evaluator[V any] struct {
+	load    func(channel) (V, error)
+	apply   func(op *graph.Op, in ...V) (V, error)
+	result  func(channel int, v V) error
+	release func(V)
+}
+
+// evaluate computes each plane once, depth first, and releases it after its
+// last use. Few planes are then alive at a time, however long the chain.
+func evaluate[V any](p program, e evaluator[V]) error {
+	order := p.order()
+	uses := map[*graph.Plane]int{}
+	for _, plane := range order {
+		for _, in := range plane.In {
+			uses[in]++
+		}
+	}
+	values := map[*graph.Plane]V{}
+	releaseIfDone := func(plane *graph.Plane) {
+		if uses[plane] == 0 {
+			e.release(values[plane])
+			delete(values, plane)
+		}
+	}
+	for _, plane := range order {
+		var err error
+		if plane.Op == nil {
+			values[plane], err = e.load(p.leaves[plane])
+		} else {
+			in := make([]V, len(plane.In))
+			for i, from := range plane.In {
+				in[i] = values[from]
+			}
+			values[plane], err = e.apply(plane.Op, in...)
+		}
+		for c, output := range p.outputs {
+			if output == plane && err == nil {
+				err = e.result(c, values[plane])
+			}
+		}
+		if err != nil {
+			return err
+		}
+		for _, from := range plane.In {
+			uses[from]--
+			releaseIfDone(from)
+		}
+		releaseIfDone(plane)
+	}
+	return nil
+}
+
+// machine applies ops to fields, and reuses the memory of released ones.
+type machine struct {
+	env   graph.Env
+	spare [][]float32
+}
+
+func newMachine(ctx context.Context, rule border.Rule) *machine {
+	m := &machine{}
+	m.env = graph.Env{Context: ctx, Border: rule, NewField: m.newField}
+	return m
+}
+
+func (m *machine) newField(width, height int) graph.Field {
+	for i, pix := range m.spare {
+		if n := width * height; n <= cap(pix) && cap(pix) <= 2*n {
+			m.spare = append(m.spare[:i], m.spare[i+1:]...)
+			return graph.Field{Width: width, Height: height, Pix: pix[:width*height]}
+		}
+	}
+	m.spare = nil // the size has changed, and these would only hold memory
+	return graph.Field{Width: width, Height: height, Pix: make([]float32, width*height)}
+}
+
+func (m *machine) evaluator(load func(channel) (graph.Field, error), result func(int, graph.Field) error) evaluator[graph.Field] {
+	return evaluator[graph.Field]{load: load, apply: m.apply, result: result, release: m.release}
+}
+
+func (m *machine) release(f graph.Field) { m.spare = append(m.spare, f.Pix) }
+
+func (m *machine) apply(op *graph.Op, in ...graph.Field) (graph.Field, error) {
+	if op.Whole != nil {
+		return op.Whole(m.env, in...)
+	}
+	out := m.newField(in[0].Width, in[0].Height)
+	return out, m.env.Rows(out.Width, out.Height, func(from, to int) {
+		rowsAt := pointRows(in)
+		if op.Window {
+			rowsAt = windowRows(in[0], op.RadiusX, op.RadiusY, m.env.Border)
+		}
+		for y := from; y < to; y++ {
+			op.Row(out.Row(y), rowsAt(y))
+		}
+	})
+}

@@ -1,0 +1,118 @@
+package host
+
+import (
+	"math"
+	"slices"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+)
+
+// pointRows returns a function that gives row y of every field. A field of one
+// sample, such as a measured level, stands for that sample everywhere.
+func pointRows(in []graph.Field) func(y int) [][]float32 {
+	rows := make([][]float32, len(in))
+	return func(y int) [][]float32 {
+		for i, f := range in {
+			if len(f.Pix) == len(in[0].Pix) {
+				rows[i] = f.Row(y)
+			} else if rows[i] == nil {
+				rows[i] = slices.Repeat(f.Pix, in[0].Width)
+			}
+		}
+		return rows
+	}
+}
+
+// windowRows returns a function that gives the rows within radiusY of y, each
+// extended by radiusX at both ends.
+func windowRows(f graph.Field, radiusX, radiusY int, rule border.Rule) func(y int) [][]float32 {
+	span := f.Width + 2*radiusX
+	zeros := make([]float32, span)
+	rows := make([][]float32, 2*radiusY+1)
+	extended := make([][]float32, len(rows))
+	return func(y int) [][]float32 {
+		for k := range rows {
+			switch from := rule.Index(y+k-radiusY, f.Height); {
+			case from < 0:
+				rows[k] = zeros
+			case radiusX == 0:
+				rows[k] = f.Row(from)
+			default:
+				extended[k] = extend(extended[k][:0], f.Row(from), radiusX, rule)
+				rows[k] = extended[k]
+			}
+		}
+		return rows
+	}
+}
+
+// extend appends row to dst, with radius samples of border on both sides.
+func extend(dst, row []float32, radius int, rule border.Rule) []float32 {
+	appendOutside := func(start int) {
+		for x := start; x < start+radius; x++ {
+			if from := rule.Index(x, len(row)); from >= 0 {
+				dst = append(dst, row[from])
+			} else {
+				dst = append(dst, 0)
+			}
+		}
+	}
+	appendOutside(-radius)
+	dst = append(dst, row...)
+	appendOutside(len(row))
+	return dst
+}
+
+// span is the rows from top to just before bottom.
+type span struct{ top, bottom int }
+
+// load returns one channel of an image as values from 0 to 1.
+func (m *machine) load(c channel) (graph.Field, error) { return m.loadRows(c, span{0, c.image.Height}) }
+
+// loadRows is load for some rows. Those outside the image wrap around.
+func (m *machine) loadRows(c channel, rows span) (graph.Field, error) {
+	img := c.image
+	return m.env.Fill(img.Width, rows.bottom-rows.top, func(y int, row []float32) {
+		stored := img.Pix[border.Wrap.Index(rows.top+y, img.Height)*img.RowBytes():][:img.RowBytes()]
+		switch img.Depth {
+		case imageops.Uint8:
+			loadRow(row, stored[c.index:], img.Channels, math.MaxUint8)
+		case imageops.Uint16:
+			loadRow(row, dtype.Cast[uint16](stored)[c.index:], img.Channels, math.MaxUint16)
+		default:
+			loadRow(row, dtype.Cast[float32](stored)[c.index:], img.Channels, 1)
+		}
+	})
+}
+
+func loadRow[T imageops.Sample](dst []float32, src []T, stride int, top float32) {
+	for x := range dst {
+		dst[x] = float32(src[x*stride]) / top
+	}
+}
+
+// store writes samples to one channel of some rows of img.
+func (m *machine) store(img *imageops.Image, channel int, rows span, plane []float32) error {
+	return m.env.Rows(img.Width, rows.bottom-rows.top, func(from, to int) {
+		values, stored := plane[from*img.Width:to*img.Width], img.Pix[(rows.top+from)*img.RowBytes():]
+		switch img.Depth {
+		case imageops.Uint8:
+			for i, v := range values {
+				stored[i*img.Channels+channel] = dtype.Round8(v)
+			}
+		case imageops.Uint16:
+			samples := dtype.Cast[uint16](stored)
+			for i, v := range values {
+				samples[i*img.Channels+channel] = dtype.Round16(v)
+			}
+		default:
+			samples := dtype.Cast[float32](stored)
+			for i, v := range values {
+				samples[i*img.Channels+channel] = v
+			}
+		}
+	})
+}

@@ -1,0 +1,44 @@
+package pass
+
+import (
+	"context"
+	_ "embed"
+	"image"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/target"
+)
+
+//go:embed convolve.cl
+var convolveSource string
+
+type convolve struct {
+	gridded
+	windowed
+	window  image.Point
+	outputs int
+	weights table[float32]
+}
+
+// Convolve returns the pass for weights that are too many to fuse.
+func Convolve(t target.Target, c graph.Convolution, in, out imageops.Shape) Filter {
+	p := &convolve{window: image.Pt(c.Width, c.Height), outputs: bySchedule(t, 8, 4)}
+	p.windowed, p.weights.values = newWindowed(t, in, p.window.Div(2)), c.Weights
+	p.init(t, "a direct sum over the window", convolveSource, in, out, 32, define{"OUTPUTS", p.outputs})
+	return p
+}
+
+func (p *convolve) Launch(ctx context.Context, job Job) (*cl.Event, error) {
+	weights, err := p.weights.on(ctx, job.Queue)
+	if err != nil {
+		return nil, err
+	}
+	width, height := job.In.Dx(), job.In.Dy()
+	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(height, p.outputs))
+	return p.launch(ctx, job.Queue, "convolve", r, job.Dst, job.Src[0], weights, p.window.X, p.window.Y, width, height)
+}
+
+func (p *convolve) Close() { p.weights.close() }

@@ -1,0 +1,33 @@
+package pass
+
+import (
+	"context"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/fuse"
+	"github.com/clkit-go/clkit/internal/chain/target"
+)
+
+type fused struct {
+	program
+	windowed
+	kernel *fuse.Kernel
+}
+
+// Fused returns the pass that runs a generated kernel on images of the given size.
+func Fused(t target.Target, kernel *fuse.Kernel, shape imageops.Shape) Filter {
+	return &fused{
+		program: program{
+			target: t, method: kernel.Method(), source: kernel.Source(), flags: kernel.Flags(),
+			items: kernel.GroupSize(), foreign: kernel.HasUserSource(),
+		},
+		windowed: newWindowed(t, shape, kernel.Halo()),
+		kernel:   kernel,
+	}
+}
+
+func (p *fused) Launch(ctx context.Context, job Job) (*cl.Event, error) {
+	r, args := p.kernel.Arguments(job.Dst, job.Src, job.Tables, fuse.Place{Part: job.In, Whole: p.whole})
+	return p.launch(ctx, job.Queue, fuse.Name, r, args...)
+}

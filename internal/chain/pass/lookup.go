@@ -1,0 +1,41 @@
+package pass
+
+import (
+	"context"
+	_ "embed"
+	"image"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/chain/target"
+)
+
+//go:embed lookup.cl
+var lookupSource string
+
+type lookup struct {
+	gridded
+	windowed
+	run int
+}
+
+// Lookup returns the pass that maps colour samples through a measured table.
+func Lookup(t target.Target, in, out imageops.Shape) Filter {
+	p := &lookup{windowed: newWindowed(t, in, image.Point{}), run: bySchedule(t, 1, 4096)}
+	p.init(t, "a table of levels", lookupSource, in, out, 64, define{"RUN", p.run})
+	return p
+}
+
+func (p *lookup) Launch(ctx context.Context, job Job) (*cl.Event, error) {
+	table, err := cl.Get[float32](ctx, job.Pool, job.Queue, len(job.Tables))
+	if err != nil {
+		return nil, err
+	}
+	defer table.Close()
+	if err := table.Write(ctx, job.Queue, job.Tables); err != nil {
+		return nil, err
+	}
+	width, height := job.In.Dx(), job.In.Dy()
+	return p.launch(ctx, job.Queue, "lookup", p.grid(arith.CeilDiv(width, p.run), height), job.Dst, job.Src[0], table, width, height)
+}

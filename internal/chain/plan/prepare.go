@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"context"
+	"image"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/chain/pass"
+	"github.com/clkit-go/clkit/internal/opencl/budget"
+)
+
+// Prepare compiles the passes and runs each on a pixel of zeros, because PoCL
+// leaves most of its compiling to a kernel's first launch.
+func (p *Plan) Prepare(ctx context.Context, m Memory) error {
+	if err := p.Compile(ctx); err != nil {
+		return err
+	}
+	measured := map[*slot][]float32{}
+	for _, step := range p.Steps {
+		err := new(budget.Need).Run(ctx, p.target.Device, 0, func(ctx context.Context) error {
+			return rehearse(ctx, m, step, measured)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rehearse(ctx context.Context, m Memory, step Step, measured map[*slot][]float32) error {
+	pixel := image.Rect(0, 0, 1, 1)
+	job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: pixel, Out: pixel}
+	filter, isFilter := step.Pass.(pass.Filter)
+	if isFilter {
+		job.In, job.Out = filter.Cover(pixel)
+	}
+	for _, s := range step.src {
+		src, err := cl.Get[byte](ctx, m.Pool, m.Queue, area(job.In)*pixelBytes(s.shape))
+		if err != nil {
+			return err
+		}
+		defer src.Close()
+		if _, err := src.Fill(m.Queue, 0); err != nil {
+			return err
+		}
+		job.Src = append(job.Src, src)
+	}
+	var err error
+	if measure, isMeasure := step.Pass.(pass.Measure); isMeasure {
+		measured[step.dst], err = measure.Measure(ctx, only(job))
+		return err
+	}
+	if job.Dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, area(job.Out)*pixelBytes(step.dst.shape)); err != nil {
+		return err
+	}
+	defer job.Dst.Close()
+	done, err := filter.Launch(ctx, job)
+	if err != nil {
+		return err
+	}
+	return done.Wait(ctx)
+}

@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"context"
+	"image"
+	"slices"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/levels"
+	"github.com/clkit-go/clkit/internal/chain/pass"
+)
+
+// Memory is where a run finds device memory.
+type Memory struct {
+	Queue *cl.Queue
+	Pool  *cl.Pool
+	Room  Room // for Apply and Count, from Admit
+	// Picture returns a second picture's copy on the device, which stays its owner's.
+	Picture func(context.Context, *imageops.Image) (*cl.Buffer[byte], error)
+}
+
+// Run enqueues the passes on whole images, and returns the last one's event.
+// It waits for the device only where a pass measures something.
+func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (last *cl.Event, err error) {
+	if p.target.Device.Budget() == 0 {
+		return p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+	}
+	err = p.reserve(ctx, &p.runNeed, p.footprint.between, func(ctx context.Context) (err error) {
+		last, err = p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+		return err
+	})
+	return last, err
+}
+
+// run is Run for the given steps. It asks ready before each.
+func (p *Plan) run(ctx context.Context, m Memory, steps []Step, dst, src *cl.Buffer[byte], ready func() error) (last *cl.Event, err error) {
+	buffers := map[*slot]*cl.Buffer[byte]{p.input: src, p.output: dst}
+	temporary := map[*slot]*cl.Buffer[byte]{}
+	defer func() {
+		for _, b := range temporary {
+			_ = b.Close()
+		}
+	}()
+	measured := map[*slot][]float32{}
+	for i, step := range steps {
+		if err := ready(); err != nil {
+			return nil, err
+		}
+		job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: bounds(step.src[0]), Out: bounds(step.dst)}
+		for _, s := range step.src {
+			if s.picture != nil {
+				if buffers[s], err = m.Picture(ctx, s.picture); err != nil {
+					return nil, err
+				}
+			}
+			job.Src = append(job.Src, buffers[s])
+		}
+		switch run := step.Pass.(type) {
+		case pass.Measure:
+			measured[step.dst], err = run.Measure(ctx, only(job))
+		case pass.Filter:
+			if step.dst != p.output {
+				if buffers[step.dst], err = cl.Get[byte](ctx, m.Pool, m.Queue, step.dst.shape.NumBytes()); err != nil {
+					return nil, err
+				}
+				temporary[step.dst] = buffers[step.dst]
+			}
+			job.Dst = buffers[step.dst]
+			last, err = run.Launch(ctx, job)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// The pool may hand these to a later pass, which the queue runs after this one.
+		for _, s := range p.lastUses(i) {
+			if b := temporary[s]; b != nil {
+				_ = b.Close()
+				delete(temporary, s)
+			}
+		}
+	}
+	return last, nil
+}
+
+// only returns the sweep that is one job.
+func only(job pass.Job) pass.Sweep {
+	return func(visit func(pass.Job) error) error { return visit(job) }
+}
+
+func bounds(s *slot) image.Rectangle { return image.Rect(0, 0, s.shape.Width, s.shape.Height) }
+
+// Apply runs the plan on images in host memory: whole or in bands, as m.Room says.
+func (p *Plan) Apply(ctx context.Context, m Memory, out, in *imageops.Image) error {
+	return p.apply(ctx, m, p.Steps, out, in)
+}
+
+// Count adds to tally the samples that the plan's root, a table, measures.
+func (p *Plan) Count(ctx context.Context, m Memory, in *imageops.Image, tally *levels.Tally) error {
+	steps := slices.Clone(p.Steps)
+	last := &steps[len(steps)-1]
+	last.Pass = last.Pass.(*pass.Counter).Into(tally)
+	return p.apply(ctx, m, steps, nil, in)
+}
+
+// apply runs the steps on in. out is nil if they end with a table.
+func (p *Plan) apply(ctx context.Context, m Memory, steps []Step, out, in *imageops.Image) error {
+	if m.Room != whole {
+		return p.applyInBands(ctx, m, steps, out, in)
+	}
+	src, err := p.toDevice(ctx, m, in.Pix)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	ready := ctx.Err
+	if p.SharesMemory() {
+		// A queued pass cannot be called back, and would use the caller's memory.
+		ready = func() error { return m.Queue.Finish(ctx) }
+	}
+	run := func(dst *cl.Buffer[byte]) error {
+		_, err := p.run(ctx, m, steps, dst, src, ready)
+		return err
+	}
+	if out == nil {
+		return run(nil)
+	}
+	return p.fromDevice(ctx, m, out.Pix, run)
+}
+
+// SharesMemory reports whether kernels can work on Go's memory in place.
+func (p *Plan) SharesMemory() bool {
+	return p.target.Info.Kind == cl.CPU && p.target.Info.UnifiedMemory && p.target.Settings.Int("memory.shared", 1) > 0
+}
+
+// toDevice returns a buffer with the bytes of pix, which must not change while it is in use.
+func (p *Plan) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[byte], error) {
+	if p.SharesMemory() {
+		return cl.Borrow(p.target.Device, pix)
+	}
+	b, err := cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
+	if err != nil {
+		return nil, err
+	}
+	if err := b.Write(ctx, m.Queue, pix); err != nil {
+		_ = b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// fromDevice fills pix with what write enqueues to be written to a buffer.
+func (p *Plan) fromDevice(ctx context.Context, m Memory, pix []byte, write func(dst *cl.Buffer[byte]) error) (err error) {
+	var dst *cl.Buffer[byte]
+	if p.SharesMemory() {
+		dst, err = cl.Borrow(p.target.Device, pix)
+	} else {
+		dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
+	}
+	if err != nil {
+		return err
+	}
+	defer dst.Close()
+	if err := write(dst); err != nil {
+		return err
+	}
+	if p.SharesMemory() {
+		return dst.Sync(ctx, m.Queue)
+	}
+	return dst.Download(ctx, m.Queue, pix)
+}

@@ -1,0 +1,111 @@
+package rank_test
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/chain/rank"
+)
+
+func isNaN(v float32) bool { return math.IsNaN(float64(v)) }
+
+func same(a, b float32) bool { return a == b || isNaN(a) && isNaN(b) }
+
+// byDefinition sorts the window around (x, y).
+func byDefinition(src []float32, width, height, x, y int, op rank.Op, size int, rule border.Rule) float32 {
+	var window []float32
+	for dy := -size / 2; dy <= size/2; dy++ {
+		for dx := -size / 2; dx <= size/2; dx++ {
+			var value float32
+			if row, col := rule.Index(y+dy, height), rule.Index(x+dx, width); row >= 0 && col >= 0 {
+				value = src[row*width+col]
+			}
+			window = append(window, value)
+		}
+	}
+	slices.SortFunc(window, func(a, b float32) int { return cmp.Compare(-b, -a) }) // NaN last
+	return window[[...]int{rank.Median: len(window) / 2, rank.Erode: 0, rank.Dilate: len(window) - 1}[op]]
+}
+
+func TestFilterAgainstTheDefinition(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	odd := []uint32{0x7fc00000, 0xffc00000, 0xff800001, 0xffffffff, 0x7f800000, 0xff800000, 1, 0x80000001, 0, 0x80000000}
+	fills := []func() float32{
+		func() float32 { return float32(random.NormFloat64()) },
+		func() float32 { return float32(random.IntN(3)) },
+		func() float32 { return math.Float32frombits(odd[random.IntN(len(odd))]) },
+	}
+	trial := 0
+	for _, size := range []int{1, 3, 5, 7, 15, 51} {
+		for _, shape := range [][2]int{{1, 1}, {2, 3}, {1, 40}, {13, 1}, {96, 5}, {97, 98}, {7, 193}} {
+			for op := rank.Median; op <= rank.Dilate; op++ {
+				for rule := border.Clamp; rule <= border.Zero; rule++ {
+					width, height := shape[0], shape[1]
+					src, dst := make([]float32, width*height), slices.Repeat([]float32{12345}, width*height)
+					trial++
+					for i := range src {
+						src[i] = fills[trial/2%len(fills)]()
+					}
+					if err := rank.Filter(t.Context(), dst, src, width, height, op, size, rule); err != nil {
+						t.Fatal(err)
+					}
+					if slices.Contains(dst, 12345) {
+						t.Fatalf("%v:%d on %v: a result is missing", op, size, shape)
+					}
+					// Sorting every large window would take minutes. Count back from the last.
+					for i := len(src) - 1; i >= 0; i -= 1 + random.IntN(1+len(src)*size*size/30_000) {
+						if want := byDefinition(src, width, height, i%width, i/width, op, size, rule); !same(dst[i], want) {
+							t.Fatalf("%v:%d, %v, on %v: (%d, %d) is %v, want %v", op, size, rule, shape, i%width, i/width, dst[i], want)
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestFilterOnKnownValues(t *testing.T) {
+	nan, inf := math.Float32frombits(0xffc00000), float32(math.Inf(1))
+	src := []float32{5, nan, 1, inf, -2}
+	for op, want := range map[rank.Op][]float32{
+		rank.Median: {5, 5, inf, 1, -2},
+		rank.Erode:  {5, 1, 1, -2, -2},
+		rank.Dilate: {nan, nan, nan, inf, inf},
+	} {
+		got := make([]float32, len(src))
+		if err := rank.Filter(t.Context(), got, src, len(src), 1, op, 3, border.Clamp); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.EqualFunc(got, want, same) {
+			t.Errorf("%v: got %v, want %v", op, got, want)
+		}
+	}
+}
+
+func TestFilterRefuses(t *testing.T) {
+	dst, src := make([]float32, 6), make([]float32, 6)
+	for want, err := range map[string]error{
+		"the size is 4":  rank.Filter(t.Context(), dst, src, 3, 2, rank.Median, 4, border.Clamp),
+		"from 1 to 51":   rank.Filter(t.Context(), dst, src, 3, 2, rank.Erode, 53, border.Clamp),
+		"unknown rank":   rank.Filter(t.Context(), dst, src, 3, 2, 7, 3, border.Clamp),
+		"unknown border": rank.Filter(t.Context(), dst, src, 3, 2, rank.Median, 3, 9),
+		"do not fit 4×2": rank.Filter(t.Context(), dst, src, 4, 2, rank.Median, 3, border.Clamp),
+		"do not fit 0×2": rank.Filter(t.Context(), dst, src, 0, 2, rank.Median, 3, border.Clamp),
+	} {
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := rank.Filter(ctx, dst, src, 3, 2, rank.Median, 3, border.Clamp); !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled: got %v", err)
+	}
+}

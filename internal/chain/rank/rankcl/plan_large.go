@@ -1,0 +1,142 @@
+package rankcl
+
+import (
+	"fmt"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/chain/rank"
+)
+
+// gpuLarge chooses among the GPU's medians that are too large for a network.
+// Bit planes cost the window's area and histograms its side, but bit planes
+// need no sort for deep samples, and little local memory.
+func (p *planner) gpuLarge() (pass, error) {
+	sliding, largestPlanes := p.histograms, 9
+	switch p.Depth {
+	case imageops.Uint16:
+		sliding, largestPlanes = p.buckets, 15
+	case imageops.Float32:
+		sliding, largestPlanes = p.buckets, 11
+	}
+	if p.Size > p.setting("planes", largestPlanes, 1, rank.MaxSize) {
+		if chosen, fits := sliding(); fits {
+			return chosen, nil
+		}
+	}
+	return p.planes()
+}
+
+func (p *planner) planes() (pass, error) {
+	wordBytes := 4 * arith.CeilDiv(p.Size, 32)
+	pack := min(8*wordBytes/p.Size, p.Size)
+	group := p.setting("group", 128, 1, p.maxGroup)
+	for 8*p.Depth.Size()*wordBytes*(group+(p.Size-1)/pack*pack) > p.localMemory {
+		if group /= 2; group == 0 {
+			return pass{}, p.tooLittleMemory()
+		}
+	}
+	const file = "planes.cl"
+	return pass{
+		description: "selection over bit planes",
+		file:        file,
+		source:      p.source([]string{file}, define{"SIZE", p.Size}, define{"GROUP", group}, define{"PACK", pack}),
+		kernels:     oneKernel(group),
+		grid:        p.strips(group, p.setting("strip", 128, 1, 1<<16)),
+	}, nil
+}
+
+// strips returns a grid with a group for each strip of one channel. A strip must
+// first read the rows above it, so tall strips waste least; but there must be
+// enough of them to fill the device.
+func (p *planner) strips(columns, tallest int) func(width, height int) (int, []any) {
+	return func(width, height int) (int, []any) {
+		const groupsPerUnit, shortest = 48, 16
+		across := arith.CeilDiv(width, columns) * p.Channels
+		rows := min(max(height/arith.CeilDiv(groupsPerUnit*p.computeUnits, across), shortest), tallest)
+		return across * arith.CeilDiv(height, rows), []any{across, rows}
+	}
+}
+
+// sliders returns the work-items in a group that slides histograms, or 0 if too
+// few would fit to be worth it.
+func (p *planner) sliders() int {
+	const fewest = 16
+	group := p.setting("sliders", 32, 2, 32) &^ 1
+	fits := func(items int) bool {
+		return items <= p.maxGroup && (256+16)*4*items+2*(3*items+p.Size) <= p.localMemory
+	}
+	for _, items := range []int{group, min(group, fewest)} {
+		if fits(items) {
+			return items
+		}
+	}
+	return 0
+}
+
+func (p *planner) histograms() (chosen pass, fits bool) {
+	const file = "histograms.cl"
+	group := p.sliders()
+	return pass{
+		description: "sliding histograms",
+		file:        file,
+		source:      p.source([]string{file}, define{"SIZE", p.Size}, define{"GROUP", group}),
+		kernels:     oneKernel(group),
+		grid:        p.strips(2*group, p.setting("strip", 512, 1, 1<<16)),
+	}, group > 0
+}
+
+func (p *planner) buckets() (chosen pass, fits bool) {
+	const file, tallest, longestRun, bucket = "buckets.cl", 128, 128, 64
+	group, sorters := p.sliders(), min(p.setting("sorters", 256, 16, 1024), p.maxGroup)&^15
+	if group == 0 || sorters == 0 {
+		return pass{}, false
+	}
+	columns := 2*group + p.Size - 1
+	// The sort takes 3 bytes of local memory for a sample, and 37 for a work-item.
+	// Runs of an odd number of words start in different banks of it.
+	run := (min((p.localMemory-37*sorters)/3, 1<<14, longestRun*sorters)/sorters+2)/4*4 - 2
+	rows := min(p.setting("tile", tallest, p.Size+p.Size/4, tallest), run*sorters/columns)
+	if rows < p.Size+p.Size/4 { // nearly all of the sort would be spent on the surroundings
+		return pass{}, false
+	}
+	area, resultRows := columns*rows, rows-p.Size+1
+	run = 2 * (arith.CeilDiv(area, 2*sorters) | 1)
+	workspace := arith.RoundUp(2*arith.RoundUp(area, bucket)+4*group*resultRows+area, 128)
+	return pass{
+		description: fmt.Sprintf("sliding histograms over sorted %d×%d tiles", columns, rows),
+		file:        file,
+		source: p.source([]string{"histograms.cl", file}, define{"SIZE", p.Size}, define{"GROUP", group},
+			define{"ROWS", rows}, define{"SORTERS", sorters}, define{"RUN", run}, define{"WORKSPACE", workspace}),
+		kernels:   []kernel{{"sort_tile", sorters}, {"slide_tile", group}, {"pick_medians", sorters}},
+		workspace: workspace,
+		wave:      p.setting("wave", 36, 1, 1024) * p.computeUnits,
+		grid: func(width, height int) (int, []any) {
+			across := arith.CeilDiv(width, 2*group) * p.Channels
+			return across * arith.CeilDiv(height, resultRows), []any{across}
+		},
+	}, true
+}
+
+func (p *planner) ordinal() (pass, error) {
+	// A larger tile spends less of its sort on the surroundings, but a window is
+	// thinner in it, and so the median moves further.
+	const step, largest = 16, 176 // an ordinal must fit a short
+	side := arith.RoundUp(p.setting("side", 2*p.Size+40, p.Size, largest), step)
+	area := side * side
+	sets := (side+1)*(area/8+64) + area/8
+	workspace := arith.RoundUp(sets+area*(p.Depth.Size()+6)+32, 64)
+	const file = "ordinal.cl"
+	return pass{
+		description: fmt.Sprintf("selection in sorted %d×%d tiles", side, side),
+		file:        file,
+		source:      p.source([]string{file}, define{"SIZE", p.Size}, define{"SIDE", side}, define{"WORKSPACE", workspace}),
+		kernels:     oneKernel(1),
+		workspace:   workspace,
+		grid: func(width, height int) (int, []any) {
+			const workersPerUnit = 4 // so that a core that falls behind holds up little
+			outputs := side - p.Size + 1
+			return min(arith.CeilDiv(width, outputs)*arith.CeilDiv(height, outputs), workersPerUnit*p.computeUnits), nil
+		},
+	}, nil
+}

@@ -1,0 +1,222 @@
+// Package rankcl runs the rank filters (median, erode, dilate) on an OpenCL
+// device, on samples as they are stored.
+//
+// Small medians, and erode and dilate at every size, are sorting networks.
+// Larger medians count over bit planes and then slide histograms on a GPU, and
+// sort tiles on a CPU. docs/median.md explains them all, and lists the settings.
+package rankcl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/chain/rank"
+	"github.com/clkit-go/clkit/internal/chain/target"
+)
+
+// Filter is all that a kernel is compiled for. The image's size is no part of it.
+type Filter struct {
+	Op       rank.Op
+	Size     int
+	Border   border.Rule
+	Depth    imageops.Depth
+	Channels int
+}
+
+func (f Filter) shape(width, height int) imageops.Shape {
+	return imageops.Shape{Width: width, Height: height, Channels: f.Channels, Depth: f.Depth}
+}
+
+// Kernel is a filter for one device. It is safe for use from many goroutines.
+type Kernel struct {
+	dev     *cl.Device
+	filter  Filter
+	planner planner
+	plan    atomic.Pointer[[]pass] // one pass, or two for a separable filter
+}
+
+// A pass is one program, whose kernels take the destination, the source, the
+// width, the height and then what its grid says.
+type pass struct {
+	description string
+	file        string // the name in the compiler's messages
+	source      string
+	kernels     []kernel // run in turn, each with the same number of groups
+	grid        func(width, height int) (groups int, args []any)
+	workspace   int // bytes of global memory for each group, passed next
+	// wave, unless it is 0, is the most groups in one launch, which bounds the
+	// workspaces. The number of the launch's first group is passed last.
+	wave int
+}
+
+type kernel struct {
+	name  string
+	group int // work-items in a group
+}
+
+func oneKernel(group int) []kernel { return []kernel{{"rank_filter", group}} }
+
+// New picks the algorithm and generates the source, without compiling it.
+func New(t target.Target, f Filter) (*Kernel, error) {
+	if err := rank.Check(f.Op, f.Size, f.Border); err != nil {
+		return nil, err
+	}
+	if err := f.shape(1, 1).Check(); err != nil {
+		return nil, err
+	}
+	k := &Kernel{dev: t.Device, filter: f, planner: *newPlanner(t, f)}
+	passes, err := k.planner.plan()
+	if err != nil {
+		return nil, fmt.Errorf("%v:%d: %w", f.Op, f.Size, err)
+	}
+	k.plan.Store(&passes)
+	return k, nil
+}
+
+func (k *Kernel) passes() []pass { return *k.plan.Load() }
+
+// Describe names the algorithm in a few words.
+func (k *Kernel) Describe() string {
+	var parts []string
+	for _, p := range k.passes() {
+		parts = append(parts, p.description)
+	}
+	return strings.Join(parts, ", then ")
+}
+
+// Source returns the OpenCL C of the filter's one or two programs.
+func (k *Kernel) Source() string {
+	var parts []string
+	for _, p := range k.passes() {
+		parts = append(parts, p.source)
+	}
+	return strings.Join(parts, "\n// ---- A second program filters the result of the first. ----\n\n")
+}
+
+// Compile builds the filter ahead of its first launch.
+func (k *Kernel) Compile(ctx context.Context) error {
+	_, _, err := k.build(ctx)
+	return err
+}
+
+// build returns the passes and their programs. Only a compiled kernel tells how
+// large its groups may be and how much local memory it really takes, so where a
+// pass proves too large, build plans again.
+func (k *Kernel) build(ctx context.Context) ([]pass, []*cl.Program, error) {
+	for passes, smaller := k.passes(), k.planner; ; {
+		programs, fits := make([]*cl.Program, len(passes)), true
+		for i, p := range passes {
+			var err error
+			if programs[i], err = k.dev.Build(ctx, p.source, cl.WithFileName(p.file), cl.WithFlags(k.planner.flags())); err != nil {
+				return nil, nil, err
+			}
+			for _, planned := range p.kernels {
+				info, err := programs[i].Kernel(planned.name)
+				if err != nil {
+					return nil, nil, err
+				}
+				if limit := max(info.MaxGroupSize, 1); limit < planned.group {
+					smaller.maxGroup, fits = min(smaller.maxGroup, limit), false
+				}
+				if info.LocalMemory > k.dev.Info().LocalMemory {
+					smaller.localMemory, fits = smaller.localMemory/2, false
+				}
+			}
+		}
+		if fits {
+			return passes, programs, nil
+		}
+		replanned, err := smaller.plan()
+		if err != nil {
+			return nil, nil, err
+		}
+		k.plan.Store(&replanned)
+		passes = replanned
+	}
+}
+
+// Launch queues the filter, and returns the event of its last kernel. dst and
+// src are distinct images with interleaved channels and no padding, at addresses
+// aligned to a sample. Scratch memory comes from pool.
+func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (*cl.Event, error) {
+	events, err := k.launch(ctx, q, pool, dst, src, width, height)
+	if err != nil {
+		return nil, fmt.Errorf("%v:%d: %w", k.filter.Op, k.filter.Size, err)
+	}
+	return events[len(events)-1], nil
+}
+
+// launch returns an event for each kernel that it queued.
+func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) ([]*cl.Event, error) {
+	shape := k.filter.shape(width, height)
+	if err := shape.Check(); err != nil {
+		return nil, err
+	}
+	if dst.Len() < shape.NumBytes() || src.Len() < shape.NumBytes() {
+		return nil, fmt.Errorf("%w: %v takes %d bytes, but the destination has %d and the source %d",
+			cl.ErrArgument, shape, shape.NumBytes(), dst.Len(), src.Len())
+	}
+	if dst.Overlaps(src) {
+		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
+	}
+
+	passes, programs, err := k.build(ctx)
+	if err != nil {
+		return nil, err
+	}
+	images := []*cl.Buffer[byte]{src, dst}
+	if len(passes) == 2 {
+		between, err := cl.Get[byte](ctx, pool, q, shape.NumBytes())
+		if err != nil {
+			return nil, err
+		}
+		defer between.Close()
+		images = []*cl.Buffer[byte]{src, between, dst}
+	}
+	var events []*cl.Event
+	for i, p := range passes {
+		queued, err := p.launch(ctx, programs[i], q, pool, images[i+1], images[i], width, height)
+		if err != nil {
+			return nil, err
+		}
+		events = append(events, queued...)
+	}
+	return events, nil
+}
+
+func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (events []*cl.Event, err error) {
+	groups, more := p.grid(width, height)
+	wave := min(cmp.Or(p.wave, groups), groups)
+	args := append([]any{dst, src, width, height}, more...)
+	if p.workspace > 0 {
+		workspaces, err := cl.Get[byte](ctx, pool, q, wave*p.workspace)
+		if err != nil {
+			return nil, err
+		}
+		defer workspaces.Close()
+		args = append(args, workspaces)
+	}
+	for first := 0; first < groups; first += wave {
+		waveArgs := args
+		if p.wave > 0 {
+			waveArgs = append(args, first)
+		}
+		for _, k := range p.kernels {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			ev, err := prog.Launch(q, k.name, cl.Range1D(min(wave, groups-first)*k.group).Group(k.group), waveArgs...)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, ev)
+		}
+	}
+	return events, nil
+}

@@ -1,0 +1,84 @@
+package describe
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec"
+)
+
+// A Change is what was done to a page.
+type Change struct {
+	From, To imageops.Shape
+	// StepX and StepY are the ways (right, down) through the old page, in its
+	// pixels, that match one pixel to the right and one pixel down in the new one.
+	StepX, StepY [2]float64
+	Levels       Levels
+}
+
+// Levels says what became of the meaning of samples, apart from their depth.
+type Levels int
+
+// The effects on levels, from the least to the greatest.
+const (
+	Kept     Levels = iota // samples were moved, selected or averaged
+	Overshot               // they mean the same, but may pass the old extremes
+	Remapped               // they mean something else
+)
+
+func (c Change) aligned() bool   { return c.StepX[1] == 0 && c.StepY[0] == 0 }
+func (c Change) exchanged() bool { return c.StepX[0] == 0 && c.StepY[1] == 0 }
+func (c Change) upright() bool   { return c.aligned() && c.StepX[0] > 0 && c.StepY[1] > 0 }
+func (c Change) moved() bool     { return c.StepX != [2]float64{1, 0} || c.StepY != [2]float64{0, 1} }
+
+// Resolution returns the pixels in a unit after the change, given those before.
+// They are zeros after an oblique turn of pixels that are not square, since the
+// rows and columns are then not at right angles in the scene.
+func (c Change) Resolution(x, y float64) (float64, float64) {
+	switch {
+	case c.aligned():
+		return x / math.Abs(c.StepX[0]), y / math.Abs(c.StepY[1])
+	case c.exchanged():
+		return y / math.Abs(c.StepX[1]), x / math.Abs(c.StepY[0])
+	}
+	width, height := math.Hypot(c.StepX[0]/x, c.StepX[1]/y), math.Hypot(c.StepY[0]/x, c.StepY[1]/y)
+	cosine := (c.StepX[0]*c.StepY[0]/(x*x) + c.StepX[1]*c.StepY[1]/(y*y)) / (width * height)
+	const square = 0.01 // a resize in proportion rounds one side to whole pixels
+	if math.Abs(cosine) <= square {
+		return tidy(1 / width), tidy(1 / height)
+	}
+	return 0, 0
+}
+
+// tidy rounds away the error of a turn's fixed-point steps, so that 300 stays 300.
+func tidy(v float64) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 8, 64), 64)
+	return v
+}
+
+// gain returns the factor by which the change of depth multiplies stored values.
+func (c Change) gain() float64 { return White(c.To.Depth) / White(c.From.Depth) }
+
+// White returns the stored value that means 1 at a depth.
+func White(depth imageops.Depth) float64 {
+	if depth == imageops.Float32 {
+		return 1
+	}
+	return math.Ldexp(1, 8*depth.Size()) - 1
+}
+
+// Measured reports whether a resolution says how large the picture is. Cameras
+// and editors write 72 or 96 dpi, or 1:1 with no unit, when they do not know.
+func Measured(x, y float64, unit codec.Unit, description string) bool {
+	switch {
+	case !(x > 0 && y > 0):
+		return false
+	case x != y || namesUnit(description):
+		return true
+	case unit == codec.Centimetre:
+		x *= 2.54
+	}
+	const slack = 0.05 // PNG counts whole pixels in a metre
+	return unit != codec.NoUnit && math.Abs(x-72) > slack && math.Abs(x-96) > slack
+}

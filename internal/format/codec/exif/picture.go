@@ -1,0 +1,47 @@
+package exif
+
+import (
+	"math"
+
+	"github.com/clkit-go/clkit/internal/format/codec"
+)
+
+// Resolution returns the pixels in a unit, or zeros if the block does not say.
+func (b *Block) Resolution() (x, y float64, unit codec.Unit) {
+	x, y = b.rational(b.main.find(tagXResolution)), b.rational(b.main.find(tagYResolution))
+	if x == 0 || y == 0 {
+		return 0, 0, codec.NoUnit
+	}
+	// Exif counts its units from 1, in the same order, and its default is the inch.
+	if units := b.integers(b.main.find(tagUnit)); len(units) > 0 && units[0] >= 1 && units[0] <= 3 {
+		return x, y, codec.Unit(units[0] - 1)
+	}
+	return x, y, codec.Inch
+}
+
+// SetResolution changes the resolution, if the block has one. Zeros say that it is unknown.
+func (b *Block) SetResolution(x, y float64, unit codec.Unit) {
+	oldX, oldY, oldUnit := b.Resolution()
+	if oldUnit == codec.Inch && unit == codec.Centimetre {
+		x, y, unit = x*2.54, y*2.54, codec.Inch
+	}
+	const rounding = 1e-3 // what a container's whole numbers may add
+	if unit == oldUnit && math.Abs(x-oldX) <= rounding*x && math.Abs(y-oldY) <= rounding*y {
+		return
+	}
+	if x == 0 || y == 0 {
+		x, y, unit = 72, 72, codec.Inch // what Exif prescribes for that case
+	}
+	b.setRational(b.main.find(tagXResolution), x)
+	b.setRational(b.main.find(tagYResolution), y)
+	b.setInteger(b.main, tagUnit, int(unit)+1)
+}
+
+// SetUpright makes the block describe an upright picture of this size.
+func (b *Block) SetUpright(width, height int) {
+	b.setInteger(b.main, tagOrientation, 1)
+	b.setInteger(b.main, tagWidth, width)
+	b.setInteger(b.main, tagHeight, height)
+	b.setInteger(b.camera, tagPixelWidth, width)
+	b.setInteger(b.camera, tagPixelHeight, height)
+}

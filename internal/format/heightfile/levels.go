@@ -1,0 +1,51 @@
+// Package heightfile turns heightmaps into what game engines import: integer
+// levels, raw files and meshes. It also draws them as shaded relief.
+package heightfile
+
+import (
+	"context"
+	"encoding/binary"
+	"io"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/clkit-go/clkit/internal/base/parallel"
+)
+
+// Level is the type of a scaled height.
+type Level interface{ uint8 | uint16 }
+
+// Scale maps low…high onto all the levels, rounding to nearest, and counts the
+// heights that it had to clip. If low equals high, every level is 0.
+func Scale[T Level](ctx context.Context, heights []float32, low, high float64) (levels []T, clipped int64, err error) {
+	levels = make([]T, len(heights))
+	var count atomic.Int64
+	err = parallel.For(ctx, len(heights), 1<<16, func(from, to int) {
+		var outside int64
+		for i := from; i < to; i++ {
+			height := float64(heights[i])
+			if height < low || height > high {
+				height, outside = min(max(height, low), high), outside+1
+			}
+			if high > low {
+				levels[i] = T(math.Round((height - low) / (high - low) * float64(^T(0))))
+			}
+		}
+		count.Add(outside)
+	})
+	return levels, count.Load(), err
+}
+
+// WriteRaw writes the levels in little-endian order, with no header.
+func WriteRaw[T Level](ctx context.Context, w io.Writer, levels []T) error {
+	for chunk := range slices.Chunk(levels, 1<<18) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := binary.Write(w, binary.LittleEndian, chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+// Package chaintest lets tests plan chains, and read the code that is generated for
+// them, without a device.
+package chaintest
+
+import (
+	"math"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
+	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+)
+
+// A Device is a made-up device.
+type Device struct {
+	cl.Info
+	PTX int
+}
+
+// The devices have the limits of NVIDIA's Hopper cards, of a GPU of another make, and of PoCL.
+var (
+	Hopper   = device("hopper", cl.GPU, 132, 1024, 48<<10, 90, "cl_nv_compiler_options")
+	OtherGPU = device("other-gpu", cl.GPU, 24, 256, 32<<10, 0, "")
+	CPU      = device("cpu", cl.CPU, 8, 4096, 1<<20, 0, "")
+)
+
+func device(name string, kind cl.Kind, units, group int, local int64, ptx int, extensions string) Device {
+	return Device{cl.Info{
+		Name: name, Kind: kind, ComputeUnits: units, MaxGroupSize: group, MaxGroupShape: [3]int{group, group, 64},
+		GlobalMemory: 8 << 30, MaxBuffer: 2 << 30, LocalMemory: local, Extensions: extensions,
+	}, ptx}
+}
+
+// Target returns the device as the planner sees it.
+func (d Device) Target(settings schedule.Settings, rule border.Rule) target.Target {
+	return target.Describe(d.Info, d.PTX, settings, rule)
+}
+
+// Graph returns what a chain computes from an input of the given shape.
+func Graph(t testing.TB, chain string, in imageops.Shape) *graph.Node {
+	t.Helper()
+	calls, err := new(stage.Parser).Parse(chain)
+	if err != nil {
+		t.Fatal(err)
+	}
+	input := &graph.Node{Label: "input", Width: in.Width, Height: in.Height, Channels: in.Channels, Peak: 1}
+	if in.Depth == imageops.Float32 {
+		input.Peak = math.Inf(1)
+	}
+	root, err := calls.Build(input)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return root
+}
+
+var comments = regexp.MustCompile(`(?m)[ \t]*//.*$|(?s:/\*.*?\*/)`)
+
+// Code returns the lines of OpenCL C that a compiler acts on: no comments, and no empty lines.
+func Code(source string) (lines []string) {
+	for line := range strings.Lines(comments.ReplaceAllString(source, "")) {
+		if line = strings.TrimRight(line, " \r\n"); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
