@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,45 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
-
-	"github.com/urfave/cli/v2"
 
 	"github.com/clkit-go/clkit/internal/testing/testenv"
 	"github.com/clkit-go/clkit/pipeline"
 )
-
-func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile(testenv.Path("docs/commands.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	isSwitch := map[string]bool{}
-	for _, command := range commands(new(console)) {
-		if !strings.Contains(command.Description, "Examples:\n  clkit "+command.Name) {
-			t.Errorf("%s has no example", command.Name)
-		}
-		page := cmp.Or(map[string]string{"lab": "labs", "tune": "tuning"}[command.Name], command.Name)
-		ownPage, _ := os.ReadFile(testenv.Path("docs/" + page + ".md")) // few have one
-		manual := slices.Concat(manual, ownPage)
-		for _, flag := range append(command.Flags, commonFlags()...) {
-			name := flag.Names()[0]
-			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--?"+name+"[ `]").Match(manual) {
-				t.Errorf("docs/commands.md lacks %s --%s", command.Name, name)
-			}
-			// arrange depends on this.
-			_, now := flag.(*cli.BoolFlag)
-			if before, seen := isSwitch[name]; seen && before != now {
-				t.Errorf("--%s is a switch in one command and takes a value in another", name)
-			}
-			isSwitch[name] = now
-		}
-	}
-}
 
 type panickingReader struct{}
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/internal/testing/record"
 	"github.com/clkit-go/clkit/internal/testing/testenv"
 	"github.com/clkit-go/clkit/pipeline"
@@ -191,4 +193,112 @@ func drawManualInputs(t *testing.T) string {
 		check(os.WriteFile(filepath.Join(folder, name), stack.Bytes(), 0o666))
 	}
 	return folder
+}
+
+func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
+	manual, err := os.ReadFile(testenv.Path("docs/commands.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	isSwitch := map[string]bool{}
+	for _, command := range commands(new(console)) {
+		if !strings.Contains(command.Description, "Examples:\n  clkit "+command.Name) {
+			t.Errorf("%s has no example", command.Name)
+		}
+		page := cmp.Or(map[string]string{"lab": "labs", "tune": "tuning"}[command.Name], command.Name)
+		ownPage, _ := os.ReadFile(testenv.Path("docs/" + page + ".md")) // few have one
+		manual := slices.Concat(manual, ownPage)
+		for _, flag := range append(command.Flags, commonFlags()...) {
+			name := flag.Names()[0]
+			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--?"+name+"[ `]").Match(manual) {
+				t.Errorf("docs/commands.md lacks %s --%s", command.Name, name)
+			}
+			// arrange depends on this.
+			_, now := flag.(*cli.BoolFlag)
+			if before, seen := isSwitch[name]; seen && before != now {
+				t.Errorf("--%s is a switch in one command and takes a value in another", name)
+			}
+			isSwitch[name] = now
+		}
+	}
+}
+
+func TestEveryPromisedKeyIsInTheManual(t *testing.T) {
+	read := func(path string) string {
+		text, err := os.ReadFile(testenv.Path(path))
+		codectest.Must(t, err)
+		return strings.ReplaceAll(string(text), "\r", "")
+	}
+	// A command is described in its part of commands.md, and perhaps on a page of its own.
+	described := map[string]string{}
+	for part := range strings.SplitSeq(read("docs/commands.md"), "\n## ") {
+		heading, _, _ := strings.Cut(part, "\n")
+		described[strings.Replace(heading, "The array commands", "array", 1)] = part
+	}
+	for command, page := range map[string]string{"filter": "batches", "lab": "labs", "run": "run", "terrain": "terrain", "tune": "tuning", "version": "install"} {
+		described[command] += "\n" + read("docs/"+page+".md")
+	}
+	name, quoted := regexp.MustCompile(`[-\w]+`), map[string][]string{}
+	for command, text := range described {
+		for _, span := range record.Parse(command, text).Spans() {
+			quoted[command] = append(quoted[command], name.FindAllString(span.Text, -1)...)
+		}
+	}
+	for _, line := range strings.Split(strings.TrimSpace(read("api/json.txt")), "\n")[1:] {
+		fields := strings.Fields(line)
+		for _, key := range name.FindAllString(fields[1], -1) {
+			if !slices.Contains(quoted[fields[0]], key) {
+				t.Errorf("%s: the manual of %s does not name %s", line, fields[0], key)
+			}
+		}
+	}
+}
+
+func TestEveryPromisedVariableIsInTheCommandsPage(t *testing.T) {
+	promised, err := os.ReadFile(testenv.Path("api/environment.txt"))
+	codectest.Must(t, err)
+	page, err := os.ReadFile(testenv.Path("docs/commands.md"))
+	codectest.Must(t, err)
+	want := regexp.MustCompile(`CLKIT_\w+`).FindAllString(string(promised), -1)
+	var got []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `(CLKIT_\\w+)`").FindAllStringSubmatch(string(page), -1) {
+		got = append(got, row[1])
+	}
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("the table of variables has %v, and the record %v", got, want)
+	}
+}
+
+// TestRunManual runs each transcript in the manual, in the folder of the example kernels.
+func TestRunManual(t *testing.T) {
+	manual, err := os.ReadFile(testenv.Path("docs/run.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	transcripts := regexp.MustCompile("(?s)```console\n\\$ clkit (run (\\S+).*?)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(manual), "\r", ""), -1)
+	if len(transcripts) < 4 {
+		t.Fatalf("found only %d transcripts", len(transcripts))
+	}
+	cache := t.TempDir()
+	for _, transcript := range transcripts {
+		t.Run(transcript[2], func(t *testing.T) {
+			t.Parallel()
+			if _, group, found := strings.Cut(transcript[1], "--group "); found {
+				var items int
+				_, _ = fmt.Sscan(group, &items)
+				cltest.NeedGroup(t, cltest.Device(t), items)
+			}
+			var stderr strings.Builder
+			command := exec.CommandContext(t.Context(), "clkit", strings.Fields(transcript[1])...)
+			command.Dir, command.Stderr, command.Env = testenv.Path("examples/kernels"), &stderr, append(os.Environ(), "CLKIT_CACHE_DIR="+cache)
+			stdout, err := command.Output()
+			got := string(stdout)
+			if transcript[2] == "hello.cl" { // work-items print in any order
+				got = strings.Join(slices.Sorted(strings.Lines(got)), "")
+			}
+			if err != nil || got != transcript[3] {
+				t.Errorf("got %v and\n%s%swant\n%s", err, got, &stderr, transcript[3])
+			}
+		})
+	}
 }

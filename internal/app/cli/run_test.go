@@ -2,10 +2,8 @@ package cli
 
 import (
 	"bufio"
-	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -14,40 +12,6 @@ import (
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
-
-// TestRunManual runs each transcript in the manual, in the folder of the example kernels.
-func TestRunManual(t *testing.T) {
-	manual, err := os.ReadFile(testenv.Path("docs/run.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	transcripts := regexp.MustCompile("(?s)```console\n\\$ clkit (run (\\S+).*?)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(manual), "\r", ""), -1)
-	if len(transcripts) < 4 {
-		t.Fatalf("found only %d transcripts", len(transcripts))
-	}
-	cache := t.TempDir()
-	for _, transcript := range transcripts {
-		t.Run(transcript[2], func(t *testing.T) {
-			t.Parallel()
-			if _, group, found := strings.Cut(transcript[1], "--group "); found {
-				var items int
-				_, _ = fmt.Sscan(group, &items)
-				cltest.NeedGroup(t, cltest.Device(t), items)
-			}
-			var stderr strings.Builder
-			command := exec.CommandContext(t.Context(), "clkit", strings.Fields(transcript[1])...)
-			command.Dir, command.Stderr, command.Env = testenv.Path("examples/kernels"), &stderr, append(os.Environ(), "CLKIT_CACHE_DIR="+cache)
-			stdout, err := command.Output()
-			got := string(stdout)
-			if transcript[2] == "hello.cl" { // work-items print in any order
-				got = strings.Join(slices.Sorted(strings.Lines(got)), "")
-			}
-			if err != nil || got != transcript[3] {
-				t.Errorf("got %v and\n%s%swant\n%s", err, got, &stderr, transcript[3])
-			}
-		})
-	}
-}
 
 // The example sum is right for every size of group, and has no race.
 func TestRunExampleSum(t *testing.T) {
