@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"regexp"
 	"strings"
@@ -34,18 +35,18 @@ type Block struct {
 	Given    string // from a line <!-- given: DECLARATIONS --> above it
 }
 
-// Pages returns the whole manual.
+// Pages returns the whole manual: the pages at the module's root, and all under docs.
 func Pages(t testing.TB) (pages []Page) {
 	t.Helper()
-	files, err := os.ReadDir(testenv.Path("docs"))
+	paths := []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"}
+	err := fs.WalkDir(os.DirFS(testenv.Path(".")), "docs", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".md") {
+			paths = append(paths, path)
+		}
+		return err
+	})
 	if err != nil {
 		t.Fatal(err)
-	}
-	paths := []string{"README.md"}
-	for _, file := range files {
-		if strings.HasSuffix(file.Name(), ".md") {
-			paths = append(paths, "docs/"+file.Name())
-		}
 	}
 	for _, path := range paths {
 		text, err := os.ReadFile(testenv.Path(path))
