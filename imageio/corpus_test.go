@@ -2,25 +2,21 @@ package imageio_test
 
 import (
 	"bytes"
+	"io/fs"
 	"math"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
 
-// corpus returns the folder of public test files, which lies beside the checkout.
-func corpus(t *testing.T) string {
-	folder := filepath.Join("..", "..", "shared", "corpus")
-	if _, err := os.Stat(folder); err != nil {
-		t.Skip("no corpus:", err)
-	}
-	return folder
-}
+// corpusFiles is how many files the public corpus has at least, besides its notes and licences.
+const corpusFiles = 365
 
 // rareKinds lists the valid files that are not read, each with the feature that the error must name.
 var rareKinds = map[string]string{
@@ -38,20 +34,24 @@ var rareKinds = map[string]string{
 
 // eachCorpusFile runs check on every file, with all its pages decoded or the error that stopped that.
 func eachCorpusFile(t *testing.T, check func(t *testing.T, name, path string, pages []*imageops.Image, err error)) {
-	folder := corpus(t)
-	paths, err := filepath.Glob(filepath.Join(folder, "*", "*"))
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("the corpus is empty (%v)", err)
+	folder := testenv.Corpus(t, ".")
+	for name := range rareKinds {
+		testenv.Corpus(t, name)
 	}
-	for _, path := range paths {
-		if name := filepath.ToSlash(path[len(folder)+1:]); filepath.Ext(name) != ".txt" {
-			t.Run(name, func(t *testing.T) {
-				data, err := os.ReadFile(path)
-				codectest.Must(t, err)
-				pages, err := decodePages(t, data)
-				check(t, name, path, pages, err)
-			})
-		}
+	names, err := fs.Glob(os.DirFS(folder), "*/*")
+	codectest.Must(t, err)
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, ".txt") })
+	if len(names) < corpusFiles {
+		t.Fatalf("the corpus in %s has %d files, want at least %d", folder, len(names), corpusFiles)
+	}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			path := testenv.Corpus(t, name)
+			data, err := os.ReadFile(path)
+			codectest.Must(t, err)
+			pages, err := decodePages(t, data)
+			check(t, name, path, pages, err)
+		})
 	}
 }
 
@@ -88,7 +88,7 @@ func TestCorpusDecodesOrIsRefusedByName(t *testing.T) {
 }
 
 func TestCorpusDecodesAsTheReferencesDo(t *testing.T) {
-	corpus(t)
+	testenv.Corpus(t, ".")
 	references := startReferences(t)
 	eachCorpusFile(t, func(t *testing.T, _, path string, pages []*imageops.Image, _ error) {
 		for index, img := range pages {
@@ -99,7 +99,6 @@ func TestCorpusDecodesAsTheReferencesDo(t *testing.T) {
 
 // Other programs stored these pictures in more than one way.
 func TestCorpusTwinsAgree(t *testing.T) {
-	folder := corpus(t)
 	for _, c := range []struct {
 		first, second string
 		levels        float64 // of mean difference: 0 unless JPEG lost something different in each
@@ -113,9 +112,9 @@ func TestCorpusTwinsAgree(t *testing.T) {
 		{"exif/Landscape_1.jpg", "exif/Landscape_7.jpg", 5},
 		{"jpeg/video-001.jpeg", "jpeg/video-001.rgb.jpeg", 10},
 	} {
-		first, err := imageio.Load(t.Context(), filepath.Join(folder, c.first))
+		first, err := imageio.Load(t.Context(), testenv.Corpus(t, c.first))
 		codectest.Must(t, err)
-		second, err := imageio.Load(t.Context(), filepath.Join(folder, c.second))
+		second, err := imageio.Load(t.Context(), testenv.Corpus(t, c.second))
 		codectest.Must(t, err)
 		if first.Shape != second.Shape {
 			t.Errorf("%s is %v, and %s is %v", c.first, first.Shape, c.second, second.Shape)

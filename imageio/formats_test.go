@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
 
 func TestFormatsDoWhatTheyClaim(t *testing.T) {
@@ -80,7 +81,7 @@ func TestAGigapixelIsRefusedByItsHeader(t *testing.T) {
 
 func TestOthersReadWhatIsWritten(t *testing.T) {
 	references := startReferences(t)
-	for _, extension := range strings.Fields("png tif bmp gif pbm pgm ppm pfm npy") {
+	for _, extension := range strings.Fields("png jpg tif bmp gif pbm pgm ppm pfm npy") {
 		for _, shape := range codectest.Shapes(37, 21, imageops.Uint8, imageops.Uint16) {
 			t.Run(fmt.Sprint(extension, " ", shape), func(t *testing.T) {
 				path := filepath.Join(t.TempDir(), "out."+extension)
@@ -95,7 +96,7 @@ func TestOthersReadWhatIsWritten(t *testing.T) {
 
 func TestWebPFromLibwebpIsExact(t *testing.T) {
 	if _, err := exec.LookPath("cwebp"); err != nil {
-		t.Skip(err)
+		testenv.MissingPeer(t, err)
 	}
 	references, folder := startReferences(t), t.TempDir()
 	source := filepath.Join(folder, "in.png")

@@ -14,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 	"github.com/clkit-go/clkit/internal/format/codec/jpeg"
+	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
 
 var metadataFormats = []imageio.Format{imageio.PNG, imageio.JPEG, imageio.TIFF}
@@ -108,10 +109,8 @@ func TestOnePageDoesNotClaimAStack(t *testing.T) {
 }
 
 func TestACamerasExif(t *testing.T) {
-	file, err := os.ReadFile("../../shared/corpus/jpeg/flower.jpg")
-	if err != nil {
-		t.Skip(err)
-	}
+	file, err := os.ReadFile(testenv.Corpus(t, "jpeg/flower.jpg"))
+	codectest.Must(t, err)
 	const model, makerNote, pixelWidth, jpegStart = 0x110, 0x927c, 0xa002, "\xff\xd8\xff"
 	in := metadataIn(t, file)
 	note := exifEntry(t, in.Exif, makerNote).Data

@@ -3,36 +3,50 @@ package imageio_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"os/exec"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
-	"github.com/clkit-go/clkit/internal/testing/cltest"
+	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
 
-// references asks testdata/reference.py what libvips, Pillow and others make of files.
+const referenceScript = "testdata/reference.py"
+
+// references asks the script what libvips, Pillow and others make of files.
 type references struct {
 	questions io.Writer
 	answers   *json.Decoder
 }
 
-// startReferences skips the test unless the full run was asked for, and some Python has the libraries.
-func startReferences(t *testing.T) *references {
-	if !cltest.Full() {
-		t.Skip("set CLKIT_TEST_FULL=1 to compare with other libraries")
+// findPython returns a Python that has the libraries. Debian's packages serve only
+// Debian's own, which need not be the first on the PATH.
+var findPython = sync.OnceValues(func() (string, error) {
+	var failures error
+	for _, python := range []string{"python3", "/usr/bin/python3"} {
+		// With no questions, the script loads its libraries and ends.
+		said, err := exec.Command(python, referenceScript).CombinedOutput()
+		if err == nil {
+			return python, nil
+		}
+		failures = errors.Join(failures, fmt.Errorf("%s: %w\n%s", python, err, said))
 	}
-	const probe = "import ctypes.util, cv2, numpy, PIL, tifffile; assert ctypes.util.find_library('vips')"
-	pythons := []string{"python3", "/usr/bin/python3"}
-	found := slices.IndexFunc(pythons, func(python string) bool { return exec.Command(python, "-c", probe).Run() == nil })
-	if found < 0 {
-		t.Skip("no python3 with libvips, Pillow, NumPy, tifffile and OpenCV")
+	return "", fmt.Errorf("no Python has libvips, Pillow, NumPy, tifffile and OpenCV\n%w", failures)
+})
+
+func startReferences(t *testing.T) *references {
+	python, err := findPython()
+	if err != nil {
+		testenv.MissingPeer(t, err)
 	}
 	var complaints bytes.Buffer
-	script := exec.Command(pythons[found], "testdata/reference.py")
+	script := exec.Command(python, referenceScript)
 	script.Stderr = &complaints
 	questions, err := script.StdinPipe()
 	codectest.Must(t, err)

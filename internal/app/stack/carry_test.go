@@ -55,10 +55,8 @@ func TestCarry(t *testing.T) {
 }
 
 func TestFijiStack(t *testing.T) {
-	file, err := os.ReadFile(testenv.Path("../shared/corpus/tiff/_blobs_3d_fiji_skeleton.tif"))
-	if err != nil {
-		t.Skip(err)
-	}
+	file, err := os.ReadFile(testenv.Corpus(t, "tiff/_blobs_3d_fiji_skeleton.tif"))
+	codectest.Must(t, err)
 	in, p := open(t, file), parse(t, "resize:16")
 	var written bytes.Buffer
 	_, err = stack.Process(t.Context(), &written, stack.Job{In: in, Pipeline: p, Runner: p.OnHost(), Format: imageio.TIFF})

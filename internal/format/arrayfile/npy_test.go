@@ -180,9 +180,9 @@ func TestCorpus(t *testing.T) {
 		"win64python2":                 "2 float64 afa5044f",
 		"stable-loc-scale-sample-data": "the array holds records",
 	} {
-		data, err := os.ReadFile(testenv.Path("../shared/corpus/npy/" + name + ".npy"))
+		data, err := os.ReadFile(testenv.Corpus(t, "npy/"+name+".npy"))
 		if err != nil {
-			t.Skip("no corpus:", err)
+			t.Fatal(err)
 		}
 		a, err := Read(t.Context(), bytes.NewReader(data), Options{})
 		got := fmt.Sprint(err)

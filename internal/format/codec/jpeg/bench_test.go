@@ -15,10 +15,8 @@ import (
 
 // photo returns a progressive file of 16 megapixels.
 func photo(b *testing.B) []byte {
-	file, err := os.ReadFile(testenv.Path("../shared/corpus/photos/seeding_by_Clements_Engelhardt.jpg"))
-	if err != nil {
-		b.Skip(err)
-	}
+	file, err := os.ReadFile(testenv.Corpus(b, "photos/seeding_by_Clements_Engelhardt.jpg"))
+	codectest.Must(b, err)
 	return file
 }
 

@@ -103,9 +103,9 @@ func TestEveryKindAgreesWithTheStandardLibrary(t *testing.T) {
 }
 
 func TestPNGSuite(t *testing.T) {
-	paths, _ := filepath.Glob(testenv.Path("../shared/corpus/pngsuite/*.png"))
-	if len(paths) == 0 {
-		t.Skip("no corpus")
+	paths, _ := filepath.Glob(filepath.Join(testenv.Corpus(t, "pngsuite"), "*.png"))
+	if len(paths) < 175 {
+		t.Fatalf("the corpus has %d of PngSuite's 175 files", len(paths))
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
