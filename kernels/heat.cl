@@ -1,10 +1,12 @@
-// Heat diffusion: u <- u + alpha * (the sum of the neighbours - their number * u),
-// on a row of cells (DIMENSIONS is 1, and rows is 1) or on a matrix (2).
+// Heat diffusion by the explicit finite-difference scheme (forward Euler):
+// u <- u + alpha * (the sum of the neighbours - their number * u), on a row of cells
+// (DIMENSIONS is 1, and rows is 1) or on a matrix (2).
 //
-// This file has the arithmetic, and two kernels that take one step a launch.
-// Those read and write the whole field for five operations a cell, so memory
-// sets their pace. heat_gpu.cl and heat_cpu.cl take many steps for each pass.
-// The launcher defines the macro above the kernel that it wants.
+// This file has the arithmetic, which every heat kernel does in the same order, and
+// two kernels that take one step a launch. In both, a work-item owns a cell and a
+// work-group a tile. They read and write the whole field for five operations a cell,
+// so memory sets their pace. heat_gpu.cl and heat_cpu.cl take many steps for each
+// pass over memory. The launcher defines the macro above the kernel that it wants.
 
 #define PARAMETERS __global real *restrict dst, __global const real *restrict src, \
                    long rows, long cols, real alpha, int border

@@ -1,8 +1,10 @@
-// Heat, many steps a launch, shaped for a CPU.
+// Heat diffusion on a CPU by temporal blocking with overlapped tiles (ghost zones):
+// one launch takes many steps, and reads and writes main memory only once.
 //
-// A work-item owns a block of the field, and works on copies of its rows that
-// stay in the core's cache. Each step spoils one more cell at each end of a
-// copy, so a copy has a halo at least as wide as the steps are many.
+// A work-item owns a block of the field, shares nothing with its work-group, and works
+// on copies of its rows that stay in the core's cache. Each step leaves one more cell
+// out of date at each end of a copy, so a copy has a halo at least as wide as the
+// number of steps.
 //
 //   WIDTH  the most cells in a copy, halos included: a multiple of 16
 

@@ -1,10 +1,14 @@
-// Heat, many steps a launch, shaped for a GPU.
+// Heat diffusion on a GPU by temporal blocking with overlapped tiles (ghost zones):
+// one launch takes many steps, and reads and writes global memory only once.
 //
-// A work-item keeps a few neighbouring cells in its registers, and only the two
-// at its edges pass through local memory. A work-group hears nothing from the
-// groups beside it, so each step spoils one more cell at each of its ends. It
-// therefore starts with a halo as wide as the steps are many, and writes only
-// what lies between.
+// A work-group owns a run of a vector, or a strip of a matrix. A work-item keeps a few
+// neighbouring cells in its registers, and only the two at its edges pass through
+// local memory. Work-groups cannot exchange cells during a launch, so each step leaves
+// one more cell out of date at each end of a group's part. A group therefore starts
+// with a halo as wide as the number of steps, and writes only what lies between.
+//
+// A small work-group takes fewer steps a launch, since its halos would fill it. Under
+// 4 work-items the launcher uses the naive kernel.
 //
 //   ITEMS  work-items in a work-group
 
@@ -53,8 +57,9 @@ __kernel void heat_runs(PARAMETERS, int steps, int halo)
 
 #ifdef STRIPS
 // Two dimensions. A work-group owns a band of a strip of columns, and walks down
-// it one row a tick, so that each row is read and written in one sweep. A
-// work-item owns 4 columns. The steps form a pipeline, each a row behind the last:
+// it, so that each row is read and written once. A work-item owns 4 columns. The
+// time steps form a pipeline (a wavefront), each a row behind the last. One tick of
+// the pipeline reads a row, advances every step by a row, and writes a row:
 //
 //                 step 0     step 1     step 2
 //     row y - 4                         north

@@ -1,10 +1,14 @@
-// Counts elements in bins. The host can list the first value of each bin, so that
-// edges are exact without float64. An estimate narrows the search of that list,
-// nearly always to one bin, and then the list is not even read.
+// A histogram by privatization: each part of the array is counted in 32-bit counters of
+// its own, which are added to the result at the end. On a GPU a work-group owns such
+// counters in local memory, so that few atomics reach global memory. On a CPU a
+// work-item owns them. reduce_common.cl shows how the array is read. Bytes are counted
+// by value, and only the 256 totals are put into bins.
 //
-// Each share of the array is tallied in 32-bit counters of its own, which are
-// added to the result at the end. Bytes are tallied by value, and only the 256
-// totals are put into bins.
+// Bins must be exactly NumPy's, whose edges are computed in float64. So the host lists
+// the first value of each bin in the element type, and uploads that list without
+// waiting. The kernel estimates a value's bin with one multiplication, and searches the
+// list only where the estimate is within its error bound of an edge, which is rare. A
+// GPU that is fast at float64 gets no list, and computes the few edges that it needs.
 //
 //   REAL       the type of the estimate's scale
 //   DISTANCE   a type that holds the difference of any two elements in order

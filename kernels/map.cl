@@ -1,5 +1,10 @@
-// dst[i] = an expression of the sources' elements at i, of constants and of i.
-// Every byte is touched once, so the only task is to keep the memory busy.
+// The element-wise map: dst[i] = an expression of the sources' elements at i, of
+// constants and of i. Add and AddConstant are maps with fixed expressions.
+//
+// Every byte is touched once, so the only task is to keep the memory busy. On a GPU
+// a work-item owns 16 bytes of each array and a work-group one unbroken run, so that
+// accesses coalesce. On a CPU a work-item owns a block. On x86-64 it writes a large
+// result with non-temporal (streaming) stores, which bypass the cache.
 //
 // The launcher defines PACKETS or BLOCKS, and two lists of names:
 //

@@ -1,14 +1,27 @@
-// The matrix product: dst[r][c] is the sum over t of a[r][t] * b[t][c], where a
-// is m × k and b is k × n. Each element of a factor is needed by a whole row or
-// column of dst, so speed comes from using it many times once it has been loaded.
+// The matrix product (GEMM): dst[r][c] is the sum over t of a[r][t] * b[t][c], where a
+// is m × k and b is k × n. In these files a "term" is one value of t. Each element of
+// a factor is needed by a whole row or column of dst, so speed comes from using it
+// many times once it has been loaded.
 //
-// This file is in every product's program. It holds what they share and the
-// plain kernels; the fast ones are in matmul_gpu.cl, matmul_tensor.cl and
-// matmul_cpu.cl.
+// This file is in every product's program. It holds what they share, and three
+// simple kernels. The launcher chooses among these:
 //
-// A long float32 sum drifts, so sums have three levels. Terms are added in runs
-// of RUN, runs are added into a slab, and matmul_gather adds up the slabs. A
-// kernel's `first` and `depth` are its slab's first term and number of terms.
+//   NAIVE             A work-item owns an element of dst, and reads global memory.
+//   LOCAL             The same, from tiles that its work-group keeps in local memory.
+//   SLICES            Split-K, for thin products: k is at most 4, or on a GPU m or n
+//                     is at most 8 or dst has at most 4,096 elements.
+//   matmul_gpu.cl     Register blocking, for other products on a GPU.
+//   matmul_tensor.cl  Tensor cores, for halves on NVIDIA from compute capability 8.0.
+//   matmul_cpu.cl     Cache blocking, for other products on a CPU.
+//
+// The last three first pack both factors into padded panels, so that all shapes share
+// one main loop. Without tensor cores, packing also turns halves into float32.
+//
+// One long float32 sum drifts when its terms all round the same way, so this is
+// blocked summation on three levels. Terms are added in runs of RUN (256 by default),
+// runs are added into a slab (8,192 terms), and matmul_gather adds up the slabs with
+// Kahan's compensation. A longer run or slab can exceed the promised error. A kernel's
+// `first` and `depth` are its slab's first term and number of terms.
 //
 //   REAL    float or double: the type of sums and of dst
 //   INPUT   the factors' type: REAL, or ushort with HALVES defined
@@ -108,9 +121,9 @@ __kernel void matmul_local(__global REAL *restrict dst, __global const INPUT *a,
 
 #ifdef SLICES
 // A thin product has too few elements to fill a GPU, or too little reuse to pay
-// for tiles. Here each sum is dealt out, term by term, into slices, and a
-// work-item owns parts[row][slice][col]. Neighbouring work-items then read
-// neighbouring addresses of b and, when n is small, of a too.
+// for tiles. So each sum is split along k (split-K): its terms go in turn to a number
+// of slices, and a work-item owns the partial sum parts[row][slice][col]. Neighbouring
+// work-items then read neighbouring addresses of b and, when n is small, of a too.
 __kernel void matmul_slices(__global REAL *restrict parts, __global const INPUT *a, __global const INPUT *b,
                             long m, long k, long n, long slices)
 {

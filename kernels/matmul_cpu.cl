@@ -1,10 +1,14 @@
-// The product on a CPU. A work-item owns a block of dst, and works through it in
-// patches of 6 rows by a few vectors, which fill the vector registers with sums.
-// For each term a patch takes those vectors of b and 6 elements of a.
+// The matrix product on a CPU, by cache blocking with packed panels and a register
+// micro-kernel, as BLAS libraries do it. It follows matmul.cl.
+//
+// A work-item owns a block of dst, and shares nothing with its work-group. It works
+// through the block in patches of 6 × 16 floats (6 × 64 with AVX-512), whose sums fill
+// the vector registers. For each term, a patch reads a few vectors of b and 6 elements
+// of a, and adds their outer product.
 //
 // Terms are taken a run at a time. One panel of b (a patch's columns) then stays in
-// the first cache while the block's panels of a (a patch's rows) pass by from the
-// second. Both are packed in the order of their use, and padded with zeros:
+// the L1 cache while the block's panels of a (a patch's rows) pass by from the L2
+// cache. Both are packed in the order of their use, and padded with zeros:
 //
 //   a:  [run][panel][terms / 4][6 rows][4 terms]
 //   b:  [run][panel][terms][PATCH_COLS]

@@ -1,11 +1,34 @@
-// The product on a GPU's ordinary arithmetic units. A work-group owns a tile of
-// dst, and a work-item ITEM_ROWS × ITEM_COLS of its elements, in registers. For
-// each term it reads a few vectors of a and of b from local memory and multiplies
-// every pair of their elements: at 16 × 8, six loads feed 128 multiplications.
+// The matrix product on a GPU's ordinary arithmetic units, by register blocking (also
+// called two-dimensional register tiling). It follows matmul.cl and matmul_ring.cl.
 //
-// A step of a panel holds, term after term, that term of all the panel's lines.
-// A work-item's vectors lie a work-group's width apart, so that its neighbours
-// read the vectors next to them, in other banks.
+// A work-group owns a tile of dst, 128 × 128 in float32 by default. A work-item owns
+// ITEM_ROWS × ITEM_COLS of its elements, and keeps their sums in registers. For each
+// term t it reads its part of column t of a and of row t of b from local memory, and
+// adds their outer product to its sums. At 16 × 8, six vector loads thus feed 128
+// multiplications.
+//
+// A work-item's elements are not one block. Its vectors lie a work-group's width
+// apart, so that neighbouring work-items read neighbouring vectors, which lie in
+// different banks of local memory. Here a group of 4 × 3 work-items takes two vectors
+// of each factor. The digits say which x or y reads a vector, and each # is a square
+// of LANES × LANES sums that belongs to the work-item with x = 1 and y = 0:
+//
+//                       row t of b
+//                     0 1 2 3 0 1 2 3
+//                   +-----------------+
+//                0  | . # . . . # . . |
+//                1  | . . . . . . . . |
+//      column t  2  | . . . . . . . . |   the group's tile of dst
+//        of a    0  | . # . . . # . . |
+//                1  | . . . . . . . . |
+//                2  | . . . . . . . . |
+//                   +-----------------+
+//
+// To make those reads contiguous, matmul_pack stores a transposed. A stage in local
+// memory holds STEP columns of a, and then the STEP matching rows of b:
+//
+//      | a: column t | column t+1 | ... | b: row t | row t+1 | ... |
+//       <-TILE_ROWS->                    <-TILE_COLS->
 //
 //   LANES                 elements in a vector
 //   ITEM_ROWS, ITEM_COLS  multiples of LANES
@@ -21,8 +44,9 @@
 #define LANE(v, i) ((i) == 0 ? (v).x : (v).y)
 #endif
 
-// Packs a factor into panels of `width` lines. A work-item writes one vector, and
-// 256 of them a patch of 16 terms by 16 vectors, walked the way the factor is stored.
+// Packs a factor into panels of `width` lines (rows of a, or columns of b). A work-item
+// writes one vector, and 256 of them a patch of 16 terms by 16 vectors. They walk the
+// patch in the order in which the factor is stored, so that their reads coalesce.
 __kernel void matmul_pack(__global vector *restrict panels, __global const INPUT *restrict src, long first, long lines,
                           long line_stride, long term_stride, int depth, int steps, int width, int panel_count)
 {
@@ -38,9 +62,9 @@ __kernel void matmul_pack(__global vector *restrict panels, __global const INPUT
     panels[(panel * terms + term) * per_panel + (place - panel * per_panel)] = EACH_LANE(ELEMENT);
 }
 
-// Returns a work-item's column (x) and row (y) in its group. 32 work-items in a
-// row, a warp, stand 8 across and 4 down, and each four of them in a square.
-// Their loads of a and of b then come to as few different vectors as can be.
+// Returns a work-item's column (x) and row (y) in its group. This is warp tiling:
+// the 32 work-items of a warp are arranged 8 across and 4 down, and each four of them
+// as a square, so that the warp loads as few different vectors of a and b as it can.
 INLINE int2 item_position(int item)
 {
 #if GROUP_X % 8 == 0 && GROUP_Y % 4 == 0
@@ -64,7 +88,7 @@ INLINE void load_fragment(fragment *f, __local const vector *stage, int2 at, int
 INLINE void add_term(REAL sums[ITEM_ROWS][ITEM_COLS], const fragment *f)
 {
     UNROLLED(i, ITEM_ROWS) UNROLLED(across, ITEM_COLS) {
-        // To and fro, so that each product shares an operand with the one before.
+        // Rows alternate in direction, so each product shares an operand with the one before.
         int j = i % 2 ? ITEM_COLS - 1 - across : across;
         sums[i][j] += LANE(f->a[i / LANES], i % LANES) * LANE(f->b[j / LANES], j % LANES);
     }

@@ -1,18 +1,22 @@
-// What the two tiled GPU kernels share: the order of their tiles, and the ring of
-// stages in local memory through which the factors reach them.
+// What the two tiled GPU kernels of the matrix product share: the order of their tiles,
+// and the software pipeline that brings the factors into local memory. That is double
+// buffering, or with NVIDIA's asynchronous copies (cp.async) a ring of more buffers,
+// which are called stages.
 //
-// Both factors are first packed into panels: the rows of a, or the columns of b,
-// that one tile of dst needs, in the order in which its work-group will use them.
-// So a step's terms are one run of 16-byte vectors, whatever the shapes, and the
-// main loop has neither edges nor strides. Padding is zeros in both factors: past
-// the last term 0 meets 0, never an infinity, and what comes of the rows and
-// columns past the edge is not stored.
+// Both factors are first packed into panels. A panel is the rows of a, or the columns
+// of b, that one tile of dst needs, in the order in which its work-group will use
+// them. The main loop takes STEP terms at a time, and that step's part of a panel is
+// one contiguous run of 16-byte vectors, whatever the shapes. So the loop has neither
+// edges nor strides. Both factors are padded with zeros: past the last term 0 is
+// multiplied by 0, never by an infinity, and sums past the edge of dst are not stored.
 //
 //   packed a:  | panel 0: step 0 | step 1 | ... | panel 1: step 0 | ...
-//   a stage:   | a step of a panel of a | a step of a panel of b |
+//   a stage:   | one step of a's panel | the same step of b's panel |
 //
-// While a group works on one stage, the next steps are on their way to the
-// others. That runs STAGES - 1 steps past a panel's end: the buffers allow for it.
+// While a group multiplies one stage, the next steps are being copied into the others.
+// The copies run STAGES - 1 steps past a panel's end, and the buffers allow for that.
+// Devices without PTX test this through testdata/matmul_emulation.cl, which imitates
+// cp.async and mma.
 //
 //   VECTOR                a type of 16 bytes
 //   TILE_ROWS, TILE_COLS  a work-group's part of dst

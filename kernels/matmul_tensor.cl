@@ -1,5 +1,9 @@
-// The product of halves on NVIDIA's tensor cores. A work-group owns a tile of dst,
-// and each warp of 32 work-items (a row of the group) 4,096 of its elements.
+// The matrix product of halves on NVIDIA's tensor cores, through the PTX instruction
+// mma.sync. It follows matmul.cl and matmul_ring.cl. A work-group owns a tile of dst,
+// and each warp of 32 work-items (a row of the group) 128 × 32 of its elements.
+//
+// Only a passes through local memory, where the ring can then be five stages deep in
+// 48 KB. No two warps share a part of b, so that goes straight to their registers.
 //
 // One mma instruction has the warp multiply 16 × 16 of a by 16 × 8 of b. The
 // matrices are spread over the work-items' registers, two halves a register. With
@@ -11,13 +15,17 @@
 //
 // Packing stores the factors in just this order, so that one 16-byte load gives a
 // lane its part of a, or of two matrices of b side by side, and a warp's loads are
-// consecutive. A step of a panel is vector[blocks of 16 lines][2 × 16 terms][32 lanes].
+// consecutive. Plain loads thus do the work of ldmatrix. With "lines" for the rows of
+// a or the columns of b, one step's part of a panel is laid out as
 //
-// The instruction cannot tell which terms and columns it is given, so they are
-// dealt out to suit memory. Of a step's 32 terms a lane has 8 in a row. Of 32
-// columns, which make four matrices, it has 4 neighbours: one in each matrix.
+//   vector[blocks of 16 lines][2 × 16 terms][32 lanes]
 //
-// Tensor cores cut off what does not fit a sum rather than round it, and along a
+// A product stays the same if both factors have their terms in another order, and
+// columns can be put back in order when they are stored. So both are permuted to suit
+// memory. Of a step's 32 terms, a lane has 8 consecutive ones. Of 32 columns, which
+// make four matrices of b, it has 4 consecutive ones, one in each matrix.
+//
+// Tensor cores truncate their sums where other units round them, and along a
 // row of positive terms those errors add up. So each step's 32 terms start from
 // zero, and the ordinary units, which would be idle, add them to the sums.
 //

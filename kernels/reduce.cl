@@ -1,11 +1,13 @@
-// Sum, dot product, minimum and maximum, in two launches. The first leaves one
-// partial result for each share of the array, and the second merges those. No
-// step depends on timing, so a result is the same from run to run.
+// Parallel reduction: the sum, dot product, minimum or maximum, in two launches. The
+// first leaves one partial result for each work-group on a GPU, or for each work-item's
+// stretch on a CPU, and the second merges those. Within a work-group, the work-items'
+// totals are merged by a tree in local memory. reduce_common.cl shows how the array
+// is read. No step depends on timing, so a result is the same from run to run.
 //
 // A few neighbouring terms are combined as TERM, which cannot overflow where
-// RESULT would not. They then join a total, which for floats keeps what its
-// additions round away. So no term meets more than 14 roundings, however long
-// the array is.
+// RESULT would not. They then join a total. For floats that is a compensated sum, which
+// keeps what its additions round away. So no term meets more than 14 roundings, however
+// long the array is.
 //
 //   SUM, DOT, MIN or MAX   the operation
 //   NEUTRAL                the value that changes no result

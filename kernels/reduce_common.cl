@@ -1,5 +1,9 @@
-// What the reductions, the scan and the histogram share: ways to read an array
-// of ELEMENT, which has ELEMENT_BYTES bytes.
+// How the reductions, the scan and the histogram load an array of ELEMENT, which has
+// ELEMENT_BYTES bytes. All three do little arithmetic, so these loads set their speed.
+//
+// On a GPU a work-group takes a tile of the array, and a work-item a few 16-byte vectors
+// of that tile, placed so that the group's loads coalesce. On a CPU a work-item takes
+// one contiguous stretch, which the prefetcher can follow.
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

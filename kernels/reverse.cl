@@ -1,6 +1,11 @@
 // Reversal: each chunk of src is turned round into the same place in dst, so
 // dst[i] = src[start + end - 1 - i] for i in the chunk start…end-1.
 //
+// Each byte is read once and written once, so memory sets the speed. In the naive
+// kernel a work-item owns an element. On a GPU a work-group owns a tile of dst and
+// turns it round in local memory, so that global memory sees only coalesced,
+// ascending accesses. On a CPU a work-item owns a block.
+//
 // Two chunks that are exchanged and turned round are one chunk of twice the
 // length turned round, so one layout serves both operations:
 //

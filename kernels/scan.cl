@@ -1,5 +1,7 @@
-// The inclusive scan, in three steps: add up each tile, scan those totals with
-// these same kernels, then scan each tile from the total of all before it.
+// The inclusive scan (prefix sum) by reduce-then-scan, in three steps: add up each tile,
+// scan those totals with these same kernels, then scan each tile from the total of all
+// before it. A tile belongs to a work-group on a GPU, and to a work-item on a CPU.
+// reduce_common.cl shows how it is read.
 //
 // The array is read twice, but no work-group waits for another, which OpenCL
 // does not promise to allow (scan_sweep.cl is for devices that do). The order of

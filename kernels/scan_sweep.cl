@@ -1,6 +1,9 @@
-// The scan in one sweep, which reads the array once; it follows scan.cl. A
-// work-group owns a tile. It posts a total for the tiles after it, and waits for
-// the totals of those before.
+// The single-pass scan, which reads the array once. It is a form of decoupled look-back
+// whose result does not depend on timing. It follows scan.cl, and is the default on
+// NVIDIA's devices from compute capability 7.0, with groups of up to 256 work-items.
+//
+// A work-group owns a tile, and a work-item a few vectors of it. The group posts a total
+// in global memory for the tiles after it, and waits for the totals of those before.
 //
 // To take whichever totals happen to be ready would round differently from run to
 // run. So they form a fixed tree, in which 32 nodes make one of the next level.
@@ -15,6 +18,7 @@
 //
 // Waiting ends only if earlier groups get to run. OpenCL does not promise that, so
 // a group that waits too long gives up, and leaves its tile to scan_leftovers.
+// That is a second launch, which computes the same bits.
 //
 //   PTX  1 for NVIDIA's loads and stores, 0 for 64-bit atomics
 

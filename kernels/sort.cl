@@ -1,8 +1,11 @@
-// Radix sort: what both schedules share. A pass orders the keys by one digit of
-// eight bits and keeps equal digits in their order, so passes from the lowest
-// digit to the highest sort the keys. A pass first counts the digits in each
-// part of the array. From the counts follows where each part's keys go, and the
-// parts then scatter their keys without waiting for one another.
+// Least-significant-digit (LSD) radix sort: what both schedules share. A pass orders the
+// keys by one digit of eight bits and keeps equal digits in their order, so passes from
+// the lowest digit to the highest sort the keys. Each pass is a counting sort. It first
+// counts the digits in each part of the array. From the counts follows where each part's
+// keys go, and the parts then scatter their keys without waiting for one another.
+//
+// A pass thus reads the keys twice. A single read would need work-groups that wait for
+// one another, and OpenCL does not promise that the one waited for ever runs.
 //
 //   KEY     an unsigned integer as large as a key; keys are only moved, as bits
 //   SIGNED  1 if those bits are a signed integer

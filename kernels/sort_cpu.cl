@@ -2,6 +2,9 @@
 // stretch of the array and walks it in order, with counters of its own. It
 // shares nothing with its work-group.
 //
+// It scatters with software write-combining: it gathers a cache line of keys for each
+// digit before it writes them, since 256 streams of single writes can evict each other.
+//
 //   LINE  how many keys of one digit are gathered before they are written
 
 OUTLINED void count_stretch(__global ulong *restrict counts, __global const KEY *restrict src, int shift, long from, long to)

@@ -6,10 +6,14 @@
 //   sort_scatter  a work-group orders one tile in local memory, and writes it
 //
 // Written straight from where they were read, neighbouring keys would go to
-// unrelated addresses. Ordered first, a tile leaves as 256 runs.
+// unrelated addresses. Ordered first, a tile is written as 256 contiguous runs.
 //
 // Within a group, a team of work-items owns a part of the tile and reads it row
-// by row, a key for each member. On NVIDIA's devices a team is a warp.
+// by row, a key for each member. To rank its key, a member finds its peers, which are
+// the members with the same digit, and counts those to its left. This is known as
+// warp-level multisplit. On NVIDIA's devices from Volta on, a team is a warp and finds
+// peers with eight ballots, at a cost that does not depend on the keys. Elsewhere each
+// member sets its bit in its digit's mask with a local atomic, between barriers.
 //
 //   GROUP_SIZE  work-items in a group: at most 32, or a multiple of 32
 //   TEAM_SIZE   work-items in a team: at most 32
@@ -78,7 +82,7 @@ INLINE void team_barrier(void)
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-// Each member signs its digit's mask, which must start empty.
+// Each member sets its bit in its digit's mask, which must start empty.
 INLINE uint find_peers(uint digit, uint member, __local uint *masks)
 {
     atomic_or(&masks[digit], 1u << member);

@@ -1,5 +1,9 @@
-// A weighted sum along an array: dst[i] is the sum of weights[k] * src[i + k - radius]
-// over the 2 * radius + 1 taps.
+// A one-dimensional stencil, also known as a FIR filter or a correlation: dst[i] is
+// the sum of weights[k] * src[i + k - radius] over the 2 * radius + 1 taps.
+//
+// Neighbouring results need nearly the same elements, so the fast kernels fetch each
+// element once. On a GPU a work-group owns a tile, which it copies with its halo into
+// local memory, and a work-item owns 4 results. On a CPU a work-item owns a block.
 //
 // The taps are taken SEGMENT at a time, and each segment is summed on its own.
 // That bounds the halo which a kernel holds at once, whatever the radius, and

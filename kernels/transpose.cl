@@ -1,7 +1,13 @@
-// Transposition: dst[c][r] = src[r][c], where src has `rows` rows of `cols`
+// Matrix transposition: dst[c][r] = src[r][c], where src has `rows` rows of `cols`
 // elements. There is no arithmetic; the whole problem is that a walk along the
 // rows of one matrix is a walk down the columns of the other, and memory is
-// fast only along rows. Four kernels follow, from the plainest to the fastest.
+// fast only along rows. Four kernels follow, from the plainest to the fastest:
+//
+//   NAIVE   A work-item owns one element. Its reads coalesce, but its writes do not.
+//   LOCAL   The tiled transpose. A work-group owns a square tile, and turns it in
+//           local memory that is padded against bank conflicts.
+//   TILES   The same with aligned vector accesses, which is the GPU schedule.
+//   BLOCKS  Cache blocking, which is the CPU schedule. A work-item owns a block.
 //
 // ELEMENT is an unsigned integer as large as an element. The launcher defines
 // one of NAIVE, LOCAL, TILES and BLOCKS, with the parameters listed under it.

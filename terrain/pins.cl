@@ -1,4 +1,5 @@
-// Leads the finished land to the pins' heights, as blend in pins.go does.
+// Raises or lowers the finished land to the pins' heights, with a smooth radial falloff,
+// as blend in pins.go does. It is one more launch, over the area that the pins reach.
 //
 // A work-item owns one point of the rectangle that the pins reach, and a
 // work-group a piece of a row, so neighbours touch neighbouring addresses and

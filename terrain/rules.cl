@@ -1,7 +1,9 @@
-// The arithmetic of a new point. rules.go has the same, and explains it.
+// The arithmetic of a new point: the mean of its neighbours, plus a displacement that
+// is a hash of its position (a counter-based random number). rules.go has the same,
+// and explains it. Neither may ever change, since a seed's heights are a stored format.
 //
-// A real is a height of LANES squares that lie side by side, and a word one of
-// their coordinates or hashes: scalars on a GPU, vectors on a CPU.
+// The type real holds a height, and the type word a coordinate or a hash, for each of
+// LANES squares that lie side by side. They are scalars on a GPU, and vectors on a CPU.
 
 #pragma OPENCL FP_CONTRACT OFF
 

@@ -1,5 +1,10 @@
-// Computes a window of one level's lattice from a coarser level, or from the
-// seed alone. The levels between never reach global memory.
+// Midpoint displacement, by the diamond-square or the triangle-edge rule, with many
+// levels fused into one launch by overlapped tiling. The package's documentation
+// states the rules.
+//
+// A launch computes a window of one level's grid from a coarser level, or from the
+// seed alone. The levels between never reach global memory, so each point is written
+// once. Maps up to n = 11 take one launch. Larger ones first store a coarser level.
 //
 // A work-group owns a tile of TILE_COLS × TILE_ROWS points. A tile depends only
 // on the squares under it and a thin halo, at every level, so the group works

@@ -2,7 +2,8 @@
 // (erode) and the largest (dilate) of the values in an odd square.
 //
 // Results are exact. NaN of either sign counts as the largest value, above
-// +Inf. docs/median.md explains the algorithms.
+// +Inf. A median of 3 sorts columns, and larger ones sort tiles as
+// rankcl/ordinal.cl does. Erode and dilate combine runs that double in length.
 package rank
 
 import (

@@ -1,15 +1,19 @@
-// The median of a large window of 16-bit or float samples, shaped for a GPU.
+// The median of a large window of 16-bit or float samples, shaped for a GPU: a rank
+// transform of each tile turns it into the 8-bit problem that histograms.cl solves.
 //
-// A histogram cannot have a bin for each value. But a tile has few samples, and
-// only their order matters. Three kernels take a tile of one channel in turn, a
+// A histogram cannot have a bin for each value. But a tile has at most 16,384 samples,
+// and only their order matters. Three kernels take a tile of one channel in turn, a
 // work-group for each tile:
 //
-//   1. sort_tile sorts it, and deals it into buckets of 64 samples: the 64
-//      smallest, the next 64, and so on. The buckets' numbers are an 8-bit image.
+//   1. sort_tile radix-sorts it in local memory, and cuts it into buckets: the 64
+//      smallest samples, the next 64, and so on. The buckets' numbers are an 8-bit image.
 //   2. slide_tile runs histograms.cl on that image. Each window learns which
 //      bucket holds its median, and how many of its samples there come first.
 //   3. pick_medians goes through that bucket in order, counts off the samples
 //      that lie in the window, and copies the next.
+//
+// Only the sort depends on the depth. Tiles run in waves of a few for each compute
+// unit, which bounds their scratch memory.
 //
 // Parameters: those of histograms.cl; ROWS of samples in a tile; SORTERS, the
 // work-items of kernels 1 and 3, a multiple of 16; RUN, the samples for each.

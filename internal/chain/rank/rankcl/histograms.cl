@@ -1,4 +1,5 @@
-// The median of a large window, shaped for a GPU: by a histogram that slides.
+// The median of a large window on a GPU, by a sliding histogram (Huang's algorithm)
+// with a coarse and a fine level.
 //
 // A window that steps down loses one row and gains one, so keeping its histogram
 // up to date costs its side and not its area. The 256 bins are also summed in
@@ -7,9 +8,9 @@
 //
 // A work-item owns two neighbouring columns. Their windows have all but one
 // column in common, so their histograms share words, a half each, and one
-// addition counts a sample for both. A work-group walks down a strip together.
-// Word n of every work-item lies side by side, so each keeps to its own bank of
-// local memory whichever bins its samples fall in.
+// addition of 0x10001 counts a sample for both. A work-group walks down a strip
+// together. The work-items' histograms are interleaved word by word, so each work-item
+// keeps to its own bank of local memory whichever bins its samples fall in.
 //
 // 8-bit samples are their own bins. buckets.cl makes bins of deeper ones.
 //

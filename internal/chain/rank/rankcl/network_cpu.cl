@@ -1,5 +1,6 @@
 // A rank filter by sorting networks, shaped for a CPU. The networks themselves,
-// in filter_column, are generated and follow this file.
+// in filter_column, are generated and follow this file. network_gpu.cl explains them.
+// They run on 32-byte vectors where Clang compiles for AVX2, and on 16 bytes elsewhere.
 //
 // A row is taken as a flat run of samples in which a neighbour is CHANNELS
 // samples away, so one vector holds any mix of channels and a neighbour is an
@@ -10,7 +11,7 @@
 //
 // Parameters: WINDOW_WIDTH, WINDOW_HEIGHT, ROWS; BLOCK, a multiple of 32 bytes;
 // WIDE, to use Clang's vectors where there are any; CALLS, to keep each network
-// a function, so that large windows compile quickly and fit the code cache.
+// a function, so that windows above 5 x 5 compile quickly and fit the code cache.
 
 // OpenCL C has no vector of 32 bytes, and PoCL splits a vload16 into several
 // loads. Clang's own vectors have neither fault.

@@ -1,4 +1,7 @@
-// The median of a large window, shaped for a CPU: by sorting a tile once.
+// The median of a large window on a CPU, by an ordinal (rank) transform: each tile is
+// radix-sorted once, surroundings included. AVX2 has no population count for vectors,
+// which planes.cl would need, but a CPU is good at sorting in its cache. Only the sort
+// depends on the depth.
 //
 // After the sort each sample of the tile is known by its place in the order, its
 // ordinal, and any part of the tile is a set of ordinals, one bit each. A window

@@ -1,14 +1,25 @@
-// The median of a large window, shaped for a GPU: found bit by bit, from the top.
+// The median of a large window on a GPU, by radix selection on bit planes: it is found
+// one bit at a time, from the top. A sorting network of this size would not fit the
+// registers.
 //
 // All of a window's samples start as candidates. If more than half of them have
 // 0 as their top bit, so has the median, and those with 1 drop out; otherwise it
-// has 1. The next bit is settled among those that are left, and so on.
+// has 1. The next bit is settled among those that are left, and so on. Take the
+// samples 5, 1, 6, 4 and 7, of which 2 sort before the median:
+//
+//     bit  candidates           with a 0 there      median's bit  still to pass
+//     2    101 001 110 100 111  1, not more than 2  1             1
+//     1    101 110 100 111      2, more than 1      0             1
+//     0    101 100              1, not more than 1  1             0
 //
 // This is quick because the samples are stored as bit planes. One word holds one
 // bit of each sample in a column of the window, and one word says which of them
 // are candidates, so an AND and a population count deal with a whole column. The
-// cost is BITS x WORDS, whatever the picture. A word has room for several columns
-// of a small window; with two of them:
+// cost is about three instructions times BITS x WORDS, whatever the picture. That grows
+// with the area, so larger windows come here only where histograms.cl and buckets.cl do
+// not fit: with under about 32 KB of local memory, or with small work-groups.
+//
+// A word holds two columns up to size 15, one up to 31, and half of one beyond. With two:
 //
 //     bit:   ...   5    4    3    2    1    0
 //     row:   ...  y-2  y-2  y-1  y-1   y    y      (y: the window's bottom row)

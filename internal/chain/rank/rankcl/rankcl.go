@@ -3,7 +3,8 @@
 //
 // Small medians, and erode and dilate at every size, are sorting networks.
 // Larger medians count over bit planes and then slide histograms on a GPU, and
-// sort tiles on a CPU. docs/median.md explains them all, and lists the settings.
+// sort tiles on a CPU. samples.cl says which method runs when, and each
+// kernel's file explains its own.
 package rankcl
 
 import (

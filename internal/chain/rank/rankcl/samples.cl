@@ -1,5 +1,27 @@
-// What all the rank kernels share. A sample has BITS bits, and is compared as a
-// key: an unsigned integer of the same width, in the same order.
+// What all the rank kernels share. A rank filter replaces each sample with the median,
+// the minimum (erode) or the maximum (dilate) of the odd square around it, each channel
+// on its own. A result is always one of the inputs, so every device gives the same bits.
+//
+// Sorting each window would cost more than its area. So every method here either shares
+// work between neighbouring windows, or handles many samples in one instruction. By
+// default the launcher chooses like this:
+//
+//   filter           GPU schedule                               CPU schedule
+//   median to 9      network_gpu.cl                             network_cpu.cl
+//   median 11 to 15  8-bit: histograms.cl; 16-bit, and float    network_cpu.cl
+//                    at 11: planes.cl; other floats: buckets.cl
+//   median 17 to 51  8-bit: histograms.cl; else buckets.cl      ordinal.cl
+//   erode, dilate    network_gpu.cl                             network_cpu.cl
+//
+// Past size 15, erode and dilate are separated into one pass along the rows and one down
+// the columns. "clkit filter --explain --source" prints the kernel for a chain.
+//
+// A sample has BITS bits, and is compared as a key: an unsigned integer of the same
+// width, in the same order. Floats map one to one onto keys, in the order
+//
+//   -Inf < ... < -0 < +0 < ... < +Inf < NaN of either sign
+//
+// The map uses no floating-point instruction, so denormals survive on any device.
 
 // PLAIN_LOOP marks a loop that runs too seldom to repay the time that a compiler
 // would spend on vectorising it. ONE_COPY marks a kernel's body, which PoCL would
