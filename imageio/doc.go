@@ -13,6 +13,114 @@
 //
 // An error about a file's content wraps [ErrCorrupt], [ErrUnsupported] or
 // [ErrLimit]. Errors of the file system, the reader or the context wrap none of them.
+//
+// # Damaged and unusual files
+//
+// A broken Exif block is ignored. Thumbnails, previews, gain maps, transparency
+// masks and the reduced levels of a TIFF pyramid are passed over. Before an image
+// is allocated, the file must be long enough to hold its pixels at its
+// compression's best ratio; lossless WebP has no such ratio. The chroma of YCbCr
+// is interpolated as libjpeg and libwebp do it, and in a TIFF without JPEG it is
+// repeated, as libtiff does it.
+//
+// In PNG, the checksums of the pixels and of every chunk that they depend on are
+// verified. As in libpng, data past the last row and a tRNS chunk that is late or
+// of the wrong length are passed over, and an index past the palette is black.
+//
+// In JPEG, the pixels are libjpeg's. CMYK is taken as Adobe's programs write it,
+// with 255 for no ink. Fill bytes, stray bytes between segments, trailing data
+// and a missing end marker after complete data are accepted. Data that ends early
+// or does not decode is an error, never grey fill. JPEG has no checksum, so damage
+// that still decodes goes unnoticed. A progressive file whose scans leave out the
+// finer detail is shown as it is, without libjpeg's smoothing.
+//
+// In TIFF, a loop of directories is corrupt, and so is a stack that holds fewer
+// planes than it claims.
+//
+// In BMP, the fourth byte of a plain 32-bit pixel is alpha, as OpenCV writes it,
+// unless it is zero throughout. Bit fields are scaled to the full range of 8 bits,
+// or of 16 if a field has more than 8. Pixels that run lengths skip take the
+// palette's first colour.
+//
+// In GIF, the image has the size of the screen. It is transparent around a
+// smaller frame, and a larger frame enlarges it, as in browsers. A file without
+// its last byte counts as truncated, since frames may be missing.
+//
+// In PNM, a sample above maxval is corrupt. A plain file need not end in white
+// space, so one that is cut within its very last number goes unnoticed. Of PFM's
+// scale, only the sign counts.
+//
+// A .npy stack in Fortran order is held in memory whole, because each page is
+// spread over the file.
+//
+// # Files that are refused by name
+//
+// Besides animations and the formats that are not read at all, these rare kinds
+// give [ErrUnsupported]:
+//
+//   - PNG with critical chunks that the standard does not define.
+//   - JPEG that is 12-bit, arithmetic, lossless, hierarchical or JPEG-LS, or has
+//     fractional sampling (3 to 2), two or more than four components, several
+//     frames (MPO) or a late height (DNL).
+//   - TIFF compressed as old-style JPEG, 12-bit JPEG, JPEG 2000, JPEG XL, WebP,
+//     LZMA, LERC or something rarer, or in CCITT's uncompressed mode.
+//   - TIFF in Lab, LogLuv or inks other than CMYK; with 24-bit floats, complex
+//     samples, channels of different depths, more than one sample beyond the
+//     colours, or alpha beside unscaled integers; white-is-zero, palette or CMYK
+//     with float or signed samples; and subsampled YCbCr with planes, alpha or a
+//     predictor.
+//   - TIFF that is camera raw, Zeiss LSM, a volume (ImageDepth), compressed STK,
+//     an NIH Image or IPLab stack, or sparse.
+//   - BMP with JPEG or PNG inside, in CMYK, with 64 bits a pixel, or with OS/2's
+//     Huffman or 24-bit runs.
+//   - GIF with no colour table.
+//   - PAM with more than four channels or with tuples other than grey and RGB, XV
+//     thumbnails, and several pictures in a plain (text) PNM file.
+//   - Arrays of records, complex numbers, long doubles, strings, dates or objects.
+//
+// A WebP animation of one frame that fills the canvas is read.
+//
+// # How files are written
+//
+// The bytes written do not depend on the number of cores. Go has no RGB type, so
+// an [image.RGBA] is written with four channels even when it is opaque.
+//
+// PNG is written in bands of 1 MB on all cores. [Fast] picks each band's filter
+// from a sample, and uses Huffman codes alone unless a search for repeats pays,
+// as it does on drawings and masks. [Best] also tries a filter for each row and
+// deflate's level 9, and keeps the smallest.
+//
+// JPEG is written in bands on all cores, which restart markers join.
+//
+// TIFF has uncompressed strips under Fast. Best deflates on all cores, with a
+// predictor for integers alone, since tifffile cannot read one for floats without
+// imagecodecs. An unknown resolution is written as 1 with no unit.
+//
+// BMP is uncompressed, with grey as a palette and alpha under a version 5 header.
+// PNM is raw, and PFM and .npy are little-endian. PBM's black and white, and
+// GIF's transparency, are parted at half.
+//
+// # Why the codecs are our own
+//
+// Each format is a package under internal/format/codec. Its decoder writes into
+// the caller's image, and a second copy is made only for a picture that must be
+// turned, and for WebP. The packages for PNG and TIFF give their own reasons.
+//
+//   - Inflating is the one part of reading a PNG that no other core can take
+//     over. On a photo, ours runs 2.7 to 5.5 times fewer instructions than
+//     klauspost/compress, by the file's writer (cachegrind, amd64). The encoder
+//     uses that library to find repeats. The decoder needs about 5 MB of buffers.
+//   - image/jpeg refuses subsampled progressive files with restart markers and
+//     unusual sampling, cannot decode into the caller's memory, and uses one core.
+//   - x/image/ccitt lacks run-length and two-dimensional Group 3. TIFF's LZW,
+//     deflate and zstd do come from libraries.
+//   - x/image/webp decodes WebP's planes, but it skips metadata and returns
+//     studio-range YCbCr as full range, which makes black 16 and white 235.
+//   - x/image/bmp lacks run lengths, 16 bits, most bit fields and OS/2.
+//   - image/gif counts frames only by decoding them all, and loses the colour of
+//     transparent pixels. It does write our files, but its own palette is fixed,
+//     and its dithering tries every entry for every pixel.
+//   - Neither the standard library nor x/image has PNM or PFM.
 package imageio
 
 import "github.com/clkit-go/clkit/internal/format/codec"

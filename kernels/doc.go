@@ -18,4 +18,38 @@
 // Each operation has one kernel shaped for GPUs and one shaped for CPUs, and
 // picks by the kind of device. The environment variable CLKIT_TUNE overrides
 // that choice and the tile sizes, as in "schedule=gpu,transpose.rows=32".
+//
+// # Types
+//
+// Arithmetic in float64 needs a device that has it, and is otherwise an error
+// that wraps [errors.ErrUnsupported]. No other type needs it. Halves work on
+// every device, with or without cl_khr_fp16. A type such as float16.Float16 can
+// hold them.
+//
+// # Work-groups and variants
+//
+// Every operation honours [WithGroup]. The reductions, the scan and the
+// histogram take a group of any shape, and have only the [Tuned] variant. In a
+// matrix product the group is that of the kernel that multiplies, and on a GPU
+// its tile is the group's shape times what one work-item owns.
+//
+// # Scratch memory
+//
+//   - A sort takes one copy of the keys and the values, and on a GPU 1.4 to 4 KB
+//     of counts for each tile. Keys of uint8 need the copy only in place.
+//   - A matrix product takes a packed copy of up to 8,192 terms of each factor.
+//     If k is larger than that, it also takes twice the size of dst.
+//   - Heat takes a second field for more than one step. From 4,096 launches on,
+//     it waits for early ones as it goes, which bounds the queue.
+//
+// # Expressions
+//
+// In an expression of [Map], a true comparison is 1 and bytes widen to int. A
+// literal such as 0.5 is a double on a device that has them, so write 0.5f for
+// float32. What C leaves undefined, such as signed overflow or an integer
+// division by zero, is undefined here too.
+//
+// An expression gives [cl.ErrArgument] if it is empty, or has unbalanced
+// brackets, a comma outside brackets, a semicolon, braces, #, a string or a
+// comment. These checks catch mistakes, and are not a sandbox.
 package kernels

@@ -19,4 +19,40 @@
 // Package imageops has the stages and their arithmetic. Every device, and the
 // Go form, agree within one level for 8- and 16-bit output and within 1e-5 for
 // floats; [Pipeline.Verify] checks that.
+//
+// # What is compiled
+//
+// An image's size, levels, and numbers that leave every window as it is are
+// kernel arguments. Another program is needed only for other stages, window
+// sizes, dir or filter, channels, depths or border, and for opaque against
+// varying alpha. [Runner.Prepare] compiles both of those forms, so a program that
+// filters one image starts sooner without it. A runner keeps the plans for the
+// 16 latest shapes.
+//
+// [Upload] and [DeviceImage.Write] notice an opaque image, which then takes
+// kernels that skip the work on alpha. So do Apply and ApplyInto, except on a
+// discrete GPU, which filters alpha faster than the host can read it. An image
+// whose [Buffer] you have taken never counts as opaque.
+//
+// # Streams and large images
+//
+// Each call of Apply or ApplyInto has a queue of its own, so one's upload
+// overlaps another's kernels and a third's download. Four calls of a runner use
+// the device at once, and the others wait. A queue in which a command has failed
+// is replaced.
+//
+// An image runs in bands if it is larger than the device's largest buffer, or
+// than three quarters of its memory or its budget. The result is the same, and
+// the images between passes are then allocated on the host.
+//
+// [Runner.Measure] keeps only histograms. It ranges over the images once for each
+// measuring stage, and twice for a normalize of floats, which most stages give.
+//
+// # Errors
+//
+// A mistake in a chain's text is a [*SyntaxError], and a wrong sample that Verify
+// finds is a [*MismatchError]. Other errors wrap [imageops.ErrShape],
+// [imageops.ErrHostMemory] or one of package cl's. A build error in a stage of
+// your own gives its line as NAME.cl:LINE. Its source shares a program with
+// clkit's, so give its helper functions names of their own, such as NAME_step.
 package pipeline
