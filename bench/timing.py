@@ -1,4 +1,4 @@
-"""Times a call by the rule of internal/app/bench/timing.go: change both or neither."""
+"""Times a call by the rule of internal/compute/timing/benchmark.go: change both or neither."""
 
 from time import perf_counter
 

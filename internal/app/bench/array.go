@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 )
 
 // arrayBenchmark is a workload beside its baseline, if it has one.
@@ -61,7 +62,7 @@ func (b *arrayBenchmark) findBaseline(ctx context.Context, onCPU bool) (err erro
 }
 
 func timeSlicesSort[T arrays.Number](ctx context.Context, dst, src []T) (time.Duration, error) {
-	return measure(ctx, nil, func() error {
+	return timing.Measure(ctx, nil, func() error {
 		copy(dst, src)
 		slices.Sort(dst)
 		return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 )
 
 // A baseline is what a case is set against. The zero value is none.
@@ -23,7 +24,7 @@ func (b baseline) timeBeside(ctx context.Context, q *cl.Queue, call func() error
 	if b.call != nil {
 		calls = append(calls, b.call)
 	}
-	times, err := measureInTurn(ctx, q, calls...)
+	times, err := timing.MeasureInTurn(ctx, q, calls...)
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func fastestCopy(ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[float32],
 			return baseline{}, fmt.Errorf("%s: %w", names[i], err)
 		}
 	}
-	times, err := measureInTurn(ctx, q, calls...)
+	times, err := timing.MeasureInTurn(ctx, q, calls...)
 	if err != nil {
 		return baseline{}, err
 	}

@@ -178,3 +178,15 @@ func (c *Config) compileAhead(ctx context.Context, cases []Case) {
 	}
 	_ = builds.Wait() // a case that does not build meets the error again when it runs
 }
+
+// Milliseconds formats a time, with three digits or more.
+func Milliseconds(seconds float64) string {
+	switch ms := seconds * 1000; {
+	case ms < 0.1:
+		return fmt.Sprintf("%.4f ms", ms)
+	case ms < 10:
+		return fmt.Sprintf("%.3f ms", ms)
+	default:
+		return fmt.Sprintf("%.1f ms", ms)
+	}
+}

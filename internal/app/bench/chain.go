@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -107,7 +108,7 @@ func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 			out, result.Passes = c.out, c.passes
 		}
 	}
-	times, err := measureInTurn(ctx, b.queue(), calls...)
+	times, err := timing.MeasureInTurn(ctx, b.queue(), calls...)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -103,7 +104,7 @@ func (b *framesBenchmark) layOut(memory []byte) (frames []frame) {
 // measure lets rounds of frames take turns with rounds of their transfers alone.
 func (b *framesBenchmark) measure(ctx context.Context, frames []frame, result *Result) error {
 	var ours, bare []time.Duration
-	for range 1 + batches {
+	for range 1 + timing.Batches {
 		for _, f := range frames {
 			clear(f.dst.Pix) // or the last round's result would pass
 		}
@@ -124,7 +125,9 @@ func (b *framesBenchmark) measure(ctx context.Context, frames []frame, result *R
 		}
 	}
 	// The first round has compiled and allocated.
-	perFrame := func(rounds []time.Duration) float64 { return median(rounds[1:]).Seconds() / float64(len(frames)) }
+	perFrame := func(rounds []time.Duration) float64 {
+		return timing.Summarise(rounds[1:]...).Median.Seconds() / float64(len(frames))
+	}
 	result.Shape, result.Seconds = b.in.String(), perFrame(ours)
 	result.Rate, result.Unit = 1/result.Seconds, "frames/s"
 	if b.transfers != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/terrain"
 )
 
@@ -93,7 +94,7 @@ func (b *terrainBenchmark) timeOneCore(ctx context.Context) (time.Duration, erro
 	if err := equalTo(b.want)(ctx, b.got); err != nil {
 		return 0, fmt.Errorf("one core makes another map than all do: %w", err)
 	}
-	return measure(ctx, nil, call)
+	return timing.Measure(ctx, nil, call)
 }
 
 func (b *terrainBenchmark) Close() (err error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/pipeline"
 	"github.com/clkit-go/clkit/terrain"
 )
@@ -39,21 +40,12 @@ func (t *Trial) Check(ctx context.Context) (Timer, error) {
 		return nil, err
 	}
 	calls := 1
-	timer := func() (time.Duration, error) {
-		begun := time.Now()
-		for range calls {
-			if err := call(); err != nil {
-				return 0, err
-			}
-		}
-		err := t.q.Finish(ctx)
-		return max(time.Since(begun)/time.Duration(calls), 1), err
-	}
+	timer := func() (time.Duration, error) { return timing.Batch(ctx, t.q, calls, call) }
 	first, err := timer()
 	if err != nil {
 		return nil, err
 	}
-	calls = min(int(batchTime/first)+1, maxCalls)
+	calls = timing.CallsIn(batchTime, first)
 	return timer, nil
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -66,10 +67,10 @@ func RunWorkload(ctx context.Context, dev *cl.Device, spec WorkloadSpec, options
 			return t, err
 		}
 		t.Value = w.value()
-		if t.Kernel, err = measure(ctx, dev.Queue(), call); err != nil {
+		if t.Kernel, err = timing.Measure(ctx, dev.Queue(), call); err != nil {
 			return t, err
 		}
-		if t.WithTransfers, err = measure(ctx, dev.Queue(), w.withTransfers(ctx, call)); err != nil {
+		if t.WithTransfers, err = timing.Measure(ctx, dev.Queue(), w.withTransfers(ctx, call)); err != nil {
 			return t, err
 		}
 	}
@@ -78,7 +79,7 @@ func RunWorkload(ctx context.Context, dev *cl.Device, spec WorkloadSpec, options
 		return t, err
 	}
 	t.Value = cmp.Or(t.Value, w.value())
-	t.Go, err = measure(ctx, nil, call)
+	t.Go, err = timing.Measure(ctx, nil, call)
 	return t, err
 }
 

@@ -45,7 +45,7 @@ func (s *Session) filled(n int) *cl.Buffer[float32] {
 func (s *Session) rate(amount int, command func() (*cl.Event, error)) float64 {
 	run := func() time.Duration { return s.onEitherClock(command, true) }
 	run()
-	return float64(amount) / float64(s.sample(run).best)
+	return float64(amount) / float64(s.sample(run).Best)
 }
 
 func (s *Session) copyCeiling(n int) float64 {

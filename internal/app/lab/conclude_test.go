@@ -2,7 +2,6 @@ package lab
 
 import (
 	"testing"
-	"time"
 
 	"github.com/clkit-go/clkit/internal/app/plot"
 )
@@ -62,12 +61,6 @@ func TestCrossover(t *testing.T) {
 		s.ConcludeCrossover("tuned", Time)
 		s.ConcludeCrossover("tuned", WithTransfers)
 		requireLines(t, s.outcome.Conclusions, want, "does not end up clearly")
-	}
-}
-
-func TestSummarise(t *testing.T) {
-	if got, want := summarise([]time.Duration{900, 10, 11, 8, 9}), (timing{median: 10, best: 8, spread: 0.2}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/compute/kerneltext"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 )
 
 // GoName is the variant of the row that [Problem.Go] adds.
@@ -58,14 +59,14 @@ func (p *Problem) Close() error {
 // The speed-ups of later rows refer to it.
 func (p *Problem) Go(solve func()) *Row {
 	t := p.s.timeHost(solve)
-	p.goTime = t.median
+	p.goTime = t.Median
 	return p.addHost(GoName, t)
 }
 
 // Host runs and times another form in Go.
 func (p *Problem) Host(name string, solve func()) *Row { return p.addHost(name, p.s.timeHost(solve)) }
 
-func (p *Problem) addHost(name string, t timing) *Row {
+func (p *Problem) addHost(name string, t timing.Summary) *Row {
 	row := p.s.Add(name, p.work.At)
 	row.Origin = Host
 	p.record(row, p.work, t)
@@ -162,7 +163,7 @@ func (p *Problem) measure(row *Row, v Variant, k *Kernel) {
 	}
 	p.record(row, work, t)
 	if hasTransfers {
-		row.Set(WithTransfers, (t.median + p.transfers).Seconds())
+		row.Set(WithTransfers, (t.Median + p.transfers).Seconds())
 	}
 	if !work.NoCeiling && !work.Transfers {
 		p.recordShare(row)
@@ -196,9 +197,9 @@ func (p *Problem) checkValues(v Variant) (err error) {
 	return err
 }
 
-func (p *Problem) record(row *Row, work Work, t timing) {
-	seconds := t.median.Seconds()
-	row.Spread, row.timedOnce = t.spread, t.once
+func (p *Problem) record(row *Row, work Work, t timing.Summary) {
+	seconds := t.Median.Seconds()
+	row.Spread, row.timedOnce = t.Spread, t.Runs == 1
 	row.Set(Time, seconds)
 	if work.Bytes > 0 {
 		row.Set(Bandwidth, float64(work.Bytes)/seconds/1e9)
@@ -224,7 +225,7 @@ func (p *Problem) timeTransfers() {
 	})
 	// Uploads come second, or the downloads would fetch an InOut's initial values.
 	up := s.sample(func() time.Duration { return s.onHostClock(func() { p.each(array.upload) }) })
-	p.transfers = down.median + up.median
+	p.transfers = down.Median + up.Median
 }
 
 func (p *Problem) each(do func(array)) {

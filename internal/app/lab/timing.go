@@ -2,10 +2,10 @@ package lab
 
 import (
 	_ "embed"
-	"slices"
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 )
 
 //go:embed instruments.cl
@@ -21,13 +21,6 @@ func (s *Session) instruments() *cl.Program {
 	return Must(s.Device.Build(s.Ctx, instrumentsSource, options...))
 }
 
-// timing sums up the times of repeated runs.
-type timing struct {
-	median, best time.Duration
-	spread       float64 // as in Row
-	once         bool
-}
-
 const (
 	enoughSamples = 25
 	fewSamples    = 5
@@ -36,62 +29,38 @@ const (
 )
 
 // sample repeats a trial until it has enough times, or has used its budget.
-func (s *Session) sample(run trial) timing {
+func (s *Session) sample(run trial) timing.Summary {
 	budget := Pick(s, 0, 15*time.Millisecond, 80*time.Millisecond, 40*time.Millisecond)
-	var times []time.Duration
-	for begun := time.Now(); len(times) < enoughSamples; {
+	return Must(timing.Repeat(func() (time.Duration, error) {
 		s.Must(s.Ctx.Err())
-		times = append(times, max(run(), 1)) // a clock may be too coarse to see the work
-		if spent := time.Since(begun); spent >= overdraft*budget || spent >= budget && len(times) >= fewSamples {
-			break
-		}
-	}
-	return summarise(times)
-}
-
-// summarise uses medians throughout, so that one interrupted run changes nothing.
-func summarise(times []time.Duration) timing {
-	slices.Sort(times)
-	median := times[(len(times)-1)/2] // of two, the one less disturbed
-	var deviations []time.Duration
-	for _, t := range times {
-		deviations = append(deviations, (t - median).Abs())
-	}
-	slices.Sort(deviations)
-	return timing{median, times[0], 2 * float64(deviations[len(times)/2]) / float64(median), len(times) == 1}
+		return max(run(), 1), nil // a clock may be too coarse to see the work
+	}, func(runs int, spent time.Duration) bool {
+		return runs >= enoughSamples || spent >= overdraft*budget || spent >= budget && runs >= fewSamples
+	}))
 }
 
 // timeHost times a function. The first call pays for the page faults of fresh
 // memory, so it counts only if it is too slow to repeat.
-func (s *Session) timeHost(solve func()) timing {
+func (s *Session) timeHost(solve func()) timing.Summary {
 	const shortest, tooSlow = 200 * time.Microsecond, 700 * time.Millisecond
 	calls := 1
-	batch := func() time.Duration {
-		begun := time.Now()
-		for range calls {
-			solve()
-		}
-		return time.Since(begun)
+	each := func() time.Duration {
+		return Must(timing.Batch(s.Ctx, nil, calls, func() error { solve(); return nil }))
 	}
-	s.Must(s.Ctx.Err())
-	first := batch()
+	first := each()
 	if first > tooSlow || s.Scale == Tiny {
-		return summarise([]time.Duration{max(first, 1)})
+		return timing.Summarise(first)
 	}
 	// A call too short for the clock is timed in batches.
-	for first < 10*shortest && batch() < shortest {
+	for first < 10*shortest && each()*time.Duration(calls) < shortest {
 		calls *= 4
 	}
-	return s.sample(func() time.Duration { return batch() / time.Duration(calls) })
+	return s.sample(each)
 }
 
 // onHostClock times work from an empty queue to an empty queue.
 func (s *Session) onHostClock(work func()) time.Duration {
-	s.Must(s.Queue.Finish(s.Ctx))
-	begun := time.Now()
-	work()
-	s.Must(s.Queue.Finish(s.Ctx))
-	return time.Since(begun)
+	return Must(timing.Batch(s.Ctx, s.Queue, 1, func() error { work(); return nil }))
 }
 
 // deviceClock times commands of which only the last one's event is known.
@@ -126,7 +95,7 @@ func (s *Session) deviceClock() *deviceClock {
 		first, second := c.spin(s, c.turns), c.spin(s, 0)
 		pauses = append(pauses, max(Must(second.Times(s.Ctx)).Start-Must(first.Times(s.Ctx)).End, 1))
 	}
-	c.pause = summarise(pauses).median
+	c.pause = timing.Summarise(pauses...).Median
 	s.runner.clock = c
 	return c
 }

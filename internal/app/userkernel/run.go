@@ -2,6 +2,7 @@ package userkernel
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
@@ -151,18 +153,15 @@ func (s *session) measure(ctx context.Context, c *call, first launched, report *
 }
 
 // time runs a call again, in silence, until it has that many times with the first.
-// With 0 runs, it stops after a few. It returns the median, the lesser if there are two.
+// With 0 runs, it stops after a few. It returns the median.
 func (s *session) time(ctx context.Context, c *call, group Sides, first time.Duration, runs int) (median time.Duration, n int, err error) {
-	times, begun := []time.Duration{first}, time.Now().Add(-first)
-	for len(times) < runs || runs == 0 && len(times) < usualRuns && time.Since(begun) < timeToTime {
+	times, err := timing.Repeat(func() (time.Duration, error) {
 		again, err := s.launch(ctx, c, group, nil, io.Discard)
-		if err != nil {
-			return 0, 0, err
-		}
-		times = append(times, again.Time)
-	}
-	slices.Sort(times)
-	return times[(len(times)-1)/2], len(times), nil
+		return again.Time, err
+	}, func(done int, spent time.Duration) bool {
+		return done >= cmp.Or(runs, usualRuns) || runs == 0 && spent >= timeToTime
+	}, first)
+	return times.Median, times.Runs, err
 }
 
 // encodeOutputs makes every file's content, so that one that cannot be made stops them all.
