@@ -5,18 +5,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
+	"github.com/clkit-go/clkit/internal/compute/guard"
 )
-
-// guardBytes is the size of the band on each side of an array: a multiple of any
-// device's alignment, and more than a work-group of vectors reaches past the end.
-const guardBytes = 64 << 10
 
 // Array is a problem's buffer, between two guard bands. It can be a kernel's
 // argument as it is.
@@ -35,8 +30,7 @@ type Array[T cl.Element] struct {
 	name          string
 	initial, want []T // what it holds before and after a run; nil if that does not matter
 	isOutput      bool
-	whole         *cl.Buffer[T] // with the bands
-	band          []T
+	guarded       *guard.Buffer[T]
 }
 
 // array is an Array of any type.
@@ -80,46 +74,24 @@ func InOut[T cl.Element](p *Problem, name string, initial, want []T) *Array[T] {
 func Scratch[T cl.Element](p *Problem, n int) *Array[T] { return newArray[T](p, "a scratch array", n) }
 
 func newArray[T cl.Element](p *Problem, name string, n int) *Array[T] {
-	s := p.s
-	a := &Array[T]{s: s, name: name}
-	if !s.runner.Emulated {
-		a.band = newBand[T](len(p.arrays))
+	s, bandBytes := p.s, guard.BandBytes
+	if s.runner.Emulated {
+		bandBytes = 0
 	}
-	a.whole = Must(cl.Alloc[T](s.Ctx, s.Device, n+2*len(a.band)))
-	s.Defer(a.whole)
-	a.Buffer = Must(a.whole.Slice(len(a.band), n))
-	s.Defer(a.Buffer)
-	a.writeBands()
+	guarded := Must(guard.Alloc[T](s.Ctx, s.Device, n, bandBytes, len(p.arrays)))
+	s.Defer(guarded)
+	s.Must(guarded.WriteBands(s.Ctx, s.Queue))
+	a := &Array[T]{Buffer: guarded.Inner, s: s, name: name, guarded: guarded}
 	p.arrays = append(p.arrays, a)
 	return a
 }
 
-// newBand returns words that are NaN as float32, and in pairs as float64, so that
-// a stray read spoils the result. Each array has its own, or a copy from past the
-// end of one to past the end of another would go unseen.
-func newBand[T cl.Element](serial int) []T {
-	word := uint64(0x7FF9_5A21 + serial%200)
-	words := slices.Repeat([]uint64{word<<32 | word}, guardBytes/8)
-	return unsafe.Slice((*T)(unsafe.Pointer(&words[0])), guardBytes/unsafe.Sizeof(T(0)))
-}
-
 // Close frees the array.
-func (a *Array[T]) Close() error {
-	_ = a.Buffer.Close() // it fails only where the whole does
-	return a.whole.Close()
-}
+func (a *Array[T]) Close() error { return a.guarded.Close() }
 
-func (a *Array[T]) size() int { return a.Len() * int(unsafe.Sizeof(T(0))) }
+func (a *Array[T]) size() int { return a.Len() * dtype.SizeOf[T]() }
 
 func (a *Array[T]) travels() bool { return a.isOutput || a.initial != nil }
-
-func (a *Array[T]) bandStarts() []int { return []int{0, len(a.band) + a.Len()} }
-
-func (a *Array[T]) writeBands() {
-	for _, start := range a.bandStarts() {
-		a.s.Must(a.whole.WriteAt(a.s.Ctx, a.s.Queue, start, a.band))
-	}
-}
 
 func (a *Array[T]) prepare() {
 	if a.initial == nil {
@@ -148,20 +120,12 @@ func (a *Array[T]) download() {
 
 // stray also mends the bands, for the next variant's sake.
 func (a *Array[T]) stray() error {
-	got := make([]T, len(a.band))
-	for _, start := range a.bandStarts() {
-		a.s.Must(a.whole.DownloadAt(a.s.Ctx, a.s.Queue, start, got))
-		if bytes.Equal(dtype.Bytes(got), dtype.Bytes(a.band)) {
-			continue
-		}
-		a.writeBands()
-		i := 0
-		for bytes.Equal(dtype.Bytes(got[i:i+1]), dtype.Bytes(a.band[i:i+1])) {
-			i++
-		}
-		return fmt.Errorf("it wrote outside %s, at index %d; the array has %d elements", a.name, start+i-len(a.band), a.Len())
+	strays := Must(a.guarded.Strays(a.s.Ctx, a.s.Queue))
+	if len(strays) == 0 {
+		return nil
 	}
-	return nil
+	a.s.Must(a.guarded.WriteBands(a.s.Ctx, a.s.Queue))
+	return fmt.Errorf("it wrote outside %s, at index %d; the array has %d elements", a.name, strays[0].Index, a.Len())
 }
 
 func (a *Array[T]) wrong() error {

@@ -12,6 +12,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/compute/guard"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -113,7 +114,7 @@ func Pick[T any](s *Session, tiny, quick, cpu, gpu T) T {
 // Fit halves n until n things of bytesEach bytes, counting all their arrays, fit
 // the device with room to spare, and the host too, which holds copies.
 func (s *Session) Fit(n, bytesEach int) int {
-	limit := min(s.Info.MaxBuffer-2*guardBytes, s.Info.GlobalMemory/2)
+	limit := min(s.Info.MaxBuffer-2*guard.BandBytes, s.Info.GlobalMemory/2)
 	if host := hostmem.Total(); host > 0 {
 		limit = min(limit, host/6)
 	}

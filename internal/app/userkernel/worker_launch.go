@@ -22,7 +22,7 @@ func (w *worker) launch(ctx context.Context, r *launchRequest) (done launched, e
 	}
 	for i, m := range w.memories {
 		if m != nil {
-			if err := m.reset(ctx, w.arguments[i].Data); err != nil {
+			if err := m.write(ctx, w.arguments[i].Data); err != nil {
 				return done, err
 			}
 		}
