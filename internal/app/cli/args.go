@@ -1,17 +1,16 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/clkit-go/clkit/internal/base/suggest"
+	"github.com/clkit-go/clkit/internal/app/cli/console"
+	"github.com/clkit-go/clkit/internal/app/work"
 )
 
 // joinedDefine matches a macro given as compilers take it: -DNAME=VALUE.
@@ -63,11 +62,11 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		if len(args) == 0 || wantsHelp {
 			return []string{"help"}, nil
 		}
-		return nil, wrongCall("no command: the commands are %s", strings.Join(commandNames(app), ", "))
+		return nil, work.WrongCall("no command: the commands are %s", strings.Join(commandNames(app), ", "))
 	}
 	command := app.Command(words[0])
 	if command == nil {
-		return nil, unknown("command", words[0], "", commandNames(app), "clkit help")
+		return nil, console.Unknown("command", words[0], "", commandNames(app), "clkit help")
 	}
 	if wantsHelp {
 		return []string{"help", command.Name}, nil
@@ -77,10 +76,10 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	}
 	// Of a repeated flag the last counts, but here that would drop stages unseen.
 	if i := slices.Index(names, "chain"); command.Name == "filter" && slices.Contains(names[i+1:], "chain") {
-		return nil, wrongCall("filter takes one --chain: join the stages with commas, as in --chain gauss,sobel")
+		return nil, work.WrongCall("filter takes one --chain: join the stages with commas, as in --chain gauss,sobel")
 	}
 	if lacksValue != "" {
-		return nil, wrongCall("--%s needs a value", lacksValue)
+		return nil, work.WrongCall("--%s needs a value", lacksValue)
 	}
 	for i, flag := range flags {
 		flags[i] = inDecimal(command, flag)
@@ -135,47 +134,8 @@ func checkFlags(command *cli.Command, names []string) error {
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return unknown("flag", name, "--", known, "clkit help "+command.Name)
+			return console.Unknown("flag", name, "--", known, "clkit help "+command.Name)
 		}
 	}
 	return nil
-}
-
-// unknown refuses a name, and offers the nearest known one or else the command that lists them.
-func unknown(what, name, prefix string, known []string, lister string) error {
-	advice := fmt.Sprintf("%q lists them", lister)
-	if nearest := suggest.Nearest(name, known); nearest != "" {
-		advice = fmt.Sprintf("did you mean %q?", prefix+nearest)
-	}
-	return wrongCall("unknown %s %q: %s", what, prefix+name, advice)
-}
-
-// parseTime reads a flag such as "90s" or "10m", or a number of seconds.
-func parseTime(c *cli.Context, flag string) (time.Duration, error) {
-	text := c.String(flag)
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		text += "s"
-	}
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration <= 0 {
-		return 0, wrongCall("--%s takes a time above 0, such as 90s or 10m, not %q", flag, c.String(flag))
-	}
-	return duration, nil
-}
-
-// parseSides reads a flag of the form "A" or "AxB". For the first, b is 0.
-func parseSides(c *cli.Context, flag, form string) (a, b int, err error) {
-	const limit = 1<<31 - 1
-	first, second, isPair := strings.Cut(strings.ToLower(strings.ReplaceAll(c.String(flag), "×", "x")), "x")
-	a, err = strconv.Atoi(first)
-	if isPair && err == nil {
-		b, err = strconv.Atoi(second)
-	}
-	switch {
-	case errors.Is(err, strconv.ErrRange) || a > limit || b > limit:
-		return 0, 0, wrongCall("--%s %s is past the limit of %d a side", flag, c.String(flag), limit)
-	case err != nil || a < 1 || isPair && b < 1:
-		return 0, 0, wrongCall("--%s takes %s, in whole numbers from 1, not %q", flag, form, c.String(flag))
-	}
-	return a, b, nil
 }

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 	"image"
+	"image/gif"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/internal/testing/testenv"
-	"github.com/clkit-go/clkit/pipeline"
 )
 
 type panickingReader struct{}
@@ -83,17 +83,42 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 	}
 }
 
-func TestFailedVerifyWritesNothing(t *testing.T) {
-	original := verify
-	defer func() { verify = original }()
-	planted := errors.New("planted mismatch")
-	verify = func(*pipeline.Pipeline, context.Context, image.Image, image.Image) error { return planted }
+func TestMetadataIsCarriedUnlessStripped(t *testing.T) {
+	t.Chdir(t.TempDir())
+	metadata := imageio.Metadata{XResolution: 300, YResolution: 300, Unit: imageio.Inch}
+	if err := imageio.Save(t.Context(), "in.tif", image.NewGray(image.Rect(0, 0, 3, 2)), imageio.WithMetadata(metadata)); err != nil {
+		t.Fatal(err)
+	}
+	for flag, want := range map[string]bool{"--quiet": true, "--strip": false} {
+		var stdout bytes.Buffer
+		Main([]string{"filter", "in.tif", "-", "--chain", "invert", "--device", "host", flag}, nil, &stdout, io.Discard)
+		r, err := imageio.NewReader(&stdout)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := r.Metadata().XResolution; (got == 300) != want {
+			t.Errorf("with %s the resolution is %v", flag, got)
+		}
+	}
+}
 
-	dir := t.TempDir()
-	var stderr bytes.Buffer
-	status := Main([]string{"filter", testenv.Path("testdata/sample.png"), filepath.Join(dir, "out.png"), "--steps", filepath.Join(dir, "steps"),
-		"--chain", "invert,lum", "--verify", "--device", "host"}, nil, io.Discard, &stderr)
-	if files, _ := os.ReadDir(dir); status != exitFailure || len(files) != 0 || !strings.Contains(stderr.String(), planted.Error()) {
-		t.Errorf("status %d, files %v and %q; want 1, none and the mismatch", status, files, &stderr)
+func TestHeatIsAnimatedOnOneScale(t *testing.T) {
+	const steps, alpha = 77, 0.01
+	const frames, levels, height = 50, 255, 64
+	var file bytes.Buffer
+	args := strings.Fields("heat - - --format gif --steps 77 --alpha 0.01 --device host")
+	if status := Main(args, strings.NewReader("0;1\n"), &file, io.Discard); status != exitOK {
+		t.Fatalf("status %d", status)
+	}
+	movie, err := gif.DecodeAll(&file)
+	if err != nil || len(movie.Image) != frames+1 {
+		t.Fatalf("got %v, or not %d frames", err, frames+1)
+	}
+	// Two cells meet in the middle, and each step takes 2 alpha off their difference.
+	for frame, difference := range map[int]float64{0: 1, frames: math.Pow(1-2*alpha, steps)} {
+		want := uint8(math.Round((1 + difference) / 2 * (levels - 1)))
+		if got := movie.Image[frame].ColorIndexAt(1, height-1); got != want {
+			t.Errorf("frame %d: the warm cell has level %d, want %d", frame, got, want)
+		}
 	}
 }

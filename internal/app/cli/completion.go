@@ -9,6 +9,9 @@ import (
 	"unicode"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/clkit-go/clkit/internal/app/cli/console"
+	"github.com/clkit-go/clkit/internal/app/work"
 )
 
 // The scripts know nothing of clkit's commands. At each Tab they run clkit with one
@@ -23,31 +26,31 @@ var completionScripts embed.FS
 
 var shells = []string{"bash", "zsh", "fish"}
 
-func completionCommand(con *console) *cli.Command {
+func completionCommand(con *console.Console) *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
 		Usage:     "print a script with which a shell completes commands, flags and stages",
 		UsageText: "clkit completion SHELL",
-		Description: help("SHELL is bash, zsh or fish. In ~/.bashrc or ~/.zshrc, put a line such as\neval \"$(clkit completion bash)\", or save the script where the shell looks for it.",
+		Description: console.Help("SHELL is bash, zsh or fish. In ~/.bashrc or ~/.zshrc, put a line such as\neval \"$(clkit completion bash)\", or save the script where the shell looks for it.",
 			"clkit completion bash >~/.local/share/bash-completion/completions/clkit",
 			"clkit completion fish >~/.config/fish/completions/clkit.fish"),
-		Action: con.completion,
+		Action: func(c *cli.Context) error { return printScript(con, c) },
 	}
 }
 
-func (con *console) completion(c *cli.Context) error {
+func printScript(con *console.Console, c *cli.Context) error {
 	shell := c.Args().First()
 	if c.NArg() != 1 || !slices.Contains(shells, shell) {
-		return wrongCall("completion takes the name of one shell: %s", strings.Join(shells, ", "))
+		return work.WrongCall("completion takes the name of one shell: %s", strings.Join(shells, ", "))
 	}
 	script, err := completionScripts.ReadFile("completion/clkit." + shell)
 	if err != nil {
 		return err
 	}
-	if con.json {
-		return writeJSON(con.stdout, map[string]string{"shell": shell, "script": string(script)})
+	if con.JSON {
+		return console.WriteJSON(con.Stdout, map[string]string{"shell": shell, "script": string(script)})
 	}
-	_, err = con.stdout.Write(script)
+	_, err = con.Stdout.Write(script)
 	return err
 }
 

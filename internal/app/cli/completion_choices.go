@@ -10,6 +10,9 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/bench"
+	"github.com/clkit-go/clkit/internal/app/cli/labcmd"
+	"github.com/clkit-go/clkit/internal/app/cli/tunecmd"
+	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
@@ -119,9 +122,9 @@ func completeArgument(app *cli.App, words []string, current string) offer {
 	case "completion":
 		return offerOf(offerWords, shells...)
 	case "lab":
-		return offerOf(offerWords, labNames()...)
+		return offerOf(offerWords, labcmd.Names()...)
 	case "tune":
-		return offerOf(offerWords, tuneNames()...)
+		return offerOf(offerWords, tunecmd.Names()...)
 	case "stages":
 		return stageNames(offerWords)
 	case "bench":
@@ -141,7 +144,7 @@ func completeValue(flags []cli.Flag, name, typed string) offer {
 	}
 	switch stands := placeholder(flags[i]); {
 	case stands == "DEVICE":
-		return offerOf(offerWords, cl.GPU.String(), cl.CPU.String(), cl.Accelerator.String(), cl.Emulator.String(), hostName)
+		return offerOf(offerWords, cl.GPU.String(), cl.CPU.String(), cl.Accelerator.String(), cl.Emulator.String(), work.Host)
 	case stands == "STAGES":
 		return completeChain(typed)
 	case stands == "DIR":

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
@@ -76,7 +77,7 @@ func TestCompletionInShells(t *testing.T) {
 }
 
 func TestExamplesUseWhatTheCommandsHave(t *testing.T) {
-	app := newApp(new(console))
+	app := newApp(new(console.Console))
 	descriptions := []string{app.Description}
 	for _, command := range app.Commands {
 		descriptions = append(descriptions, command.Description)

@@ -20,6 +20,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/internal/testing/record"
@@ -49,7 +50,7 @@ func TestTheManualsCommandsParse(t *testing.T) {
 			lines = append(lines, span.Lines()...)
 		}
 	}
-	for _, command := range commands(new(console)) {
+	for _, command := range commands(new(console.Console)) {
 		_, examples, _ := strings.Cut(command.Description, "Examples:\n")
 		lines = append(lines, record.Piece{Path: "the help of " + command.Name, Line: 1, Text: examples}.Lines()...)
 	}
@@ -72,7 +73,7 @@ func TestTheManualsCommandsParse(t *testing.T) {
 // parseOnly takes a call as far as its command, and reads its chains. Of a call
 // with placeholders, or that ends in a flag's name, it checks the names alone.
 func parseOnly(ctx context.Context, args []string) error {
-	app := newApp(&console{stdout: io.Discard, stderr: io.Discard})
+	app := newApp(&console.Console{Stdout: io.Discard, Stderr: io.Discard})
 	partial := slices.ContainsFunc(args, standIn.MatchString)
 	args = slices.Clone(args)
 	for i, arg := range args {
@@ -201,14 +202,14 @@ func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	isSwitch := map[string]bool{}
-	for _, command := range commands(new(console)) {
+	for _, command := range commands(new(console.Console)) {
 		if !strings.Contains(command.Description, "Examples:\n  clkit "+command.Name) {
 			t.Errorf("%s has no example", command.Name)
 		}
 		page := cmp.Or(map[string]string{"lab": "labs", "tune": "tuning"}[command.Name], command.Name)
 		ownPage, _ := os.ReadFile(testenv.Path("docs/" + page + ".md")) // few have one
 		manual := slices.Concat(manual, ownPage)
-		for _, flag := range append(command.Flags, commonFlags()...) {
+		for _, flag := range append(command.Flags, console.CommonFlags()...) {
 			name := flag.Names()[0]
 			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--?"+name+"[ `]").Match(manual) {
 				t.Errorf("docs/commands.md lacks %s --%s", command.Name, name)

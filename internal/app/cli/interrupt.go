@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/clkit-go/clkit/internal/app/work"
 )
 
 // Some waits cannot be interrupted: a driver's, or one for a pipe. So once it is
@@ -50,10 +53,9 @@ func delayed(ctx context.Context, delay time.Duration) context.Context {
 	return later
 }
 
-// orLeave runs work, and waits for it until some time after ctx has ended.
-func orLeave(ctx context.Context, patience time.Duration, work func() error) error {
-	_, err := background(delayed(ctx, patience), func() (none struct{}, _ error) { return none, work() })()
-	return err
+// orLeave runs step, and waits for it until some time after ctx has ended.
+func orLeave(ctx context.Context, patience time.Duration, step func() error) error {
+	return work.Await(delayed(ctx, patience), step)
 }
 
 // stoppable makes commands end soon after their context does, whatever they wait for.
@@ -86,27 +88,12 @@ func (r watchedOutput) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// background starts work, and returns a function that waits for its result. The
-// wait ends with the context, even where the work itself cannot be interrupted.
-func background[T any](ctx context.Context, work func() (T, error)) (wait func() (T, error)) {
-	var (
-		result T
-		err    error
-		done   = make(chan struct{})
-	)
-	go func() {
-		defer close(done)
-		err = guard(func() (err error) {
-			result, err = work()
-			return err
-		})
-	}()
-	return func() (none T, _ error) {
-		select {
-		case <-done:
-			return result, err
-		case <-ctx.Done():
-			return none, ctx.Err()
-		}
+// describeStream returns nil for a writer that is no file.
+func describeStream(w io.Writer) fs.FileInfo {
+	file, ok := w.(*os.File)
+	if !ok {
+		return nil
 	}
+	info, _ := file.Stat()
+	return info
 }

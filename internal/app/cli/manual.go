@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/clkit-go/clkit/internal/app/cli/console"
 )
 
 // manualEnd is the part of the manual page that no command declares.
@@ -40,7 +42,7 @@ The full manual is in \fI/usr/share/doc/clkit\fR, or beside the program.
 
 // Manual returns the manual page, in roff, made from the commands' declarations.
 func Manual(version string, date time.Time) string {
-	app := newApp(new(console))
+	app := newApp(new(console.Console))
 	var page strings.Builder
 	fmt.Fprintf(&page, ".TH CLKIT 1 %s \"clkit %s\" \"User Commands\"\n.nh\n.ad l\n", date.UTC().Format(time.DateOnly), roff(version))
 	fmt.Fprintf(&page, ".SH NAME\nclkit \\- %s\n.SH SYNOPSIS\n%s\n.SH DESCRIPTION\n", roff(app.Usage), roff(app.UsageText))
@@ -48,7 +50,7 @@ func Manual(version string, date time.Time) string {
 	page.WriteString(".SH OPTIONS\nEvery command takes these.\n")
 	writeFlags(&page, app.Flags)
 	page.WriteString(".SH COMMANDS\n")
-	for _, command := range commands(new(console)) { // not app's, which repeat the common flags
+	for _, command := range commands(new(console.Console)) { // not app's, which repeat the common flags
 		fmt.Fprintf(&page, ".SS %s\n%s.\n", command.Name, roff(strings.ToUpper(command.Usage[:1])+command.Usage[1:]))
 		writeVerbatim(&page, command.UsageText)
 		writeProse(&page, command.Description)

@@ -8,11 +8,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/testing/record"
 )
 
 func TestRecordOfCommands(t *testing.T) {
-	app := newApp(new(console))
+	app := newApp(new(console.Console))
 	lines := describeFlags(app.Name, app.Flags)
 	for _, flag := range []string{"--help", "-h", "--version"} { // arrange reads these itself
 		if args, err := arrange(app, []string{flag}); err == nil {

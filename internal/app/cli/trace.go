@@ -12,12 +12,14 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/clkit-go/clkit/internal/app/cli/console"
+	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
 // traced makes commands stoppable, and gives them the flag --trace.
-func (con *console) traced(list ...*cli.Command) []*cli.Command {
+func traced(con *console.Console, list ...*cli.Command) []*cli.Command {
 	for _, command := range stoppable(list...) {
 		command.Flags = append(command.Flags,
 			&cli.StringFlag{Name: "trace", Usage: "write a timeline of the host and the device to `FILE`, for ui.perfetto.dev"})
@@ -26,17 +28,17 @@ func (con *console) traced(list ...*cli.Command) []*cli.Command {
 			if !c.IsSet("trace") {
 				return action(c)
 			}
-			return con.trace(c, action)
+			return runTraced(con, c, action)
 		}
 	}
 	return list
 }
 
-// trace runs a command's action, and writes its trace however it ends: that of a
+// runTraced runs a command's action, and writes its trace however it ends: that of a
 // failure or an interrupt may be the one that is wanted. A wrong call has none.
-func (con *console) trace(c *cli.Context, action cli.ActionFunc) error {
+func runTraced(con *console.Console, c *cli.Context, action cli.ActionFunc) error {
 	path := c.String("trace")
-	if err := con.checkTrace(c, path); err != nil {
+	if err := checkTrace(con, c, path); err != nil {
 		return err
 	}
 	recording := trace.Start(trace.DefaultLimit)
@@ -49,7 +51,7 @@ func (con *console) trace(c *cli.Context, action cli.ActionFunc) error {
 		return err
 	}
 	if note := recording.Note(); note != "" {
-		con.warn(note)
+		con.Warn(note)
 	}
 	if writeErr := saveTrace(delayed(ctx, timeToRecord-timeToStop), path, recording); writeErr != nil {
 		return errors.Join(err, fmt.Errorf("--trace: %w", writeErr))
@@ -88,22 +90,22 @@ func mayBecomeTrace(path string) bool {
 
 // checkTrace finds, before any work, a trace that cannot be written or that would
 // take the place of another file. A command checks the files that the command line
-// does not name itself, with [console.keepApart].
-func (con *console) checkTrace(c *cli.Context, path string) error {
-	if path == "" || con.isStandardOutput(path) {
-		return wrongCall("--trace takes the name of a file, such as trace.json: standard output is for results")
+// does not name itself, with [console.Console.KeepApart].
+func checkTrace(con *console.Console, c *cli.Context, path string) error {
+	if path == "" || con.IsStandardOutput(path) {
+		return work.WrongCall("--trace takes the name of a file, such as trace.json: standard output is for results")
 	}
 	files, folders := namedPaths(c)
-	con.traceFile = filesAs("--trace", path)
-	if slices.ContainsFunc(filesAs("", slices.Concat(files, folders)...), con.traceFile[0].is) {
-		return wrongCall("--trace %s would overwrite a file that the command reads or writes", path)
+	con.TracePath = path
+	if slices.ContainsFunc(slices.Concat(files, folders), func(other string) bool { return console.SamePath(path, other) }) {
+		return work.WrongCall("--trace %s would overwrite a file that the command reads or writes", path)
 	}
 	if !mayBecomeTrace(path) {
-		return wrongCall("--trace %s would overwrite a file that is no trace: choose a new name, or one that ends in .json", path)
+		return work.WrongCall("--trace %s would overwrite a file that is no trace: choose a new name, or one that ends in .json", path)
 	}
 	err := atomicfile.Check(path)
-	if dir := filepath.Dir(path); errors.Is(err, os.ErrNotExist) && slices.ContainsFunc(folders, func(other string) bool { return samePath(dir, other) }) {
-		err = checkFolder(dir)
+	if dir := filepath.Dir(path); errors.Is(err, os.ErrNotExist) && slices.ContainsFunc(folders, func(other string) bool { return console.SamePath(dir, other) }) {
+		err = console.CheckFolder(dir)
 	}
 	if err != nil {
 		return fmt.Errorf("--trace: %w", err)

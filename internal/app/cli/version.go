@@ -10,32 +10,33 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 const versionName = "version"
 
-func versionCommand(con *console) *cli.Command {
+func versionCommand(con *console.Console) *cli.Command {
 	return &cli.Command{
 		Name:      versionName,
 		Usage:     "name this build; --version does the same",
 		UsageText: "clkit version [FLAGS]",
-		Description: help("Prints the version, the commit, the Go version, the platform, and whether OpenCL\nis built in.",
+		Description: console.Help("Prints the version, the commit, the Go version, the platform, and whether OpenCL\nis built in.",
 			"clkit version", "clkit --version --json"),
-		Action: con.version,
+		Action: func(c *cli.Context) error { return printVersion(con, c) },
 	}
 }
 
-func (con *console) version(c *cli.Context) error {
-	if c.Args().Present() {
-		return wrongCall("version takes no arguments, and got %q", c.Args().First())
+func printVersion(con *console.Console, c *cli.Context) error {
+	if err := console.NoArguments(c); err != nil {
+		return err
 	}
 	info, _ := debug.ReadBuildInfo()
 	b := identify(cmp.Or(info, new(debug.BuildInfo)))
-	if con.json {
-		return writeJSON(con.stdout, b)
+	if con.JSON {
+		return console.WriteJSON(con.Stdout, b)
 	}
-	_, err := fmt.Fprintln(con.stdout, b)
+	_, err := fmt.Fprintln(con.Stdout, b)
 	return err
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/clkit-go/clkit/internal/app/cli/console"
 )
 
 func TestBuildsAreNamed(t *testing.T) {
@@ -45,7 +47,7 @@ func TestVersionFlagStandsAnywhere(t *testing.T) {
 
 func TestManualHasEveryCommandAndFlag(t *testing.T) {
 	page := Manual("v1.2.0", time.Unix(0, 0))
-	for _, command := range commands(new(console)) {
+	for _, command := range commands(new(console.Console)) {
 		_, rest, found := strings.Cut(page, "\n.SS "+command.Name+"\n")
 		section, _, _ := strings.Cut(rest, "\n.SS ")
 		if !found {

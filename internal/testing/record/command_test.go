@@ -6,7 +6,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -63,23 +62,32 @@ func TestRecordOfTheEnvironment(t *testing.T) {
 	Check(t, "environment.txt", lines)
 }
 
-// The keys are those of each value that package cli gives to writeJSON. The first
-// word of the file's name says whose they are: that of tune_report.go is "tune".
+// The keys are those of each value that a command gives to console.WriteJSON. Its package
+// says whose they are: those of tunecmd are "tune". These files are exceptions.
+var commandOfFile = map[string]string{
+	"completion.go": "completion", "devices.go": "devices", "doctor.go": "doctor", "stages.go": "stages", "version.go": "version",
+}
+
 func TestRecordOfJSON(t *testing.T) {
-	const path = Module + "/internal/app/cli"
-	positions := token.NewFileSet()
-	cli := List(t, path)[0]
-	files := cli.Parse(t, positions)
-	keys := jsonKeys{info: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}}
-	config := types.Config{Importer: Importer(t, cli.Imports...)}
-	if _, err := config.Check(path, positions, files, keys.info); err != nil {
-		t.Fatal(err)
+	packages := List(t, Module+"/internal/app/cli/...")
+	var imports []string
+	for _, p := range packages {
+		imports = append(imports, p.Imports...)
 	}
-	for _, file := range files {
-		command, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(positions.File(file.Pos()).Name()), ".go"), "_")
-		for node := range ast.Preorder(file) {
-			if call, ok := node.(*ast.CallExpr); ok && types.ExprString(call.Fun) == "writeJSON" {
-				keys.addValue(command+" ", call.Args[1])
+	config := types.Config{Importer: Importer(t, imports...)}
+	keys := jsonKeys{info: &types.Info{Types: map[ast.Expr]types.TypeAndValue{}}}
+	for _, p := range packages {
+		positions := token.NewFileSet()
+		files := p.Parse(t, positions)
+		if _, err := config.Check(p.ImportPath, positions, files, keys.info); err != nil {
+			t.Fatal(err)
+		}
+		for i, file := range files {
+			command := cmp.Or(commandOfFile[p.GoFiles[i]], strings.TrimSuffix(p.Name, "cmd"))
+			for node := range ast.Preorder(file) {
+				if call, ok := node.(*ast.CallExpr); ok && types.ExprString(call.Fun) == "console.WriteJSON" {
+					keys.addValue(command+" ", call.Args[1])
+				}
 			}
 		}
 	}

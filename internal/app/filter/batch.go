@@ -1,0 +1,105 @@
+package filter
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/clkit-go/clkit/internal/app/batch"
+	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
+)
+
+// A Row is what became of one file of a batch.
+type Row struct {
+	Status string `json:"status"`
+	Error  string `json:"error,omitempty"`
+	Report
+}
+
+// The statuses of a batch's files.
+const (
+	Done       = "done"
+	Skipped    = "skipped"
+	Failed     = "failed"
+	Unfinished = "unfinished" // the batch stopped first
+)
+
+// A Watcher is told how a batch goes, from several goroutines.
+type Watcher struct {
+	Begin  func() (onPage func(done, pages int), finish func()) // for each file that is not skipped
+	Warn   func(path, message string)
+	Failed func(message string) // of a file, after which the batch goes on
+}
+
+// RunBatch returns a row for each file, and the error that stopped the batch, if one did.
+func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watcher) ([]Row, error) {
+	rows := make([]Row, len(files))
+	var todo []int
+	for i, file := range files {
+		rows[i].Status, rows[i].Input.Path, rows[i].Output.Path = Skipped, file.In, file.Out
+		if !file.Skip {
+			rows[i].Status, todo = Unfinished, append(todo, i)
+		}
+	}
+	settings := schedule.From(ctx)
+	workers := settings.Int("batch.files", batch.Workers())
+	// Pinning takes as long as many transfers save, so it needs files to come that will reuse it.
+	const reusesToRepay = 16
+	lastToPin := len(todo) - settings.Int("batch.pin", reusesToRepay*workers) - 1
+	if lastToPin >= 0 {
+		go e.pinOnceOpen()
+	}
+
+	err := batch.Run(ctx, len(todo), workers, func(ctx context.Context, turn int) error {
+		if turn > lastToPin {
+			e.memory.StopPinning()
+		}
+		file := files[todo[turn]]
+		onPage, finish := watcher.Begin()
+		defer finish()
+		task := &Task{
+			Engine: e, In: file.In, Out: file.Out, Extension: filepath.Ext(file.Out), Begun: time.Now(),
+			OnWarning: func(message string) { watcher.Warn(file.In, message) },
+			OnPage:    onPage,
+		}
+		ctx, end := trace.Apart(ctx, "file", file.In)
+		defer end()
+		return watcher.filterRow(ctx, task, file.Err, &rows[todo[turn]])
+	})
+	return rows, err
+}
+
+// filterRow reports a bad file and goes on. It returns only what stops the batch.
+func (w Watcher) filterRow(ctx context.Context, task *Task, err error, row *Row) error {
+	if err == nil {
+		err = work.Guard(func() error { return task.Run(ctx) })
+		row.Report = task.Report
+	}
+	switch {
+	case err == nil:
+		row.Status = Done
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	if !strings.Contains(err.Error(), task.In) && !errors.As(err, new(DeviceError)) {
+		err = work.Naming(task.In, err)
+	}
+	row.Status, row.Error = Failed, err.Error()
+	if batch.Stops(err) || errors.As(err, new(DeviceError)) {
+		return err
+	}
+	w.Failed(err.Error())
+	return nil
+}
+
+// pinOnceOpen pins the images' memory if the device has to copy it.
+func (e *Engine) pinOnceOpen() {
+	if dev, err := e.Device(); err == nil && dev.CL != nil && !dev.CL.Info().UnifiedMemory {
+		e.memory.PinOn(dev.CL)
+	}
+}

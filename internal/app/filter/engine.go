@@ -1,0 +1,166 @@
+// Package filter does the work of clkit filter. An [Engine] holds the device, the
+// compiled chain and the memory that all files share. A [Task] takes one file from
+// its input to its output, and [Engine.RunBatch] runs many of them side by side.
+package filter
+
+import (
+	"context"
+	"errors"
+	"image"
+	"io"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/batch"
+	"github.com/clkit-go/clkit/internal/app/stack"
+	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// computingPixels is how many pixels are filtered at a time: three photographs,
+// so that one can be on its way to the device and one back. It keeps what lies
+// between the passes, which the bound on memory does not count, from multiplying.
+const computingPixels = 50_000_000
+
+// A Job says what is done to each file.
+type Job struct {
+	Chain  *pipeline.Pipeline
+	Border imageops.Border
+	Depth  imageops.Depth // 0 keeps the input's
+	Memory int64          // the bytes that the images under way may take
+	Steps  string         // a folder for the picture after each stage, or empty
+
+	Stdin       io.Reader
+	Stdout      io.Writer
+	Reading     []imageio.ReadOption
+	Quality     int // 0 is the format's default
+	Compression imageio.Compression
+	Project     stack.Projection
+	MakeFolders bool // an output's folder is created if it is missing
+
+	// Verify compares a picture with the Go form's. Where it is nil nothing is verified, nor is a stack.
+	Verify func(p *pipeline.Pipeline, ctx context.Context, src, dst image.Image) error
+
+	LevelsByPage, Strip, Explain, Source, NoFuse bool
+}
+
+// CheckDepth refuses a depth that was asked for, and that the format cannot hold.
+func (job *Job) CheckDepth(format imageio.Format) error {
+	if job.Depth != 0 && !format.Keeps(job.Depth) {
+		return work.WrongCall("%v cannot hold %v samples: choose another --depth, or save as TIFF", format, job.Depth)
+	}
+	return nil
+}
+
+// An Engine is what the files of one call of filter share.
+type Engine struct {
+	job       *Job
+	Device    func() (work.Device, error) // waits until it is open
+	memory    *batch.Memory
+	computing *semaphore.Weighted
+
+	mutex    sync.Mutex
+	runners  map[imageops.Depth]func() (*pipeline.Runner, error) // by the output's depth
+	prepared map[imageKind]func() (*pipeline.Runner, error)
+}
+
+// Images of one kind share their kernels, whatever their sizes.
+type imageKind struct {
+	channels int
+	in, out  imageops.Depth
+}
+
+// DeviceError marks a device that did not open, which is no file's fault.
+type DeviceError struct{ error }
+
+func (e DeviceError) Unwrap() error { return e.error }
+
+// NewEngine needs no open device: device waits for one.
+func NewEngine(job *Job, device func() (work.Device, error)) *Engine {
+	return &Engine{
+		job: job, Device: sync.OnceValues(device), memory: batch.NewMemory(job.Memory), computing: semaphore.NewWeighted(computingPixels),
+		runners:  map[imageops.Depth]func() (*pipeline.Runner, error){},
+		prepared: map[imageKind]func() (*pipeline.Runner, error){},
+	}
+}
+
+// configure applies the flags and the output's depth to the chain, or to a part
+// of it. A depth of 0 keeps the input's.
+func (job *Job) configure(p *pipeline.Pipeline, depth imageops.Depth) *pipeline.Pipeline {
+	if p = p.WithBorder(job.Border); depth != 0 {
+		p = p.WithDepth(depth)
+	}
+	if job.NoFuse {
+		p = p.Unfused()
+	}
+	return p
+}
+
+// runner returns a function that waits for the device, and gives the runner for an output depth.
+func (e *Engine) runner(depth imageops.Depth) (wait func() (*pipeline.Runner, error)) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.runners[depth] == nil {
+		e.runners[depth] = sync.OnceValues(func() (*pipeline.Runner, error) {
+			dev, err := e.Device()
+			if err != nil {
+				return nil, DeviceError{err}
+			}
+			return dev.Runner(e.job.configure(e.job.Chain, depth))
+		})
+	}
+	return e.runners[depth]
+}
+
+// prepare is like runner, and starts to compile for images like in, unless another file has.
+func (e *Engine) prepare(ctx context.Context, in imageops.Shape, depth imageops.Depth) (wait func() (*pipeline.Runner, error)) {
+	kind, open := imageKind{in.Channels, in.Depth, depth}, e.runner(depth)
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.prepared[kind] == nil {
+		e.prepared[kind] = work.Background(ctx, func() (*pipeline.Runner, error) {
+			runner, err := open()
+			if err != nil {
+				return nil, err
+			}
+			if in.HasAlpha() { // Prepare would compile for opaque and for varying alpha, and one will do
+				return runner, nil
+			}
+			// Another error may be due to this image's size. If not, applying meets it again.
+			if err := runner.Prepare(ctx, in); batch.Stops(err) {
+				return nil, err
+			}
+			return runner, nil
+		})
+	}
+	return e.prepared[kind]
+}
+
+// apply filters src into dst beside other files, or alone if the device lacks the memory.
+func (e *Engine) apply(ctx context.Context, runner *pipeline.Runner, dst, src *imageops.Image) error {
+	run := func() error {
+		// ApplyInto would see a long pass through, and an interrupt should not wait for that.
+		return work.Await(ctx, func() error { return runner.ApplyInto(ctx, dst, src) })
+	}
+	pixels := max(pixelsOf(src.Shape), pixelsOf(dst.Shape))
+	err := e.compute(ctx, pixels, run)
+	if errors.Is(err, cl.ErrOutOfMemory) && pixels < computingPixels {
+		return e.compute(ctx, computingPixels, run)
+	}
+	return err
+}
+
+func (e *Engine) compute(ctx context.Context, pixels int64, work func() error) error {
+	pixels = min(pixels, computingPixels)
+	if err := e.computing.Acquire(ctx, pixels); err != nil {
+		return err
+	}
+	defer e.computing.Release(pixels)
+	return work()
+}
+
+func pixelsOf(s imageops.Shape) int64 { return int64(s.Width) * int64(s.Height) }

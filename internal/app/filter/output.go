@@ -1,0 +1,93 @@
+package filter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/stack"
+	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// options returns how to encode, but for the metadata and the warnings.
+func (t *Task) options() []imageio.WriteOption {
+	options := []imageio.WriteOption{imageio.WithExtension(t.Extension), imageio.WithCompression(t.job.Compression)}
+	if t.job.Quality != 0 {
+		options = append(options, imageio.WithQuality(t.job.Quality))
+	}
+	return options
+}
+
+// save writes img, which p made of the input, to path.
+func (t *Task) save(ctx context.Context, path string, img *imageops.Image, p *pipeline.Pipeline) error {
+	defer trace.Span(ctx, "write")()
+	options := append(t.options(), imageio.WithWarnings(t.warn))
+	if !t.job.Strip {
+		metadata, err := stack.Carry(t.reader, p, t.format, t.warn)
+		if err != nil {
+			return err
+		}
+		options = append(options, imageio.WithMetadata(metadata))
+	}
+	return t.write(ctx, path, func(w io.Writer) error { return imageio.Encode(ctx, w, img, t.format, options...) })
+}
+
+// write gives path all that produce writes, or nothing.
+func (t *Task) write(ctx context.Context, path string, produce func(io.Writer) error) error {
+	if path == work.StandardStream && t.reader.Pages() > 1 {
+		return work.Spool(ctx, t.job.Stdout, produce)
+	}
+	if folder, _ := filepath.Split(path); t.job.MakeFolders {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return err
+		}
+	}
+	return work.WriteWhole(ctx, t.job.Stdout, path, produce)
+}
+
+// nameSteps gives each step a file that the command has no other use for.
+func (t *Task) nameSteps() error {
+	if t.job.Steps == "" {
+		return nil
+	}
+	for i, step := range t.job.Chain.Steps() {
+		t.Steps = append(t.Steps, filepath.Join(t.job.Steps, fmt.Sprintf("%02d-%s%s", i+1, step.Stage, t.Extension)))
+	}
+	return t.OnSteps(t.Steps)
+}
+
+// saveSteps saves the picture after each stage. Each is the chain up to there
+// run on the input, so none suffers from the rounding of an earlier one.
+func (t *Task) saveSteps(ctx context.Context, dev work.Device, in, out *imageops.Image) (err error) {
+	if err := os.MkdirAll(t.job.Steps, 0o777); err != nil {
+		return err
+	}
+	steps := t.job.Chain.Steps()
+	for i, step := range steps {
+		img, p := out, t.job.configure(step.Pipeline, out.Depth)
+		if i < len(steps)-1 {
+			if img, err = apply(ctx, dev, p, in); err != nil {
+				return fmt.Errorf("--steps: after %s: %w", step.Stage, err)
+			}
+		}
+		if err := t.save(ctx, t.Steps[i], img, p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func apply(ctx context.Context, dev work.Device, p *pipeline.Pipeline, in *imageops.Image) (*imageops.Image, error) {
+	runner, err := dev.Runner(p)
+	if err != nil {
+		return nil, err
+	}
+	defer runner.Close()
+	return runner.Apply(ctx, in)
+}

@@ -1,0 +1,112 @@
+package filter
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// Report is what --json says of one file, alone or in a batch.
+type Report struct {
+	Input    Entry    `json:"input"`
+	Output   Entry    `json:"output"`
+	Verified bool     `json:"verified"`
+	Warnings []string `json:"warnings,omitempty"`
+	Seconds  struct {
+		Read   float64 `json:"read"`
+		Start  float64 `json:"start"` // spent waiting for the device and the compiler after the read
+		Filter float64 `json:"filter"`
+		Write  float64 `json:"write"`
+		Total  float64 `json:"total"`
+	} `json:"seconds,omitzero"`
+}
+
+// A Entry has only a path if the file was not read or written.
+type Entry struct {
+	Path     string `json:"path"`
+	Format   string `json:"format,omitempty"`
+	Width    int    `json:"width,omitempty"`
+	Height   int    `json:"height,omitempty"`
+	Channels int    `json:"channels,omitempty"`
+	NoAlpha  bool   `json:"no_alpha,omitempty"` // of two or four channels
+	Depth    string `json:"depth,omitempty"`
+	Pages    int    `json:"pages,omitempty"`
+}
+
+// Depths holds the depths by the words that flags and reports have for them.
+var Depths = map[string]imageops.Depth{"8": imageops.Uint8, "16": imageops.Uint16, "float": imageops.Float32}
+
+func describeFile(path string, format imageio.Format, s imageops.Shape, pages int) Entry {
+	entry := Entry{Path: path, Format: strings.ToLower(format.String()), Width: s.Width, Height: s.Height, Channels: s.Channels, Pages: pages}
+	for name, depth := range Depths {
+		if depth == s.Depth {
+			entry.Depth = name
+		}
+	}
+	return entry
+}
+
+// String describes the pixels, as in "3 pages of 640×480 grey 8-bit".
+func (e Entry) String() string {
+	text := imageops.Shape{Width: e.Width, Height: e.Height, Channels: e.Channels, Depth: Depths[e.Depth]}.String()
+	switch {
+	case e.Depth == blackAndWhite:
+		text = fmt.Sprintf("%d×%d black and white", e.Width, e.Height)
+	case e.NoAlpha:
+		text = fmt.Sprintf("%d×%d %d-channel %v", e.Width, e.Height, e.Channels, Depths[e.Depth])
+	}
+	if e.Pages > 1 {
+		return fmt.Sprintf("%d pages of %s", e.Pages, text)
+	}
+	return text
+}
+
+// A Pass is one of the passes that a chain is cut into.
+type Pass struct {
+	Description string `json:"description"`
+	Source      string `json:"source,omitempty"`
+}
+
+func explain(ctx context.Context, runner *pipeline.Runner, in imageops.Shape, withSource bool) ([]Pass, error) {
+	passes, err := runner.Explain(ctx, in)
+	entries := make([]Pass, len(passes))
+	for i, pass := range passes {
+		entries[i].Description = pass.Description
+		if withSource {
+			entries[i].Source = pass.Source
+		}
+	}
+	return entries, err
+}
+
+// describeOutput describes the file that was written, which may hold other
+// channels than the chain gave: the encoder has warned of any loss.
+func (t *Task) describeOutput(shape imageops.Shape, pages int) Entry {
+	extension, colours := strings.ToLower(t.Extension), shape.Channels
+	if shape.HasAlpha() {
+		colours--
+	}
+	switch {
+	case extension == ".pgm", extension == ".pbm":
+		shape.Channels = 1
+	case extension == ".ppm":
+		shape.Channels = 3
+	case extension == ".pnm", t.format == imageio.JPEG, t.format == imageio.PFM:
+		shape.Channels = colours
+	case t.format == imageio.BMP && shape.HasAlpha():
+		shape.Channels = 4
+	}
+	entry := describeFile(t.Out, t.format, shape, pages)
+	entry.NoAlpha = t.Report.Input.NoAlpha && (t.format == imageio.TIFF || t.format == imageio.NPY)
+	if extension == ".pbm" {
+		entry.Depth = blackAndWhite
+	}
+	return entry
+}
+
+// blackAndWhite is the depth of a file with one bit a pixel.
+const blackAndWhite = "1"

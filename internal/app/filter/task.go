@@ -1,0 +1,271 @@
+package filter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/stack"
+	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// A Task takes one file from its input to its output, alone or in a batch.
+type Task struct {
+	*Engine
+	In, Out   string
+	Extension string // stands for the output's format; empty means the input's
+	Begun     time.Time
+
+	OnWarning func(message string)
+	OnPage    func(done, pages int)
+	OnPasses  func([]Pass)               // for --explain
+	OnSteps   func(paths []string) error // may refuse the files for --steps
+
+	// These follow from the input's header.
+	reader   *imageio.Reader
+	format   imageio.Format
+	shape    imageops.Shape // the output's
+	depth    imageops.Depth // the output's, or 0 where each page keeps its own
+	pipeline *pipeline.Pipeline
+
+	// These are the results.
+	Steps  []string // the paths for --steps
+	Report Report
+	Passes []Pass // for --explain
+}
+
+// Run fills in the report. Its errors name the input, unless they are about the
+// output or the device.
+func (t *Task) Run(ctx context.Context) error {
+	t.Report.Input.Path, t.Report.Output.Path = t.In, t.Out
+	err := t.filter(ctx)
+	t.Report.Seconds.Total = time.Since(t.Begun).Seconds()
+	about, hasPath := errors.AsType[*os.PathError](err)
+	if err == nil || hasPath && about.Path == t.Out || errors.As(err, new(DeviceError)) {
+		return err
+	}
+	return work.Naming(work.StreamName(t.In, "standard input"), err)
+}
+
+// filter has the device compile for the shape in the header while the pixels are decoded.
+func (t *Task) filter(ctx context.Context) error {
+	in, err := openInput(ctx, t.In, t.job.Stdin, t.job.Reading)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	t.reader = in.Reader
+	t.Report.Input = describeFile(t.In, in.Format(), in.Shape(), in.Pages())
+	t.Report.Input.NoAlpha = stack.Apart(in.Reader)
+	if err := t.fitToInput(); err != nil {
+		return err
+	}
+	if in.Pages() > 1 || stack.Apart(in.Reader) {
+		return t.filterStack(ctx)
+	}
+	if err := t.nameSteps(); err != nil {
+		return err
+	}
+	waitForRunner := t.prepare(ctx, in.Shape(), t.shape.Depth)
+	release, err := t.memory.Reserve(ctx, in.Shape(), t.shape)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return t.memory.Lend(ctx, t.shape, func(dst *imageops.Image) error {
+		// The input's memory goes back before the encoding, for another file to take.
+		err := t.memory.Lend(ctx, in.Shape(), func(src *imageops.Image) error {
+			return t.filterPicture(ctx, waitForRunner, dst, src)
+		})
+		if err != nil {
+			return err
+		}
+		writing := time.Now()
+		if err := t.save(ctx, t.Out, dst, t.pipeline); err != nil {
+			return err
+		}
+		t.Report.Seconds.Write = time.Since(writing).Seconds()
+		t.Report.Output = t.describeOutput(t.shape, 1)
+		return nil
+	})
+}
+
+func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipeline.Runner, error), dst, src *imageops.Image) error {
+	if err := trace.Do(ctx, "read", func() error { return t.reader.DecodeInto(ctx, src) }); err != nil {
+		return err
+	}
+	t.warnOfRange(src)
+	t.Report.Seconds.Read = time.Since(t.Begun).Seconds()
+	runner, dev, err := t.start(ctx, waitForRunner)
+	if err != nil {
+		return err
+	}
+	filtering := time.Now()
+	if err := trace.Do(ctx, "filter", func() error { return t.apply(ctx, runner, dst, src) }); err != nil {
+		return err
+	}
+	t.Report.Seconds.Filter = time.Since(filtering).Seconds()
+	if t.job.Verify != nil {
+		check := func() error {
+			defer trace.Span(ctx, "verify")()
+			return t.job.Verify(t.pipeline, ctx, src, dst)
+		}
+		if err := t.compute(ctx, pixelsOf(src.Shape), check); err != nil {
+			return dev.FailedVerify(err)
+		}
+		t.Report.Verified = true
+	}
+	if t.job.Steps != "" {
+		return t.saveSteps(ctx, dev, src, dst)
+	}
+	return nil
+}
+
+// start waits for the device and the compiler, and explains the passes if asked to.
+func (t *Task) start(ctx context.Context, waitForRunner func() (*pipeline.Runner, error)) (*pipeline.Runner, work.Device, error) {
+	defer trace.Span(ctx, "wait for the device and the compiler")()
+	runner, err := work.Timed(&t.Report.Seconds.Start, waitForRunner)
+	if err != nil {
+		return nil, work.Device{}, err
+	}
+	if t.job.Explain {
+		if t.Passes, err = explain(ctx, runner, stack.Filtered(t.reader), t.job.Source); err != nil {
+			return nil, work.Device{}, err
+		}
+		t.OnPasses(t.Passes)
+	}
+	dev, err := t.Device()
+	return runner, dev, err
+}
+
+// stackPages is how many pages of input and output a stack is taken to hold at a time.
+const stackPages = 3
+
+func (t *Task) filterStack(ctx context.Context) error {
+	switch pages := t.reader.Pages(); {
+	case t.job.Steps != "" && pages > 1:
+		return work.WrongCall("--steps is for one picture, and this is a stack of %d pages", pages)
+	case t.job.Steps != "":
+		return work.WrongCall("--steps is for one picture, and this file's %d channels are one each", t.reader.Shape().Channels)
+	}
+	done := 0
+	job := stack.Job{
+		In: t.reader, Pipeline: t.pipeline, Format: t.format, Options: t.options(), Project: t.job.Project,
+		LevelsByPage: t.job.LevelsByPage, Strip: t.job.Strip, Verify: t.job.Verify != nil, Warn: t.warn,
+		OnPage: func() { done++; t.OnPage(done, t.reader.Pages()) },
+	}
+	if err := stack.Check(job); err != nil {
+		return err
+	}
+	held := slices.Repeat([]imageops.Shape{t.reader.Shape(), t.shape}, stackPages)
+	if t.job.Project != stack.None {
+		const totalsInFloats = 2 // they are float64
+		unrounded := t.shape
+		unrounded.Depth = imageops.Float32
+		held = append(held, slices.Repeat([]imageops.Shape{unrounded}, stackPages+totalsInFloats)...)
+	}
+	release, err := t.memory.Reserve(ctx, held...)
+	if err != nil {
+		return err
+	}
+	defer release()
+	t.Report.Seconds.Read = time.Since(t.Begun).Seconds()
+	// Nothing is compiled ahead: a projection, or levels from the whole stack, change the kernels.
+	runner, dev, err := t.start(ctx, t.runner(t.depth))
+	if err != nil {
+		return err
+	}
+	job.Runner, job.Device = runner, dev.CL
+	var result stack.Result
+	err = t.write(ctx, t.Out, func(w io.Writer) (err error) {
+		ctx, end := trace.Nest(ctx, "filter the stack")
+		defer end()
+		result, err = work.Timed(&t.Report.Seconds.Filter, func() (stack.Result, error) { return stack.Process(ctx, w, job) })
+		return err
+	})
+	if errors.As(err, new(*pipeline.MismatchError)) {
+		return dev.FailedVerify(err)
+	}
+	if err == nil {
+		t.Report.Output, t.Report.Verified = t.describeOutput(result.Shape, result.Pages), t.job.Verify != nil
+	}
+	return err
+}
+
+// fitToInput settles what waited for the input's header: the output's format and shape.
+func (t *Task) fitToInput() (err error) {
+	if t.Extension == "" {
+		t.Extension = imageio.PNG.Extension()
+		if t.reader.Format().CanWrite() {
+			t.Extension = t.reader.Format().Extension()
+		}
+	}
+	if t.format, err = imageio.ParseFormat(t.Extension); err != nil {
+		return err
+	}
+	if err := t.job.CheckDepth(t.format); err != nil {
+		return err
+	}
+	if t.job.Quality != 0 && t.format != imageio.JPEG {
+		t.warn(fmt.Sprintf("--quality has no effect on %v", t.format))
+	}
+	if t.job.Compression == imageio.Best && t.format != imageio.PNG && t.format != imageio.TIFF {
+		t.warn(fmt.Sprintf("--compression has no effect on %v", t.format))
+	}
+	in := t.reader.Shape()
+	if t.depth = t.job.Depth; t.reader.Pages() == 1 || t.format != imageio.TIFF {
+		t.depth = t.keptDepth(cmp.Or(t.depth, in.Depth))
+	}
+	t.pipeline = t.job.configure(t.job.Chain, t.depth)
+	if t.shape, err = t.pipeline.Output(in); err != nil {
+		return err
+	}
+	if err := cmp.Or(t.shape.Check(), t.memory.Check(in, t.shape)); err != nil {
+		return fmt.Errorf("%v → %v: %w", in, t.shape, err)
+	}
+	return nil
+}
+
+// keptDepth returns the depth nearest to wanted that the format holds. The
+// pipeline rounds straight to it: an encoder would round a second time.
+func (t *Task) keptDepth(wanted imageops.Depth) imageops.Depth {
+	choices := []imageops.Depth{wanted, imageops.Float32, imageops.Uint16, imageops.Uint8}
+	kept := choices[slices.IndexFunc(choices, t.format.Keeps)]
+	if kept < wanted {
+		loss := "rounded"
+		if wanted == imageops.Float32 {
+			loss = "clamped to 0…1 and rounded"
+		}
+		t.warn(fmt.Sprintf("%v cannot hold %v samples, so they are %s to %v; TIFF would keep them", t.format, wanted, loss, kept))
+	}
+	return kept
+}
+
+// warnOfRange catches --depth 8 or 16 for counts, such as signed or 32-bit
+// integers, when no stage brings them into 0…1.
+func (t *Task) warnOfRange(src *imageops.Image) {
+	samples, err := imageops.Samples[float32](src)
+	if err != nil || t.job.Depth == 0 || t.job.Depth == imageops.Float32 || stack.RemapsLevels(t.pipeline) {
+		return
+	}
+	if i := slices.IndexFunc(samples, func(v float32) bool { return v < -1 || v > 2 }); i >= 0 {
+		t.warn(fmt.Sprintf("samples such as %g are clamped to 0…1 for %v output; normalize or gain would bring them into range", samples[i], t.job.Depth))
+	}
+}
+
+// warn passes on a warning, once however often it arises.
+func (t *Task) warn(message string) {
+	if !slices.Contains(t.Report.Warnings, message) {
+		t.Report.Warnings = append(t.Report.Warnings, message)
+		t.OnWarning(message)
+	}
+}

@@ -1,0 +1,79 @@
+// Package work holds what the work of several commands needs, and knows nothing of
+// flags: a device that may be the host, waits that end with their context, output
+// that is whole or absent, and the error that marks a wrong call.
+package work
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+)
+
+// WrongCallError marks a mistake in the command line, as against a failure of the work.
+type WrongCallError struct{ error }
+
+func (e WrongCallError) Unwrap() error { return e.error }
+
+// WrongCall formats a [WrongCallError].
+func WrongCall(format string, args ...any) error {
+	return WrongCallError{fmt.Errorf(format, args...)}
+}
+
+// Naming puts a file's name before err, unless err is one that has it already.
+func Naming(name string, err error) error {
+	if named, ok := errors.AsType[*os.PathError](err); ok && named.Path == name {
+		return err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// Guard turns a panic into an error, so that a fault in clkit reads like any other failure.
+func Guard(work func() error) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error, please report it: %v", fault)
+		}
+	}()
+	return work()
+}
+
+// Background starts work, and returns a function that waits for its result. The
+// wait ends with the context, even where the work itself cannot be interrupted.
+func Background[T any](ctx context.Context, work func() (T, error)) (wait func() (T, error)) {
+	var (
+		result T
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		err = Guard(func() (err error) {
+			result, err = work()
+			return err
+		})
+	}()
+	return func() (none T, _ error) {
+		select {
+		case <-done:
+			return result, err
+		case <-ctx.Done():
+			return none, ctx.Err()
+		}
+	}
+}
+
+// Await runs work, and waits for it only until ctx ends.
+func Await(ctx context.Context, work func() error) error {
+	_, err := Background(ctx, func() (none struct{}, _ error) { return none, work() })()
+	return err
+}
+
+// Timed runs work, and sets seconds to the time that it took.
+func Timed[T any](seconds *float64, work func() (T, error)) (T, error) {
+	begun := time.Now()
+	result, err := work()
+	*seconds = time.Since(begun).Seconds()
+	return result, err
+}
