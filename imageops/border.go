@@ -1,10 +1,6 @@
 package imageops
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/clkit-go/clkit/internal/base/border"
 )
 
@@ -21,13 +17,10 @@ const (
 )
 
 // String returns the name that [ParseBorder] reads.
-func (b Border) String() string { return border.Rule(b).String() }
+func (b Border) String() string { return border.ForImages.Name(int(b)) }
 
 // ParseBorder reads "clamp", "mirror", "reflect101", "wrap" or "zero".
 func ParseBorder(name string) (Border, error) {
-	i := slices.Index(border.Names[:], strings.ToLower(strings.TrimSpace(name)))
-	if i < 0 {
-		return 0, fmt.Errorf("unknown border %q: the borders are %s", name, strings.Join(border.Names[:], ", "))
-	}
-	return Border(i), nil
+	i, err := border.ForImages.Parse(name)
+	return Border(i), err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // Add computes
@@ -36,8 +37,8 @@ func AddConstant[T Number](ctx context.Context, q *cl.Queue, dst, a *cl.Buffer[T
 
 // addExpression adds signed integers as unsigned ones, whose overflow C defines.
 func addExpression[T Number](term string) string {
-	if name := typeName[T](); name == "int" || name == "long" {
-		return fmt.Sprintf("as_%[1]s(as_u%[1]s(a) + as_u%[1]s(%[2]s))", name, term)
+	if t := dtype.Of[T](); t.Class() == dtype.Signed {
+		return fmt.Sprintf("as_%[1]s(as_u%[1]s(a) + as_u%[1]s(%[2]s))", t.OpenCL(), term)
 	}
 	return "a + " + term
 }

@@ -1,17 +1,19 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var heatSource = sourceOf("map_vectors.cl", "heat_border.cl", "heat.cl", "heat_gpu.cl", "heat_cpu.cl")
+var heatSource = border.ForArrays.Macros() + sourceOf("vectors.cl", "border.cl", "heat.cl", "heat_gpu.cl", "heat_cpu.cl")
 
 // Heat lets heat diffuse along a vector. It takes so many steps of
 //
@@ -24,7 +26,7 @@ var heatSource = sourceOf("map_vectors.cl", "heat_border.cl", "heat.cl", "heat_g
 // thousands of launches waits for the early ones before it returns, and stops if
 // ctx ends. Heat has all three variants.
 func Heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], steps int, alpha T, border Border, options ...Option) (*cl.Event, error) {
-	n := mapLength(src)
+	n := src.Len()
 	err := checkVector(q, "src", src, n)
 	if err == nil {
 		err = checkVector(q, "dst", dst, n)
@@ -62,17 +64,6 @@ func Heat2D[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], r
 	return event, nil
 }
 
-// heatCheckFields holds the checks that heat and stencils have in common.
-func heatCheckFields[T Float](info cl.Info, dst, src *cl.Buffer[T], border Border) error {
-	if !border.valid() {
-		return fmt.Errorf("%w: unknown %v", cl.ErrArgument, border)
-	}
-	if err := checkApart(dst, false, src); err != nil {
-		return err
-	}
-	return checkType[T](info)
-}
-
 func heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], f heatField, steps int, alpha T, options []Option) (*cl.Event, error) {
 	if steps < 0 {
 		return nil, fmt.Errorf("%w: %d steps: the least is 0", cl.ErrArgument, steps)
@@ -80,8 +71,8 @@ func heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], f h
 	if limit := T(arrays.HeatLimit(f.dimensions)); alpha < 0 || alpha > limit || math.IsNaN(float64(alpha)) {
 		return nil, fmt.Errorf("%w: alpha is %v, and in %d-D only 0 to %v is stable", cl.ErrArgument, alpha, f.dimensions, limit)
 	}
-	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.For(ctx, q.Device()), typeName[T](), dtype.SizeOf[T]()
-	if err := heatCheckFields(f.info, dst, src, f.border); err != nil {
+	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.For(ctx, q.Device()), dtype.Of[T]().OpenCL(), dtype.SizeOf[T]()
+	if err := cmp.Or(checkNeighbours(dst, src, f.border), checkType[T](f.info)); err != nil {
 		return nil, err
 	}
 	c, err := mapConfigure(ctx, f.info, options, Tuned, Naive, Local)
@@ -121,7 +112,7 @@ func heatLaunches[T Float](ctx context.Context, q *cl.Queue, dst, scratch, src *
 			if src == dst || launches == 1 && (steps-1)/depth%2 == 1 {
 				to = scratch
 			}
-			p.args = append([]any{to, src, f.rows, f.cols, alpha, int(f.border)}, p.args...)
+			p.args = append([]any{to, src, f.rows, f.cols, alpha, f.border.argument()}, p.args...)
 			return p
 		})
 		if err != nil {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
 )
@@ -26,7 +28,7 @@ func heatField[T kernels.Float](t *testing.T, n int) []T {
 }
 
 func heatNeeds[T kernels.Float](t *testing.T, dev *cl.Device) {
-	if arrays.TypeName[T]() == "float64" && !dev.Info().Float64 {
+	if dtype.Of[T]() == dtype.Float64 && !dev.Info().Float64 {
 		t.Skip("the device has no float64")
 	}
 }
@@ -41,27 +43,27 @@ func heatLines(lengths ...int) (shapes []shape) {
 	return shapes
 }
 
-func heatCall[T kernels.Float](s shape, steps int, border kernels.Border) mapCall[T] {
+func heatCall[T kernels.Float](s shape, steps int, rule kernels.Border) mapCall[T] {
 	return mapCall[T]{device: func(ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], options ...kernels.Option) (*cl.Event, error) {
 		if s.rows == heatLine {
-			return kernels.Heat(ctx, q, dst, src, steps, 0.5, border, options...)
+			return kernels.Heat(ctx, q, dst, src, steps, 0.5, rule, options...)
 		}
-		return kernels.Heat2D(ctx, q, dst, src, s.rows, s.cols, steps, 0.25, border, options...)
+		return kernels.Heat2D(ctx, q, dst, src, s.rows, s.cols, steps, 0.25, rule, options...)
 	}}
 }
 
 // heatExpect checks a heatCall. At the limit of alpha a cell's reach is at its
 // strongest, so that a halo one cell short shows even after several steps.
-func heatExpect[T kernels.Float](t *testing.T, got, src []T, s shape, steps int, border kernels.Border) {
+func heatExpect[T kernels.Float](t *testing.T, got, src []T, s shape, steps int, rule kernels.Border) {
 	t.Helper()
 	var err error
 	if s.rows == heatLine {
-		err = arrays.CheckHeat(t.Context(), got, src, s.cols, steps, 0.5, arrays.Border(border))
+		err = arrays.CheckHeat(t.Context(), got, src, s.cols, steps, 0.5, border.ForArrays[rule])
 	} else {
-		err = arrays.CheckHeat2D(t.Context(), got, src, s.rows, s.cols, steps, 0.25, arrays.Border(border))
+		err = arrays.CheckHeat2D(t.Context(), got, src, s.rows, s.cols, steps, 0.25, border.ForArrays[rule])
 	}
 	if err != nil {
-		t.Fatalf("%d × %d, %d steps, %v: %v", s.rows, s.cols, steps, border, err)
+		t.Fatalf("%d × %d, %d steps, %v: %v", s.rows, s.cols, steps, rule, err)
 	}
 }
 
@@ -72,8 +74,8 @@ func heatCheck[T kernels.Float](t *testing.T, dev *cl.Device, shapes []shape, st
 			for _, s := range shapes {
 				values := heatField[T](t, max(s.rows, -s.rows)*s.cols)
 				for _, count := range steps {
-					for _, border := range heatBorders {
-						heatExpect(t, heatCall[T](s, count, border).run(t, dev, f, values), values, s, count, border)
+					for _, rule := range heatBorders {
+						heatExpect(t, heatCall[T](s, count, rule).run(t, dev, f, values), values, s, count, rule)
 					}
 				}
 			}
@@ -128,9 +130,9 @@ func TestHeatNotFiniteAndBorrowed(t *testing.T) {
 			values[i] = float32([]float64{math.NaN(), math.Inf(1), math.Inf(-1)}[i%3])
 		}
 		for _, f := range []form{heatGPUForm(), cpuForm} {
-			for _, border := range heatBorders {
-				got := heatCall[float32](s, steps, border).runBorrowed(t, cltest.Device(t), f, values)
-				heatExpect(t, got, values, s, steps, border)
+			for _, rule := range heatBorders {
+				got := heatCall[float32](s, steps, rule).runBorrowed(t, cltest.Device(t), f, values)
+				heatExpect(t, got, values, s, steps, rule)
 			}
 		}
 	}
@@ -191,7 +193,7 @@ func TestHeatAndStencilMoreThan2To31Elements(t *testing.T) {
 	_, err = kernels.Stencil(ctx, q, dst, src, weights, kernels.BorderClamp)
 	must(t, err)
 	must(t, dst.DownloadAt(ctx, q, n-window, got))
-	must(t, arrays.CheckStencil(ctx, got, line, weights, arrays.Clamp))
+	must(t, arrays.CheckStencil(ctx, got, line, weights, border.Clamp))
 }
 
 func TestHeatRefusesBadArguments(t *testing.T) {

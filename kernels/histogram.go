@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 var histogramSource = sourceOf("reduce_common.cl", "histogram.cl")
@@ -84,11 +85,11 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	}
 	var scale any = float32(bins.Scale)
 	scaleType, distance := "float", bitsType[r.size]
-	if arrays.IsFloat[T]() {
-		scale, scaleType, distance = T(bins.Scale), typeName[T](), typeName[T]()
+	if dtype.Of[T]().IsFloat() {
+		scale, scaleType, distance = T(bins.Scale), dtype.Of[T]().OpenCL(), dtype.Of[T]().OpenCL()
 	}
 	h.defines = []cl.BuildOption{
-		cl.WithFileName("reduce_common.cl"), cl.WithDefine("ELEMENT", typeName[T]()), cl.WithDefine("REAL", scaleType), cl.WithDefine("DISTANCE", distance),
+		cl.WithFileName("reduce_common.cl"), cl.WithDefine("ELEMENT", dtype.Of[T]().OpenCL()), cl.WithDefine("REAL", scaleType), cl.WithDefine("DISTANCE", distance),
 	}
 	if computed && bins.Single {
 		h.defines = append(h.defines, cl.WithDefine("EDGE", "float"))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
 )
@@ -42,7 +43,7 @@ func histogramEdges[T kernels.Number](s histogramSpec) []float64 {
 		}
 	}
 	edges[s.bins] = s.high
-	if arrays.TypeName[T]() == "float32" && max(-s.low, s.high) <= math.MaxFloat32 {
+	if dtype.Of[T]() == dtype.Float32 && max(-s.low, s.high) <= math.MaxFloat32 {
 		for i, edge := range edges {
 			edges[i] = float64(float32(edge))
 		}
@@ -58,14 +59,14 @@ func histogramValues[T kernels.Number](t *testing.T, n int, edges []float64) []T
 		edge, side := edges[k], int(random%3)-1
 		switch {
 		case i%4 == 1:
-			if arrays.IsFloat[T]() && i%64 == 1 {
+			if dtype.Of[T]().IsFloat() && i%64 == 1 {
 				values[i] = T(math.Inf(side))
 			}
 		case i%4 == 2:
 			values[i] = T(edge + (edges[max(k-1, 0)]-edge)*float64(random%251)/251)
-		case side == 0 || !arrays.IsFloat[T]():
+		case side == 0 || !dtype.Of[T]().IsFloat():
 			values[i] = T(edge) + T(side)
-		case arrays.TypeName[T]() == "float32":
+		case dtype.Of[T]() == dtype.Float32:
 			values[i] = T(math.Nextafter32(float32(edge), float32(math.Inf(side))))
 		default:
 			values[i] = T(math.Nextafter(edge, math.Inf(side)))

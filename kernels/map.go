@@ -14,7 +14,7 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var mapSource = sourceOf("map_vectors.cl", "map.cl")
+var mapSource = sourceOf("vectors.cl", "map.cl")
 
 const (
 	mapSourceNames  = "abcdefgh" // the next letter is the index
@@ -93,7 +93,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 		return nil, fmt.Errorf("%w: %d sources and %d constants: the limits are %d and %d",
 			cl.ErrArgument, len(src), len(constants), len(mapSourceNames), mapMaxConstants)
 	}
-	n := mapLength(dst)
+	n := dst.Len()
 	if len(src) > 0 && src[0] != nil {
 		n = src[0].Len()
 	}
@@ -126,7 +126,7 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	// An empty array still gets its program, so that a wrong expression always fails.
 	source := mapSource + "EVALUATE { return (\n" + sourcePart("expression", expression) + "); }"
 	defines := []cl.BuildOption{
-		cl.WithFileName("expression"), cl.WithDefine("ELEMENT", typeName[T]()),
+		cl.WithFileName("expression"), cl.WithDefine("ELEMENT", dtype.Of[T]().OpenCL()),
 		cl.WithDefine("EACH_SOURCE(X)", sourceList), cl.WithDefine("EACH_CONSTANT(X)", constantList),
 	}
 	settings, size := schedule.For(ctx, q.Device()), dtype.SizeOf[T]()
@@ -147,14 +147,6 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 // mapStreams reports whether a CPU should write so many bytes past its cache.
 func mapStreams(settings schedule.Settings, name string, bytes int) bool {
 	return bytes >= settings.Int(name, 16<<20)
-}
-
-// mapLength lets a nil buffer through to the checks, which name it.
-func mapLength[T cl.Element](b *cl.Buffer[T]) int {
-	if b == nil {
-		return 0
-	}
-	return b.Len()
 }
 
 // mapConfigure is configure for an operation with the given variants. It also

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
@@ -24,7 +25,7 @@ var (
 // time. Floats are ordinary, but for a few that are not finite.
 func addOperands[T kernels.Number](t *testing.T, n int) (a, b []T) {
 	values := noise[T](t, 2*n)
-	if arrays.IsFloat[T]() {
+	if dtype.Of[T]().IsFloat() {
 		for i, v := range noise[int32](t, 2*n) {
 			values[i] = T(v) / 97
 			if v%16 == 0 {
@@ -55,7 +56,7 @@ func addSums[T kernels.Number](a, b []T) []T {
 func addCheck[T kernels.Number](t *testing.T, dev *cl.Device, lengths []int, forms ...form) {
 	for _, f := range forms {
 		t.Run(fmt.Sprintf("%s/%T", f.name, T(0)), func(t *testing.T) {
-			if arrays.TypeName[T]() == "float64" && !dev.Info().Float64 {
+			if dtype.Of[T]() == dtype.Float64 && !dev.Info().Float64 {
 				t.Skip("the device has no float64")
 			}
 			for _, n := range lengths {

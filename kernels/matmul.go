@@ -88,11 +88,11 @@ func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl
 
 // defines returns what every program needs, followed by more.
 func (p *product[T]) defines(more ...cl.BuildOption) []cl.BuildOption {
-	input := []cl.BuildOption{cl.WithDefine("INPUT", typeName[T]())}
+	input := []cl.BuildOption{cl.WithDefine("INPUT", dtype.Of[T]().OpenCL())}
 	if p.halves {
 		input = []cl.BuildOption{cl.WithDefine("INPUT", "ushort"), define("HALVES", 1)}
 	}
-	common := []cl.BuildOption{cl.WithFileName("matmul.cl"), cl.WithDefine("REAL", typeName[T]()), define("RUN", p.run)}
+	common := []cl.BuildOption{cl.WithFileName("matmul.cl"), cl.WithDefine("REAL", dtype.Of[T]().OpenCL()), define("RUN", p.run)}
 	return slices.Concat(common, input, more)
 }
 

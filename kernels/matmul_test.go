@@ -93,7 +93,7 @@ func (kind matmulKind[T, Input]) testCall(t *testing.T, dev *cl.Device, f form, 
 			a, b, dst := cltest.Guarded[Input](t, q, len(aValues)), cltest.Guarded[Input](t, q, len(bValues)), cltest.Guarded[T](t, q, len(got))
 			must(t, errors.Join(a.Write(ctx, q, aValues), b.Write(ctx, q, bValues)))
 			err := call(ctx, q, dst, a, b, s.m, s.k, s.n)
-			if arrays.TypeName[T]() == "float64" && !dev.Info().Float64 {
+			if dtype.Of[T]() == dtype.Float64 && !dev.Info().Float64 {
 				if !errors.Is(err, errors.ErrUnsupported) {
 					t.Fatalf("without float64: got %v, want ErrUnsupported", err)
 				}

@@ -161,7 +161,7 @@ func (p *product[T]) floatTiling(g group, localMemory int, async bool) matmulTil
 			fits = true // nothing smaller is left to try
 		}
 	}
-	t.matmulProgram = matmulProgram{matmulTiles, p.ringDefines(t, cl.WithDefine("VECTOR", typeName[T]()+strconv.Itoa(lanes)),
+	t.matmulProgram = matmulProgram{matmulTiles, p.ringDefines(t, cl.WithDefine("VECTOR", dtype.Of[T]().OpenCL()+strconv.Itoa(lanes)),
 		define("LANES", lanes), define("ITEM_ROWS", rows), define("ITEM_COLS", cols))}
 	return t
 }

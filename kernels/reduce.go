@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 )
@@ -103,12 +102,12 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 }
 
 func checkReduction[S, T Number](q *cl.Queue, op reduceOp, dst *cl.Buffer[S], a, b *cl.Buffer[T]) error {
-	name, result := "src", arrays.TypeName[T]()
+	name, result := "src", dtype.Of[T]()
 	if op == reduceDot {
 		name = "a"
 	}
-	if op.adds() && !arrays.IsFloat[T]() {
-		result = "int64"
+	if op.adds() && !dtype.Of[T]().IsFloat() {
+		result = dtype.Int64
 	}
 	if err := checkVector(q, name, a, a.Len()); err != nil {
 		return err
@@ -120,8 +119,8 @@ func checkReduction[S, T Number](q *cl.Queue, op reduceOp, dst *cl.Buffer[S], a,
 		return err
 	}
 	switch {
-	case arrays.TypeName[S]() != result:
-		return fmt.Errorf("%w: dst holds %s, but the %s of %s is %s", cl.ErrArgument, arrays.TypeName[S](), op, arrays.TypeName[T](), result)
+	case dtype.Of[S]() != result:
+		return fmt.Errorf("%w: dst holds %s, but the %s of %s is %s", cl.ErrArgument, dtype.Of[S](), op, dtype.Of[T](), result)
 	case dst.Overlaps(a) || dst.Overlaps(b):
 		return fmt.Errorf("%w: the destination overlaps a source", cl.ErrArgument)
 	case a.Len() == 0 && !op.adds():
@@ -138,7 +137,7 @@ var reduceLimits = map[string][2]string{
 
 // reduceDefines returns the parameters of reduce.cl.
 func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
-	element := typeName[T]()
+	element := dtype.Of[T]().OpenCL()
 	term, result, neutral := element, element, "0"
 	switch {
 	case op == reduceMin:
@@ -147,14 +146,14 @@ func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
 		neutral = reduceLimits[element][0]
 	case element == "uchar":
 		term, result = "uint", "ulong"
-	case !arrays.IsFloat[T]():
+	case !dtype.Of[T]().IsFloat():
 		term, result = "ulong", "ulong" // only unsigned overflow is defined
 	}
 	defines := []cl.BuildOption{
 		cl.WithFileName("reduce_common.cl"), define(strings.ToUpper(string(op)), 1),
 		cl.WithDefine("ELEMENT", element), cl.WithDefine("TERM", term), cl.WithDefine("RESULT", result), cl.WithDefine("NEUTRAL", neutral),
 	}
-	if arrays.IsFloat[T]() {
+	if dtype.Of[T]().IsFloat() {
 		defines = append(defines, cl.WithDefine("BITS", bitsType[dtype.SizeOf[T]()]))
 	}
 	return defines

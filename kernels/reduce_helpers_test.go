@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
@@ -52,7 +53,7 @@ func eachReading(t *testing.T, dev *cl.Device, forms []form, test func(c reading
 
 // readingLacks reports whether the case's device cannot compute with T.
 func readingLacks[T kernels.Number](c readingCase) bool {
-	return !c.host && arrays.TypeName[T]() == "float64" && !c.q.Device().Info().Float64
+	return !c.host && dtype.Of[T]() == dtype.Float64 && !c.q.Device().Info().Float64
 }
 
 // readingInput is followed by NaNs, or under Oclgrind by nothing, so that a stray read shows.
@@ -77,7 +78,7 @@ func readingOutput[T kernels.Number](c readingCase, n int, run func(dst *cl.Buff
 // All sums of those are exact, so that no lost element can hide in a tolerance.
 func readingValues[T kernels.Number](t *testing.T, n int) []T {
 	values := noise[T](t, n)
-	if arrays.IsFloat[T]() {
+	if dtype.Of[T]().IsFloat() {
 		for i, b := range noise[uint8](t, n) {
 			values[i] = T([]int{-3, -2, -1, 1, 2, 3, 4, 5}[b%8])
 		}

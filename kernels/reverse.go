@@ -11,7 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var reverseSource = sourceOf("map_vectors.cl", "reverse.cl")
+var reverseSource = sourceOf("vectors.cl", "reverse.cl")
 
 // Reverse cuts src into chunks of the given length and turns each one round, a
 // short last one within itself. With chunks of 3:
@@ -43,7 +43,7 @@ func ReversePairs[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.B
 
 // reverse turns round `together` whole chunks as one, and those left over singly.
 func reverse[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], chunk, together int, options []Option) (*cl.Event, error) {
-	n := mapLength(src)
+	n := src.Len()
 	if err := checkVector(q, "src", src, n); err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 )
@@ -72,8 +71,8 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 
 func scanDefines[T Number]() []cl.BuildOption {
 	element := bitsType[dtype.SizeOf[T]()] // only unsigned overflow is defined
-	if arrays.IsFloat[T]() {
-		element = typeName[T]()
+	if dtype.Of[T]().IsFloat() {
+		element = dtype.Of[T]().OpenCL()
 	}
 	return []cl.BuildOption{cl.WithFileName("reduce_common.cl"), cl.WithDefine("ELEMENT", element)}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
@@ -89,7 +88,7 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 	}
 	s := sorting{q: q, info: info, settings: schedule.For(ctx, q.Device()), group: c.group, n: keys.Len(), keySize: dtype.SizeOf[K]()}
 	defer s.close()
-	isFloat := arrays.IsFloat[K]()
+	isFloat := dtype.Of[K]().IsFloat()
 	s.defines = []cl.BuildOption{
 		cl.WithFileName("sort.cl"), cl.WithDefine("KEY", bitsType[s.keySize]),
 		defineFlag("FLOAT", isFloat), defineFlag("SIGNED", !isFloat && K(0)-1 < 0),

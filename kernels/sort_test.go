@@ -12,6 +12,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
@@ -126,7 +127,7 @@ func sortCheckPairs[K kernels.Number, V cl.Element](t *testing.T, dev *cl.Device
 
 func sortMust[K kernels.Number](t *testing.T, dev *cl.Device, err error) {
 	t.Helper()
-	if arrays.TypeName[K]() == "float64" && !dev.Info().Float64 && errors.Is(err, errors.ErrUnsupported) {
+	if dtype.Of[K]() == dtype.Float64 && !dev.Info().Float64 && errors.Is(err, errors.ErrUnsupported) {
 		t.Skip(err)
 	}
 	must(t, err)

@@ -1,17 +1,19 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var stencilSource = sourceOf("map_vectors.cl", "heat_border.cl", "stencil.cl")
+var stencilSource = border.ForArrays.Macros() + sourceOf("vectors.cl", "border.cl", "stencil.cl")
 
 // Stencil computes
 //
@@ -30,7 +32,7 @@ func Stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 }
 
 func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], weights []T, border Border, options []Option) (*cl.Event, error) {
-	n := mapLength(src)
+	n := src.Len()
 	if err := checkVector(q, "src", src, n); err != nil {
 		return nil, err
 	}
@@ -41,7 +43,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		return nil, fmt.Errorf("%w: %d weights have no middle one: their number must be odd", cl.ErrArgument, len(weights))
 	}
 	info := q.Device().Info()
-	if err := heatCheckFields(info, dst, src, border); err != nil {
+	if err := cmp.Or(checkNeighbours(dst, src, border), checkType[T](info)); err != nil {
 		return nil, err
 	}
 	c, err := mapConfigure(ctx, info, options, Tuned, Naive)
@@ -65,8 +67,8 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 	segment := powerOfTwo(settings.Int("stencil.segment", 128), 4, 1024)
 	planOf := func(kernel, macro string, owned int, defines ...cl.BuildOption) plan {
 		defines = append(defines, cl.WithFileName("stencil.cl"),
-			cl.WithDefine("ELEMENT", typeName[T]()), define(macro, 1), define("SEGMENT", segment))
-		return plan{kernel, defines, arith.CeilDiv(n, owned), []any{dst, src, onDevice, len(weights), n, int(border)}}
+			cl.WithDefine("ELEMENT", dtype.Of[T]().OpenCL()), define(macro, 1), define("SEGMENT", segment))
+		return plan{kernel, defines, arith.CeilDiv(n, owned), []any{dst, src, onDevice, len(weights), n, border.argument()}}
 	}
 	naive := func(g group, _ int) plan { return planOf("stencil_naive", "NAIVE", g.size()) }
 	switch {

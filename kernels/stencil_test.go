@@ -8,13 +8,14 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func stencilCall[T kernels.Float](weights []T, border kernels.Border) mapCall[T] {
+func stencilCall[T kernels.Float](weights []T, rule kernels.Border) mapCall[T] {
 	return mapCall[T]{device: func(ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], options ...kernels.Option) (*cl.Event, error) {
-		return kernels.Stencil(ctx, q, dst, src, weights, border, options...)
+		return kernels.Stencil(ctx, q, dst, src, weights, rule, options...)
 	}}
 }
 
@@ -25,10 +26,10 @@ func stencilCheck[T kernels.Float](t *testing.T, dev *cl.Device, lengths, radii 
 			for _, n := range lengths {
 				for _, radius := range radii {
 					values, weights := heatField[T](t, n), heatField[T](t, 2*radius+1)
-					for _, border := range heatBorders {
-						got := stencilCall(weights, border).run(t, dev, f, values)
-						if err := arrays.CheckStencil(t.Context(), got, values, weights, arrays.Border(border)); err != nil {
-							t.Fatalf("%d elements, radius %d, %v: %v", n, radius, border, err)
+					for _, rule := range heatBorders {
+						got := stencilCall(weights, rule).run(t, dev, f, values)
+						if err := arrays.CheckStencil(t.Context(), got, values, weights, border.ForArrays[rule]); err != nil {
+							t.Fatalf("%d elements, radius %d, %v: %v", n, radius, rule, err)
 						}
 					}
 				}
@@ -56,7 +57,7 @@ func TestStencilNotFiniteAndBorrowed(t *testing.T) {
 	for _, f := range []form{gpuForm, cpuForm, naiveForm} {
 		for _, weights := range [][]float32{{2}, {1, 0, -3}, {1, 2, 3, 4, 5}} {
 			got := stencilCall(weights, kernels.BorderWrap).runBorrowed(t, cltest.Device(t), f, values)
-			must(t, arrays.CheckStencil(t.Context(), got, values, weights, arrays.Wrap))
+			must(t, arrays.CheckStencil(t.Context(), got, values, weights, border.Wrap))
 		}
 	}
 }

@@ -3,11 +3,10 @@ package kernels
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // Number is an element type that operations compute with.
@@ -23,43 +22,35 @@ type Border int
 
 // The borders.
 const (
-	BorderClamp = Border(arrays.Clamp) // the nearest element: no heat crosses the rim
-	BorderWrap  = Border(arrays.Wrap)  // the far end
-	BorderZero  = Border(arrays.Zero)  // zeros
-	BorderFixed = Border(arrays.Fixed) // nothing: elements whose neighbours would lie outside keep their values
+	BorderClamp Border = iota // the nearest element: no heat crosses the rim
+	BorderWrap                // the far end
+	BorderZero                // zeros
+	BorderFixed               // nothing: elements whose neighbours would lie outside keep their values
 )
 
-var borderNames = []string{BorderClamp: "clamp", BorderWrap: "wrap", BorderZero: "zero", BorderFixed: "fixed"}
-
 // String returns the name that [ParseBorder] reads.
-func (b Border) String() string {
-	if !b.valid() {
-		return fmt.Sprintf("Border(%d)", int(b))
-	}
-	return borderNames[b]
-}
-
-func (b Border) valid() bool { return b >= 0 && int(b) < len(borderNames) }
+func (b Border) String() string { return border.ForArrays.Name(int(b)) }
 
 // ParseBorder reads "clamp", "wrap", "zero" or "fixed".
 func ParseBorder(name string) (Border, error) {
-	i := slices.Index(borderNames, strings.ToLower(strings.TrimSpace(name)))
-	if i < 0 {
-		return 0, fmt.Errorf("unknown border %q: the borders are %s", name, strings.Join(borderNames, ", "))
-	}
-	return Border(i), nil
+	i, err := border.ForArrays.Parse(name)
+	return Border(i), err
 }
 
-// typeName returns the name of T in OpenCL C.
-func typeName[T Number]() string {
-	return map[string]string{
-		"uint8": "uchar", "int32": "int", "uint32": "uint", "int64": "long", "float32": "float", "float64": "double",
-	}[arrays.TypeName[T]()]
+// argument returns the border as kernels know it.
+func (b Border) argument() int { return int(border.ForArrays[b]) }
+
+// checkNeighbours holds the checks of an operation that reads each element's neighbours.
+func checkNeighbours[T Float](dst, src *cl.Buffer[T], b Border) error {
+	if !border.ForArrays.Has(int(b)) {
+		return fmt.Errorf("%w: unknown %v", cl.ErrArgument, b)
+	}
+	return checkApart(dst, false, src)
 }
 
 // checkType returns an error if the device cannot compute with T.
 func checkType[T Number](info cl.Info) error {
-	if typeName[T]() == "double" && !info.Float64 {
+	if dtype.Of[T]() == dtype.Float64 && !info.Float64 {
 		return fmt.Errorf("%w: %s has no float64", errors.ErrUnsupported, info.Name)
 	}
 	return nil

@@ -112,7 +112,7 @@ func (p *Pipeline) check() error {
 	switch {
 	case p == nil:
 		return fmt.Errorf("%w: the pipeline is nil", cl.ErrArgument)
-	case p.border < imageops.BorderClamp || p.border > imageops.BorderZero:
+	case !border.ForImages.Has(int(p.border)):
 		return fmt.Errorf("%w: %v is not a border rule", cl.ErrArgument, p.border)
 	case p.depth != nil && p.depth.Size() == 0:
 		return fmt.Errorf("%w: %v is not a depth", imageops.ErrShape, *p.depth)

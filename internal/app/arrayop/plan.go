@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/kernels"
 )
@@ -229,19 +230,19 @@ func planStencil[T kernels.Float](job *Job, in []Operand) (Task, error) {
 	if !in[0].isVector() {
 		return nil, fmt.Errorf("stencil takes a vector, and not %v", in[0])
 	}
-	weights, border := make([]T, len(job.Weights)), arrays.Border(job.Border)
+	weights, rule := make([]T, len(job.Weights)), border.ForArrays[job.Border]
 	for i, weight := range job.Weights {
 		if weights[i] = T(weight); math.IsInf(float64(weights[i]), 0) {
 			return nil, work.WrongCall("--weights: %v does not fit %v", weight, in[0].Type())
 		}
 	}
 	o := newOperation[T, T](job, in, in[0].Shape)
-	o.goForm = func(ctx context.Context, dst []T) error { return arrays.Stencil(ctx, dst, o.in[0], weights, border) }
+	o.goForm = func(ctx context.Context, dst []T) error { return arrays.Stencil(ctx, dst, o.in[0], weights, rule) }
 	o.kernel = func(ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], src []*cl.Buffer[T]) (*cl.Event, error) {
 		return kernels.Stencil(ctx, q, dst, src[0], weights, job.Border, job.Options...)
 	}
 	o.check = func(ctx context.Context, got []T) error {
-		return arrays.CheckStencil(ctx, got, o.in[0], weights, border)
+		return arrays.CheckStencil(ctx, got, o.in[0], weights, rule)
 	}
 	return o.task()
 }
@@ -264,28 +265,28 @@ func planHeat[T kernels.Float](job *Job, in []Operand) (Task, error) {
 
 func heatOperation[T kernels.Float](job *Job, field Operand, steps int) *operation[T, T] {
 	o := newOperation[T, T](job, []Operand{field}, field.Shape)
-	u, alpha, border := o.in[0], T(job.Alpha), arrays.Border(job.Border)
+	u, alpha, rule := o.in[0], T(job.Alpha), border.ForArrays[job.Border]
 	if field.isVector() {
 		o.goForm = func(ctx context.Context, dst []T) error {
-			return arrays.Heat(ctx, dst, u, len(u), steps, alpha, border)
+			return arrays.Heat(ctx, dst, u, len(u), steps, alpha, rule)
 		}
 		o.kernel = func(ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], src []*cl.Buffer[T]) (*cl.Event, error) {
 			return kernels.Heat(ctx, q, dst, src[0], steps, alpha, job.Border, job.Options...)
 		}
 		o.check = func(ctx context.Context, got []T) error {
-			return arrays.CheckHeat(ctx, got, u, len(u), steps, alpha, border)
+			return arrays.CheckHeat(ctx, got, u, len(u), steps, alpha, rule)
 		}
 		return o
 	}
 	rows, cols := field.Shape[0], field.Shape[1]
 	o.goForm = func(ctx context.Context, dst []T) error {
-		return arrays.Heat2D(ctx, dst, u, rows, cols, steps, alpha, border)
+		return arrays.Heat2D(ctx, dst, u, rows, cols, steps, alpha, rule)
 	}
 	o.kernel = func(ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], src []*cl.Buffer[T]) (*cl.Event, error) {
 		return kernels.Heat2D(ctx, q, dst, src[0], rows, cols, steps, alpha, job.Border, job.Options...)
 	}
 	o.check = func(ctx context.Context, got []T) error {
-		return arrays.CheckHeat2D(ctx, got, u, rows, cols, steps, alpha, border)
+		return arrays.CheckHeat2D(ctx, got, u, rows, cols, steps, alpha, rule)
 	}
 	return o
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
@@ -94,7 +95,7 @@ func heatBands[T arrays.Float](ctx context.Context, field []T, s WorkloadSpec) (
 		for i, v := range field[from*s.Cols : to*s.Cols] {
 			before[i] = float64(v)
 		}
-		if err := arrays.Heat2D(ctx, after, before, to-from, s.Cols, s.Steps, float64(T(s.Alpha)), arrays.Border(s.Border)); err != nil {
+		if err := arrays.Heat2D(ctx, after, before, to-from, s.Cols, s.Steps, float64(T(s.Alpha)), border.ForArrays[s.Border]); err != nil {
 			return nil, err
 		}
 		runs = append(runs, run{offset: top * s.Cols, want: after[(top-from)*s.Cols:][:height*s.Cols]})

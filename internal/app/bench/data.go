@@ -31,7 +31,7 @@ type generator[T any] func(values []T, seed uint32, from, to int)
 // int32 to the signed types.
 func uniform[T arrays.Number](values []T, seed uint32, from, to int) {
 	switch {
-	case arrays.IsFloat[T]():
+	case dtype.Of[T]().IsFloat():
 		for i := from; i < to; i++ {
 			values[i] = T(float32(word(seed, i)>>8) / (1 << 24))
 		}

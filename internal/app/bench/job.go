@@ -199,7 +199,7 @@ func (j *job[T, U]) fingerprint() uint32 { return fingerprint(j.in) }
 // poisons dst first, which may still hold the right answer from an earlier run.
 func checkOnDevice[U arrays.Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[U], got []U, call func() error, check checker[U]) error {
 	poison := float64(0x5a)
-	if arrays.IsFloat[U]() {
+	if dtype.Of[U]().IsFloat() {
 		poison = math.NaN()
 	}
 	if _, err := dst.Fill(q, U(poison)); err != nil {

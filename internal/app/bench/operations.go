@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -210,27 +211,27 @@ func sortJob[T arrays.Number](s WorkloadSpec) *job[T, T] {
 func heatJob[T arrays.Float](s WorkloadSpec) *job[T, T] {
 	j := newJob[T, T](s, 1, s.len())
 	j.passes = s.Steps
-	alpha, border := T(s.Alpha), arrays.Border(s.Border)
+	alpha, rule := T(s.Alpha), border.ForArrays[s.Border]
 	if s.Rows == 0 {
 		j.goForm = func(ctx context.Context, out []T) error {
-			return arrays.Heat(ctx, out, j.in[0], s.Cols, s.Steps, alpha, border)
+			return arrays.Heat(ctx, out, j.in[0], s.Cols, s.Steps, alpha, rule)
 		}
 		j.kernel = func(ctx context.Context, options ...kernels.Option) (*cl.Event, error) {
 			return kernels.Heat(ctx, j.q, j.dst, j.src[0], s.Steps, alpha, s.Border, options...)
 		}
 		j.check = func(ctx context.Context, got []T) error {
-			return arrays.CheckHeat(ctx, got, j.in[0], s.Cols, s.Steps, alpha, border)
+			return arrays.CheckHeat(ctx, got, j.in[0], s.Cols, s.Steps, alpha, rule)
 		}
 		return j
 	}
 	j.goForm = func(ctx context.Context, out []T) error {
-		return arrays.Heat2D(ctx, out, j.in[0], s.Rows, s.Cols, s.Steps, alpha, border)
+		return arrays.Heat2D(ctx, out, j.in[0], s.Rows, s.Cols, s.Steps, alpha, rule)
 	}
 	j.kernel = func(ctx context.Context, options ...kernels.Option) (*cl.Event, error) {
 		return kernels.Heat2D(ctx, j.q, j.dst, j.src[0], s.Rows, s.Cols, s.Steps, alpha, s.Border, options...)
 	}
 	j.check = func(ctx context.Context, got []T) error {
-		return arrays.CheckHeat2D(ctx, got, j.in[0], s.Rows, s.Cols, s.Steps, alpha, border)
+		return arrays.CheckHeat2D(ctx, got, j.in[0], s.Rows, s.Cols, s.Steps, alpha, rule)
 	}
 	if s.Border != kernels.BorderWrap { // or a band would depend on the far side
 		j.newQuickCheck = func(ctx context.Context) (checker[T], error) { return heatBands(ctx, j.in[0], s) }
@@ -240,14 +241,14 @@ func heatJob[T arrays.Float](s WorkloadSpec) *job[T, T] {
 
 func stencilJob[T arrays.Float](s WorkloadSpec) *job[T, T] {
 	// Lopsided, so that a mirrored stencil fails its check.
-	weights, border := []T{1. / 28, 2. / 28, 3. / 28, 4. / 28, 5. / 28, 6. / 28, 7. / 28}, arrays.Border(s.Border)
+	weights, rule := []T{1. / 28, 2. / 28, 3. / 28, 4. / 28, 5. / 28, 6. / 28, 7. / 28}, border.ForArrays[s.Border]
 	j := newJob[T, T](s, 1, s.len())
-	j.goForm = func(ctx context.Context, out []T) error { return arrays.Stencil(ctx, out, j.in[0], weights, border) }
+	j.goForm = func(ctx context.Context, out []T) error { return arrays.Stencil(ctx, out, j.in[0], weights, rule) }
 	j.kernel = func(ctx context.Context, options ...kernels.Option) (*cl.Event, error) {
 		return kernels.Stencil(ctx, j.q, j.dst, j.src[0], weights, s.Border, options...)
 	}
 	j.check = func(ctx context.Context, got []T) error {
-		return arrays.CheckStencil(ctx, got, j.in[0], weights, border)
+		return arrays.CheckStencil(ctx, got, j.in[0], weights, rule)
 	}
 	return j
 }

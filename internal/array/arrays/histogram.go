@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
@@ -61,7 +62,7 @@ func NewBinning[T Number](bins int, low, high float64) (Binning[T], error) {
 		return Binning[T]{}, err
 	}
 	magnitude, width := max(math.Abs(low), math.Abs(high)), high-low
-	single, double := TypeName[T]() == "float32", TypeName[T]() == "float64"
+	single, double := dtype.Of[T]() == dtype.Float32, dtype.Of[T]() == dtype.Float64
 
 	// NumPy computes the edges in float64, and rounds them for float32 data.
 	round, edgeError := func(edge float64) float64 { return edge }, magnitude*0x1p-49+0x1p-1022
@@ -137,16 +138,16 @@ func binValuesOf[T Number]() binValues[T] {
 	floats := func(greatest float64, next func(T, int) T) binValues[T] {
 		return binValues[T]{T(-greatest), T(greatest), next}
 	}
-	switch TypeName[T]() {
-	case "uint8":
+	switch dtype.Of[T]() {
+	case dtype.Uint8:
 		return integers(0, math.MaxUint8)
-	case "int32":
+	case dtype.Int32:
 		return integers(math.MinInt32, math.MaxInt32)
-	case "uint32":
+	case dtype.Uint32:
 		return integers(0, math.MaxUint32)
-	case "int64":
+	case dtype.Int64:
 		return integers(math.MinInt64, math.MaxInt64)
-	case "float32":
+	case dtype.Float32:
 		return floats(math.MaxFloat32, func(x T, direction int) T {
 			return T(math.Nextafter32(float32(x), float32(math.Inf(direction))))
 		})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
@@ -163,7 +164,7 @@ func checkMatmul[T Float](ctx context.Context, got []T, a, b matmulFactor, m, k,
 	}
 
 	tolerance, tiny, largest := 1e-5, 0x1p-126, float64(math.MaxFloat32)
-	if TypeName[T]() == "float64" {
+	if dtype.Of[T]() == dtype.Float64 {
 		tolerance, tiny, largest = min(tolerance, float64(k+1)*0x1p-51), 0x1p-1022, math.MaxFloat64
 	}
 	finite := func(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
@@ -52,7 +53,7 @@ func Dot[S, T Number](ctx context.Context, a, b []T) (S, error) {
 
 // sumOfTerms sums a, or its products with b if there is one.
 func sumOfTerms[S, T Number](ctx context.Context, a, b []T) (S, error) {
-	if IsFloat[T]() {
+	if dtype.Of[T]().IsFloat() {
 		pieces, err := reducePieces(ctx, len(a), func(from, to int) float64 { return floatSum(a, b, from, to) })
 		var sum runningSum
 		for _, piece := range pieces {

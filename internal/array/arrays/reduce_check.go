@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"math"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // CheckSum returns an error unless got is the sum of src: exactly for integers,
@@ -20,7 +22,7 @@ func CheckDot[S, T Number](ctx context.Context, got S, a, b []T) error {
 
 func checkSumOfTerms[S, T Number](ctx context.Context, got S, a, b []T) error {
 	var want any
-	if IsFloat[T]() {
+	if dtype.Of[T]().IsFloat() {
 		starts, err := sumReferences(ctx, a, b)
 		whole := starts[len(starts)-1]
 		if err != nil || whole.allows(float64(got), sumLimitsOf[T]()) {
@@ -39,7 +41,7 @@ func checkSumOfTerms[S, T Number](ctx context.Context, got S, a, b []T) error {
 
 // CheckScan is [CheckSum] at every place of a scan.
 func CheckScan[T Number](ctx context.Context, got, src []T) error {
-	if len(got) != len(src) || !IsFloat[T]() {
+	if len(got) != len(src) || !dtype.Of[T]().IsFloat() {
 		want := make([]T, len(src))
 		if err := Scan(ctx, want, src); err != nil {
 			return err
@@ -72,7 +74,7 @@ func CheckScan[T Number](ctx context.Context, got, src []T) error {
 type sumLimits struct{ tolerance, smallest, largest float64 }
 
 func sumLimitsOf[T Number]() sumLimits {
-	if TypeName[T]() == "float32" {
+	if dtype.Of[T]() == dtype.Float32 {
 		return sumLimits{1e-5, 0x1p-126, math.MaxFloat32}
 	}
 	return sumLimits{1e-13, 0x1p-1022, math.MaxFloat64}

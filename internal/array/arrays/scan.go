@@ -3,12 +3,13 @@ package arrays
 import (
 	"context"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
 // Scan sets dst[i] = src[0] + … + src[i]. Integers wrap. dst may be src.
 func Scan[T Number](ctx context.Context, dst, src []T) error {
-	if IsFloat[T]() {
+	if dtype.Of[T]().IsFloat() {
 		return scanFloats(ctx, dst, src)
 	}
 	starts, err := reducePieces(ctx, len(src), func(from, to int) T { return T(plainSum[int64](src, nil, from, to)) })

@@ -2,7 +2,6 @@ package arrays
 
 import (
 	"fmt"
-	"reflect"
 )
 
 // Number is an element type that operations compute with.
@@ -12,23 +11,6 @@ type Number interface {
 
 // Float is a floating-point element type.
 type Float interface{ float32 | float64 }
-
-// Border has the values of kernels.Border.
-type Border int
-
-// The borders.
-const (
-	Clamp Border = iota
-	Wrap
-	Zero
-	Fixed
-)
-
-// TypeName returns the name of T in Go.
-func TypeName[T Number]() string { return reflect.TypeFor[T]().Name() }
-
-// IsFloat reports whether T is a floating-point type.
-func IsFloat[T Number]() bool { return T(1)/2 != 0 }
 
 // Equal returns an error that locates the first difference. NaN equals NaN.
 func Equal[T comparable](got, want []T) error {

@@ -1,10 +1,8 @@
-// Which pixel stands in for one outside the image. BORDER selects the rule.
-
-#define BORDER_CLAMP 0      // aa|abcd|dd
-#define BORDER_MIRROR 1     // ba|abcd|dc
-#define BORDER_REFLECT101 2 // cb|abcd|cb
-#define BORDER_WRAP 3       // cd|abcd|ab
-#define BORDER_ZERO 4       // 00|abcd|00
+// Which pixel stands in for one outside the image. BORDER selects the rule. On the row abcd:
+//
+//     BORDER_CLAMP       aa|abcd|dd        BORDER_WRAP  cd|abcd|ab
+//     BORDER_MIRROR      ba|abcd|dc        BORDER_ZERO  00|abcd|00
+//     BORDER_REFLECT101  cb|abcd|cb
 
 static inline int border_modulo(int i, int n) {
     const int rest = i % n;

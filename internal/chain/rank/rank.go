@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/parallel"
@@ -43,7 +44,7 @@ func Check(op Op, size int, rule border.Rule) error {
 		return fmt.Errorf("unknown rank filter %v", op)
 	case size < 1 || size > MaxSize || size%2 == 0:
 		return fmt.Errorf("%v: the size is %d, but must be odd and from 1 to %d", op, size, MaxSize)
-	case rule < border.Clamp || rule > border.Zero:
+	case !slices.Contains(border.ForImages, rule):
 		return fmt.Errorf("%v: unknown border %v", op, rule)
 	}
 	return nil

@@ -53,7 +53,7 @@ func (p addition) manyGroups() *lab.Row {
 }
 
 func (p addition) tuned() *lab.Row {
-	return p.Measure(lab.Variant{Name: "tuned", Library: []string{"kernels/map_vectors.cl", "kernels/map.cl"}, Run: func() (*cl.Event, error) {
+	return p.Measure(lab.Variant{Name: "tuned", Library: []string{"kernels/vectors.cl", "kernels/map.cl"}, Run: func() (*cl.Event, error) {
 		return kernels.Add(p.s.Ctx, p.s.Queue, p.c.Buffer, p.a.Buffer, p.b.Buffer)
 	}})
 }

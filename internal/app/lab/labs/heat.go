@@ -8,6 +8,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/app/lab"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -124,13 +125,13 @@ func (d diffusion) finish(global, halo, deep *lab.Row, reads string) {
 func heatCells(s *lab.Session) int { return s.Fit(lab.Pick(s, 531, 1<<18, 1<<22, 1<<24), 16) }
 
 func heatLibrary(s *lab.Session) []string {
-	return bySchedule(s, "kernels/heat_cpu.cl", "kernels/heat_gpu.cl", "kernels/heat_border.cl")
+	return bySchedule(s, "kernels/heat_cpu.cl", "kernels/heat_gpu.cl", "kernels/border.cl")
 }
 
 func heatRod(s *lab.Session) {
 	n, steps := heatCells(s), lab.Pick(s, 5, 16, 16, 16)
 	d := newDiffusion(s, n, steps, func(dst, src []float32) error {
-		return arrays.Heat(s.Ctx, dst, src, n, steps, heatAlpha, arrays.Clamp)
+		return arrays.Heat(s.Ctx, dst, src, n, steps, heatAlpha, border.Clamp)
 	})
 	global, halo, deep := d.lineKernels("rod", 1, lab.Pick(s, 3, 16, 16, 16), heatAlpha)
 	d.Measure(lab.Variant{Name: "tuned", Library: heatLibrary(s), Run: func() (*cl.Event, error) {
@@ -147,7 +148,7 @@ func heatStencil(s *lab.Session) {
 	d := newDiffusion(s, n, steps, func(dst, src []float32) (err error) {
 		for left := steps - 1; left >= 0 && err == nil; left-- {
 			next := [2][]float32{dst, between}[left%2]
-			err, src = arrays.Stencil(s.Ctx, next, src, weights, arrays.Zero), next
+			err, src = arrays.Stencil(s.Ctx, next, src, weights, border.Zero), next
 		}
 		return err
 	})
@@ -170,7 +171,7 @@ func newPlateDiffusion(s *lab.Session, steps int) plateDiffusion {
 	cols := lab.Pick(s, 67, 512, 2048, 4096)
 	rows := s.Fit(lab.Pick(s, 33, 512, 1024, 4096), 16*cols)
 	d := newDiffusion(s, rows*cols, steps, func(dst, src []float32) error {
-		return arrays.Heat2D(s.Ctx, dst, src, rows, cols, steps, heatAlpha, arrays.Clamp)
+		return arrays.Heat2D(s.Ctx, dst, src, rows, cols, steps, heatAlpha, border.Clamp)
 	})
 	d.dst.Cols = cols
 	return plateDiffusion{d, rows, cols}

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/lab"
 	"github.com/clkit-go/clkit/internal/app/plot"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -41,7 +42,7 @@ func heatAdvance(s *lab.Session, field []float32, side, steps int) []float32 {
 	src, dst := lab.Input(p, field), lab.Scratch[float32](p, len(field))
 	lab.Must(kernels.Heat2D(s.Ctx, s.Queue, dst.Buffer, src.Buffer, side, side, steps, heatAlpha, kernels.BorderClamp))
 	s.Must(dst.Download(s.Ctx, s.Queue, next))
-	s.Must(arrays.CheckHeat2D(s.Ctx, next, field, side, side, steps, heatAlpha, arrays.Clamp))
+	s.Must(arrays.CheckHeat2D(s.Ctx, next, field, side, side, steps, heatAlpha, border.Clamp))
 	return next
 }
 

@@ -33,7 +33,7 @@ func parseFilter(tb testing.TB, text string) Filter {
 		Size:     size,
 		Depth:    map[string]imageops.Depth{"8": imageops.Uint8, "16": imageops.Uint16, "32": imageops.Float32}[parts[2]],
 		Channels: channels,
-		Border:   border.Rule(slices.Index(border.Names[:], parts[4])),
+		Border:   border.Rule(must(border.ForImages.Parse(parts[4]))(tb)),
 	}
 }
 

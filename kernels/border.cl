@@ -1,9 +1,5 @@
-// The border rules of the heat and stencil kernels. Their values are those of
-// kernels.Border.
-#define BORDER_CLAMP 0
-#define BORDER_WRAP 1
-#define BORDER_ZERO 2
-#define BORDER_FIXED 3
+// The border rules of the heat and stencil kernels. The rule is an argument, whose
+// values BORDER_CLAMP, BORDER_WRAP, BORDER_ZERO and BORDER_FIXED come from package border.
 
 typedef ELEMENT real;
 
