@@ -16,7 +16,7 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-// An Job is an operation with its parameters and the names of its inputs.
+// A Job is an operation with its parameters and the names of its inputs.
 type Job struct {
 	Command string // its name, for messages
 	Takes   Elements

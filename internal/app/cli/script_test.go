@@ -54,14 +54,18 @@ func TestScripts(t *testing.T) {
 			return os.WriteFile(filepath.Join(env.WorkDir, "sample.png"), sample, 0o666)
 		},
 		// [group:N] holds if the device allows work-groups of N, [images] if it has those,
-		// and [exists:PATH] if the machine has that file.
+		// [exists:PATH] if the machine has that file, and [oclgrind-off] if the tests are
+		// asked to leave out Oclgrind.
 		Condition: func(condition string) (bool, error) {
 			if path, ok := strings.CutPrefix(condition, "exists:"); ok {
 				_, err := os.Stat(path)
 				return err == nil, nil
 			}
-			if condition == "images" {
+			switch condition {
+			case "images":
 				return info.Images, nil
+			case "oclgrind-off":
+				return os.Getenv("CLKIT_TEST_OCLGRIND") == "off", nil
 			}
 			items, err := strconv.Atoi(strings.TrimPrefix(condition, "group:"))
 			return items <= info.MaxGroupSize, err

@@ -42,7 +42,7 @@ type Job struct {
 	Project     stack.Projection
 	MakeFolders bool // an output's folder is created if it is missing
 
-	// Verify compares a picture with the Go form's. Where it is nil nothing is verified, nor is a stack.
+	// Verify is nil without --verify. It compares one picture with the Go form's; a stack checks its own pages.
 	Verify func(p *pipeline.Pipeline, ctx context.Context, src, dst image.Image) error
 
 	LevelsByPage, Strip, Explain, Source, NoFuse bool
@@ -79,7 +79,7 @@ type DeviceError struct{ error }
 
 func (e DeviceError) Unwrap() error { return e.error }
 
-// NewEngine needs no open device: device waits for one.
+// NewEngine returns at once. The engine calls device when it needs one, and that may wait.
 func NewEngine(job *Job, device func() (work.Device, error)) *Engine {
 	return &Engine{
 		job: job, Device: sync.OnceValues(device), memory: batch.NewMemory(job.Memory), computing: semaphore.NewWeighted(computingPixels),

@@ -25,7 +25,7 @@ type Report struct {
 	} `json:"seconds,omitzero"`
 }
 
-// A Entry has only a path if the file was not read or written.
+// An Entry has only a path if the file was not read or written.
 type Entry struct {
 	Path     string `json:"path"`
 	Format   string `json:"format,omitempty"`

@@ -16,7 +16,7 @@ import (
 // A command has the actions, and the console on which they print.
 type command struct{ *console.Console }
 
-// An declaration is a row of the table of commands.
+// A declaration is a row of the table of commands.
 type declaration struct {
 	name        string
 	files       string // as in the help: the inputs, then OUT unless the result is a number

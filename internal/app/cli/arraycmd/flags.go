@@ -18,7 +18,7 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-// An call is a command line of an array command, checked as far as it can be without the inputs.
+// A call is a command line of an array command, checked as far as it can be without the inputs.
 type call struct {
 	declaration
 	arrayop.Job

@@ -1,6 +1,7 @@
 package console
 
-// This file keeps one output from taking the place of another, or of an input.
+// This file finds, before any work, an output that cannot be written, or that would
+// take the place of another or of an input.
 
 import (
 	"errors"
@@ -23,7 +24,7 @@ type UsedFile struct {
 	info     fs.FileInfo // nil if nothing is there
 }
 
-// FilesAs passes over an empty path, and over "-", which is no file's name.
+// FilesAs gives paths a role. It passes over an empty one, and over "-", which is no file's name.
 func FilesAs(role string, paths ...string) (files []UsedFile) {
 	for _, path := range paths {
 		if path != "" && path != work.StandardStream {
