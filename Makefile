@@ -17,11 +17,13 @@ static:
 
 # Archives, Debian packages and checksums in build/dist. PLATFORMS=linux/amd64 builds fewer.
 dist:
-	go run ./internal/release $(PLATFORMS)
+	scripts/dist $(PLATFORMS)
 
-# Installs the last commit in each documented way, and runs it outside the checkout.
+# Checks what the packages hold. Then installs the last commit in each documented way, and
+# runs it outside the checkout.
 check-install:
 	@$(MAKE) --no-print-directory dist PLATFORMS=linux/$$(go env GOARCH)
+	scripts/check-dist
 	scripts/check-install
 
 check-static: static
@@ -69,7 +71,7 @@ docs:
 
 # Adds what is newly exported, and new flags, to the promises in api/. It drops none.
 api:
-	CLKIT_TEST_RECORD=1 go test -count=1 -run '^TestRecordOf' ./internal/testing/record ./internal/app/cli
+	CLKIT_TEST_RECORD=1 go test -count=1 -run '^TestRecordOf' ./internal/testing/record ./internal/app/cli/...
 
 clean:
 	rm -rf build
