@@ -94,18 +94,13 @@ func newApp(con *console.Console) *cli.App {
 	return app
 }
 
+// commands is the table of commands, in the order of the help.
 func commands(con *console.Console) []*cli.Command {
 	return slices.Concat(
 		stoppable(devicecmd.Devices(con), devicecmd.Doctor(con), filtercmd.Stages(con)),
 		traced(con, filtercmd.Filter(con)),
 		traced(con, arraycmd.Commands(con)...),
-		traced(con,
-			terraincmd.Command(con),
-			runcmd.Command(con),
-			labcmd.Command(con),
-			benchcmd.Command(con),
-			tunecmd.Command(con),
-		),
+		traced(con, terraincmd.Command(con), runcmd.Command(con), labcmd.Command(con), benchcmd.Command(con), tunecmd.Command(con)),
 		stoppable(completionCommand(con), versionCommand(con)),
 	)
 }
@@ -114,15 +109,14 @@ func onUsageError(_ *cli.Context, err error, _ bool) error {
 	return work.WrongCall("%s", strings.NewReplacer("flag -", "--", "for -", "for --", ": parse error", "").Replace(err.Error()))
 }
 
-// report prints the error, if any, and returns the exit status.
-func report(stderr io.Writer, err error) int {
+// report prints the error, if any.
+func report(stderr io.Writer, err error) {
 	if err != nil {
 		fmt.Fprintf(stderr, "clkit: %v\n", err)
 	}
 	if syntax, ok := errors.AsType[*pipeline.SyntaxError](err); ok {
 		fmt.Fprintln(stderr, console.Indent(syntax.Pointer()))
 	}
-	return exitStatus(err)
 }
 
 func exitStatus(err error) int {

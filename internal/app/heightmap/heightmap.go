@@ -16,6 +16,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/internal/format/heightfile"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
@@ -59,10 +60,8 @@ func (job *Job) CheckMemory(info *cl.Info, verify bool) error {
 func (job *Job) Compute(ctx context.Context, dev work.Device, heights []float32) (compute, whole time.Duration, err error) {
 	defer trace.Span(ctx, "compute")()
 	clear(heights) // so that the times leave out the mapping of fresh pages
-	begun := time.Now()
 	if dev.CL == nil {
-		err = job.Land.GenerateOnHost(ctx, heights)
-		compute = time.Since(begun)
+		compute, err = job.onHost(ctx, heights)
 		return compute, compute, err
 	}
 	q := dev.CL.Queue()
@@ -71,19 +70,26 @@ func (job *Job) Compute(ctx context.Context, dev work.Device, heights []float32)
 		return 0, 0, err
 	}
 	defer buffer.Close()
-	for range 2 { // the first run waits for the compiler
-		begun = time.Now()
+	generate := func() error {
 		done, err := job.Land.Generate(ctx, q, buffer)
 		if err != nil {
-			return 0, 0, err
+			return err
 		}
-		if err := done.Wait(ctx); err != nil {
-			return 0, 0, err
-		}
+		return done.Wait(ctx)
 	}
-	compute = time.Since(begun)
-	err = buffer.Download(ctx, q, heights)
-	return compute, time.Since(begun), err
+	if err := generate(); err != nil { // the first run waits for the compiler
+		return 0, 0, err
+	}
+	if compute, err = timing.Batch(ctx, q, 1, generate); err != nil {
+		return 0, 0, err
+	}
+	download, err := timing.Batch(ctx, q, 1, func() error { return buffer.Download(ctx, q, heights) })
+	return compute, compute + download, err
+}
+
+// onHost fills heights with the Go form, and returns its time.
+func (job *Job) onHost(ctx context.Context, heights []float32) (time.Duration, error) {
+	return timing.Batch(ctx, nil, 1, func() error { return job.Land.GenerateOnHost(ctx, heights) })
 }
 
 // Verify compares every bit with the Go form, and returns its time on one core.
@@ -91,11 +97,10 @@ func (job *Job) Verify(ctx context.Context, heights []float32) (time.Duration, e
 	defer trace.Span(ctx, "verify")()
 	want := slices.Repeat([]float32{float32(math.NaN())}, len(heights))
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	begun := time.Now()
-	if err := job.Land.GenerateOnHost(ctx, want); err != nil {
+	elapsed, err := job.onHost(ctx, want)
+	if err != nil {
 		return 0, err
 	}
-	elapsed := time.Since(begun)
 	for i, height := range heights {
 		if math.Float32bits(height) != math.Float32bits(want[i]) {
 			return 0, fmt.Errorf("the point %d,%d is %v, and in Go %v", i%job.Width, i/job.Width, height, want[i])

@@ -165,8 +165,7 @@ func (job *call) checkOutputs() error {
 	}
 	// OUT may lie in the folder of the steps, which need not exist yet.
 	_, err := os.Stat(job.Steps)
-	inNewFolder := err != nil && job.Steps != "" && console.SamePath(filepath.Dir(job.out), job.Steps)
-	if inNewFolder {
+	if err != nil && console.SamePath(filepath.Dir(job.out), job.Steps) {
 		return nil
 	}
 	return console.CheckOutput(job.out)

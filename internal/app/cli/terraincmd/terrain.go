@@ -93,7 +93,7 @@ func (cmd command) terrain(c *cli.Context) error {
 		if err != nil {
 			return dev.FailedVerify(err)
 		}
-		result.Seconds.GoOneCore, result.SpeedUp = oneCore.Seconds(), oneCore.Seconds()/max(compute, 1).Seconds()
+		result.Seconds.GoOneCore, result.SpeedUp = oneCore.Seconds(), oneCore.Seconds()/compute.Seconds()
 	}
 
 	result.Min, result.Max = float64(slices.Min(heights)), float64(slices.Max(heights))
