@@ -10,20 +10,20 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/app/work"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 func TestADeviceWithoutFloat64(t *testing.T) {
 	for _, c := range []struct {
 		job           Job
-		as            arrayfile.Type
+		as            dtype.Type
 		usable, fails bool
 	}{
-		{as: arrayfile.Float64},
-		{as: arrayfile.Float64, job: Job{DeviceNamed: true}, fails: true},
-		{as: arrayfile.Float64, job: Job{Takes: AnyType}, usable: true},
-		{as: arrayfile.Float32, usable: true},
+		{as: dtype.Float64},
+		{as: dtype.Float64, job: Job{DeviceNamed: true}, fails: true},
+		{as: dtype.Float64, job: Job{Takes: AnyType}, usable: true},
+		{as: dtype.Float32, usable: true},
 	} {
 		var warnings []string
 		c.job.Warn = func(message string) { warnings = append(warnings, message) }

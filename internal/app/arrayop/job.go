@@ -12,7 +12,9 @@ import (
 	"github.com/clkit-go/clkit/internal/app/bench"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/format/table"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -27,7 +29,7 @@ type Job struct {
 	Inputs   []string // paths
 	Constant string   // what add has in place of a second input
 	Format   string   // of the output
-	Reading  arrayfile.Options
+	Reading  table.Options
 
 	Options     []kernels.Option
 	KernelFlags string // which of --variant and --group were given
@@ -48,8 +50,8 @@ const (
 )
 
 // Takes reports whether t is in the set.
-func (e Elements) Takes(t arrayfile.Type) bool {
-	if t == arrayfile.Half {
+func (e Elements) Takes(t dtype.Type) bool {
+	if t == dtype.Half {
 		return e == AnyType || e == FloatsOrHalves
 	}
 	return t.IsFloat() || e == numbers || e == AnyType
@@ -57,7 +59,7 @@ func (e Elements) Takes(t arrayfile.Type) bool {
 
 func (e Elements) String() string {
 	var names []string
-	for t := arrayfile.Uint8; t <= arrayfile.Float64; t++ {
+	for _, t := range arrayfile.Types {
 		if e.Takes(t) {
 			names = append(names, t.String())
 		}
@@ -82,7 +84,7 @@ func (job *Job) CheckAlpha(dimensions int) error {
 }
 
 // FitDevice returns the device on which the job runs for elements of type t.
-func (job *Job) FitDevice(dev work.Device, t arrayfile.Type) (work.Device, error) {
+func (job *Job) FitDevice(dev work.Device, t dtype.Type) (work.Device, error) {
 	if dev.CL != nil {
 		usable, err := job.canCompute(dev.CL.Info(), t)
 		if err != nil || usable {
@@ -100,9 +102,9 @@ func (job *Job) FitDevice(dev work.Device, t arrayfile.Type) (work.Device, error
 }
 
 // canCompute reports false, and warns, if the host has to stand in for the device.
-func (job *Job) canCompute(info cl.Info, t arrayfile.Type) (bool, error) {
+func (job *Job) canCompute(info cl.Info, t dtype.Type) (bool, error) {
 	switch {
-	case t != arrayfile.Float64 || info.Float64 || job.Takes == AnyType:
+	case t != dtype.Float64 || info.Float64 || job.Takes == AnyType:
 		return true, nil
 	case job.DeviceNamed:
 		return false, fmt.Errorf("%s has no float64: give --type float32, or --device host", info.Name)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -40,9 +41,9 @@ func (job *Job) Read(ctx context.Context, stdin io.Reader) ([]Operand, error) {
 		}
 		var err error
 		a.Array, err = arrayfile.Read(ctx, source, options)
-		if err == nil && a.Type() == arrayfile.Half && !job.Takes.Takes(arrayfile.Half) {
+		if err == nil && a.Type() == dtype.Half && !job.Takes.Takes(dtype.Half) {
 			options.Warn("half is read as float32, with no loss")
-			a.Array, err = a.As(arrayfile.Float32)
+			a.Array, err = a.As(dtype.Float32)
 		}
 		if err != nil {
 			return nil, work.Naming(a.name(), err)

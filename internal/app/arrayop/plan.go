@@ -11,7 +11,8 @@ import (
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/border"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/table"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -21,17 +22,17 @@ func (job *Job) Plan(ctx context.Context, in []Operand) (Task, error) {
 		return nil, err
 	}
 	switch in[0].Type() {
-	case arrayfile.Uint8:
+	case dtype.Uint8:
 		return planNumbers[uint8, int64](ctx, job, in)
-	case arrayfile.Int32:
+	case dtype.Int32:
 		return planNumbers[int32, int64](ctx, job, in)
-	case arrayfile.Uint32:
+	case dtype.Uint32:
 		return planNumbers[uint32, int64](ctx, job, in)
-	case arrayfile.Int64:
+	case dtype.Int64:
 		return planNumbers[int64, int64](ctx, job, in)
-	case arrayfile.Float32:
+	case dtype.Float32:
 		return planFloats[float32](ctx, job, in)
-	case arrayfile.Float64:
+	case dtype.Float64:
 		return planFloats[float64](ctx, job, in)
 	}
 	if job.Op == "matmul" {
@@ -153,11 +154,11 @@ func planAdd[T kernels.Number](job *Job, in []Operand) (Task, error) {
 		return o.task()
 	}
 
-	number, err := arrayfile.ParseNumber(job.Constant, in[0].Type())
+	number, err := table.ParseNumber(job.Constant, in[0].Type())
 	if err != nil {
 		return nil, fmt.Errorf("the constant %w, the type of %s: --type float64 converts both", err, in[0].name())
 	}
-	constant := number.Values.([]T)[0]
+	constant := number.([]T)[0]
 	o.goForm = func(ctx context.Context, dst []T) error { return arrays.AddConstant(ctx, dst, o.in[0], constant) }
 	o.kernel = func(ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], src []*cl.Buffer[T]) (*cl.Event, error) {
 		return kernels.AddConstant(ctx, q, dst, src[0], constant, job.Options...)

@@ -17,8 +17,8 @@ import (
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/compute/timing"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/internal/format/heightfile"
+	"github.com/clkit-go/clkit/internal/format/npy"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 	"github.com/clkit-go/clkit/terrain"
 )
@@ -119,7 +119,7 @@ func (job *Job) Save(ctx context.Context, stdout io.Writer, path string, heights
 		case job.Depth == "16":
 			clipped, err = encodeLevels[uint16](ctx, w, job, heights, levelRange)
 		case job.Format == "npy":
-			err = arrayfile.WriteNPY(w, []int{job.Height, job.Width}, heights)
+			err = npy.Write(w, []int{job.Height, job.Width}, heights)
 		case job.Format == "obj":
 			err = heightfile.WriteOBJ(ctx, w, heights, job.Width)
 		default:

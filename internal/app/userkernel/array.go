@@ -6,12 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 )
 
 // An array is numbers of a type that is known only at run time.
 type array struct {
-	scalar scalar
+	scalar dtype.Type
 	shape  []int // the last index varies fastest
 	data   []byte
 	origin origin
@@ -27,25 +28,25 @@ const (
 )
 
 // newArray returns zeros.
-func newArray(s scalar, shape ...int) (array, error) {
-	bytes := float64(s.size())
+func newArray(s dtype.Type, shape ...int) (array, error) {
+	bytes := float64(s.Size())
 	for _, side := range shape {
 		bytes *= float64(side)
 	}
 	// Both processes hold a copy, and so may the driver.
 	if err := hostmem.Check(3 * bytes); err != nil {
-		return array{}, fmt.Errorf("%s %s: %w", joinInts(shape, " × "), s, err)
+		return array{}, fmt.Errorf("%s %s: %w", joinInts(shape, " × "), s.OpenCL(), err)
 	}
 	return array{scalar: s, shape: shape, data: make([]byte, int(bytes))}, nil
 }
 
-func (a array) len() int { return len(a.data) / a.scalar.size() }
+func (a array) len() int { return len(a.data) / a.scalar.Size() }
 
-func (a array) at(i int) number { return a.scalar.load(a.data, i) }
+func (a array) at(i int) number { return load(a.scalar, a.data, i) }
 
-func (a array) set(i int, n number) (fits bool) { return a.scalar.store(a.data, i, n) }
+func (a array) set(i int, n number) (fits bool) { return store(a.scalar, a.data, i, n) }
 
-func (a array) String() string { return joinInts(a.shape, " × ") + " " + string(a.scalar) }
+func (a array) String() string { return joinInts(a.shape, " × ") + " " + a.scalar.OpenCL() }
 
 func (a array) lastSide() int { return a.shape[len(a.shape)-1] }
 
@@ -62,9 +63,9 @@ func (a array) index(i int) string {
 // white is the value of a full sample, where the array holds a picture.
 func (a array) white() float64 {
 	switch {
-	case a.scalar.isFloat():
+	case a.scalar.IsFloat():
 		return 1
-	case a.scalar == ushortType:
+	case a.scalar == dtype.Uint16:
 		return 65535
 	}
 	return 255
@@ -72,7 +73,7 @@ func (a array) white() float64 {
 
 // as converts the array, and reports whether any element was rounded. The levels
 // of a picture become 0…1 in a floating-point type.
-func (a array) as(s scalar) (converted array, rounded bool, err error) {
+func (a array) as(s dtype.Type) (converted array, rounded bool, err error) {
 	if s == a.scalar {
 		return a, false, nil
 	}
@@ -80,16 +81,16 @@ func (a array) as(s scalar) (converted array, rounded bool, err error) {
 		return array{}, false, err
 	}
 	converted.origin = a.origin
-	scales := a.origin == fromPicture && s.isFloat()
+	scales := a.origin == fromPicture && s.IsFloat()
 	for i := range a.len() {
 		n := a.at(i)
 		if scales {
 			n = fromFloat(n.float / a.white())
 		}
 		if !converted.set(i, n) {
-			return array{}, false, fmt.Errorf("element %s is %s, which does not fit %s", a.index(i), a.scalar.format(n), s)
+			return array{}, false, fmt.Errorf("element %s is %s, which does not fit %s", a.index(i), formatNumber(a.scalar, n), s.OpenCL())
 		}
-		rounded = rounded || s.isFloat() && converted.at(i).distance(n) != 0
+		rounded = rounded || s.IsFloat() && converted.at(i).distance(n) != 0
 	}
 	return converted, rounded, nil
 }
@@ -104,7 +105,7 @@ func (a array) spread(channels int) (array, error) {
 	if err != nil {
 		return array{}, err
 	}
-	size, opaque := a.scalar.size(), fromFloat(a.white())
+	size, opaque := a.scalar.Size(), fromFloat(a.white())
 	for i := range wide.len() {
 		if channel := fourLanes[channels][i%4]; channel < 0 {
 			wide.set(i, opaque)
@@ -124,7 +125,7 @@ func (a array) asRGBA() (array, error) {
 
 // firstNaN returns the index of an element that is not a number, or -1.
 func (a array) firstNaN() int {
-	for i := 0; a.scalar.isFloat() && i < a.len(); i++ {
+	for i := 0; a.scalar.IsFloat() && i < a.len(); i++ {
 		if math.IsNaN(a.at(i).float) {
 			return i
 		}

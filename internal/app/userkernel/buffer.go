@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -34,7 +35,7 @@ func (b buffer) onDevice() ([]byte, error) {
 // result returns the bytes that the kernel left, in the buffer's shape.
 func (b buffer) result(data []byte) array {
 	if b.channels != 0 {
-		data = gather(data, b.scalar.size(), b.channels)
+		data = gather(data, b.scalar.Size(), b.channels)
 	}
 	return array{scalar: b.scalar, shape: b.shape, data: data}
 }
@@ -75,7 +76,7 @@ func (c *call) parseBuffer(ctx context.Context, param int, text string) (b buffe
 }
 
 // readArray reads a file, or a list of numbers as the wanted type.
-func (c *call) readArray(ctx context.Context, text string, wanted scalar, takesOne bool) (array, error) {
+func (c *call) readArray(ctx context.Context, text string, wanted dtype.Type, takesOne bool) (array, error) {
 	list, isList, err := parseList(text, wanted)
 	if isList && (takesOne || list.len() > 1) {
 		return list, err
@@ -94,16 +95,16 @@ func (c *call) readArray(ctx context.Context, text string, wanted scalar, takesO
 // convert gives a file's numbers the parameter's type, and warns if that rounds them.
 func (c *call) convert(a array, e element, path, name string) (array, error) {
 	if e.Opaque && a.origin != fromText {
-		if a.scalar != ucharType {
-			c.job.Warn(fmt.Sprintf("%s: its %s elements are passed to %s as raw bytes", path, a.scalar, name))
+		if a.scalar != dtype.Uint8 {
+			c.job.Warn(fmt.Sprintf("%s: its %s elements are passed to %s as raw bytes", path, a.scalar.OpenCL(), name))
 			a.shape = []int{len(a.data)}
 		}
-		return array{scalar: ucharType, shape: a.shape, data: a.data}, nil
+		return array{scalar: dtype.Uint8, shape: a.shape, data: a.data}, nil
 	}
 	converted, rounded, err := a.as(e.Scalar)
 	// Decimals and levels have no exact form in binary either way.
-	if rounded && (a.origin == fromNPY || a.origin == fromPicture && a.scalar.isFloat()) {
-		c.job.Warn(fmt.Sprintf("%s holds %s, and is rounded to %s for %s", path, a.scalar, e.Scalar, name))
+	if rounded && (a.origin == fromNPY || a.origin == fromPicture && a.scalar.IsFloat()) {
+		c.job.Warn(fmt.Sprintf("%s holds %s, and is rounded to %s for %s", path, a.scalar.OpenCL(), e.Scalar.OpenCL(), name))
 	}
 	return converted, err
 }
@@ -147,10 +148,10 @@ func (c *call) parseExpected(ctx context.Context, b buffer, text string) (want a
 	}
 	tolerance = usualTolerance(b.scalar)
 	switch {
-	case !b.scalar.isFloat():
-	case want.origin == fromPicture && !want.scalar.isFloat():
+	case !b.scalar.IsFloat():
+	case want.origin == fromPicture && !want.scalar.IsFloat():
 		tolerance.absolute = 0.5 / want.white() // the picture is rounded to levels
-		want, _, err = want.as(doubleType)
+		want, _, err = want.as(dtype.Float64)
 	case want.origin == fromText: // whose digits stand for the nearest value of the type
 		if nearest, _, unfit := want.as(b.scalar); unfit == nil {
 			want = nearest

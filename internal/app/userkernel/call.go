@@ -151,7 +151,7 @@ func (c *call) planResults(ctx context.Context) error {
 		if isNoFaultOfCall(err) {
 			return fmt.Errorf("--expect %s: %w", expect.Name, err)
 		} else if err != nil {
-			return callError("--expect %s=%s is neither a file nor numbers that fit %s", expect.Name, expect.Value, c.buffers[param].scalar)
+			return callError("--expect %s=%s is neither a file nor numbers that fit %s", expect.Name, expect.Value, c.buffers[param].scalar.OpenCL())
 		}
 		c.expected = append(c.expected, expectation{param, expect.Value, want, tolerance})
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // bind matches a job with a kernel that has parameters such as "__global float* a", without a driver.
@@ -33,7 +34,7 @@ func bind(t *testing.T, job Job, params ...string) (c *call, warnings []string, 
 	return c, warnings, err
 }
 
-func numbers(t *testing.T, s scalar, list string, shape ...int) array {
+func numbers(t *testing.T, s dtype.Type, list string, shape ...int) array {
 	t.Helper()
 	a, isList, err := parseList(list, s)
 	if !isList || err != nil {
@@ -61,8 +62,8 @@ func save(t *testing.T, name string, a array) string {
 }
 
 func TestArguments(t *testing.T) {
-	grey := save(t, "grey.png", numbers(t, ucharType, "0,51,255,102", 2, 2))
-	rgb := save(t, "rgb.png", numbers(t, ucharType, "1,2,3,4,5,6", 1, 2, 3))
+	grey := save(t, "grey.png", numbers(t, dtype.Uint8, "0,51,255,102", 2, 2))
+	rgb := save(t, "rgb.png", numbers(t, dtype.Uint8, "1,2,3,4,5,6", 1, 2, 3))
 	for _, c := range []struct{ param, text, want, warning string }{
 		{"char x", "-128", "-128", ""},
 		{"uint x", "0xffu", "255", ""},
@@ -76,10 +77,10 @@ func TestArguments(t *testing.T) {
 		{"__global int* x", grey, "0,51,255,102", ""},
 		{"__global uchar4* x", grey, "0,0,0,255,51,51,51,255,255,255,255,255,102,102,102,255", ""},
 		{"__global uchar4* x", rgb, "1,2,3,255,4,5,6,255", ""},
-		{"__global float* x", save(t, "a.npy", numbers(t, longType, "1,-2")), "1,-2", ""},
-		{"__global float* x", save(t, "a.npy", numbers(t, doubleType, "0.1,2")), "0.1,2", "holds double, and is rounded to float"},
-		{"__global double* x", save(t, "a.npy", numbers(t, longType, "9007199254740993,0")), "9007199254740992,0", "rounded"},
-		{"__global float* x", save(t, "a.csv", numbers(t, doubleType, "0.1,2")), "0.1,2", ""},
+		{"__global float* x", save(t, "a.npy", numbers(t, dtype.Int64, "1,-2")), "1,-2", ""},
+		{"__global float* x", save(t, "a.npy", numbers(t, dtype.Float64, "0.1,2")), "0.1,2", "holds double, and is rounded to float"},
+		{"__global double* x", save(t, "a.npy", numbers(t, dtype.Int64, "9007199254740993,0")), "9007199254740992,0", "rounded"},
+		{"__global float* x", save(t, "a.csv", numbers(t, dtype.Float64, "0.1,2")), "0.1,2", ""},
 	} {
 		call, warnings, err := bind(t, Job{Global: Sides{4}, Args: []Setting{{"x", c.text}}}, c.param)
 		if err != nil {
@@ -112,7 +113,7 @@ func TestWrongCalls(t *testing.T) {
 		{x("random:0"), "__global float* x", "whole numbers from 1"},
 		{x("range:300"), "__global uchar* x", "256 does not fit uchar"},
 		{x("1,2,3"), "__global float4* x", "whole elements of 4"},
-		{x(save(t, "a.npy", numbers(t, floatType, "1,2.5"))), "__global int* x", "element [1] is 2.5, which does not fit int"},
+		{x(save(t, "a.npy", numbers(t, dtype.Float32, "1,2.5"))), "__global int* x", "element [1] is 2.5, which does not fit int"},
 		{x("random:4"), "__local float* x", "a count of elements"},
 		{x("20000"), "__local float* x", "80000 bytes"},
 		{x("wrap"), "sampler_t x", "normalized"},
@@ -168,18 +169,18 @@ func TestRandomDependsOnNameAndSeed(t *testing.T) {
 }
 
 func TestEveryTypeSurvivesItsFiles(t *testing.T) {
-	for s, extremes := range map[scalar]string{
-		charType: "-128,127", ucharType: "0,255", shortType: "-32768,32767", ushortType: "0,65535",
-		intType: "-2147483648,2147483647", uintType: "0,4294967295",
-		longType: "-9223372036854775808,9223372036854775807", ulongType: "9223372036854775807,18446744073709551615",
-		halfType: "-65504,0.1", floatType: "1e-40,3.4e38", doubleType: "5e-324,0.1",
+	for s, extremes := range map[dtype.Type]string{
+		dtype.Int8: "-128,127", dtype.Uint8: "0,255", dtype.Int16: "-32768,32767", dtype.Uint16: "0,65535",
+		dtype.Int32: "-2147483648,2147483647", dtype.Uint32: "0,4294967295",
+		dtype.Int64: "-9223372036854775808,9223372036854775807", dtype.Uint64: "9223372036854775807,18446744073709551615",
+		dtype.Half: "-65504,0.1", dtype.Float32: "1e-40,3.4e38", dtype.Float64: "5e-324,0.1",
 	} {
 		for _, name := range []string{"a.npy", "a.csv"} {
 			want := numbers(t, s, extremes)
-			if s == ulongType && name == "a.csv" {
+			if s == dtype.Uint64 && name == "a.csv" {
 				want = numbers(t, s, "1,9223372036854775807") // text is read as far as long goes
 			}
-			c, _, err := bind(t, Job{Global: Sides{2}, Args: []Setting{{"x", save(t, name, want)}}}, "__global "+string(s)+"* x")
+			c, _, err := bind(t, Job{Global: Sides{2}, Args: []Setting{{"x", save(t, name, want)}}}, "__global "+s.OpenCL()+"* x")
 			if err != nil || !bytes.Equal(c.arguments[0].Data, want.data) || !slices.Equal(c.buffers[0].shape, want.shape) {
 				t.Errorf("%s through %s changed, or: %v", s, name, err)
 			}
@@ -189,19 +190,19 @@ func TestEveryTypeSurvivesItsFiles(t *testing.T) {
 
 func TestCompare(t *testing.T) {
 	for _, c := range []struct {
-		scalar            scalar
+		scalar            dtype.Type
 		got, want, within string
 		wrong             string
 	}{
-		{floatType, "1.000001,nan,inf", "1,nan,inf", "", ""},
-		{floatType, "1,1.0001", "1,1", "", "b[1] is 1.0001, not 1; 1 of 2"},
-		{floatType, "1e-7,1", "0,1", "", ""},
-		{floatType, "2e-20,1e-20", "1e-20,1e-20", "", "b[0]"},
-		{floatType, "nan,1,1", "1,nan,inf", "1e30", "3 of 3"},
-		{floatType, "101,1", "100,1", "2%", ""},
-		{longType, "9007199254740993", "9007199254740992", "", "b[0] is 9007199254740993"},
-		{intType, "-1,5", "1,4", "1", "b[0] is -1, not 1; 1 of 2"},
-		{intType, "1,2", "1,2,3", "", "b has 2 elements"},
+		{dtype.Float32, "1.000001,nan,inf", "1,nan,inf", "", ""},
+		{dtype.Float32, "1,1.0001", "1,1", "", "b[1] is 1.0001, not 1; 1 of 2"},
+		{dtype.Float32, "1e-7,1", "0,1", "", ""},
+		{dtype.Float32, "2e-20,1e-20", "1e-20,1e-20", "", "b[0]"},
+		{dtype.Float32, "nan,1,1", "1,nan,inf", "1e30", "3 of 3"},
+		{dtype.Float32, "101,1", "100,1", "2%", ""},
+		{dtype.Int64, "9007199254740993", "9007199254740992", "", "b[0] is 9007199254740993"},
+		{dtype.Int32, "-1,5", "1,4", "1", "b[0] is -1, not 1; 1 of 2"},
+		{dtype.Int32, "1,2", "1,2,3", "", "b has 2 elements"},
 	} {
 		tolerance := usualTolerance(c.scalar)
 		if given, err := ParseTolerance(c.within); err == nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // Tolerance is how far an element may be from what is expected.
@@ -31,8 +33,8 @@ func ParseTolerance(text string) (*Tolerance, error) {
 }
 
 // usualTolerance allows for the rounding of a short computation in a type.
-func usualTolerance(s scalar) Tolerance {
-	return Tolerance{relative: map[scalar]float64{halfType: 2e-3, floatType: 1e-5, doubleType: 1e-12}[s]}
+func usualTolerance(s dtype.Type) Tolerance {
+	return Tolerance{relative: map[dtype.Type]float64{dtype.Half: 2e-3, dtype.Float32: 1e-5, dtype.Float64: 1e-12}[s]}
 }
 
 func (t Tolerance) String() string {
@@ -81,7 +83,7 @@ func compare(name string, got, want array, tolerance Tolerance) error {
 		place += fmt.Sprintf(" (element %d)", first)
 	}
 	return fmt.Errorf("%s is %s, not %s; %d of %d elements do not match %v",
-		place, got.scalar.format(got.at(first)), want.scalar.format(want.at(first)), wrong, want.len(), tolerance)
+		place, formatNumber(got.scalar, got.at(first)), formatNumber(want.scalar, want.at(first)), wrong, want.len(), tolerance)
 }
 
 func finiteSize(n number) float64 {

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
 
 // A Setting is NAME=VALUE.
@@ -25,8 +26,8 @@ type Job struct {
 	Swaps  [][]string // between steps, each parameter takes the memory of the next
 
 	Args      []Setting
-	Stdin     []byte            // the array that the value [StandardStream] stands for
-	Text      arrayfile.Options // how CSV is read: Decimal and SkipRows
+	Stdin     []byte        // the array that the value [StandardStream] stands for
+	Text      table.Options // how CSV is read: Decimal and SkipRows
 	Seed      uint64
 	Outputs   []Setting  // to paths, or [StandardStream]
 	Expected  []Setting  // from paths or lists of numbers
@@ -68,7 +69,7 @@ type Output struct {
 	Type    string `json:"type"` // as the array commands name it
 	Content []byte `json:"-"`
 
-	scalar scalar
+	scalar dtype.Type
 }
 
 func (o Output) String() string {

@@ -7,39 +7,11 @@ import (
 	"strings"
 
 	"github.com/x448/float16"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
-// scalar is one of OpenCL C's types of number, by its name there.
-type scalar string
-
-const (
-	charType, ucharType   scalar = "char", "uchar"
-	shortType, ushortType scalar = "short", "ushort"
-	intType, uintType     scalar = "int", "uint"
-	longType, ulongType   scalar = "long", "ulong"
-	halfType              scalar = "half"
-	floatType, doubleType scalar = "float", "double"
-)
-
-var scalars = []scalar{charType, ucharType, shortType, ushortType, intType, uintType, longType, ulongType, halfType, floatType, doubleType}
-
-func (s scalar) size() int {
-	switch s {
-	case charType, ucharType:
-		return 1
-	case shortType, ushortType, halfType:
-		return 2
-	case intType, uintType, floatType:
-		return 4
-	}
-	return 8
-}
-
-func (s scalar) isFloat() bool { return s == halfType || s == floatType || s == doubleType }
-
-func (s scalar) isUnsigned() bool { return s[0] == 'u' }
-
-// A number is a value of any scalar. A float64 cannot hold every 64-bit integer,
+// A number is a value of any type. A float64 cannot hold every 64-bit integer,
 // so a whole number has its exact magnitude beside it.
 type number struct {
 	float     float64
@@ -94,12 +66,12 @@ func (n number) distance(other number) float64 {
 	return math.Abs(n.float - other.float)
 }
 
-// format gives the digits that tell n from every other value of the type.
-func (s scalar) format(n number) string {
+// formatNumber gives the digits that tell n from every other value of the type.
+func formatNumber(s dtype.Type, n number) string {
 	switch {
-	case s == doubleType:
+	case s == dtype.Float64:
 		return strconv.FormatFloat(n.float, 'g', -1, 64)
-	case s.isFloat():
+	case s.IsFloat():
 		return strconv.FormatFloat(n.float, 'g', -1, 32)
 	case n.float < 0:
 		return "-" + strconv.FormatUint(n.magnitude, 10)
@@ -108,9 +80,9 @@ func (s scalar) format(n number) string {
 }
 
 // load returns element i of data.
-func (s scalar) load(data []byte, i int) number {
+func load(s dtype.Type, data []byte, i int) number {
 	var bits uint64
-	size := s.size()
+	size := s.Size()
 	switch size {
 	case 1:
 		bits = uint64(data[i])
@@ -122,13 +94,13 @@ func (s scalar) load(data []byte, i int) number {
 		bits = binary.NativeEndian.Uint64(data[8*i:])
 	}
 	switch {
-	case s == floatType:
+	case s == dtype.Float32:
 		return fromFloat(float64(math.Float32frombits(uint32(bits))))
-	case s == doubleType:
+	case s == dtype.Float64:
 		return fromFloat(math.Float64frombits(bits))
-	case s == halfType:
+	case s == dtype.Half:
 		return fromFloat(float64(float16.Frombits(uint16(bits)).Float32()))
-	case s.isUnsigned():
+	case s.Class() == dtype.Unsigned:
 		return fromUnsigned(bits)
 	}
 	spare := 64 - 8*size
@@ -137,9 +109,9 @@ func (s scalar) load(data []byte, i int) number {
 
 // store sets element i of data, and reports whether the type has room for n. A
 // float is rounded; an integer takes no fraction.
-func (s scalar) store(data []byte, i int, n number) (fits bool) {
-	bits, fits := s.encode(n)
-	switch s.size() {
+func store(s dtype.Type, data []byte, i int, n number) (fits bool) {
+	bits, fits := toBits(s, n)
+	switch s.Size() {
 	case 1:
 		data[i] = byte(bits)
 	case 2:
@@ -152,19 +124,19 @@ func (s scalar) store(data []byte, i int, n number) (fits bool) {
 	return fits
 }
 
-func (s scalar) encode(n number) (bits uint64, fits bool) {
+func toBits(s dtype.Type, n number) (bits uint64, fits bool) {
 	switch narrow := float32(n.float); s {
-	case doubleType:
+	case dtype.Float64:
 		return math.Float64bits(n.float), true
-	case floatType:
+	case dtype.Float32:
 		return uint64(math.Float32bits(narrow)), math.IsInf(float64(narrow), 0) == math.IsInf(n.float, 0)
-	case halfType:
+	case dtype.Half:
 		half := float16.Fromfloat32(narrow)
 		return uint64(half.Bits()), half.IsInf(0) == math.IsInf(n.float, 0)
 	}
-	largest := uint64(math.MaxUint64) >> (64 - 8*s.size())
+	largest := uint64(math.MaxUint64) >> (64 - 8*s.Size())
 	switch {
-	case s.isUnsigned():
+	case s.Class() == dtype.Unsigned:
 		return n.magnitude, n.isWhole && n.float >= 0 && n.magnitude <= largest
 	case n.float < 0:
 		return -n.magnitude, n.isWhole && n.magnitude <= largest/2+1

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // The worker reads requests, as gobs, from its standard input. Its standard output
@@ -83,7 +84,7 @@ type stray struct {
 
 // An argument is what the worker needs to set a parameter, whose space says which fields count.
 type argument struct {
-	Scalar scalar
+	Scalar dtype.Type
 	Data   []byte // of a value, a buffer or an image
 	IsStep bool   // the value is the number of the step
 

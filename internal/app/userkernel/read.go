@@ -10,17 +10,17 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/x448/float16"
-
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/format/npy"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
 
 // readFile reads an array or a picture as it is stored. Text has no type, and is
 // read in one that loses nothing of a wanted value.
-func (job *Job) readFile(ctx context.Context, path string, wanted scalar) (a array, err error) {
+func (job *Job) readFile(ctx context.Context, path string, wanted dtype.Type) (a array, err error) {
 	r := bufio.NewReader(bytes.NewReader(job.Stdin))
 	if path != StandardStream {
 		file, err := os.Open(path)
@@ -32,9 +32,9 @@ func (job *Job) readFile(ctx context.Context, path string, wanted scalar) (a arr
 	}
 	options := job.Text
 	options.Warn = func(message string) { job.Warn(path + ": " + message) }
-	start, _ := r.Peek(6) // a failure shows again in the reading
+	start, _ := r.Peek(len(npy.Signature)) // a failure shows again in the reading
 	switch format, notPicture := imageio.ParseFormat(filepath.Ext(path)); {
-	case string(start) == "\x93NUMPY":
+	case string(start) == npy.Signature:
 		a, err = readNPY(ctx, r)
 	case notPicture == nil && format != imageio.NPY:
 		a, err = readPicture(ctx, r)
@@ -50,81 +50,35 @@ func (job *Job) readFile(ctx context.Context, path string, wanted scalar) (a arr
 	return a, nil
 }
 
-// npyScalars gives the types of NumPy's codes, each with one that arrayfile can
-// read it as with no loss.
-var npyScalars = map[string]struct {
-	stored scalar
-	readAs arrayfile.Type
-}{
-	"b1": {ucharType, arrayfile.Uint8}, "i1": {charType, arrayfile.Int32}, "u1": {ucharType, arrayfile.Uint8},
-	"i2": {shortType, arrayfile.Int32}, "u2": {ushortType, arrayfile.Int32},
-	"i4": {intType, arrayfile.Int32}, "u4": {uintType, arrayfile.Uint32},
-	"i8": {longType, arrayfile.Int64}, "u8": {ulongType, arrayfile.Int64},
-	"f2": {halfType, arrayfile.Half}, "f4": {floatType, arrayfile.Float32}, "f8": {doubleType, arrayfile.Float64},
-}
-
 func readNPY(ctx context.Context, r io.Reader) (array, error) {
-	var seen bytes.Buffer
-	header, err := arrayfile.ReadNPYHeader(io.TeeReader(r, &seen))
-	if err != nil {
-		return array{}, err
+	header, data, err := npy.Read(ctx, r, -1)
+	a := array{scalar: header.Type, shape: header.Shape, data: data, origin: fromNPY}
+	if a.scalar == dtype.Bool {
+		a.scalar = dtype.Uint8
 	}
-	types, start := npyScalars[header.Code], seen.Bytes()
-	if types.stored == ulongType { // arrayfile has no such type, but long has the same bits
-		start = bytes.Replace(start, []byte("u8"), []byte("i8"), 1)
+	if len(a.shape) == 0 {
+		a.shape = []int{1}
 	}
-	read, err := arrayfile.Read(ctx, io.MultiReader(bytes.NewReader(start), r), arrayfile.Options{Type: types.readAs})
-	if err != nil {
-		return array{}, err
-	}
-	a := adopt(read, fromNPY)
-	if types.stored == ulongType {
-		a.scalar = ulongType
-	}
-	a, _, err = a.as(types.stored)
 	return a, err
 }
 
-func readText(ctx context.Context, r io.Reader, wanted scalar, options arrayfile.Options) (array, error) {
-	if wanted == longType || wanted == ulongType {
-		options.Type = arrayfile.Int64
+func readText(ctx context.Context, r io.Reader, wanted dtype.Type, options table.Options) (array, error) {
+	if wanted == dtype.Int64 || wanted == dtype.Uint64 {
+		options.Type = dtype.Int64
 	}
 	read, err := arrayfile.Read(ctx, r, options)
 	if err != nil {
 		return array{}, err
 	}
-	a := adopt(read, fromText)
+	a := array{shape: read.Shape, origin: fromText}
+	a.scalar, a.data = dtype.Memory(read.Values)
 	if a.lastSide() == 1 { // one column is a vector
 		a.shape = a.shape[:1]
 	}
 	return a, nil
 }
 
-func adopt(read *arrayfile.Array, from origin) array {
-	a := array{shape: read.Shape, origin: from}
-	if len(a.shape) == 0 {
-		a.shape = []int{1}
-	}
-	switch values := read.Values.(type) {
-	case []uint8:
-		a.scalar, a.data = ucharType, values
-	case []int32:
-		a.scalar, a.data = intType, dtype.Cast[byte](values)
-	case []uint32:
-		a.scalar, a.data = uintType, dtype.Cast[byte](values)
-	case []int64:
-		a.scalar, a.data = longType, dtype.Cast[byte](values)
-	case []float16.Float16:
-		a.scalar, a.data = halfType, dtype.Cast[byte](values)
-	case []float32:
-		a.scalar, a.data = floatType, dtype.Cast[byte](values)
-	case []float64:
-		a.scalar, a.data = doubleType, dtype.Cast[byte](values)
-	}
-	return a
-}
-
-var depthScalars = map[imageops.Depth]scalar{imageops.Uint8: ucharType, imageops.Uint16: ushortType, imageops.Float32: floatType}
+var depthScalars = map[imageops.Depth]dtype.Type{imageops.Uint8: dtype.Uint8, imageops.Uint16: dtype.Uint16, imageops.Float32: dtype.Float32}
 
 // readPicture returns height × width, and × channels if there are several.
 func readPicture(ctx context.Context, r io.Reader) (array, error) {

@@ -173,7 +173,7 @@ func (c *call) encodeOutputs(ctx context.Context, done launched) (outputs []Outp
 		if err := out.encode(ctx, &content, a, func(message string) { c.job.Warn(out.path + ": " + message) }); err != nil {
 			return nil, fmt.Errorf("--out %s=%s: %w", name, out.path, err)
 		}
-		outputs = append(outputs, Output{Name: name, Path: out.path, Shape: a.shape, Type: typeNames[a.scalar], Content: content.Bytes(), scalar: a.scalar})
+		outputs = append(outputs, Output{Name: name, Path: out.path, Shape: a.shape, Type: a.scalar.String(), Content: content.Bytes(), scalar: a.scalar})
 	}
 	return outputs, nil
 }

@@ -8,26 +8,30 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // An element is the type of a value, or of what a pointer points at: a number, a
 // vector, or a struct seen as a row of numbers.
 type element struct {
-	Scalar scalar
+	Scalar dtype.Type
 	Lanes  int  // the numbers that a user gives
 	Stored int  // the numbers in memory: 4 for a vector of 3
 	Opaque bool // a type that can only be given as bytes
 }
 
-func (e element) size() int { return e.Stored * e.Scalar.size() }
+func (e element) size() int { return e.Stored * e.Scalar.Size() }
 
 // builtins has OpenCL C's numbers and vectors by name, and builtinNames their names.
 var builtins, builtinNames = func() (map[string]element, []string) {
 	types := map[string]element{}
 	var names []string
-	for _, s := range scalars {
+	for s := range dtype.All {
+		if s == dtype.Bool { // no parameter can be one
+			continue
+		}
 		for _, lanes := range []int{1, 2, 3, 4, 8, 16} {
-			name, e := string(s), element{Scalar: s, Lanes: lanes, Stored: lanes}
+			name, e := s.OpenCL(), element{Scalar: s, Lanes: lanes, Stored: lanes}
 			if lanes > 1 {
 				name += strconv.Itoa(lanes)
 			}
@@ -55,7 +59,7 @@ func elementsOf(params []cl.Param, text string, dev cl.Info, build func(text str
 		switch elements[i], known = builtins[baseType(p)]; {
 		case known, p.Space == cl.ImageSpace, isSampler(p):
 		case baseType(p) == "void":
-			elements[i] = element{Scalar: ucharType, Lanes: 1, Stored: 1, Opaque: true}
+			elements[i] = element{Scalar: dtype.Uint8, Lanes: 1, Stored: 1, Opaque: true}
 		default:
 			hidden = append(hidden, i)
 			probes.WriteString(probeKernel(i, baseType(p), dev))
@@ -88,7 +92,7 @@ func probeKernel(index int, name string, dev cl.Info) string {
 	which := "1"
 	for i, builtin := range builtinNames {
 		e := builtins[builtin]
-		if e.Scalar == doubleType && !dev.Float64 || e.Scalar == halfType && e.Lanes > 1 {
+		if e.Scalar == dtype.Float64 && !dev.Float64 || e.Scalar == dtype.Half && e.Lanes > 1 {
 			continue // not a name on every device
 		}
 		which += fmt.Sprintf(" + %d * __builtin_types_compatible_p(%s, %s)", i+1, name, builtin)
@@ -101,7 +105,7 @@ func probeKernel(index int, name string, dev cl.Info) string {
 func structElement(text, name string, size int) element {
 	tag := regexp.QuoteMeta(strings.TrimPrefix(name, "struct "))
 	definition := regexp.MustCompile(`\bstruct\s+` + tag + `\s*\{([^{}]*)\}|\bstruct\s*\w*\s*\{([^{}]*)\}\s*` + tag + `\s*;`)
-	var members []scalar
+	var members []dtype.Type
 	for _, found := range definition.FindAllStringSubmatch(text, -1) {
 		for member := range strings.SplitSeq(strings.ReplaceAll(found[1]+found[2], "unsigned ", "u"), ";") {
 			if words := strings.Fields(member); len(words) > 0 {
@@ -109,9 +113,9 @@ func structElement(text, name string, size int) element {
 			}
 		}
 	}
-	if members = slices.Compact(members); len(members) == 1 && members[0] != "" && size%members[0].size() == 0 {
-		lanes := size / members[0].size()
+	if members = slices.Compact(members); len(members) == 1 && members[0] != 0 && size%members[0].Size() == 0 {
+		lanes := size / members[0].Size()
 		return element{Scalar: members[0], Lanes: lanes, Stored: lanes}
 	}
-	return element{Scalar: ucharType, Lanes: size, Stored: size, Opaque: true}
+	return element{Scalar: dtype.Uint8, Lanes: size, Stored: size, Opaque: true}
 }

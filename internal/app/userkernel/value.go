@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 const (
@@ -20,16 +21,16 @@ const (
 )
 
 // parseList reads numbers with commas between. isList is false if text is something else.
-func parseList(text string, s scalar) (a array, isList bool, err error) {
+func parseList(text string, s dtype.Type) (a array, isList bool, err error) {
 	fields := strings.Split(text, ",")
-	a = array{scalar: s, shape: []int{len(fields)}, data: make([]byte, len(fields)*s.size())}
+	a = array{scalar: s, shape: []int{len(fields)}, data: make([]byte, len(fields)*s.Size())}
 	for i, field := range fields {
 		n, isNumber := parseNumber(field)
 		if !isNumber {
 			return array{}, false, nil
 		}
 		if !a.set(i, n) && err == nil {
-			err = fmt.Errorf("%s does not fit %s", field, s)
+			err = fmt.Errorf("%s does not fit %s", field, s.OpenCL())
 		}
 	}
 	return a, true, err
@@ -39,7 +40,7 @@ func parseList(text string, s scalar) (a array, isList bool, err error) {
 func parseValue(text string, e element, steps int) (argument, error) {
 	a := argument{Scalar: e.Scalar, Data: make([]byte, e.size()), IsStep: text == stepWord}
 	if a.IsStep {
-		if e.Lanes > 1 || e.Opaque || !e.Scalar.store(a.Data, 0, fromSigned(int64(steps-1))) {
+		if e.Lanes > 1 || e.Opaque || !store(e.Scalar, a.Data, 0, fromSigned(int64(steps-1))) {
 			return a, fmt.Errorf("%s is one number from 0 to %d, which does not fit", stepWord, steps-1)
 		}
 		return a, nil
@@ -52,7 +53,7 @@ func parseValue(text string, e element, steps int) (argument, error) {
 		return a, err
 	}
 	for lane := range e.Lanes {
-		e.Scalar.store(a.Data, lane, list.at(lane%list.len()))
+		store(e.Scalar, a.Data, lane, list.at(lane%list.len()))
 	}
 	return a, nil
 }
@@ -63,7 +64,7 @@ func describeValue(e element) string {
 		return fmt.Sprintf("the %d bytes of a struct with members of several types, with commas between", e.Lanes)
 	case e.Lanes > 1:
 		return fmt.Sprintf("%d numbers with commas between", e.Lanes)
-	case e.Scalar.isFloat():
+	case e.Scalar.IsFloat():
 		return "a number"
 	}
 	return "a whole number"
@@ -113,17 +114,17 @@ func parseSampler(text string) (a argument, err error) {
 }
 
 // generators make element i of an array, by the word that asks for it.
-var generators = map[string]func(s scalar, i int, random *rand.Rand) number{
+var generators = map[string]func(s dtype.Type, i int, random *rand.Rand) number{
 	"zeros": nil,
-	"ones":  func(scalar, int, *rand.Rand) number { return fromUnsigned(1) },
-	"range": func(_ scalar, i int, _ *rand.Rand) number { return fromUnsigned(uint64(i)) },
-	"random": func(s scalar, _ int, random *rand.Rand) number {
+	"ones":  func(dtype.Type, int, *rand.Rand) number { return fromUnsigned(1) },
+	"range": func(_ dtype.Type, i int, _ *rand.Rand) number { return fromUnsigned(uint64(i)) },
+	"random": func(s dtype.Type, _ int, random *rand.Rand) number {
 		// No more bits than the type has, so that nothing rounds up to 1.
 		bits := 24
 		switch {
-		case !s.isFloat():
+		case !s.IsFloat():
 			return fromUnsigned(random.Uint64N(100))
-		case s == halfType:
+		case s == dtype.Half:
 			bits = 11
 		}
 		return fromFloat(math.Ldexp(float64(random.Uint64()>>(64-bits)), -bits))
@@ -160,7 +161,7 @@ func generate(word, size string, e element, global Sides, name string, seed uint
 	random := rand.New(rand.NewPCG(seed, hash.Sum64()))
 	for i := range a.len() {
 		if !a.set(i, next(e.Scalar, i, random)) {
-			return a, fmt.Errorf("%d does not fit %s", i, e.Scalar)
+			return a, fmt.Errorf("%d does not fit %s", i, e.Scalar.OpenCL())
 		}
 	}
 	return a, nil

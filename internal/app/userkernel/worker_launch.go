@@ -145,7 +145,7 @@ func (w *worker) values(bound []*memory, group Sides, step int) []any {
 			values[i] = goTypes[e.Scalar].local(a.localElements(group) * e.Stored)
 		default:
 			if a.IsStep {
-				e.Scalar.store(a.Data, 0, fromSigned(int64(step)))
+				store(e.Scalar, a.Data, 0, fromSigned(int64(step)))
 			}
 			t := goTypes[e.Scalar].Type
 			if e.Stored > 1 {

@@ -20,10 +20,10 @@ func goTypeOf[T cl.Element]() goType {
 	return goType{reflect.TypeFor[T](), cl.Local[T], func(b *cl.Buffer[byte]) (cl.Memory, error) { return cl.Reinterpret[T](b) }}
 }
 
-var goTypes = map[scalar]goType{
-	charType: goTypeOf[int8](), ucharType: goTypeOf[uint8](), shortType: goTypeOf[int16](), ushortType: goTypeOf[uint16](),
-	intType: goTypeOf[int32](), uintType: goTypeOf[uint32](), longType: goTypeOf[int64](), ulongType: goTypeOf[uint64](),
-	halfType: goTypeOf[uint16](), floatType: goTypeOf[float32](), doubleType: goTypeOf[float64](),
+var goTypes = map[dtype.Type]goType{
+	dtype.Int8: goTypeOf[int8](), dtype.Uint8: goTypeOf[uint8](), dtype.Int16: goTypeOf[int16](), dtype.Uint16: goTypeOf[uint16](),
+	dtype.Int32: goTypeOf[int32](), dtype.Uint32: goTypeOf[uint32](), dtype.Int64: goTypeOf[int64](), dtype.Uint64: goTypeOf[uint64](),
+	dtype.Half: goTypeOf[uint16](), dtype.Float32: goTypeOf[float32](), dtype.Float64: goTypeOf[float64](),
 }
 
 // memory is a buffer or an image on the device.
@@ -55,8 +55,8 @@ func (w *worker) newBuffer(ctx context.Context, a argument, space cl.Space, seri
 	return m, err
 }
 
-var imageMakers = map[scalar]func(context.Context, *cl.Device, argument) (*memory, error){
-	ucharType: newImage[uint8], ushortType: newImage[uint16], floatType: newImage[float32],
+var imageMakers = map[dtype.Type]func(context.Context, *cl.Device, argument) (*memory, error){
+	dtype.Uint8: newImage[uint8], dtype.Uint16: newImage[uint16], dtype.Float32: newImage[float32],
 }
 
 func newImage[T cl.Sample](ctx context.Context, dev *cl.Device, a argument) (*memory, error) {

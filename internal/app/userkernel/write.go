@@ -1,7 +1,6 @@
 package userkernel
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -9,13 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/x448/float16"
-
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
 	"github.com/clkit-go/clkit/internal/base/dtype"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/format/npy"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
 
 // StandardStream is the path of standard input, and of an output that is printed.
@@ -29,10 +27,12 @@ func encoderFor(path string, like array) (encoder, error) {
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case extension == ".npy":
 		return writeNPY, nil
+	case extension == ".csv" && like.scalar == dtype.Uint64:
+		return textEncoder(", "), nil
 	case extension == ".csv":
-		return textEncoder(arrayfile.CSV), nil
+		return textEncoder(","), nil
 	case extension == ".tsv", extension == ".txt", path == StandardStream, extension == "" && atomicfile.InPlace(path):
-		return textEncoder(arrayfile.TSV), nil
+		return textEncoder("\t"), nil
 	}
 	format, err := imageio.FormatOf(path)
 	if err != nil {
@@ -61,22 +61,22 @@ func encoderFor(path string, like array) (encoder, error) {
 func pictureSamples(a array, format imageio.Format, warn func(string)) (array, error) {
 	a.origin = 0
 	switch {
-	case a.scalar == ushortType:
+	case a.scalar == dtype.Uint16:
 		return a, nil
-	case !a.scalar.isFloat():
-		levels, _, err := a.as(ucharType)
+	case !a.scalar.IsFloat():
+		levels, _, err := a.as(dtype.Uint8)
 		if err != nil {
-			levels, _, err = a.as(ushortType)
+			levels, _, err = a.as(dtype.Uint16)
 		}
 		if err != nil {
 			err = fmt.Errorf("%w, the deepest level of a picture: save it as .npy", err)
 		}
 		return levels, err
 	case format.Keeps(imageops.Float32):
-		floats, _, err := a.as(floatType)
+		floats, _, err := a.as(dtype.Float32)
 		return floats, err
 	}
-	levels, clamped := array{scalar: ucharType, shape: a.shape, data: make([]byte, a.len())}, 0
+	levels, clamped := array{scalar: dtype.Uint8, shape: a.shape, data: make([]byte, a.len())}, 0
 	for i := range levels.data {
 		level := math.Round(255 * a.at(i).float)
 		if !(level >= 0 && level <= 255) {
@@ -92,65 +92,17 @@ func pictureSamples(a array, format imageio.Format, warn func(string)) (array, e
 	return levels, nil
 }
 
-// typeNames are those of an array file's elements.
-var typeNames = map[scalar]string{
-	charType: "int8", ucharType: "uint8", shortType: "int16", ushortType: "uint16",
-	intType: "int32", uintType: "uint32", longType: "int64", ulongType: "uint64",
-	halfType: "half", floatType: "float32", doubleType: "float64",
-}
-
-var npyWriters = map[scalar]func(io.Writer, array) error{
-	charType: writeAs[int8], ucharType: writeAs[uint8], shortType: writeAs[int16], ushortType: writeAs[uint16],
-	intType: writeAs[int32], uintType: writeAs[uint32], longType: writeAs[int64], ulongType: writeAs[uint64],
-	halfType: writeAs[float16.Float16], floatType: writeAs[float32], doubleType: writeAs[float64],
-}
-
-func writeAs[T arrayfile.Element](w io.Writer, a array) error {
-	return arrayfile.WriteNPY(w, a.shape, dtype.Cast[T](a.data))
-}
-
 func writeNPY(_ context.Context, w io.Writer, a array, _ func(string)) error {
-	return npyWriters[a.scalar](w, a)
+	return npy.Write(w, a.shape, a.scalar.Slice(a.data))
 }
 
 // textEncoder writes a line for each run of the last index, and a vector as a column.
-func textEncoder(format arrayfile.Format) encoder {
+func textEncoder(separator string) encoder {
 	return func(_ context.Context, w io.Writer, a array, _ func(string)) error {
-		table := arrayfile.Array{Shape: []int{a.len(), 1}}
+		shape := []int{a.len(), 1}
 		if len(a.shape) > 1 {
-			table.Shape = []int{a.len() / a.lastSide(), a.lastSide()}
+			shape = []int{a.len() / a.lastSide(), a.lastSide()}
 		}
-		switch a.scalar {
-		case halfType:
-			table.Values = dtype.Cast[float16.Float16](a.data)
-		case floatType:
-			table.Values = dtype.Cast[float32](a.data)
-		case doubleType:
-			table.Values = dtype.Cast[float64](a.data)
-		case ulongType:
-			return writeUnsigned(w, dtype.Cast[uint64](a.data), table.Shape[1], format)
-		default:
-			wide, _, err := a.as(longType)
-			if err != nil {
-				return err
-			}
-			table.Values = dtype.Cast[int64](wide.data)
-		}
-		return arrayfile.Write(w, &table, format)
+		return table.Write(w, shape, a.scalar.Slice(a.data), separator)
 	}
-}
-
-// writeUnsigned writes the one type that arrayfile has no room for.
-func writeUnsigned(w io.Writer, values []uint64, columns int, format arrayfile.Format) error {
-	separator := map[arrayfile.Format]string{arrayfile.CSV: ", ", arrayfile.TSV: "\t"}[format]
-	var text bytes.Buffer
-	for i, v := range values {
-		if (i+1)%columns == 0 {
-			fmt.Fprintln(&text, v)
-		} else {
-			fmt.Fprint(&text, v, separator)
-		}
-	}
-	_, err := text.WriteTo(w)
-	return err
 }

@@ -2,6 +2,7 @@ package dtype
 
 import (
 	"math"
+	"reflect"
 	"unsafe"
 )
 
@@ -26,6 +27,18 @@ func Cast[To, From Number](values []From) []To {
 
 // Bytes returns the memory of values, in which even NaNs can be compared.
 func Bytes[T Number](values []T) []byte { return Cast[byte](values) }
+
+// Memory returns the Type and the memory of a slice whose type is known only at run time.
+func Memory(values any) (Type, []byte) {
+	slice := reflect.ValueOf(values)
+	t := fromGo(slice.Type().Elem())
+	return t, unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*t.Size())
+}
+
+// Slice is the inverse of [Memory]: it returns data as a slice of t, aligned as for [Cast].
+func (t Type) Slice(data []byte) any {
+	return reflect.SliceAt(table[t].inGo, unsafe.Pointer(unsafe.SliceData(data)), len(data)/t.Size()).Interface()
+}
 
 // Poison returns a value that shows where nothing was written: NaN, or for an
 // integer the byte 0xA5 repeated.

@@ -42,6 +42,16 @@ func TestColumnsAgree(t *testing.T) {
 	}
 }
 
+func TestMemoryUndoesSlice(t *testing.T) {
+	for each := range All {
+		for _, data := range [][]byte{nil, slices.Repeat([]byte{0, 1}, 8)} {
+			if got, memory := Memory(each.Slice(data)); got != each || !slices.Equal(memory, data) {
+				t.Errorf("%v as %v came back as %v %v", data, each, got, memory)
+			}
+		}
+	}
+}
+
 func TestOfDoesNotAllocate(t *testing.T) {
 	var name string
 	if n := testing.AllocsPerRun(100, func() { name = Of[float64]().OpenCL() }); n != 0 {

@@ -1,44 +1,36 @@
+// Package arrayfile holds the array that the commands read and write, and chooses
+// between its formats: .npy, and CSV or TSV.
 package arrayfile
 
 import (
 	"fmt"
+	"io"
 	"reflect"
-	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/x448/float16"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/npy"
+	"github.com/clkit-go/clkit/internal/format/phrase"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
 
-// Type is the type of an array's elements. The zero Type is none.
-type Type int
+// Types are those that arrays are read as.
+var Types = []dtype.Type{dtype.Uint8, dtype.Int32, dtype.Uint32, dtype.Int64, dtype.Half, dtype.Float32, dtype.Float64}
 
-// The types that arrays are read as.
-const (
-	Uint8 Type = iota + 1
-	Int32
-	Uint32
-	Int64
-	Half
-	Float32
-	Float64
-)
+// widened gives the type that a .npy file of any other is read as.
+var widened = map[dtype.Type]dtype.Type{
+	dtype.Bool: dtype.Uint8, dtype.Int8: dtype.Int32, dtype.Int16: dtype.Int32, dtype.Uint16: dtype.Int32, dtype.Uint64: dtype.Int64,
+}
 
-var typeNames = []string{0: "none", Uint8: "uint8", Int32: "int32", Uint32: "uint32", Int64: "int64", Half: "half", Float32: "float32", Float64: "float64"}
-
-// String returns the name that [ParseType] reads.
-func (t Type) String() string { return typeNames[t] }
-
-// IsFloat reports whether t is a floating-point type.
-func (t Type) IsFloat() bool { return t >= Half }
-
-// ParseType reads a type's name. It knows half as float16 too.
-func ParseType(name string) (Type, error) {
-	known := strings.Replace(strings.ToLower(strings.TrimSpace(name)), "float16", "half", 1)
-	if i := slices.Index(typeNames, known); i > 0 {
-		return Type(i), nil
+// ParseType returns the one of [Types] with that name, or none. It knows half as float16 too.
+func ParseType(name string) dtype.Type {
+	name = strings.Replace(strings.ToLower(strings.TrimSpace(name)), "float16", "half", 1)
+	for _, t := range Types {
+		if t.String() == name {
+			return t
+		}
 	}
-	return 0, fmt.Errorf("unknown type %q: the types are %s", name, strings.Join(typeNames[1:], ", "))
+	return 0
 }
 
 // Format is a kind of array file.
@@ -59,7 +51,7 @@ type Array struct {
 	// Shape is the length of each side: none for a single number, and for text
 	// always rows and columns.
 	Shape []int
-	// Values is a slice of one of the types, with float16.Float16 for Half. The
+	// Values is a slice of one of [Types], with float16.Float16 for half. The
 	// last index varies fastest.
 	Values any
 	// Format is what the array was read from.
@@ -67,39 +59,36 @@ type Array struct {
 }
 
 // Type returns the type of the elements.
-func (a *Array) Type() Type {
-	switch a.Values.(type) {
-	case []uint8:
-		return Uint8
-	case []int32:
-		return Int32
-	case []uint32:
-		return Uint32
-	case []int64:
-		return Int64
-	case []float16.Float16:
-		return Half
-	case []float32:
-		return Float32
-	case []float64:
-		return Float64
-	}
-	return 0
+func (a *Array) Type() dtype.Type {
+	t, _ := dtype.Memory(a.Values)
+	return t
 }
 
 // Len returns the number of elements.
 func (a *Array) Len() int { return reflect.ValueOf(a.Values).Len() }
 
 // String describes the array, as in "3 × 4 float32".
-func (a *Array) String() string { return shapeString(a.Shape) + " " + a.Type().String() }
+func (a *Array) String() string { return phrase.Shape(a.Shape) + " " + a.Type().String() }
 
-func shapeString(shape []int) string {
-	if len(shape) == 0 {
-		return "a single"
+// CheckShape returns an error if the format cannot hold an array of that shape.
+func (f Format) CheckShape(shape []int) error {
+	if f != NPY && len(shape) > 2 {
+		return fmt.Errorf("text holds rows and columns, and the result is %s: save it as .npy", phrase.Shape(shape))
 	}
-	sides := make([]string, len(shape))
-	for i, side := range shape {
-		sides[i] = strconv.Itoa(side)
+	return nil
+}
+
+// Write writes an array in a format.
+func Write(w io.Writer, a *Array, f Format) error {
+	if err := f.CheckShape(a.Shape); err != nil {
+		return err
 	}
-	return strings.Join(sides, " × ")
+	switch f {
+	case NPY:
+		return npy.Write(w, a.Shape, a.Values)
+	case CSV:
+		return table.Write(w, a.Shape, a.Values, ",")
+	default:
+		return table.Write(w, a.Shape, a.Values, "\t")
+	}
 }

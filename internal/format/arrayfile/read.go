@@ -2,28 +2,19 @@ package arrayfile
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/format/npy"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
-
-// Options say how a file is read. Errors that one of them would mend name the
-// command's flag for it.
-type Options struct {
-	Type     Type         // of the result. If zero, a .npy file keeps its own and text is float64
-	Decimal  byte         // the decimal mark of text, '.' or ','. If zero, the text must settle it
-	SkipRows int          // lines to pass over at the top of text
-	Warn     func(string) // hears of what was skipped, widened or assumed; may be nil
-}
-
-func (o Options) warn(format string, args ...any) {
-	if o.Warn != nil {
-		o.Warn(fmt.Sprintf(format, args...))
-	}
-}
 
 // foreign lists files that are likely to be taken for arrays, by their first bytes.
 var foreign = []struct{ magic, advice string }{
@@ -39,15 +30,15 @@ var foreign = []struct{ magic, advice string }{
 }
 
 // Read reads a .npy file or a table of text, told by its content.
-func Read(ctx context.Context, r io.Reader, options Options) (*Array, error) {
+func Read(ctx context.Context, r io.Reader, options table.Options) (*Array, error) {
 	size := remaining(r)
 	buffered := bufio.NewReader(cancellable{ctx, r})
-	peeked, err := buffered.Peek(512)
+	peeked, err := buffered.Peek(len(npy.Signature))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	start := string(peeked)
-	if strings.HasPrefix(start, npyMagic) {
+	if strings.HasPrefix(start, npy.Signature) {
 		return readNPY(ctx, buffered, size, options)
 	}
 	for _, kind := range foreign {
@@ -55,11 +46,39 @@ func Read(ctx context.Context, r io.Reader, options Options) (*Array, error) {
 			return nil, errors.New("this is " + kind.advice)
 		}
 	}
-	text, err := readCharacters(buffered, start, size)
+	t, err := table.Read(ctx, buffered, size, options)
 	if err != nil {
 		return nil, err
 	}
-	return parseText(ctx, text, options)
+	a := &Array{Shape: []int{t.Rows, t.Cols}, Values: t.Values, Format: CSV}
+	if t.Separator == '\t' {
+		a.Format = TSV
+	}
+	return a, nil
+}
+
+func readNPY(ctx context.Context, r *bufio.Reader, size int64, options table.Options) (*Array, error) {
+	h, data, err := npy.Read(ctx, r, size)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := r.Peek(1); err == nil {
+		options.Warnf("more data follows the array, and is ignored")
+	}
+	stored, readAs := &Array{Shape: h.Shape, Values: h.Type.Slice(data), Format: NPY}, cmp.Or(widened[h.Type], h.Type)
+	if h.Type == dtype.Bool {
+		stored.Values = data
+	}
+	a, err := stored.As(cmp.Or(options.Type, readAs))
+	switch {
+	case options.Type != 0 || h.Type == readAs:
+	case errors.Is(err, hostmem.ErrTooLittle):
+	case err != nil:
+		err = fmt.Errorf("%v is read as %v, but %w; --type float64 rounds it", h.Type, readAs, err)
+	default:
+		options.Warnf("%v is read as %v, with no loss", h.Type, readAs)
+	}
+	return a, err
 }
 
 // remaining returns the number of bytes left in a regular file, or else -1.

@@ -4,17 +4,21 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
 
 const square = "2 × 2 float64 [1.5 -2 3 4000]"
 
 var textCases = []struct {
 	text          string
-	options       Options
+	options       table.Options
 	want, warning string
 }{
 	// Encodings, line ends and separators.
@@ -44,7 +48,7 @@ var textCases = []struct {
 	{text: "# x y\n1.5 -2\n# 5 6\n3 4000\n", want: square, warning: `row 3 ("# 5 6")`},
 	{text: "```csv\n1.5,-2\n3,4000\n```\n", want: square, warning: "row 4"},
 	{text: "x,y,z\n1.5,-2,\n3,4000,\n", want: square, warning: "row 1 names 3 columns"},
-	{text: "x,2024\n1.5,-2\n3,4000\n", options: Options{SkipRows: 1}, want: square},
+	{text: "x,2024\n1.5,-2\n3,4000\n", options: table.Options{SkipRows: 1}, want: square},
 	{text: "1\n\n2\n", want: "2 × 1 float64 [1 2]", warning: "empty rows within the column, from row 2"},
 	{text: "Title\n\"\"\n2\n", want: "1 × 1 float64 [2]", warning: "row 2"},
 	{text: "x,y\n", want: "error: there are no numbers: row 1"},
@@ -70,28 +74,28 @@ var textCases = []struct {
 	// Numbers with two readings.
 	{text: "1;1,234\n", want: `error: row 1, column 2: "1,234" could be read two ways: give --decimal point for 1234, or --decimal comma for 1.234`},
 	{text: "1.234\n5\n", want: `error: row 1, column 1: "1.234" could be read two ways`},
-	{text: "1;1,234\n", options: Options{Decimal: '.'}, want: "1 × 2 float64 [1 1234]"},
-	{text: "1;1,234\n", options: Options{Decimal: ','}, want: "1 × 2 float64 [1 1.234]"},
+	{text: "1;1,234\n", options: table.Options{Decimal: '.'}, want: "1 × 2 float64 [1 1234]"},
+	{text: "1;1,234\n", options: table.Options{Decimal: ','}, want: "1 × 2 float64 [1 1.234]"},
 	{text: "1.234\n0.125\n", want: "2 × 1 float64 [1.234 0.125]"},
 	{text: "1.234,-5.678\n", want: "1 × 2 float64 [1.234 -5.678]"},
 	{text: "1.5;2,5\n", want: `error: row 1, column 2: "2,5" does not go with the decimal point of "1.5" at row 1, column 1`},
 	{text: "1,2\n3,4\n", want: "2 × 2 float64 [1 2 3 4]", warning: "if it is one number, give --decimal comma"},
 	{text: "x,y\n1,234\n", want: "1 × 2 float64 [1 234]", warning: "skipped"},
-	{text: "1,2\n3\n", options: Options{Decimal: ','}, want: "2 × 1 float64 [1.2 3]"},
+	{text: "1,2\n3\n", options: table.Options{Decimal: ','}, want: "2 × 1 float64 [1.2 3]"},
 	{text: "1,234\n5,678\n", want: `error: row 1, column 1: "1,234" could be one number or two`},
 	{text: "1,5\n2,05\n", want: `error: row 1, column 1: "1,5" could be one number or two`},
 	{text: "x\n1,5\n", want: `error: row 2, column 1: "1,5" could be one number or two`},
 	{text: "1 234\n", want: "1 × 2 float64 [1 234]", warning: "if its spaces mark thousands"},
 
 	// Types.
-	{text: "9007199254740993;-9.223372036854775808e18;0.0", options: Options{Type: Int64}, want: "1 × 3 int64 [9007199254740993 -9223372036854775808 0]"},
+	{text: "9007199254740993;-9.223372036854775808e18;0.0", options: table.Options{Type: dtype.Int64}, want: "1 × 3 int64 [9007199254740993 -9223372036854775808 0]"},
 	{text: "9007199254740993", want: "1 × 1 float64 [9.007199254740992e+15]", warning: "--type int64 keeps every digit"},
-	{text: "255;256", options: Options{Type: Uint8}, want: `error: row 1, column 2: "256" does not fit uint8`},
-	{text: "2.5", options: Options{Type: Int32}, want: `error: row 1, column 1: "2.5" does not fit int32`},
-	{text: "1e-999999999", options: Options{Type: Int32}, want: "error: row 1, column 1"},
-	{text: "nan", options: Options{Type: Uint32}, want: "error: row 1, column 1"},
-	{text: "1e39", options: Options{Type: Float32}, want: "error: row 1, column 1"},
-	{text: "70000", options: Options{Type: Half}, want: "error: row 1, column 1"},
+	{text: "255;256", options: table.Options{Type: dtype.Uint8}, want: `error: row 1, column 2: "256" does not fit uint8`},
+	{text: "2.5", options: table.Options{Type: dtype.Int32}, want: `error: row 1, column 1: "2.5" does not fit int32`},
+	{text: "1e-999999999", options: table.Options{Type: dtype.Int32}, want: "error: row 1, column 1"},
+	{text: "nan", options: table.Options{Type: dtype.Uint32}, want: "error: row 1, column 1"},
+	{text: "1e39", options: table.Options{Type: dtype.Float32}, want: "error: row 1, column 1"},
+	{text: "70000", options: table.Options{Type: dtype.Half}, want: "error: row 1, column 1"},
 	{text: "1e999", want: "error: row 1, column 1"},
 }
 
@@ -124,7 +128,7 @@ func TestWrittenTextReadsBack(t *testing.T) {
 		shape := rapid.SliceOfN(rapid.IntRange(1, 3), 2, 2).Draw(r, "shape")
 		n, each := shape[0]*shape[1], rapid.SampledFrom([]*rapid.Generator[float64]{rapid.Float64(), thousandths, whole}).Draw(r, "kind")
 		a := &Array{Shape: shape, Values: rapid.SliceOfN(each, n, n).Draw(r, "values")}
-		for as := Uint8; as <= Float64; as++ {
+		for _, as := range Types {
 			if a, err := a.As(as); err == nil {
 				checkRoundTrip(t, a, CSV)
 				checkRoundTrip(t, a, TSV)
@@ -136,17 +140,17 @@ func TestWrittenTextReadsBack(t *testing.T) {
 func TestReadStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Read(ctx, strings.NewReader("1"), Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := Read(ctx, strings.NewReader("1"), table.Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func FuzzText(f *testing.F) {
 	for _, c := range textCases {
-		f.Add(c.text, uint8(c.options.Type), uint8(0))
+		f.Add(c.text, uint8(slices.Index(Types, c.options.Type)+1), uint8(0))
 	}
 	f.Fuzz(func(t *testing.T, text string, as, mark uint8) {
-		a, err := Read(t.Context(), strings.NewReader(text), Options{Type: Type(as) % (Float64 + 1), Decimal: "\x00.,"[mark%3]})
+		a, err := Read(t.Context(), strings.NewReader(text), table.Options{Type: typeOrNone(as), Decimal: "\x00.,"[mark%3]})
 		if err == nil && a.Format != NPY {
 			checkRoundTrip(t, a, CSV)
 			checkRoundTrip(t, a, TSV)

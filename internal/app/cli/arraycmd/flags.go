@@ -14,7 +14,9 @@ import (
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/format/table"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -47,9 +49,9 @@ func parseCall(c *cli.Context, command declaration) (job *call, err error) {
 	return job, nil
 }
 
-func (job *call) parseReading(c *cli.Context) (err error) {
+func (job *call) parseReading(c *cli.Context) error {
 	if c.IsSet("type") {
-		if job.Reading.Type, err = arrayfile.ParseType(c.String("type")); err != nil || !job.elements.Takes(job.Reading.Type) {
+		if job.Reading.Type = arrayfile.ParseType(c.String("type")); job.Reading.Type == 0 || !job.elements.Takes(job.Reading.Type) {
 			return work.WrongCall("--type of %s is %v, not %q", job.name, job.elements, c.String("type"))
 		}
 	}
@@ -84,8 +86,8 @@ func (job *call) parseFiles(c *cli.Context) error {
 func (job *call) parseConstant() error {
 	var files []string
 	for _, input := range job.Inputs {
-		switch _, err := arrayfile.ParseNumber(input, cmp.Or(job.Reading.Type, arrayfile.Float64)); {
-		case errors.Is(err, arrayfile.ErrNotNumber):
+		switch _, err := table.ParseNumber(input, cmp.Or(job.Reading.Type, dtype.Float64)); {
+		case errors.Is(err, table.ErrNotNumber):
 			files = append(files, input)
 		case err != nil:
 			return work.WrongCall("the constant %w", err)
@@ -130,9 +132,9 @@ func (job *call) parseShape(c *cli.Context) (err error) {
 			return work.WrongCall("--%s goes with files, not with --dim or --shape", flag)
 		}
 	}
-	job.Type = cmp.Or(job.Reading.Type, arrayfile.Float32).String()
+	job.Type = cmp.Or(job.Reading.Type, dtype.Float32).String()
 	switch {
-	case job.Reading.Type == arrayfile.Half && job.name != "matmul":
+	case job.Reading.Type == dtype.Half && job.name != "matmul":
 		return work.WrongCall("only matmul makes random halves")
 	case c.Args().Present() || c.IsSet("dim") && c.IsSet("shape"):
 		return work.WrongCall("%s takes just one of %s, --dim N and --shape RxC", job.name, job.files)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/app/bench"
 	"github.com/clkit-go/clkit/internal/app/cli/console"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // timingReport is what --json prints for random data.
@@ -44,7 +44,7 @@ func (cmd command) timeArrays(c *cli.Context, job *call) error {
 	if err != nil {
 		return err
 	}
-	if dev, err = job.FitDevice(dev, cmp.Or(job.Reading.Type, arrayfile.Float32)); err != nil {
+	if dev, err = job.FitDevice(dev, cmp.Or(job.Reading.Type, dtype.Float32)); err != nil {
 		return err
 	}
 	t, err := bench.RunWorkload(c.Context, dev.CL, job.WorkloadSpec, job.Options...)

@@ -13,7 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/suggest"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
 
 // CommonFlags returns the flags that every command takes.
@@ -111,7 +111,7 @@ func FiniteNumbers(text, separator string) (numbers []float64, wrong string, ok 
 }
 
 // ParseTextOptions reads --decimal and --skip-rows, which say how to read CSV and TSV.
-func ParseTextOptions(c *cli.Context, options *arrayfile.Options) error {
+func ParseTextOptions(c *cli.Context, options *table.Options) error {
 	options.Decimal = map[string]byte{"point": '.', "dot": '.', ".": '.', "comma": ',', ",": ','}[strings.ToLower(c.String("decimal"))]
 	if c.IsSet("decimal") && options.Decimal == 0 {
 		return work.WrongCall("--decimal takes point or comma, not %q", c.String("decimal"))

@@ -1,19 +1,15 @@
 package npy
 
 import (
-	"encoding/binary"
-	"math"
-
 	"github.com/x448/float16"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
+	"github.com/clkit-go/clkit/internal/format/npy"
 )
 
-// An element is a stored type, and the way it becomes a sample.
+// An element is the way that a stored type becomes a sample.
 type element struct {
-	size  int
 	depth imageops.Depth
 	// load converts n elements. The steps count samples and elements.
 	load func(dst []byte, dstStep int, src []byte, srcStep, n int)
@@ -21,44 +17,42 @@ type element struct {
 
 // elementOf keeps unsigned 8- and 16-bit integers, makes booleans black and
 // white, and makes floats of all the rest, unscaled.
-func elementOf(h arrayfile.NPYHeader) element {
-	var order binary.ByteOrder = binary.LittleEndian
-	if h.BigEndian {
-		order = binary.BigEndian
-	}
-	switch h.Code {
-	case "b1":
-		return newElement(1, func(b []byte) uint8 { return min(b[0], 1) * 0xff })
-	case "u1":
-		return newElement(1, func(b []byte) uint8 { return b[0] })
-	case "u2":
-		return newElement(2, order.Uint16)
-	case "u4":
-		return newElement(4, func(b []byte) float32 { return float32(order.Uint32(b)) })
-	case "u8":
-		return newElement(8, func(b []byte) float32 { return float32(order.Uint64(b)) })
-	case "i1":
-		return newElement(1, func(b []byte) float32 { return float32(int8(b[0])) })
-	case "i2":
-		return newElement(2, func(b []byte) float32 { return float32(int16(order.Uint16(b))) })
-	case "i4":
-		return newElement(4, func(b []byte) float32 { return float32(int32(order.Uint32(b))) })
-	case "i8":
-		return newElement(8, func(b []byte) float32 { return float32(int64(order.Uint64(b))) })
-	case "f2":
-		return newElement(2, func(b []byte) float32 { return float16.Frombits(order.Uint16(b)).Float32() })
-	case "f4":
-		return newElement(4, func(b []byte) float32 { return math.Float32frombits(order.Uint32(b)) })
-	default: // the header's parser lets only f8 come here
-		return newElement(8, func(b []byte) float32 { return float32(math.Float64frombits(order.Uint64(b))) })
+func elementOf(h npy.Header) element {
+	switch h.Type {
+	case dtype.Bool:
+		return newElement(h, func(v uint8) uint8 { return v * 0xff })
+	case dtype.Uint8:
+		return newElement(h, plain[uint8, uint8])
+	case dtype.Uint16:
+		return newElement(h, plain[uint16, uint16])
+	case dtype.Uint32:
+		return newElement(h, plain[uint32, float32])
+	case dtype.Uint64:
+		return newElement(h, plain[uint64, float32])
+	case dtype.Int8:
+		return newElement(h, plain[int8, float32])
+	case dtype.Int16:
+		return newElement(h, plain[int16, float32])
+	case dtype.Int32:
+		return newElement(h, plain[int32, float32])
+	case dtype.Int64:
+		return newElement(h, plain[int64, float32])
+	case dtype.Half:
+		return newElement(h, float16.Float16.Float32)
+	case dtype.Float32:
+		return newElement(h, plain[float32, float32])
+	default:
+		return newElement(h, plain[float64, float32])
 	}
 }
 
-func newElement[T uint8 | uint16 | float32](size int, value func([]byte) T) element {
-	return element{size, imageops.DepthOf[T](), func(dst []byte, dstStep int, src []byte, srcStep, n int) {
-		samples := dtype.Cast[T](dst)
-		for i := range n {
-			samples[i*dstStep] = value(src[i*srcStep*size:])
+func plain[From, To dtype.Number](v From) To { return To(v) }
+
+func newElement[From dtype.Number, To imageops.Sample](h npy.Header, sample func(From) To) element {
+	return element{imageops.DepthOf[To](), func(dst []byte, dstStep int, src []byte, srcStep, n int) {
+		samples := dtype.Cast[To](dst)
+		for i, v := range npy.Elements[From](h, src, srcStep, n) {
+			samples[i*dstStep] = sample(v)
 		}
 	}}
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
-	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/npy"
 )
 
 // Signature opens every file.
-const Signature = "\x93NUMPY"
+const Signature = npy.Signature
 
 type array struct {
 	source *codec.Source
-	arrayfile.NPYHeader
+	npy.Header
 	element element
 	pages   int
 	shape   imageops.Shape
@@ -29,13 +29,13 @@ type array struct {
 
 // Open reads the header of a .npy file.
 func Open(source *codec.Source) (codec.File, error) {
-	header, err := arrayfile.ReadNPYHeader(source.Section(context.Background(), 0, math.MaxInt64))
+	header, err := npy.ReadHeader(source.Section(context.Background(), 0, math.MaxInt64))
 	if errors.Is(err, errors.ErrUnsupported) {
 		return codec.File{}, codec.Unsupported("%v", err)
 	} else if err != nil {
 		return codec.File{}, codec.Corrupt("%v", err)
 	}
-	a := &array{source: source, NPYHeader: header, element: elementOf(header)}
+	a := &array{source: source, Header: header, element: elementOf(header)}
 	if err := a.readShape(); err != nil {
 		return codec.File{}, err
 	}
@@ -71,7 +71,7 @@ func (a *array) readShape() error {
 	return a.source.CheckSize(uint64(sides[1]), uint64(sides[0]))
 }
 
-func (a *array) rowBytes() int  { return a.shape.Width * a.shape.Channels * a.element.size }
+func (a *array) rowBytes() int  { return a.shape.Width * a.shape.Channels * a.Type.Size() }
 func (a *array) pageBytes() int { return a.shape.Height * a.rowBytes() }
 
 func (a *array) decodeRows(ctx context.Context, dst *imageops.Image, page int) error {
@@ -85,10 +85,10 @@ func (a *array) decodeRows(ctx context.Context, dst *imageops.Image, page int) e
 // decodeColumns reads Fortran's order, in which the page varies fastest, then the
 // row, the column and the channel.
 func (a *array) decodeColumns(ctx context.Context, dst *imageops.Image, page int) error {
-	columns, stride := dst.Width*dst.Channels, a.pages*dst.Height*a.element.size
+	columns, stride := dst.Width*dst.Channels, a.pages*dst.Height*a.Type.Size()
 	place := func(index int, stored []byte) error {
 		first := index%dst.Width*dst.Channels + index/dst.Width
-		a.element.load(dst.Pix[first*dst.Depth.Size():], columns, stored[page*a.element.size:], a.pages, dst.Height)
+		a.element.load(dst.Pix[first*dst.Depth.Size():], columns, stored[page*a.Type.Size():], a.pages, dst.Height)
 		return nil
 	}
 	if a.pages == 1 {
@@ -115,10 +115,10 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, _ codec.Optio
 	}
 	switch img.Depth {
 	case imageops.Uint8:
-		return arrayfile.WriteNPY(w, shape, img.Pix)
+		return npy.Write(w, shape, img.Pix)
 	case imageops.Uint16:
-		return arrayfile.WriteNPY(w, shape, dtype.Cast[uint16](img.Pix))
+		return npy.Write(w, shape, dtype.Cast[uint16](img.Pix))
 	default:
-		return arrayfile.WriteNPY(w, shape, dtype.Cast[float32](img.Pix))
+		return npy.Write(w, shape, dtype.Cast[float32](img.Pix))
 	}
 }

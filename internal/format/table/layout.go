@@ -1,4 +1,4 @@
-package arrayfile
+package table
 
 import (
 	"errors"
@@ -7,17 +7,19 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
-// newTable passes over the lines that the user or the file asks to skip, and
+// newSheet passes over the lines that the user or the file asks to skip, and
 // finds the separator.
-func newTable(text string, skip int) table {
-	t := table{text: text, firstLine: 1}
+func newSheet(text string, skip int) sheet {
+	t := sheet{text: text, firstLine: 1}
 	for ; t.firstLine <= skip && t.text != ""; t.firstLine++ {
 		_, t.text, _ = strings.Cut(t.text, "\n")
 	}
 	if hint := separatorHint.FindStringSubmatch(t.text); hint != nil {
-		return table{text: t.text[len(hint[0]):], firstLine: t.firstLine + 1, separator: hint[1][0]}
+		return sheet{text: t.text[len(hint[0]):], firstLine: t.firstLine + 1, separator: hint[1][0]}
 	}
 	t.separator = findSeparator(t)
 	return t
@@ -29,7 +31,7 @@ var separatorHint = regexp.MustCompile(`^"?(?i:sep)=([[:punct:]\t ])"? *\n`)
 // findSeparator returns the separator that cuts the first rows into the most
 // rows of numbers, or failing that finds the most numbers. A comma comes late,
 // as it may be a decimal mark, and spaces last, as they may be padding.
-func findSeparator(t table) byte {
+func findSeparator(t sheet) byte {
 	const sample = 200
 	best, most := byte(oneColumn), [2]int{}
 	for _, t.separator = range []byte{'\t', ';', '|', ',', spaces} {
@@ -61,7 +63,7 @@ func findSeparator(t table) byte {
 
 // read is readingOf for a cell of this table. Between commas, "5 250" is more
 // likely the meeting of 1,5 and 250,5 than a number in thousands.
-func (t table) read(cell string) reading {
+func (t sheet) read(cell string) reading {
 	if t.separator == ',' && strings.Contains(cell, " ") && !strings.Contains(cell, ",") {
 		return noNumber
 	}
@@ -83,7 +85,7 @@ var (
 	date = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})`)
 )
 
-func (t table) classify(cells []string) (kinds cellKinds) {
+func (t sheet) classify(cells []string) (kinds cellKinds) {
 	for _, cell := range cells {
 		switch {
 		case cell == "":
@@ -104,10 +106,10 @@ func (t table) classify(cells []string) (kinds cellKinds) {
 // a typo: it is a title only if it opens with a word, and either stands above a
 // row of words or looks nothing like the data. Otherwise the data starts there,
 // and reading it finds the fault.
-func (t table) skipHeadings() (data table, headings []row, err error) {
+func (t sheet) skipHeadings() (data sheet, headings []row, err error) {
 	var above []row
 	doubtful := -1 // the first row with numbers that no row of words follows
-	start := func(at int) (table, []row, error) { return t.from(above[at]), above[:at], nil }
+	start := func(at int) (sheet, []row, error) { return t.from(above[at]), above[:at], nil }
 	for r := range t.rows() {
 		if len(r.cells) == 0 {
 			continue
@@ -130,7 +132,7 @@ func (t table) skipHeadings() (data table, headings []row, err error) {
 	case doubtful >= 0:
 		return start(doubtful)
 	case len(above) > 0:
-		return t, nil, fmt.Errorf("there are no numbers: row %d is %s", above[0].line, quote(above[0].text))
+		return t, nil, fmt.Errorf("there are no numbers: row %d is %s", above[0].line, phrase.Quote(above[0].text))
 	}
 	return t, nil, errors.New("there are no numbers: the table is empty")
 }
@@ -141,7 +143,7 @@ func isSlip(cell string) bool {
 }
 
 // areTitles reports whether rows such as "Run 7" cannot be rows like data.
-func (t table) areTitles(rows []row, data row) bool {
+func (t sheet) areTitles(rows []row, data row) bool {
 	return !slices.ContainsFunc(rows, func(r row) bool {
 		kinds := t.classify(r.cells)
 		isSentence := t.separator == spaces && kinds.words > kinds.numbers+kinds.typos
@@ -151,7 +153,7 @@ func (t table) areTitles(rows []row, data row) bool {
 
 // settleColumns deals with rows such as 1,5, which are two numbers or one.
 // Where nothing speaks for one they are two, as in any CSV file.
-func (t table) settleColumns(headings []row, options Options) (table, error) {
+func (t sheet) settleColumns(headings []row, options Options) (sheet, error) {
 	if t.separator != ',' && t.separator != spaces {
 		return t, nil
 	}
@@ -183,14 +185,14 @@ func (t table) settleColumns(headings []row, options Options) (table, error) {
 	switch {
 	case first.line == 0:
 	case t.separator == spaces:
-		options.warn("row %d, %s, is read as several columns; if its spaces mark thousands, take them out", first.line, quote(first.text))
+		options.Warnf("row %d, %s, is read as several columns; if its spaces mark thousands, take them out", first.line, phrase.Quote(first.text))
 	case options.Decimal == ',':
 		t.separator = oneColumn
 	case options.Decimal == '.' || headerWidth == 2:
 	case thousands == rows || leadingZero || headerWidth == 1:
-		return t, fmt.Errorf("row %d, column 1: %s could be one number or two: give --decimal comma for one with a decimal comma, or --decimal point for two columns", first.line, quote(first.text))
+		return t, fmt.Errorf("row %d, column 1: %s could be one number or two: give --decimal comma for one with a decimal comma, or --decimal point for two columns", first.line, phrase.Quote(first.text))
 	default:
-		options.warn("row %d, %s, is read as two columns; if it is one number, give --decimal comma", first.line, quote(first.text))
+		options.Warnf("row %d, %s, is read as two columns; if it is one number, give --decimal comma", first.line, phrase.Quote(first.text))
 	}
 	return t, nil
 }
@@ -204,7 +206,7 @@ type place struct {
 func (p place) String() string { return fmt.Sprintf("row %d, column %d", p.line, p.column) }
 
 // findDecimal returns the decimal mark, and the cell that shows it, if one does.
-func (t table) findDecimal() (mark byte, proof place, err error) {
+func (t sheet) findDecimal() (mark byte, proof place, err error) {
 	var doubt place
 	for r := range t.rows() {
 		for i, cell := range r.cells {
@@ -226,7 +228,7 @@ func (t table) findDecimal() (mark byte, proof place, err error) {
 	if doubt.line != 0 {
 		withPoint, _ := canonical(doubt.cell, '.')
 		withComma, _ := canonical(doubt.cell, ',')
-		return 0, proof, fmt.Errorf("%v: %s could be read two ways: give --decimal point for %s, or --decimal comma for %s", doubt, quote(doubt.cell), withPoint, withComma)
+		return 0, proof, fmt.Errorf("%v: %s could be read two ways: give --decimal point for %s, or --decimal comma for %s", doubt, phrase.Quote(doubt.cell), withPoint, withComma)
 	}
 	return '.', proof, nil
 }

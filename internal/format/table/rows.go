@@ -1,4 +1,4 @@
-package arrayfile
+package table
 
 import (
 	"iter"
@@ -13,8 +13,8 @@ const (
 	oneColumn = '\n' // a line is a cell
 )
 
-// A table is text, and the way it is cut into cells.
-type table struct {
+// A sheet is text, and the way it is cut into cells.
+type sheet struct {
 	text      string
 	firstLine int // the number of the line that text starts with, from 1
 	separator byte
@@ -39,7 +39,7 @@ func isComment(line string) bool {
 }
 
 // rows yields every row. Empty ones and comments have no cells.
-func (t table) rows() iter.Seq[row] {
+func (t sheet) rows() iter.Seq[row] {
 	return func(yield func(row) bool) {
 		r := row{line: t.firstLine}
 		for r.offset < len(t.text) {
@@ -61,8 +61,8 @@ func (t table) rows() iter.Seq[row] {
 }
 
 // from returns the part of the table that starts with r.
-func (t table) from(r row) table {
-	return table{text: t.text[r.offset:], firstLine: r.line, separator: t.separator}
+func (t sheet) from(r row) sheet {
+	return sheet{text: t.text[r.offset:], firstLine: r.line, separator: t.separator}
 }
 
 // split appends the cells of the first row of text, and returns where it ends.

@@ -1,17 +1,49 @@
-package arrayfile
+// Package table reads and writes numbers in CSV and TSV, as people and spreadsheets save them.
+package table
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
-// parseText reads a table of numbers. Each step settles one thing for the whole
-// table: the separator, where the data starts, and the decimal mark.
-func parseText(ctx context.Context, text string, options Options) (*Array, error) {
-	whole := newTable(text, options.SkipRows)
+// Options say how a file is read. Errors that one of them would mend name the
+// command's flag for it.
+type Options struct {
+	Type     dtype.Type   // of the result. If zero, a .npy file keeps its own and text is float64
+	Decimal  byte         // the decimal mark of text, '.' or ','. If zero, the text must settle it
+	SkipRows int          // lines to pass over at the top of text
+	Warn     func(string) // hears of what was skipped, widened or assumed; may be nil
+}
+
+// Warnf formats a message for Warn.
+func (o Options) Warnf(format string, args ...any) {
+	if o.Warn != nil {
+		o.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// Table is what was read.
+type Table struct {
+	Rows, Cols int
+	Values     any // a slice of the type that the options name, row after row
+	Separator  byte
+}
+
+// Read reads a table of size bytes, or with -1 of an unknown size. Each step settles
+// one thing for the whole table: the separator, where the data starts, and the decimal mark.
+func Read(ctx context.Context, r *bufio.Reader, size int64, options Options) (*Table, error) {
+	text, err := readCharacters(r, size)
+	if err != nil {
+		return nil, err
+	}
+	whole := newSheet(text, options.SkipRows)
 	data, headings, err := whole.skipHeadings()
 	if err != nil {
 		return nil, err
@@ -20,14 +52,14 @@ func parseText(ctx context.Context, text string, options Options) (*Array, error
 	if data, err = data.settleColumns(headings, options); err != nil {
 		return nil, err
 	}
-	reader := cellReader{table: data, options: options, mark: options.Decimal}
+	reader := cellReader{sheet: data, options: options, mark: options.Decimal}
 	for r := range whole.rows() {
 		reader.skip(r)
 	}
 	if len(headings) > 0 {
 		reader.header = headings[len(headings)-1]
 	}
-	reader.options.Type = cmp.Or(options.Type, Float64)
+	reader.options.Type = cmp.Or(options.Type, dtype.Float64)
 	if reader.mark == 0 {
 		if reader.mark, reader.proof, err = data.findDecimal(); err != nil {
 			return nil, err
@@ -38,7 +70,7 @@ func parseText(ctx context.Context, text string, options Options) (*Array, error
 
 // A cellReader turns the rows of data into an array.
 type cellReader struct {
-	table
+	sheet
 	options Options
 	mark    byte  // the decimal mark
 	proof   place // the cell that showed it, if one did
@@ -53,7 +85,7 @@ type cellReader struct {
 	saidGrouped, saidRounding bool
 }
 
-func (c *cellReader) readAll(ctx context.Context) (*Array, error) {
+func (c *cellReader) readAll(ctx context.Context) (*Table, error) {
 	c.values = newList(c.options.Type)
 	var rows, lastLine, gap int
 	for r := range c.rows() {
@@ -86,19 +118,15 @@ func (c *cellReader) readAll(ctx context.Context) (*Array, error) {
 	}
 	c.reportSkipped()
 	if named := len(c.header.cells); named > len(c.first.cells) && c.separator != spaces {
-		c.options.warn("row %d names %d columns, and the numbers end after column %d", c.header.line, named, len(c.first.cells))
+		c.options.Warnf("row %d names %d columns, and the numbers end after column %d", c.header.line, named, len(c.first.cells))
 	}
 	if c.margin > 0 {
-		c.options.warn("skipped the empty columns before column %d", c.margin+1)
+		c.options.Warnf("skipped the empty columns before column %d", c.margin+1)
 	}
 	if cols == 1 && gap != 0 && gap < lastLine {
-		c.options.warn("skipped empty rows within the column, from row %d; write nan for a missing value", gap)
+		c.options.Warnf("skipped empty rows within the column, from row %d; write nan for a missing value", gap)
 	}
-	a := &Array{Shape: []int{rows, cols}, Values: c.values.slice(), Format: CSV}
-	if c.separator == '\t' {
-		a.Format = TSV
-	}
-	return a, nil
+	return &Table{rows, cols, c.values.slice(), c.separator}, nil
 }
 
 // skip takes note of a row that is not data.
@@ -117,13 +145,13 @@ func (c *cellReader) reportSkipped() {
 	const shown = 3
 	var parts []string
 	for _, r := range c.skipped[:min(len(c.skipped), shown)] {
-		parts = append(parts, fmt.Sprintf("row %d (%s)", r.line, quote(r.text)))
+		parts = append(parts, fmt.Sprintf("row %d (%s)", r.line, phrase.Quote(r.text)))
 	}
 	if more := len(c.skipped) - shown; more > 0 {
 		parts = append(parts, fmt.Sprintf("%d more, up to row %d", more, c.skipped[len(c.skipped)-1].line))
 	}
 	if len(parts) > 0 {
-		c.options.warn("skipped as title, header or comment: %s", strings.Join(parts, ", "))
+		c.options.Warnf("skipped as title, header or comment: %s", strings.Join(parts, ", "))
 	}
 }
 
@@ -159,18 +187,18 @@ func (c *cellReader) readCell(p place) error {
 	}
 	if !c.values.add(number) {
 		fix := "correct it, or give another --type"
-		if c.options.Type == Float64 {
+		if c.options.Type == dtype.Float64 {
 			fix = "write inf for a number past 1.8e308"
 		}
-		return fmt.Errorf("%v: %s does not fit %v: %s", p, quote(p.cell), c.options.Type, fix)
+		return fmt.Errorf("%v: %s does not fit %v: %s", p, phrase.Quote(p.cell), c.options.Type, fix)
 	}
 	if rewritten && c.proof.line != 0 && !c.saidGrouped && readingOf(p.cell) == twoWays {
 		c.saidGrouped = true
-		c.options.warn("%v: %s is read as %s, since %s at %v shows the decimal mark", p, quote(p.cell), number, quote(c.proof.cell), c.proof)
+		c.options.Warnf("%v: %s is read as %s, since %s at %v shows the decimal mark", p, phrase.Quote(p.cell), number, phrase.Quote(c.proof.cell), c.proof)
 	}
-	if c.options.Type == Float64 && !c.saidRounding && losesDigits(number) {
+	if c.options.Type == dtype.Float64 && !c.saidRounding && losesDigits(number) {
 		c.saidRounding = true
-		c.options.warn("%v: float64 rounds %s; --type int64 keeps every digit", p, number)
+		c.options.Warnf("%v: float64 rounds %s; --type int64 keeps every digit", p, number)
 	}
 	return nil
 }
@@ -189,9 +217,9 @@ func (c *cellReader) refuse(p place) error {
 	case p.cell == "":
 		return fmt.Errorf("%v: the cell is empty: %s", p, fix)
 	case how == noNumber:
-		return fmt.Errorf("%v: %s is not a number: %s", p, quote(p.cell), fix)
+		return fmt.Errorf("%v: %s is not a number: %s", p, phrase.Quote(p.cell), fix)
 	case c.proof.line != 0:
-		return fmt.Errorf("%v: %s does not go with the decimal %s of %s at %v: use one decimal mark throughout", p, quote(p.cell), marks[c.mark], quote(c.proof.cell), c.proof)
+		return fmt.Errorf("%v: %s does not go with the decimal %s of %s at %v: use one decimal mark throughout", p, phrase.Quote(p.cell), marks[c.mark], phrase.Quote(c.proof.cell), c.proof)
 	}
-	return fmt.Errorf("%v: %s is not a number with a decimal %s: correct it, or give another --decimal", p, quote(p.cell), marks[c.mark])
+	return fmt.Errorf("%v: %s is not a number with a decimal %s: correct it, or give another --decimal", p, phrase.Quote(p.cell), marks[c.mark])
 }

@@ -1,4 +1,4 @@
-package arrayfile
+package table
 
 import (
 	"errors"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
@@ -122,17 +123,17 @@ func readingOf(cell string) reading {
 // ErrNotNumber is the error of [ParseNumber] for text that is no number of any type.
 var ErrNotNumber = errors.New("not a number")
 
-// ParseNumber reads one number, as programs write it, into an array with no sides.
-func ParseNumber(text string, t Type) (*Array, error) {
+// ParseNumber reads one number, as programs write it, into a slice of t.
+func ParseNumber(text string, t dtype.Type) (any, error) {
 	number, ok := canonical(text, '.')
 	if !ok || strings.ContainsAny(text, ", '") {
-		return nil, fmt.Errorf("%s is %w", quote(text), ErrNotNumber)
+		return nil, fmt.Errorf("%s is %w", phrase.Quote(text), ErrNotNumber)
 	}
 	list := newList(t)
 	if !list.add(number) {
 		return nil, fmt.Errorf("%s does not fit %v", text, t)
 	}
-	return &Array{Values: list.slice()}, nil
+	return list.slice(), nil
 }
 
 // A list collects canonical numbers in a slice of one type.
@@ -142,7 +143,7 @@ type list interface {
 	slice() any
 }
 
-type listOf[T Element] struct {
+type listOf[T dtype.Number] struct {
 	values []T
 	parse  func(number string) (T, bool)
 }
@@ -164,23 +165,23 @@ func (l *listOf[T]) add(number string) bool {
 	return fits
 }
 
-func newList(t Type) list {
+func newList(t dtype.Type) list {
 	switch t {
-	case Uint8:
+	case dtype.Uint8:
 		return &listOf[uint8]{parse: parseInteger[uint8]}
-	case Int32:
+	case dtype.Int32:
 		return &listOf[int32]{parse: parseInteger[int32]}
-	case Uint32:
+	case dtype.Uint32:
 		return &listOf[uint32]{parse: parseInteger[uint32]}
-	case Int64:
+	case dtype.Int64:
 		return &listOf[int64]{parse: parseInteger[int64]}
-	case Half:
+	case dtype.Half:
 		return &listOf[float16.Float16]{parse: func(number string) (float16.Float16, bool) {
 			v, fits := parseFloat[float64](number)
-			half, fitsHalf := toHalf(v)
+			half, fitsHalf := dtype.ToHalf(v)
 			return half, fits && fitsHalf
 		}}
-	case Float32:
+	case dtype.Float32:
 		return &listOf[float32]{parse: parseFloat[float32]}
 	default:
 		return &listOf[float64]{parse: parseFloat[float64]}
@@ -193,9 +194,9 @@ func parseFloat[T float32 | float64](number string) (T, bool) {
 }
 
 // parseInteger also takes 3.0 and 1.5e3, and loses none of their digits.
-func parseInteger[T integer](number string) (T, bool) {
+func parseInteger[T dtype.Number](number string) (T, bool) {
 	if v, err := strconv.ParseInt(number, 10, 64); err == nil {
-		return toInteger[T](v)
+		return dtype.ToInteger[T](v)
 	}
 	// The rough value keeps an exponent such as 1e999999 from the exact arithmetic.
 	rough, err := strconv.ParseFloat(number, 64)
@@ -207,7 +208,7 @@ func parseInteger[T integer](number string) (T, bool) {
 	if !ok || !exact.IsInt() || !exact.Num().IsInt64() {
 		return 0, false
 	}
-	return toInteger[T](exact.Num().Int64())
+	return dtype.ToInteger[T](exact.Num().Int64())
 }
 
 // losesDigits reports whether a number is an int64 that float64 has to round.
@@ -216,6 +217,6 @@ func losesDigits(number string) bool {
 		return false
 	}
 	v, err := strconv.ParseInt(number, 10, 64)
-	back, fits := toInteger[int64](float64(v))
+	back, fits := dtype.ToInteger[int64](float64(v))
 	return err == nil && (!fits || back != v)
 }

@@ -1,9 +1,9 @@
-package arrayfile
+package table
 
 import (
+	"bufio"
 	"errors"
 	"io"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -16,9 +16,14 @@ import (
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 )
 
-// readCharacters returns the whole of a text that begins with start, as UTF-8
+// readCharacters returns the whole of a text, as UTF-8
 // with "\n" between its lines. size is its length in bytes, or negative.
-func readCharacters(r io.Reader, start string, size int64) (string, error) {
+func readCharacters(buffered *bufio.Reader, size int64) (string, error) {
+	peeked, err := buffered.Peek(512)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	r, start := io.Reader(buffered), string(peeked)
 	errBinary := errors.New("this is neither a .npy file nor text")
 	if wide := wideEncoding(start); wide != nil {
 		r = wide.NewDecoder().Reader(r)
@@ -68,13 +73,4 @@ func wideEncoding(start string) encoding.Encoding {
 		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	}
 	return nil
-}
-
-// quote shows a part of a file in a message.
-func quote(text string) string {
-	const limit = 60
-	if utf8.RuneCountInString(text) > limit {
-		text = string([]rune(text)[:limit]) + "…"
-	}
-	return strconv.Quote(text)
 }

@@ -1,4 +1,9 @@
-package arrayfile
+// Package npy reads and writes NumPy's .npy files of plain numbers.
+//
+// The code is clkit's own. The npyio module refuses version 3 and Python 2 headers,
+// allocates whatever a header promises, takes a file that is cut short for a whole
+// one, and reads one element a call.
+package npy
 
 import (
 	"encoding/binary"
@@ -8,12 +13,18 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
-// NPYHeader is what precedes the elements of a .npy file.
-type NPYHeader struct {
-	Length    int64  // in bytes, from the start of the file
-	Code      string // NumPy's letter for the kind, and the size in bytes: "f4"
+// Signature opens every .npy file. The version and the header's length follow.
+const Signature = "\x93NUMPY"
+
+// Header is what precedes the elements of a .npy file.
+type Header struct {
+	Length    int64 // in bytes, from the start of the file
+	Type      dtype.Type
 	BigEndian bool
 	Fortran   bool // the first index varies fastest
 	Shape     []int
@@ -35,9 +46,9 @@ type refusal struct{ error }
 
 func (refusal) Is(target error) bool { return target == errors.ErrUnsupported }
 
-// ReadNPYHeader reads the header of an array of plain numbers. The error for any
+// ReadHeader reads the header of an array of plain numbers. The error for any
 // other valid file is [errors.ErrUnsupported].
-func ReadNPYHeader(r io.Reader) (h NPYHeader, err error) {
+func ReadHeader(r io.Reader) (h Header, err error) {
 	read := func(p []byte) error {
 		h.Length += int64(len(p))
 		_, err := io.ReadFull(r, p)
@@ -46,11 +57,11 @@ func ReadNPYHeader(r io.Reader) (h NPYHeader, err error) {
 		}
 		return err
 	}
-	var start [len(npyMagic) + 2]byte
+	var start [len(Signature) + 2]byte
 	if err := read(start[:]); err != nil {
 		return h, err
 	}
-	major, minor := start[len(npyMagic)], start[len(npyMagic)+1]
+	major, minor := start[len(Signature)], start[len(Signature)+1]
 	if major < 1 || major > 3 || minor != 0 {
 		return h, refusal{fmt.Errorf("version %d.%d of .npy is not supported: 1.0, 2.0 and 3.0 are", major, minor)}
 	}
@@ -72,21 +83,21 @@ func ReadNPYHeader(r io.Reader) (h NPYHeader, err error) {
 	return h, err
 }
 
-func (h *NPYHeader) parse(text string) error {
+func (h *Header) parse(text string) error {
 	if recordsPattern.MatchString(text) {
 		var names []string
 		for _, field := range fieldPattern.FindAllStringSubmatch(text, 20) {
 			names = append(names, field[1])
 		}
-		return refusal{fmt.Errorf("the array holds records (a structured type, with the fields %s), and not plain numbers: save one field", quote(strings.Join(names, ", ")))}
+		return refusal{fmt.Errorf("the array holds records (a structured type, with the fields %s), and not plain numbers: save one field", phrase.Quote(strings.Join(names, ", ")))}
 	}
 	descr, fortran, shape := descrPattern.FindStringSubmatch(text), fortranPattern.FindStringSubmatch(text), shapePattern.FindStringSubmatch(text)
 	for i, found := range [][]string{descr, fortran, shape} {
 		if found == nil {
-			return fmt.Errorf("the .npy header has no valid %s: %s", [...]string{"descr", "fortran_order", "shape"}[i], quote(text))
+			return fmt.Errorf("the .npy header has no valid %s: %s", [...]string{"descr", "fortran_order", "shape"}[i], phrase.Quote(text))
 		}
 	}
-	h.Code, h.Fortran = descr[2], fortran[1] == "True"
+	h.Fortran = fortran[1] == "True"
 	h.BigEndian = descr[1] == ">" || descr[1] != "<" && hostIsBigEndian
 	sides := sidePattern.FindAllString(shape[1], maxDimensions+1)
 	if len(sides) > maxDimensions {
@@ -97,12 +108,14 @@ func (h *NPYHeader) parse(text string) error {
 		h.Shape[i], _ = strconv.Atoi(side) // too large a number gives the largest int, which count refuses
 	}
 	if _, ok := count(h.Shape); !ok {
-		return fmt.Errorf("the .npy header promises the shape %s, which is more than a file can hold", quote(shape[1]))
+		return fmt.Errorf("the .npy header promises the shape %s, which is more than a file can hold", phrase.Quote(shape[1]))
 	}
-	if _, known := npyTypes[h.Code]; !known {
-		return refuseCode(h.Code)
+	for h.Type = range dtype.All {
+		if h.Type.NPY() == descr[2] {
+			return nil
+		}
 	}
-	return nil
+	return refuseCode(descr[2])
 }
 
 // refuseCode names a type that is not read.
@@ -117,5 +130,5 @@ func refuseCode(code string) error {
 	case !known:
 		name = "an unknown type"
 	}
-	return refusal{fmt.Errorf("the array holds %s, %s: only integers, booleans and floats of up to 64 bits are read", name, quote(code))}
+	return refusal{fmt.Errorf("the array holds %s, %s: only integers, booleans and floats of up to 64 bits are read", name, phrase.Quote(code))}
 }

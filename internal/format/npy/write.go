@@ -1,0 +1,83 @@
+package npy
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
+)
+
+// Write writes a slice of any [dtype.Type], in row-major order, as a little-endian
+// file of version 1. An empty shape is a single number.
+func Write(w io.Writer, shape []int, values any) error {
+	t, data := dtype.Memory(values)
+	if n, ok := count(shape); !ok || n*t.Size() != len(data) || len(shape) > maxDimensions {
+		return fmt.Errorf("an array of shape %v cannot have %d elements", shape, len(data)/t.Size())
+	}
+	if _, err := w.Write(headerFor(t, shape)); err != nil {
+		return err
+	}
+	// Pieces let a writer that watches for an interrupt see it.
+	for piece := range slices.Chunk(data, 1<<20) {
+		if hostIsBigEndian {
+			piece = slices.Clone(piece)
+			swapBytes(piece, t)
+		}
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func headerFor(t dtype.Type, shape []int) []byte {
+	descr := "<" + t.NPY()
+	if t.Size() == 1 {
+		descr = "|" + t.NPY()
+	}
+	sides := make([]string, len(shape))
+	for i, side := range shape {
+		sides[i] = strconv.Itoa(side)
+	}
+	tuple := strings.Join(sides, ", ")
+	if len(shape) == 1 {
+		tuple += ","
+	}
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, tuple)
+	// The data starts at a multiple of 64 bytes, so that the file can be mapped.
+	const prefix = len(Signature) + 4
+	text += strings.Repeat(" ", 63-(prefix+len(text))%64) + "\n"
+	return append(binary.LittleEndian.AppendUint16([]byte(Signature+"\x01\x00"), uint16(len(text))), text...)
+}
+
+// maxDimensions is NumPy's own limit.
+const maxDimensions = 64
+
+// count returns the number of elements of a shape, unless a side is negative or
+// their bytes could overflow an int.
+func count(shape []int) (n int, ok bool) {
+	n = 1
+	for _, side := range shape {
+		if side < 0 || side > math.MaxInt/8/n {
+			return 0, false
+		}
+		n *= max(side, 1)
+	}
+	if slices.Contains(shape, 0) {
+		return 0, true
+	}
+	return n, true
+}
+
+var hostIsBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+
+func swapBytes(data []byte, t dtype.Type) {
+	for element := range slices.Chunk(data, t.Size()) {
+		slices.Reverse(element)
+	}
+}

@@ -1,0 +1,122 @@
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"math"
+	"reflect"
+	"strconv"
+
+	"github.com/x448/float16"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
+)
+
+// Write writes a slice of integers or floats with a decimal point, no header, and the
+// digits that read back as the same values. The shape has up to two sides, and a
+// vector is one column.
+func Write(w io.Writer, shape []int, slice any, separator string) error {
+	t, _ := dtype.Memory(slice)
+	values := numbers{reflect.ValueOf(slice), t}
+	cols := 1
+	if len(shape) == 2 {
+		cols = shape[1]
+	}
+	// Two kinds of table would be refused as having two readings. Rows that all
+	// look like 1,234 get a space after the comma, and one 1.234 becomes 1.2340.
+	padded := -1
+	switch {
+	case len(shape) == 0: // a single number is also how a reduction is printed
+	case separator == "," && cols == 2 && allLookGrouped(values):
+		separator = ", "
+	case separator == "\t" || cols == 1:
+		padded = firstUnsettled(values)
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	var cell []byte
+	for i := range values.Len() {
+		cell = values.appendAt(cell[:0], i)
+		if i == padded {
+			cell = append(cell, '0')
+		}
+		if (i+1)%cols == 0 {
+			cell = append(cell, '\n')
+		} else {
+			cell = append(cell, separator...)
+		}
+		if _, err := out.Write(cell); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// allLookGrouped reports whether every pair, with a comma between, looks like 1,234.
+func allLookGrouped(values numbers) bool {
+	for i := 0; i < values.Len(); i += 2 {
+		line := values.appendAt(append(values.appendAt(nil, i), ','), i+1)
+		if readingOf(string(line)) != twoWays {
+			return false
+		}
+	}
+	return true
+}
+
+// firstUnsettled returns the index of the first value that looks like 1.234, if
+// no other shows that the point is the decimal mark, and else -1.
+func firstUnsettled(values numbers) int {
+	first := -1
+	var cell []byte
+	for i := range values.Len() {
+		if cell = values.appendAt(cell[:0], i); !bytes.ContainsRune(cell, '.') {
+			continue
+		}
+		if readingOf(string(cell)) == pointOnly {
+			return -1
+		}
+		if first < 0 {
+			first = i
+		}
+	}
+	return first
+}
+
+// numbers is a slice whose elements are of type t.
+type numbers struct {
+	reflect.Value
+	t dtype.Type
+}
+
+// appendAt appends element i with the digits that tell it from every other value of its type.
+func (n numbers) appendAt(text []byte, i int) []byte {
+	switch v := n.Index(i); {
+	case n.t == dtype.Half:
+		return appendFloat(text, float64(float16.Float16(v.Uint()).Float32()), 32)
+	case n.t.IsFloat():
+		return appendFloat(text, v.Float(), 8*n.t.Size())
+	case n.t.Class() == dtype.Unsigned:
+		return strconv.AppendUint(text, v.Uint(), 10)
+	default:
+		return strconv.AppendInt(text, v.Int(), 10)
+	}
+}
+
+func appendFloat(text []byte, v float64, bits int) []byte {
+	// Without an exponent, a large number's missing digits would show as zeros.
+	exact := float64(1 << 53)
+	if bits == 32 {
+		exact = 1 << 24
+	}
+	switch size := math.Abs(v); {
+	case math.IsNaN(v):
+		return append(text, "nan"...)
+	case math.IsInf(v, 1):
+		return append(text, "inf"...)
+	case math.IsInf(v, -1):
+		return append(text, "-inf"...)
+	case size > exact || size < 1e-4 && size > 0:
+		return strconv.AppendFloat(text, v, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(text, v, 'f', -1, bits)
+}
