@@ -53,7 +53,11 @@ func Pages(t testing.TB) (pages []Page) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		pages = append(pages, Parse(path, string(text)))
+		current := string(text)
+		if path == "CHANGELOG.md" { // upgrade steps, and the releases before them, name what is gone
+			current, _, _ = strings.Cut(current, upgrading)
+		}
+		pages = append(pages, Parse(path, current))
 	}
 	return pages
 }

@@ -7,7 +7,9 @@ import (
 	"testing"
 )
 
-func TestOnlyAdditionsCanBeRecorded(t *testing.T) {
+func TestALineIsDroppedOnlyWithAnUpgradeStep(t *testing.T) {
+	// Only c has a step in the next release. a is named as a gain, and b by an earlier release.
+	const changelog = "# Changelog\n## Unreleased\n`a`\n### Upgrading\n`c` and `bb`\n## v1\n### Upgrading\n`b`\n"
 	path := filepath.Join(t.TempDir(), "record.txt")
 	for _, step := range []struct {
 		offered        string
@@ -21,8 +23,12 @@ func TestOnlyAdditionsCanBeRecorded(t *testing.T) {
 		{"a", true, "break", "a b"},
 		{"a B c", true, "break", "a b"},
 		{"a b c", true, "", "a b c"},
+		{"b c", true, "CHANGELOG.md", "a b c"},
+		{"a", true, "CHANGELOG.md", "a b c"},
+		{"a b", false, "out of date", "a b c"},
+		{"a b C", true, "", "C a b"},
 	} {
-		err := compare(path, strings.Fields(step.offered), step.update)
+		err := compare(path, strings.Fields(step.offered), changelog, step.update)
 		if (err == nil) != (step.failure == "") || err != nil && !strings.Contains(err.Error(), step.failure) {
 			t.Errorf("%+v: got %v", step, err)
 		}
