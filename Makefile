@@ -65,11 +65,12 @@ cross:
 gpu-tests:
 	@scripts/build-tests $(PACKAGES)
 
-# The table of stages and the gallery, which are made from the code.
+# The parts of the manual that are made from the code, and the gallery's pictures.
 docs:
 	go run ./internal/tools/docgen
 
-# Adds what is newly exported, and new flags, to the promises in api/. It drops none.
+# Adds what is newly exported, and new flags, to the promises in api/. It drops one only
+# if CHANGELOG.md has an upgrade step for it.
 api:
 	CLKIT_TEST_RECORD=1 go test -count=1 -run '^TestRecordOf' ./internal/testing/record ./internal/app/cli/...
 

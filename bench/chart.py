@@ -93,8 +93,8 @@ def draw(panels):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", metavar="JSON", type=Path, nargs="+", help="those for one device share a panel")
-    parser.add_argument("--out", metavar="FILE", type=Path, default=Path(__file__).resolve().parent.parent / "docs" / "performance.svg",
-                        help="default: docs/performance.svg")
+    parser.add_argument("--out", metavar="FILE", type=Path, default=Path(__file__).resolve().parent.parent / "docs/reference/performance.svg",
+                        help="default: docs/reference/performance.svg")
     arguments = parser.parse_args()
     try:
         panels = read(arguments.files)

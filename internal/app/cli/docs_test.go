@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -178,41 +177,41 @@ func drawManualInputs(t *testing.T) string {
 	}
 	check(os.CopyFS(filepath.Join(folder, "testdata"), os.DirFS(testenv.Path("testdata"))))
 	check(os.WriteFile(filepath.Join(folder, "weights.txt"), []byte("0 1 0\n1 -4 1\n0 1 0\n"), 0o666))
-	for _, name := range strings.Fields("docs photos scans day1") {
-		check(os.Mkdir(filepath.Join(folder, name), 0o777))
-	}
+	check(os.Mkdir(filepath.Join(folder, "photos"), 0o777))
 
 	img := codectest.Noise(imageops.Shape{Width: 64, Height: 8, Channels: 3, Depth: imageops.Uint8})
-	for _, name := range strings.Fields("in.png in.jpg photo.jpg extra.tif photos/a.jpg photos/b.png scans/a.tif day1/a.tif") {
+	for _, name := range strings.Fields("in.png dark.tif field.tif photos/a.jpg photos/b.png") {
 		check(imageio.Save(t.Context(), filepath.Join(folder, name), img))
 	}
 	var stack bytes.Buffer
 	pages, err := imageio.NewStackWriter(&stack, []imageops.Shape{img.Shape, img.Shape})
 	check(err)
 	check(errors.Join(pages.Add(t.Context(), img), pages.Add(t.Context(), img), pages.Close()))
-	for _, name := range strings.Fields("stack.tif cells.tif") {
-		check(os.WriteFile(filepath.Join(folder, name), stack.Bytes(), 0o666))
-	}
+	check(os.WriteFile(filepath.Join(folder, "cells.tif"), stack.Bytes(), 0o666))
 	return folder
 }
 
+func readText(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(testenv.Path(path))
+	codectest.Must(t, err)
+	return strings.ReplaceAll(string(text), "\r", "")
+}
+
 func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile(testenv.Path("docs/commands.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	manual := readText(t, "docs/reference/commands.md")
 	isSwitch := map[string]bool{}
 	for _, command := range commands(new(console.Console)) {
 		if !strings.Contains(command.Description, "Examples:\n  clkit "+command.Name) {
 			t.Errorf("%s has no example", command.Name)
 		}
-		page := cmp.Or(map[string]string{"lab": "labs", "tune": "tuning"}[command.Name], command.Name)
-		ownPage, _ := os.ReadFile(testenv.Path("docs/" + page + ".md")) // few have one
-		manual := slices.Concat(manual, ownPage)
+		// Its flags stand under its heading, or after a line that names all who share them.
+		described := strings.Join(regexp.MustCompile("(?m)^(?:### "+command.Name+"\n(?:[^#\n].*\n|\n)*|"+
+			"For (?:every command|.*`"+command.Name+"`.*):\n\n(?:- .*\n)+)").FindAllString(manual, -1), "")
 		for _, flag := range append(command.Flags, console.CommonFlags()...) {
 			name := flag.Names()[0]
-			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--?"+name+"[ `]").Match(manual) {
-				t.Errorf("docs/commands.md lacks %s --%s", command.Name, name)
+			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--?"+name+"[ `]").MatchString(described) {
+				t.Errorf("docs/reference/commands.md lacks %s --%s", command.Name, name)
 			}
 			// arrange depends on this.
 			_, now := flag.(*cli.BoolFlag)
@@ -225,19 +224,10 @@ func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
 }
 
 func TestEveryPromisedKeyIsInTheManual(t *testing.T) {
-	read := func(path string) string {
-		text, err := os.ReadFile(testenv.Path(path))
-		codectest.Must(t, err)
-		return strings.ReplaceAll(string(text), "\r", "")
-	}
-	// A command is described in its part of commands.md, and perhaps on a page of its own.
-	described := map[string]string{}
-	for part := range strings.SplitSeq(read("docs/commands.md"), "\n## ") {
+	described := map[string]string{} // by each heading's command
+	for part := range strings.SplitSeq(readText(t, "docs/reference/json.md"), "\n## ") {
 		heading, _, _ := strings.Cut(part, "\n")
 		described[strings.Replace(heading, "The array commands", "array", 1)] = part
-	}
-	for command, page := range map[string]string{"filter": "batches", "lab": "labs", "run": "run", "terrain": "terrain", "tune": "tuning", "version": "install"} {
-		described[command] += "\n" + read("docs/"+page+".md")
 	}
 	name, quoted := regexp.MustCompile(`[-\w]+`), map[string][]string{}
 	for command, text := range described {
@@ -245,7 +235,7 @@ func TestEveryPromisedKeyIsInTheManual(t *testing.T) {
 			quoted[command] = append(quoted[command], name.FindAllString(span.Text, -1)...)
 		}
 	}
-	for _, line := range strings.Split(strings.TrimSpace(read("api/json.txt")), "\n")[1:] {
+	for _, line := range strings.Split(strings.TrimSpace(readText(t, "api/json.txt")), "\n")[1:] {
 		fields := strings.Fields(line)
 		for _, key := range name.FindAllString(fields[1], -1) {
 			if !slices.Contains(quoted[fields[0]], key) {
@@ -256,13 +246,10 @@ func TestEveryPromisedKeyIsInTheManual(t *testing.T) {
 }
 
 func TestEveryPromisedVariableIsInTheCommandsPage(t *testing.T) {
-	promised, err := os.ReadFile(testenv.Path("api/environment.txt"))
-	codectest.Must(t, err)
-	page, err := os.ReadFile(testenv.Path("docs/commands.md"))
-	codectest.Must(t, err)
-	want := regexp.MustCompile(`CLKIT_\w+`).FindAllString(string(promised), -1)
+	promised, page := readText(t, "api/environment.txt"), readText(t, "docs/reference/commands.md")
+	want := regexp.MustCompile(`CLKIT_\w+`).FindAllString(promised, -1)
 	var got []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `(CLKIT_\\w+)`").FindAllStringSubmatch(string(page), -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(CLKIT_\\w+)`").FindAllStringSubmatch(page, -1) {
 		got = append(got, row[1])
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
@@ -272,11 +259,7 @@ func TestEveryPromisedVariableIsInTheCommandsPage(t *testing.T) {
 
 // TestRunManual runs each transcript in the manual, in the folder of the example kernels.
 func TestRunManual(t *testing.T) {
-	manual, err := os.ReadFile(testenv.Path("docs/run.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	transcripts := regexp.MustCompile("(?s)```console\n\\$ clkit (run (\\S+).*?)\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(manual), "\r", ""), -1)
+	transcripts := regexp.MustCompile("(?s)```console\n\\$ clkit (run (\\S+).*?)\n(.*?)```").FindAllStringSubmatch(readText(t, "docs/guide/labs.md"), -1)
 	if len(transcripts) < 4 {
 		t.Fatalf("found only %d transcripts", len(transcripts))
 	}

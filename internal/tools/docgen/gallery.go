@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,7 +12,8 @@ import (
 	"github.com/clkit-go/clkit/pipeline"
 )
 
-const galleryPage = "docs/gallery.md"
+// galleryFolder holds the gallery's page, and is where its links start.
+const galleryFolder = "docs/guide/"
 
 // exhibit is one picture of the gallery.
 type exhibit struct {
@@ -52,7 +52,7 @@ var exhibits = []exhibit{
 	{name: "rotate-clamp", chain: "rotate:20:size=keep"},
 }
 
-func (e exhibit) path() string { return "gallery/" + e.name + ".jpg" }
+func (e exhibit) path() string { return "pictures/" + e.name + ".jpg" }
 
 func (e exhibit) caption() string {
 	switch {
@@ -69,10 +69,9 @@ func (e exhibit) caption() string {
 	}
 }
 
-func galleryText() string {
+func galleryTable() string {
 	var page strings.Builder
-	page.WriteString("# Gallery\n\nEach picture is a chain run on `testdata/sample.png`, shown at reduced size. `make docs` draws them.\n\n" +
-		"```\nclkit filter testdata/sample.png out.png --chain 'sharpen:3:2'\n```\n\n| | | |\n| --- | --- | --- |\n")
+	page.WriteString("| | | |\n| --- | --- | --- |\n")
 	for row := range slices.Chunk(exhibits, 3) {
 		for _, e := range row {
 			fmt.Fprintf(&page, "| ![%s](%s)<br>%s ", e.name, e.path(), e.caption())
@@ -93,7 +92,7 @@ func drawGallery(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", e.name, err)
 		}
 	}
-	return os.WriteFile(galleryPage, []byte(galleryText()), 0o644)
+	return nil
 }
 
 func (e exhibit) draw(ctx context.Context, img *imageops.Image) (err error) {
@@ -106,7 +105,7 @@ func (e exhibit) draw(ctx context.Context, img *imageops.Image) (err error) {
 	if img, err = apply(ctx, "resize:400", imageops.BorderClamp, img); err != nil {
 		return err
 	}
-	return imageio.Save(ctx, "docs/"+e.path(), img, imageio.WithQuality(85))
+	return imageio.Save(ctx, galleryFolder+e.path(), img, imageio.WithQuality(85))
 }
 
 func apply(ctx context.Context, chain string, border imageops.Border, img *imageops.Image) (*imageops.Image, error) {

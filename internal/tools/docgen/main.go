@@ -1,5 +1,5 @@
-// Docgen writes the parts of the manual that come from the code: the table of
-// stages, and the gallery with its pictures. Run it with "make docs".
+// Docgen writes the parts of the manual that come from the code, and draws the
+// gallery's pictures. Run it with "make docs".
 package main
 
 import (
@@ -10,29 +10,38 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/cli"
 )
 
-const stagesPage = "docs/stages.md"
+// pages has, for each page, the function that writes its generated part.
+var pages = map[string]func() string{
+	"docs/guide/gallery.md":      galleryTable,
+	"docs/reference/commands.md": cli.Reference,
+	"docs/reference/stages.md":   stageTable,
+}
 
 func main() {
-	page, err := os.ReadFile(stagesPage)
-	if err == nil {
-		err = os.WriteFile(stagesPage, []byte(withStageTable(string(page))), 0o644)
+	for path, part := range pages {
+		page, err := os.ReadFile(path)
+		if err == nil {
+			err = os.WriteFile(path, []byte(withPart(string(page), part())), 0o644)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
 	}
-	if err == nil {
-		err = drawGallery(context.Background())
-	}
-	if err != nil {
+	if err := drawGallery(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// withStageTable replaces what stands between the page's two markers.
-func withStageTable(page string) string {
+// withPart replaces what stands between the page's two markers. A page without
+// them gets the part at its end.
+func withPart(page, part string) string {
 	const begin, end = "<!-- begin: written by make docs -->\n", "<!-- end -->\n"
 	before, rest, _ := strings.Cut(page, begin)
 	_, after, _ := strings.Cut(rest, end)
-	return before + begin + stageTable() + end + after
+	return before + begin + part + end + after
 }
 
 func stageTable() string {

@@ -18,14 +18,13 @@ func read(t *testing.T, path string) string {
 }
 
 func TestTheManualIsCurrent(t *testing.T) {
-	if page := read(t, stagesPage); page != withStageTable(page) {
-		t.Errorf("%s is out of date: run make docs", stagesPage)
-	}
-	if read(t, galleryPage) != galleryText() {
-		t.Errorf("%s is out of date: run make docs", galleryPage)
+	for path, part := range pages {
+		if page := read(t, path); page != withPart(page, part()) {
+			t.Errorf("%s is out of date: run make docs", path)
+		}
 	}
 	for _, e := range exhibits {
-		if read(t, "docs/"+e.path()) == "" {
+		if read(t, galleryFolder+e.path()) == "" {
 			t.Errorf("%s is empty: run make docs", e.path())
 		}
 	}
