@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -198,7 +199,7 @@ func arrayCases() (cases []Case) {
 		keys    shape = func(dim int) (int, int) { return 0, max(dim*dim/4, 1) } // 2²⁶
 	)
 	add := func(name string, shape shape, s WorkloadSpec) {
-		s.Op, s.Type = prefixes(name)[0], cmp.Or(s.Type, "float32")
+		s.Op, s.Type = prefixes(name)[0], cmp.Or(s.Type, dtype.Float32)
 		cases = append(cases, Case{Name: name, Kind: Array, workload: func(dim int) WorkloadSpec {
 			sized := s
 			sized.Rows, sized.Cols = shape(dim)
@@ -214,14 +215,14 @@ func arrayCases() (cases []Case) {
 	add("sum/float32", vector, WorkloadSpec{})
 	add("dot/float32", vector, WorkloadSpec{})
 	add("scan/float32", vector, WorkloadSpec{})
-	add("histogram/uint8", bytes, WorkloadSpec{Type: "uint8", Bins: 256, High: 256, HasRange: true})
+	add("histogram/uint8", bytes, WorkloadSpec{Type: dtype.Uint8, Bins: 256, High: 256, HasRange: true})
 	add("histogram/float32", vector, WorkloadSpec{Bins: 256, High: 1, HasRange: true})
-	add("sort/uint32", keys, WorkloadSpec{Type: "uint32"})
+	add("sort/uint32", keys, WorkloadSpec{Type: dtype.Uint32})
 	add("sort/float32", keys, WorkloadSpec{})
 	add("heat/2d", half, WorkloadSpec{Steps: 100, Alpha: 0.2})
 	add("matmul/float32", half, WorkloadSpec{})
-	add("matmul/half", half, WorkloadSpec{Type: "half"})
-	add("matmul/float64", half, WorkloadSpec{Type: "float64"})
+	add("matmul/half", half, WorkloadSpec{Type: dtype.Half})
+	add("matmul/float64", half, WorkloadSpec{Type: dtype.Float64})
 	add("matmul/odd", halfOdd, WorkloadSpec{})
 	return cases
 }

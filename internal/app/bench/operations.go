@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/kernels"
 )
 
@@ -19,19 +20,19 @@ func newWorkload(s WorkloadSpec) (w workload, err error) {
 		return nil, err
 	}
 	switch s.Type {
-	case "float32":
+	case dtype.Float32:
 		w = floatJob[float32](s)
-	case "float64":
+	case dtype.Float64:
 		w = floatJob[float64](s)
-	case "uint8":
+	case dtype.Uint8:
 		w = numberJob[int64, uint8](s)
-	case "int32":
+	case dtype.Int32:
 		w = numberJob[int64, int32](s)
-	case "uint32":
+	case dtype.Uint32:
 		w = numberJob[int64, uint32](s)
-	case "int64":
+	case dtype.Int64:
 		w = numberJob[int64, int64](s)
-	case "half":
+	case dtype.Half:
 		if s.Op == "matmul" {
 			w = halfMatmulJob(s)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/kernels"
 )
@@ -18,8 +19,8 @@ import (
 type WorkloadSpec struct {
 	// Op is the name of an array command, or "sum", "min", "max" or "stencil".
 	Op string `json:"op"`
-	// Type is an element type's name in Go, or "half" for matmul.
-	Type string `json:"type"`
+	// Type may be half only for matmul.
+	Type dtype.Type `json:"type"`
 	// With Rows 0 the data is a vector of Cols. Matmul is Rows × Cols by Cols × Rows.
 	Rows int `json:"rows"`
 	Cols int `json:"cols"`

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
 )
@@ -54,7 +55,7 @@ func TestQuickChecksSeeFaults(t *testing.T) {
 }
 
 func TestWorkloadOnTheHost(t *testing.T) {
-	timing, err := RunWorkload(t.Context(), nil, WorkloadSpec{Op: "max", Type: "uint8", Rows: 100, Cols: 50})
+	timing, err := RunWorkload(t.Context(), nil, WorkloadSpec{Op: "max", Type: dtype.Uint8, Rows: 100, Cols: 50})
 	must(t, err)
 	if timing.Value != "255" || timing.Bytes != 5001 || timing.Go == 0 || timing.Kernel != 0 {
 		t.Errorf("got %+v", timing)
@@ -63,14 +64,14 @@ func TestWorkloadOnTheHost(t *testing.T) {
 
 func TestBadWorkloadsAreRefused(t *testing.T) {
 	for _, spec := range []WorkloadSpec{
-		{Op: "fold", Type: "float32", Cols: 4},
-		{Op: "heat", Type: "uint8", Cols: 4},
-		{Op: "add", Type: "half", Cols: 4},
-		{Op: "add", Type: "float32"},
-		{Op: "reverse", Type: "float32", Cols: 4},
-		{Op: "heat", Type: "float32", Rows: 4, Cols: 4, Alpha: 0.3},
-		{Op: "histogram", Type: "float32", Cols: 4},
-		{Op: "histogram", Type: "float32", Cols: 4, Bins: 2, Low: 1, HasRange: true},
+		{Op: "fold", Type: dtype.Float32, Cols: 4},
+		{Op: "heat", Type: dtype.Uint8, Cols: 4},
+		{Op: "add", Type: dtype.Half, Cols: 4},
+		{Op: "add", Type: dtype.Float32},
+		{Op: "reverse", Type: dtype.Float32, Cols: 4},
+		{Op: "heat", Type: dtype.Float32, Rows: 4, Cols: 4, Alpha: 0.3},
+		{Op: "histogram", Type: dtype.Float32, Cols: 4},
+		{Op: "histogram", Type: dtype.Float32, Cols: 4, Bins: 2, Low: 1, HasRange: true},
 	} {
 		if _, err := RunWorkload(t.Context(), nil, spec); !errors.Is(err, cl.ErrArgument) {
 			t.Errorf("%#v: got %v", spec, err)

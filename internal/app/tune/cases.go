@@ -6,6 +6,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/app/bench"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 )
 
@@ -58,71 +59,71 @@ func Cases(dev *cl.Device, operation string, largest int) []Case {
 		return m.products()
 	case "transpose":
 		return []Case{
-			m.array("even", even, spec{Op: "transpose", Type: "float32"}),
-			m.array("odd", odd, spec{Op: "transpose", Type: "float32"}),
-			m.array("bytes", odd, spec{Op: "transpose", Type: "uint8"}).guard(),
-			m.array("wide", odd, spec{Op: "transpose", Type: "int64"}).upTo(largest / 2).guard(),
+			m.array("even", even, spec{Op: "transpose", Type: dtype.Float32}),
+			m.array("odd", odd, spec{Op: "transpose", Type: dtype.Float32}),
+			m.array("bytes", odd, spec{Op: "transpose", Type: dtype.Uint8}).guard(),
+			m.array("wide", odd, spec{Op: "transpose", Type: dtype.Int64}).upTo(largest / 2).guard(),
 		}
 	case "sort":
 		return []Case{
-			m.array("keys", vector, spec{Op: "sort", Type: "uint32"}).upTo(4096),
-			m.array("wide", vector, spec{Op: "sort", Type: "int64"}).upTo(min(2048, largest/2)).guard(),
-			m.array("small", vector, spec{Op: "sort", Type: "uint32"}).upTo(512).guard(),
+			m.array("keys", vector, spec{Op: "sort", Type: dtype.Uint32}).upTo(4096),
+			m.array("wide", vector, spec{Op: "sort", Type: dtype.Int64}).upTo(min(2048, largest/2)).guard(),
+			m.array("small", vector, spec{Op: "sort", Type: dtype.Uint32}).upTo(512).guard(),
 		}
 	case "heat":
 		return m.fields()
 	case "reduce":
 		return []Case{
-			m.array("sum", vector, spec{Op: "sum", Type: "float32"}),
-			m.array("dot", vector, spec{Op: "dot", Type: "float32"}),
-			m.array("bytes", vector, spec{Op: "max", Type: "uint8"}).guard(),
-			m.array("small", vector, spec{Op: "sum", Type: "float32"}).upTo(1024).guard(),
+			m.array("sum", vector, spec{Op: "sum", Type: dtype.Float32}),
+			m.array("dot", vector, spec{Op: "dot", Type: dtype.Float32}),
+			m.array("bytes", vector, spec{Op: "max", Type: dtype.Uint8}).guard(),
+			m.array("small", vector, spec{Op: "sum", Type: dtype.Float32}).upTo(1024).guard(),
 		}
 	case "scan", "add":
 		return []Case{
-			m.array("large", vector, spec{Op: operation, Type: "float32"}),
-			m.array("bytes", vector, spec{Op: operation, Type: "uint8"}).guard(),
-			m.array("small", vector, spec{Op: operation, Type: "float32"}).upTo(1024).guard(),
+			m.array("large", vector, spec{Op: operation, Type: dtype.Float32}),
+			m.array("bytes", vector, spec{Op: operation, Type: dtype.Uint8}).guard(),
+			m.array("small", vector, spec{Op: operation, Type: dtype.Float32}).upTo(1024).guard(),
 		}
 	case "histogram":
 		return []Case{
-			m.array("bytes", vector, spec{Op: "histogram", Type: "uint8", Bins: 256, High: 256, HasRange: true}),
-			m.array("floats", vector, spec{Op: "histogram", Type: "float32", Bins: 256, High: 1, HasRange: true}),
-			m.array("fine", vector, spec{Op: "histogram", Type: "float32", Bins: 5000, High: 1, HasRange: true}).guard(),
+			m.array("bytes", vector, spec{Op: "histogram", Type: dtype.Uint8, Bins: 256, High: 256, HasRange: true}),
+			m.array("floats", vector, spec{Op: "histogram", Type: dtype.Float32, Bins: 256, High: 1, HasRange: true}),
+			m.array("fine", vector, spec{Op: "histogram", Type: dtype.Float32, Bins: 5000, High: 1, HasRange: true}).guard(),
 		}
 	case "terrain":
 		return []Case{m.terrain("large"), m.terrain("small").upTo(1024).guard()}
 	case "reverse":
 		return []Case{
-			m.array("short", vector, spec{Op: "reverse", Type: "float32", Chunk: 16}),
-			m.array("long", vector, spec{Op: "reverse", Type: "float32", Chunk: 1000}),
-			m.array("small", vector, spec{Op: "reverse", Type: "float32", Chunk: 16}).upTo(1024).guard(),
+			m.array("short", vector, spec{Op: "reverse", Type: dtype.Float32, Chunk: 16}),
+			m.array("long", vector, spec{Op: "reverse", Type: dtype.Float32, Chunk: 1000}),
+			m.array("small", vector, spec{Op: "reverse", Type: dtype.Float32, Chunk: 16}).upTo(1024).guard(),
 		}
 	}
 	return nil
 }
 
 func (m maker) products() []Case {
-	product := func(name string, shape shape, element string) Case {
+	product := func(name string, shape shape, element dtype.Type) Case {
 		c := m.array(name, shape, bench.WorkloadSpec{Op: "matmul", Type: element}).upTo(4096)
 		c.Cubic, c.Smallest = true, min(c.Smallest, 256)
 		return c
 	}
-	cases := []Case{product("float/32", even, "float32"), product("half", even, "half"), product("float/small", odd, "float32").upTo(512).guard()}
+	cases := []Case{product("float/32", even, dtype.Float32), product("half", even, dtype.Half), product("float/small", odd, dtype.Float32).upTo(512).guard()}
 	if m.dev.Info().Float64 {
-		cases = append(cases, product("float/64", even, "float64").upTo(min(2048, m.largest/2)).guard())
+		cases = append(cases, product("float/64", even, dtype.Float64).upTo(min(2048, m.largest/2)).guard())
 	}
 	return cases
 }
 
 func (m maker) fields() []Case {
-	field := func(name string, shape shape, element string) Case {
+	field := func(name string, shape shape, element dtype.Type) Case {
 		// Every depth that is tried divides 120, so none pays for a short last launch.
 		return m.array(name, shape, bench.WorkloadSpec{Op: "heat", Type: element, Steps: 120, Alpha: 0.2})
 	}
-	cases := []Case{field("large", even, "float32"), field("small", odd, "float32").upTo(512).guard()}
+	cases := []Case{field("large", even, dtype.Float32), field("small", odd, dtype.Float32).upTo(512).guard()}
 	if m.dev.Info().Float64 {
-		cases = append(cases, field("float64", even, "float64").upTo(min(2048, m.largest/2)).guard())
+		cases = append(cases, field("float64", even, dtype.Float64).upTo(min(2048, m.largest/2)).guard())
 	}
 	return cases
 }

@@ -89,6 +89,9 @@ var byKind = func() (types [reflect.UnsafePointer + 1]Type) {
 // String returns the type's name in Go and in NumPy, such as "float32".
 func (t Type) String() string { return table[t].name }
 
+// MarshalText makes JSON give the name.
+func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
 // OpenCL returns the type's name in OpenCL C, such as "float".
 func (t Type) OpenCL() string { return table[t].openCL }
 

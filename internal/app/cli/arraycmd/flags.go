@@ -132,7 +132,7 @@ func (job *call) parseShape(c *cli.Context) (err error) {
 			return work.WrongCall("--%s goes with files, not with --dim or --shape", flag)
 		}
 	}
-	job.Type = cmp.Or(job.Reading.Type, dtype.Float32).String()
+	job.Type = cmp.Or(job.Reading.Type, dtype.Float32)
 	switch {
 	case job.Reading.Type == dtype.Half && job.name != "matmul":
 		return work.WrongCall("only matmul makes random halves")

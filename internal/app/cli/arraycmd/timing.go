@@ -53,7 +53,7 @@ func (cmd command) timeArrays(c *cli.Context, job *call) error {
 	}
 
 	report := timingReport{
-		Device: dev.Name(), Op: job.Op, Type: job.Type, Rows: max(job.Rows, 1), Cols: job.Cols, Value: console.JSONNumber(t.Value),
+		Device: dev.Name(), Op: job.Op, Type: job.Type.String(), Rows: max(job.Rows, 1), Cols: job.Cols, Value: console.JSONNumber(t.Value),
 		Verified: dev.CL != nil || slices.Contains(inexact, job.Op), Warnings: cmd.Warnings,
 	}
 	report.Seconds.Go, report.Seconds.Kernel, report.Seconds.WithTransfers = t.Go.Seconds(), t.Kernel.Seconds(), t.WithTransfers.Seconds()
