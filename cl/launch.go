@@ -7,7 +7,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/clkit-go/clkit/internal/localmem"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -150,8 +149,8 @@ func (l *launch) checkLocalMemory() error {
 		needed += l.info.LocalMemory
 	}
 	if limit := l.dev.info.LocalMemory; needed > limit {
-		return failed(l.op, fmt.Errorf("%w: a work-group needs %s of %w, and the device has %s",
-			ErrArgument, byteCount(needed), localmem.Err, byteCount(limit)))
+		return failed(l.op, fmt.Errorf("%w: a work-group needs %s of local memory, and the device has %s",
+			ErrArgument, byteCount(needed), byteCount(limit)))
 	}
 	return nil
 }

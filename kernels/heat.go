@@ -8,12 +8,9 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
-	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
-	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
-
-var heatSource = border.ForArrays.Macros() + sourceOf("vectors.cl", "border.cl", "heat.cl", "heat_gpu.cl", "heat_cpu.cl")
 
 // Heat lets heat diffuse along a vector. It takes so many steps of
 //
@@ -47,9 +44,6 @@ func Heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], ste
 //
 // and alpha must lie in 0…0.25.
 func Heat2D[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], rows, cols, steps int, alpha T, border Border, options ...Option) (*cl.Event, error) {
-	if q == nil {
-		return nil, fmt.Errorf("heat: %w: the queue is nil", cl.ErrArgument)
-	}
 	err := checkMatrix(q, "src", src, rows, cols)
 	if err == nil {
 		err = checkMatrix(q, "dst", dst, rows, cols)
@@ -71,14 +65,12 @@ func heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], f h
 	if limit := T(arrays.HeatLimit(f.dimensions)); alpha < 0 || alpha > limit || math.IsNaN(float64(alpha)) {
 		return nil, fmt.Errorf("%w: alpha is %v, and in %d-D only 0 to %v is stable", cl.ErrArgument, alpha, f.dimensions, limit)
 	}
-	f.info, f.settings, f.element, f.size = q.Device().Info(), schedule.For(ctx, q.Device()), dtype.Of[T]().OpenCL(), dtype.SizeOf[T]()
-	if err := cmp.Or(checkNeighbours(dst, src, f.border), checkType[T](f.info)); err != nil {
+	var err error
+	f.call, err = newCall(ctx, q, options, Tuned, Naive, Local)
+	if err = cmp.Or(checkNeighbours(dst, src, f.border), checkType[T](f.info), err); err != nil {
 		return nil, err
 	}
-	c, err := mapConfigure(ctx, f.info, options, Tuned, Naive, Local)
-	if err != nil {
-		return nil, err
-	}
+	f.element, f.size = dtype.Of[T]().OpenCL(), dtype.SizeOf[T]()
 	if steps == 0 || src.Len() == 0 {
 		return cl.Copy(q, dst, src)
 	}
@@ -89,15 +81,15 @@ func heat[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], f h
 		}
 		defer scratch.Close()
 	}
-	return heatLaunches(ctx, q, dst, scratch, src, f, steps, alpha, c)
+	return heatLaunches(ctx, q, dst, scratch, src, f, steps, alpha)
 }
 
 // heatBacklog bounds the launches in the queue, at twice this.
 const heatBacklog = 2048
 
 // heatLaunches goes back and forth between dst and scratch until the steps are done.
-func heatLaunches[T Float](ctx context.Context, q *cl.Queue, dst, scratch, src *cl.Buffer[T], f heatField, steps int, alpha T, c config) (*cl.Event, error) {
-	preferred, planFor := f.choose(c.variant)
+func heatLaunches[T Float](ctx context.Context, q *cl.Queue, dst, scratch, src *cl.Buffer[T], f heatField, steps int, alpha T) (*cl.Event, error) {
+	preferred, planFor := f.choose()
 	var event, earlier *cl.Event
 	for launches := 1; steps > 0; launches++ {
 		var (
@@ -105,14 +97,14 @@ func heatLaunches[T Float](ctx context.Context, q *cl.Queue, dst, scratch, src *
 			depth int
 			err   error
 		)
-		event, err = launch(ctx, q, heatSource, c, preferred, func(g group, localMemory int) (p plan) {
+		event, err = launch.Run(ctx, q, preferred, func(g launch.Group, localMemory int) (p launch.Call) {
 			p, depth = planFor(g, localMemory, steps)
 			// The first launch picks its side so that the last one writes dst.
 			to = dst
 			if src == dst || launches == 1 && (steps-1)/depth%2 == 1 {
 				to = scratch
 			}
-			p.args = append([]any{to, src, f.rows, f.cols, alpha, f.border.argument()}, p.args...)
+			p.Args = append([]any{to, src, f.rows, f.cols, alpha, f.border.argument()}, p.Args...)
 			return p
 		})
 		if err != nil {

@@ -10,9 +10,28 @@ import (
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var histogramSource = sourceOf("reduce_common.cl", "histogram.cl")
+var histogramProgram = programOf("reduce_common.cl", "histogram.cl")
+
+var (
+	histogramOp = schedule.Register(schedule.Operation{
+		Name: "histogram", Help: "histograms of arrays", Turn: 9, Weight: 1, Kernels: []string{"kernels/histogram.cl", "kernels/reduce_common.cl"},
+	})
+
+	histogramGroups = histogramOp.Declare(schedule.Setting{Name: "histogram.groups", Help: "the most private histograms for each compute unit",
+		Varies: "GPU 2048 ÷ the group; CPU 4", Max: 1 << 12, GPU: []int{4, 12, 24, 2}, CPU: []int{1, 16}})
+	histogramGroup = histogramOp.Declare(schedule.Setting{Name: "histogram.group", Help: "GPU: work-items in a group",
+		Default: 1024, Min: 1, Max: 1024, GPU: []int{512, 256, 128}})
+	histogramCounters = histogramOp.Declare(schedule.Setting{Name: "histogram.counters", Help: "32-bit counters in a private histogram; on a CPU, at least one a bin",
+		Default: 8192, GPU: []int{4096, 2048}, CPU: []int{16384, 4096}})
+	histogramVectors = histogramOp.Declare(schedule.Setting{Name: "histogram.vectors", Help: "GPU: 16-byte vectors that a work-item loads from each tile",
+		Default: 4, Min: 1, Max: mostVectors, GPU: []int{2, 8}})
+	histogramEdges = histogramOp.Declare(schedule.Setting{Name: "histogram.compute_edges", Help: "GPU: 1 computes the bins' edges in float64, on any device that has it",
+		Varies: "1 on NVIDIA's 7.0, 8.0, 9.0 and 10.0, else 0", Max: 1})
+)
 
 // Histogram counts the elements of src in counts.Len() equal bins, as
 //
@@ -49,7 +68,7 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", cl.ErrArgument, err)
 	}
-	r, err := newReading[T](ctx, q, options, "histogram", 1024)
+	r, err := newSinglePass[T](ctx, q, options, histogramGroup, histogramVectors)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +98,7 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	}
 	defer words.Close()
 
-	h := histogramCall{reading: r, n: src.Len(), slots: len(bins.First)}
+	h := histogramCall{singlePass: r, n: src.Len(), slots: len(bins.First)}
 	if r.size == 1 {
 		h.slots = 256
 	}
@@ -88,17 +107,17 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	if dtype.Of[T]().IsFloat() {
 		scale, scaleType, distance = T(bins.Scale), dtype.Of[T]().OpenCL(), dtype.Of[T]().OpenCL()
 	}
-	h.defines = []cl.BuildOption{
-		cl.WithFileName("reduce_common.cl"), cl.WithDefine("ELEMENT", dtype.Of[T]().OpenCL()), cl.WithDefine("REAL", scaleType), cl.WithDefine("DISTANCE", distance),
-	}
+	h.program = histogramProgram.With(
+		launch.Text("ELEMENT", dtype.Of[T]().OpenCL()), launch.Text("REAL", scaleType), launch.Text("DISTANCE", distance),
+	)
 	if computed && bins.Single {
-		h.defines = append(h.defines, cl.WithDefine("EDGE", "float"))
+		h.program = h.program.With(launch.Text("EDGE", "float"))
 	} else if computed {
-		h.defines = append(h.defines, cl.WithDefine("EDGE", "double"))
+		h.program = h.program.With(launch.Text("EDGE", "double"))
 	}
 	h.args = []any{words, src, h.n, edges, len(bins.First), bins.First[0], bins.Last, scale, float32(bins.Offset), float32(bins.Margin)}
-	if r.inTiles {
-		return launch(ctx, q, histogramSource, r.config, r.group, h.tiles)
+	if !r.forCPU {
+		return launch.Run(ctx, q, r.group, h.tiles)
 	}
 	return h.stretches(ctx)
 }
@@ -106,48 +125,48 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 // computesEdges reports whether the kernel is to work out the edges that it needs,
 // which spares a command that uploads them. By default it does so on the devices
 // that are known to be fast at float64.
-func computesEdges(ctx context.Context, r reading) bool {
-	if !r.inTiles || !r.info.Float64 {
+func computesEdges(ctx context.Context, r singlePass) bool {
+	if r.forCPU || !r.info.Float64 {
 		return false
 	}
 	fast := slices.Contains([]int{70, 80, 90, 100}, r.q.Device().InlinePTX(ctx))
-	return r.settings.Int("histogram.compute_edges", arith.OneIf(fast)) != 0
+	return r.GetOr(histogramEdges, arith.OneIf(fast)) != 0
 }
 
 // histogramCall plans one call. histogram.cl explains the kernels' parameters.
 type histogramCall struct {
-	reading
+	singlePass
 	n, slots int
-	defines  []cl.BuildOption
+	program  launch.Program
 	args     []any // those that both schedules take
 }
 
-func (h histogramCall) tiles(g group, localMemory int) plan {
+func (h histogramCall) tiles(g launch.Group, localMemory int) launch.Call {
 	// A driver may keep a few bytes of local memory for itself, and the spare slot has up to 32 counters.
-	room := max(min(h.settings.Int("histogram.counters", 8192), localMemory/4-16-32), 2)
-	defines, width := h.defines, powerOfTwo(room/h.slots, 1, 32)
+	room := max(min(h.Get(histogramCounters), localMemory/4-16-32), 2)
+	program, width := h.program, arith.PowerOfTwo(room/h.slots, 1, 32)
 	size := (h.slots + 1) * width
 	if h.slots > room {
-		defines, width, size = append(defines, define("CLAIMS", 1)), room/2, room
+		program, width, size = program.With(launch.Int("CLAIMS", 1)), room/2, room
 	}
 	// Clearing and adding up a tally should not take longer than filling it, and
 	// groups that all fit on the device at once leave the fewest to add up.
-	groups := min(arith.CeilDiv(h.n, max(h.tile(g), 2*size)), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", max(2048/g.size(), 2)), 1<<12))
+	groups := min(arith.CeilDiv(h.n, max(h.tile(g), 2*size)), h.info.ComputeUnits*h.GetOr(histogramGroups, max(2048/g.Size(), 2)))
 	groups = max(groups, arith.CeilDiv(h.n, histogramShare))
-	return h.plan("histogram", g, groups, defines, append(h.args, cl.Local[uint32](size), width)...)
+	return h.plan(program, "histogram", g, groups, append(h.args, cl.Local[uint32](size), width)...)
 }
 
 func (h histogramCall) stretches(ctx context.Context) (*cl.Event, error) {
-	width := powerOfTwo(h.settings.Int("histogram.counters", 8192)/h.slots, 1, 4)
+	width := arith.PowerOfTwo(h.Get(histogramCounters)/h.slots, 1, 4)
 	size := h.slots * width
-	items := min(h.n/max(1<<14, 2*size), h.info.ComputeUnits*min(h.settings.Int("histogram.groups", 4), 1<<12))
+	items := min(h.n/max(1<<14, 2*size), h.info.ComputeUnits*h.GetOr(histogramGroups, 4))
 	items = max(items, arith.CeilDiv(h.n, histogramShare))
 	tallies, err := cl.Get[uint32](ctx, h.q.Device().Pool(), h.q, items*size)
 	if err != nil {
 		return nil, err
 	}
 	defer tallies.Close()
-	return launch(ctx, h.q, histogramSource, h.config, h.group, func(g group, _ int) plan {
-		return h.plan("histogram", g, items, h.defines, append(h.args, tallies, width, arith.CeilDiv(h.n, items))...)
+	return launch.Run(ctx, h.q, h.group, func(g launch.Group, _ int) launch.Call {
+		return h.plan(h.program, "histogram", g, items, append(h.args, tallies, width, arith.CeilDiv(h.n, items))...)
 	})
 }

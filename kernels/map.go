@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,10 +12,24 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var mapSource = sourceOf("vectors.cl", "map.cl")
+var mapProgram = programOf("vectors.cl", "map.cl")
+
+var (
+	mapOp = schedule.Register(schedule.Operation{
+		Name: "add", Help: "add, and every other element-wise map", Turn: 11, Weight: 1, Kernels: []string{"kernels/map.cl", "kernels/vectors.cl"},
+	})
+
+	mapGroup = mapOp.Declare(schedule.Setting{Name: "map.group", Help: "GPU: work-items in a group",
+		Default: 256, Min: 1, GPU: []int{128, 512, 64}})
+	mapStream = mapOp.Declare(schedule.Setting{Name: "map.stream_bytes", Help: "CPU: the size of a result from which writes bypass the cache, except in place",
+		Default: 16 << 20, CPU: []int{1 << 22, 1 << 26, 1 << 30}})
+	mapBlock = mapOp.Declare(schedule.Setting{Name: "map.block_bytes", Help: "CPU: a work-item's share of the result",
+		Default: 1 << 18, Min: 128, Max: 1 << 30, PowerOfTwo: true, CPU: []int{1 << 16, 1 << 20}})
+)
 
 const (
 	mapSourceNames  = "abcdefgh" // the next letter is the index
@@ -114,50 +129,29 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	if err := checkApart(dst, true, src...); err != nil {
 		return nil, err
 	}
-	info := q.Device().Info()
-	if err := checkType[T](info); err != nil {
-		return nil, err
-	}
-	c, err := mapConfigure(ctx, info, options, Tuned)
-	if err != nil {
+	c, err := newCall(ctx, q, options, Tuned)
+	if err = cmp.Or(checkType[T](c.info), err); err != nil {
 		return nil, err
 	}
 
 	// An empty array still gets its program, so that a wrong expression always fails.
-	source := mapSource + "EVALUATE { return (\n" + sourcePart("expression", expression) + "); }"
-	defines := []cl.BuildOption{
-		cl.WithFileName("expression"), cl.WithDefine("ELEMENT", dtype.Of[T]().OpenCL()),
-		cl.WithDefine("EACH_SOURCE(X)", sourceList), cl.WithDefine("EACH_CONSTANT(X)", constantList),
+	program := launch.Program{
+		File: "expression", Source: mapProgram.Source + "EVALUATE { return (\n" + sourcePart("expression", expression) + "); }",
+		Defines: []launch.Define{
+			launch.Text("ELEMENT", dtype.Of[T]().OpenCL()), launch.Text("EACH_SOURCE(X)", sourceList), launch.Text("EACH_CONSTANT(X)", constantList),
+		},
 	}
-	settings, size := schedule.For(ctx, q.Device()), dtype.SizeOf[T]()
-	if settings.Kind(info.Kind == cl.CPU) == schedule.GPU {
-		return launch(ctx, q, source, c, group{max(settings.Int("map.group", 256), 1), 1}, func(g group, _ int) plan {
-			return plan{"map_packets", append(defines, define("PACKETS", 1)), arith.CeilDiv(n, 16/size*g.size()), args}
+	size := dtype.SizeOf[T]()
+	if !c.forCPU {
+		return c.run(ctx, c.Get(mapGroup), 1, func(g launch.Group, _ int) launch.Call {
+			return program.With(launch.Int("PACKETS", 1)).Call("map_packets", arith.CeilDiv(n, 16/size*g.Size()), args...)
 		})
 	}
-	block := powerOfTwo(settings.Int("map.block_bytes", 1<<18), 128, 1<<30) / size
+	block := c.Get(mapBlock) / size
 	// In place, the lines of dst are in the cache already.
-	stream := mapStreams(settings, "map.stream_bytes", n*size) && !slices.ContainsFunc(src, func(b *cl.Buffer[T]) bool { return dst.Same(b) })
-	defines = append(defines, define("BLOCKS", 1), defineFlag("STREAM", stream))
-	return launch(ctx, q, source, c, group{1, 1}, func(g group, _ int) plan {
-		return plan{"map_blocks", defines, arith.CeilDiv(n, block*g.size()), append(args, block)}
+	stream := n*size >= c.Get(mapStream) && !slices.ContainsFunc(src, func(b *cl.Buffer[T]) bool { return dst.Same(b) })
+	return c.run(ctx, 1, 1, func(g launch.Group, _ int) launch.Call {
+		return program.With(launch.Int("BLOCKS", 1), launch.Bool("STREAM", stream)).
+			Call("map_blocks", arith.CeilDiv(n, block*g.Size()), append(args, block)...)
 	})
-}
-
-// mapStreams reports whether a CPU should write so many bytes past its cache.
-func mapStreams(settings schedule.Settings, name string, bytes int) bool {
-	return bytes >= settings.Int(name, 16<<20)
-}
-
-// mapConfigure is configure for an operation with the given variants. It also
-// reports a context that has ended.
-func mapConfigure(ctx context.Context, info cl.Info, options []Option, variants ...Variant) (config, error) {
-	c, err := configure(info, options)
-	if err != nil {
-		return c, err
-	}
-	if !slices.Contains(variants, c.variant) {
-		return c, fmt.Errorf("%w: there is no %v variant, only %s", cl.ErrArgument, c.variant, strings.Trim(fmt.Sprint(variants), "[]"))
-	}
-	return c, ctx.Err()
 }

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,10 +9,48 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var matmulSource = sourceOf("matmul.cl")
+var matmulProgram = programOf("matmul.cl")
+
+var (
+	matmulOp = schedule.Register(schedule.Operation{
+		Name: "matmul", Help: "matrix products", Turn: 3, Weight: 3, Kernels: []string{"kernels/matmul*.cl"},
+	})
+
+	matmulItemRows = matmulOp.Declare(schedule.Setting{Name: "matmul.item_rows", Help: "GPU: rows of the result that a work-item owns",
+		Varies: "8, or 16 with PTX; half for float64, and for few tiles", Min: 1, Max: 16, PowerOfTwo: true, GPU: []int{8, 4, 16}, Only: "float"})
+	matmulItemCols = matmulOp.Declare(schedule.Setting{Name: "matmul.item_cols", Help: "GPU: columns of the result that a work-item owns",
+		Varies: "8; half for few tiles", Min: 1, Max: 16, PowerOfTwo: true, GPU: []int{4, 16}, Only: "float"})
+	matmulGroupY = matmulOp.Declare(schedule.Setting{Name: "matmul.group_y", Help: "GPU: rows of work-items in a group",
+		Varies: "16, or 8 with PTX", Min: 1, GPU: []int{8, 16, 4}, Only: "float"})
+	matmulGroupX = matmulOp.Declare(schedule.Setting{Name: "matmul.group_x", Help: "GPU: columns of work-items in a group",
+		Default: 16, Min: 1, GPU: []int{8, 32}, Only: "float"})
+	matmulStep = matmulOp.Declare(schedule.Setting{Name: "matmul.step", Help: "GPU: terms in one stage of the pipeline",
+		Default: 8, Min: 1, Max: 16, PowerOfTwo: true, GPU: []int{16, 4}, Only: "float"})
+	matmulStages = matmulOp.Declare(schedule.Setting{Name: "matmul.stages", Help: "GPU: stages in the pipeline; always 2 without PTX",
+		Varies: "4; 5 for tensor cores", Min: 2, Max: 8, GPU: []int{3, 4, 2, 5}})
+	matmulWarps = matmulOp.Declare(schedule.Setting{Name: "matmul.warps", Help: "tensor cores: warps in a group",
+		Varies: "8; 4 for few tiles", Min: 1, Max: 8, PowerOfTwo: true, GPU: []int{4, 8, 2}, Only: "half"})
+	matmulBand = matmulOp.Declare(schedule.Setting{Name: "matmul.band", Help: "GPU: rows of tiles that are walked column by column, to share the cache",
+		Default: 16, Min: 1, Max: 1 << 16, GPU: []int{8, 32, 4}})
+	matmulOrdered = matmulOp.Declare(schedule.Setting{Name: "matmul.ordered", Help: "tensor cores: 0 lets NVIDIA's assembler reorder the main loop",
+		Default: 1, Max: 1})
+	matmulPTX = matmulOp.Declare(schedule.Setting{Name: "matmul.ptx", Help: "GPU: 0 turns inline PTX off",
+		Default: 1, Max: 1})
+	matmulBlockRows = matmulOp.Declare(schedule.Setting{Name: "matmul.block_rows", Help: "CPU: the most rows that a work-item owns",
+		Varies: "192; 96 for float64", Max: 1 << 20, CPU: []int{96, 384, 48}})
+	matmulBlockCols = matmulOp.Declare(schedule.Setting{Name: "matmul.block_cols", Help: "CPU: the most columns that a work-item owns",
+		Default: 512, Max: 1 << 20, CPU: []int{256, 1024, 128}})
+	matmulThin = matmulOp.Declare(schedule.Setting{Name: "matmul.thin", Help: "the side up to which a product is split along its sums; 0 for never",
+		Default: 8, Max: 1 << 12})
+	matmulRun = matmulOp.Declare(schedule.Setting{Name: "matmul.run", Help: "terms that are added one after another, and the depth of a CPU's panels",
+		Default: 256, Min: 32, Max: 1 << 16, PowerOfTwo: true})
+	matmulSlab = matmulOp.Declare(schedule.Setting{Name: "matmul.slab", Help: "the most terms that one launch adds up",
+		Default: 8192, Min: 32, Max: 1 << 16, PowerOfTwo: true})
+)
 
 // Matmul computes
 //
@@ -43,30 +82,20 @@ func MatmulHalf[H ~uint16](ctx context.Context, q *cl.Queue, dst *cl.Buffer[floa
 
 // product plans and runs one call. The .cl files explain each kernel and its parameters.
 type product[T Float] struct {
-	q        *cl.Queue
-	info     cl.Info
-	dst      *cl.Buffer[T]
-	a, b     cl.Memory
-	halves   bool
-	m, k, n  int
-	run      int // how many terms are added one after another
-	config   config
-	settings schedule.Settings
+	call
+	dst     *cl.Buffer[T]
+	a, b    cl.Memory
+	halves  bool
+	m, k, n int
 }
 
 func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], a, b *cl.Buffer[Input], m, k, n int, options []Option) (*cl.Event, error) {
-	if q == nil {
-		return nil, fmt.Errorf("%w: the queue is nil", cl.ErrArgument)
+	if err := cmp.Or(checkMatrix(q, "a", a, m, k), checkMatrix(q, "b", b, k, n), checkMatrix(q, "dst", dst, m, n)); err != nil {
+		return nil, err
 	}
-	info := q.Device().Info()
-	c, err := configure(info, options)
-	for _, err := range []error{
-		checkMatrix(q, "a", a, m, k), checkMatrix(q, "b", b, k, n), checkMatrix(q, "dst", dst, m, n),
-		err, checkType[T](info), ctx.Err(),
-	} {
-		if err != nil {
-			return nil, err
-		}
+	c, err := newCall(ctx, q, options, Tuned, Naive, Local)
+	if err = cmp.Or(err, checkType[T](c.info)); err != nil {
+		return nil, err
 	}
 	if dst.Overlaps(a) || dst.Overlaps(b) {
 		return nil, fmt.Errorf("%w: dst overlaps a factor", cl.ErrArgument)
@@ -75,37 +104,30 @@ func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl
 		return dst.Fill(q, 0)
 	}
 
-	settings := schedule.For(ctx, q.Device())
-	p := &product[T]{
-		q: q, info: info, dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2, m: m, k: k, n: n,
-		run: powerOfTwo(settings.Int("matmul.run", 256), 32, 1<<16), config: c, settings: settings,
-	}
+	p := &product[T]{call: c, dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2, m: m, k: k, n: n}
 	if c.variant == Tuned {
 		return withScratch(ctx, q, p.tuned)
 	}
 	return withScratch(ctx, q, p.plain)
 }
 
-// defines returns what every program needs, followed by more.
-func (p *product[T]) defines(more ...cl.BuildOption) []cl.BuildOption {
-	input := []cl.BuildOption{cl.WithDefine("INPUT", dtype.Of[T]().OpenCL())}
+// with gives a program the macros that all need, and more.
+func (p *product[T]) with(program launch.Program, more ...launch.Define) launch.Program {
+	element := dtype.Of[T]().OpenCL()
+	input := []launch.Define{launch.Text("INPUT", element)}
 	if p.halves {
-		input = []cl.BuildOption{cl.WithDefine("INPUT", "ushort"), define("HALVES", 1)}
+		input = []launch.Define{launch.Text("INPUT", "ushort"), launch.Int("HALVES", 1)}
 	}
-	common := []cl.BuildOption{cl.WithFileName("matmul.cl"), cl.WithDefine("REAL", dtype.Of[T]().OpenCL()), define("RUN", p.run)}
-	return slices.Concat(common, input, more)
+	return program.With(slices.Concat([]launch.Define{launch.Text("REAL", element), launch.Int("RUN", p.Get(matmulRun))}, input, more)...)
 }
 
-// matmulProgram is a source and its parameters.
-type matmulProgram struct {
-	source  string
-	defines []cl.BuildOption
-}
+// anyGroup suits a kernel that has no use for work-groups.
+var anyGroup = launch.UpTo(256, 1)
 
-// each launches a kernel that has no use for work-groups, on at least so many work-items.
-func (p *product[T]) each(ctx context.Context, program matmulProgram, c config, kernel string, items int, args ...any) (*cl.Event, error) {
-	return launch(ctx, p.q, program.source, c, group{256, 1}, func(g group, _ int) plan {
-		return plan{kernel: kernel, defines: program.defines, groups: arith.CeilDiv(items, g.size()), args: args}
+// each launches a kernel on at least so many work-items.
+func (p *product[T]) each(ctx context.Context, program launch.Program, g launch.Group, kernel string, items int, args ...any) (*cl.Event, error) {
+	return launch.Run(ctx, p.q, g, func(g launch.Group, _ int) launch.Call {
+		return program.Call(kernel, arith.CeilDiv(items, g.Size()), args...)
 	})
 }
 
@@ -114,9 +136,7 @@ func (p *product[T]) scratch(ctx context.Context, n int) (*cl.Buffer[T], error) 
 }
 
 // slabDepth is the most terms that one launch adds up.
-func (p *product[T]) slabDepth() int {
-	return min(p.k, powerOfTwo(p.settings.Int("matmul.slab", 8192), 32, 1<<16))
-}
+func (p *product[T]) slabDepth() int { return min(p.k, p.Get(matmulSlab)) }
 
 // inSlabs has multiply set dst to the sums of depth terms at a time, and adds up the results.
 func (p *product[T]) inSlabs(ctx context.Context, depth int, multiply func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error)) (*cl.Event, error) {
@@ -135,10 +155,10 @@ func (p *product[T]) inSlabs(ctx context.Context, depth int, multiply func(dst *
 	}
 	defer lost.Close()
 	_, err = lost.Fill(p.q, 0)
-	program := matmulProgram{matmulSource, p.defines()}
+	program := p.with(matmulProgram)
 	for first := depth; first < p.k && err == nil; first += depth {
 		if _, err = multiply(slab, first, min(depth, p.k-first)); err == nil {
-			event, err = p.each(ctx, program, config{}, "matmul_gather", slab.Len(), p.dst, lost, slab, slab.Len())
+			event, err = p.each(ctx, program, anyGroup, "matmul_gather", slab.Len(), p.dst, lost, slab, slab.Len())
 		}
 	}
 	return event, err
@@ -147,27 +167,24 @@ func (p *product[T]) inSlabs(ctx context.Context, depth int, multiply func(dst *
 // plain runs the variants Naive and Local.
 func (p *product[T]) plain(ctx context.Context) (*cl.Event, error) {
 	return p.inSlabs(ctx, p.slabDepth(), func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
-		return launch(ctx, p.q, matmulSource, p.config, group{16, 16}, func(g group, localMemory int) plan {
-			kernel, defines := "matmul_naive", p.defines(define("NAIVE", 1))
-			if p.config.variant == Local {
-				step := powerOfTwo(localMemory/((g.x+g.y)*dtype.SizeOf[T]()), 1, 16)
+		return p.run(ctx, 16, 16, func(g launch.Group, localMemory int) launch.Call {
+			kernel, program := "matmul_naive", p.with(matmulProgram, launch.Int("NAIVE", 1))
+			if p.variant == Local {
+				step := arith.PowerOfTwo(localMemory/((g.X+g.Y)*dtype.SizeOf[T]()), 1, 16)
 				kernel = "matmul_local"
-				defines = p.defines(define("LOCAL", 1), define("GROUP_X", g.x), define("GROUP_Y", g.y), define("STEP", step))
+				program = p.with(matmulProgram, launch.Int("LOCAL", 1), launch.Int("GROUP_X", g.X), launch.Int("GROUP_Y", g.Y), launch.Int("STEP", step))
 			}
-			return plan{
-				kernel: kernel, defines: defines, groups: arith.CeilDiv(p.m, g.y) * arith.CeilDiv(p.n, g.x),
-				args: []any{dst, p.a, p.b, p.m, p.k, p.n, first, depth},
-			}
+			return program.Call(kernel, arith.CeilDiv(p.m, g.Y)*arith.CeilDiv(p.n, g.X), dst, p.a, p.b, p.m, p.k, p.n, first, depth)
 		})
 	})
 }
 
 // sliced runs a thin product. Each launch leaves the sums in fewer slices, and the last in one.
 func (p *product[T]) sliced(ctx context.Context) (event *cl.Event, err error) {
-	program := matmulProgram{matmulSource, p.defines(define("SLICES", 1))}
+	program := p.with(matmulProgram, launch.Int("SLICES", 1))
 	kernel, sources := "matmul_slices", []any{p.a, p.b}
 	for terms := p.k; ; {
-		parts, count := p.dst, arith.CeilDiv(terms, p.run/2) // half runs, as there are several levels
+		parts, count := p.dst, arith.CeilDiv(terms, p.Get(matmulRun)/2) // half runs, as there are several levels
 		if count > 1 {
 			if parts, err = p.scratch(ctx, p.m*count*p.n); err != nil {
 				return nil, err
@@ -175,7 +192,7 @@ func (p *product[T]) sliced(ctx context.Context) (event *cl.Event, err error) {
 			defer parts.Close()
 		}
 		args := slices.Concat([]any{parts}, sources, []any{p.m, terms, p.n, count})
-		if event, err = p.each(ctx, program, p.config, kernel, parts.Len(), args...); err != nil || count == 1 {
+		if event, err = p.each(ctx, program, p.groupOr(anyGroup.X, 1), kernel, parts.Len(), args...); err != nil || count == 1 {
 			return event, err
 		}
 		kernel, sources, terms = "matmul_fold", []any{parts}, count

@@ -7,7 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/dtype"
-	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 //go:embed testdata/matmul_emulation.cl
@@ -15,23 +15,29 @@ var matmulEmulation string
 
 // EmulateMatmul runs the kernel that NVIDIA's devices would, with its PTX emulated.
 func EmulateMatmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], a, b *cl.Buffer[Input], m, k, n int) error {
-	p := &product[T]{
-		q: q, info: q.Device().Info(), dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2,
-		m: m, k: k, n: n, run: 256, settings: schedule.From(ctx),
+	c, err := newCall(ctx, q, nil, Tuned)
+	if err != nil {
+		return err
 	}
+	p := &product[T]{call: c, dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2, m: m, k: k, n: n}
 	localMemory := min(int(p.info.LocalMemory)-8<<10, 48<<10) // the emulation needs some too
-	t := p.floatTiling(group{16, 8}, localMemory, true)
+	t := p.floatTiling(launch.Exactly(16, 8), localMemory, true)
 	if p.halves {
 		t = p.tensorTiling(p.tensorGroup(), localMemory)
 	}
-	t.source = matmulSource + sourcePart("matmul_emulation.cl", matmulEmulation) + strings.TrimPrefix(t.source, matmulSource)
-	_, err := p.tiled(ctx, t)
+	t.program.Source = matmulProgram.Source + sourcePart("matmul_emulation.cl", matmulEmulation) + strings.TrimPrefix(t.program.Source, matmulProgram.Source)
+	_, err = p.tiled(ctx, t)
 	return err
 }
 
 // MatmulWithin is Matmul on a device with smaller limits than it really has.
 func MatmulWithin(ctx context.Context, q *cl.Queue, info cl.Info, dst, a, b *cl.Buffer[float32], m, k, n int) error {
-	p := &product[float32]{q: q, info: info, dst: dst, a: a, b: b, m: m, k: k, n: n, run: 256, settings: schedule.From(ctx)}
-	_, err := p.tuned(ctx)
+	c, err := newCall(ctx, q, nil, Tuned)
+	if err != nil {
+		return err
+	}
+	c.info = info
+	p := &product[float32]{call: c, dst: dst, a: a, b: b, m: m, k: k, n: n}
+	_, err = p.tuned(ctx)
 	return err
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 // Variant picks one of an operation's kernels. All give the same result, but for
@@ -42,37 +42,21 @@ func ParseVariant(name string) (Variant, error) {
 
 // An Option changes how an operation runs, never what it computes. The zero
 // Option changes nothing.
-type Option struct{ apply func(*config) }
+type Option struct{ apply func(config) config }
 
 // WithVariant picks the kernel.
-func WithVariant(v Variant) Option { return Option{func(c *config) { c.variant = v }} }
+func WithVariant(v Variant) Option {
+	return Option{func(c config) config { return config{v, c.group} }}
+}
 
 // WithGroup sets the work-group size to x × y work-items. It need not divide
 // the array's size. A size past the device's or the kernel's limit is an error,
 // whereas the default size shrinks to fit.
-func WithGroup(x, y int) Option { return Option{func(c *config) { c.group = &group{x, y} }} }
+func WithGroup(x, y int) Option {
+	return Option{func(c config) config { return config{c.variant, launch.Exactly(x, y)} }}
+}
 
 type config struct {
 	variant Variant
-	group   *group // nil leaves the choice to the operation
-}
-
-// configure applies the options and checks them against the device.
-func configure(info cl.Info, options []Option) (config, error) {
-	var c config
-	for _, option := range options {
-		if option.apply != nil {
-			option.apply(&c)
-		}
-	}
-	switch g := c.group; {
-	case !c.variant.valid():
-		return c, fmt.Errorf("%w: unknown %v", cl.ErrArgument, c.variant)
-	case g != nil && (g.x < 1 || g.y < 1):
-		return c, fmt.Errorf("%w: a work-group of %v: each side must be at least 1", cl.ErrArgument, g)
-	case g != nil && !g.fits(info, info.MaxGroupSize):
-		return c, fmt.Errorf("%w: a work-group of %v is past the limit of %s: %d work-items, and %d × %d along the sides",
-			cl.ErrArgument, g, info.Name, info.MaxGroupSize, info.MaxGroupShape[0], info.MaxGroupShape[1])
-	}
-	return c, nil
+	group   launch.Group // exact if it is the caller's
 }

@@ -8,9 +8,26 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var reduceSource = sourceOf("reduce_common.cl", "reduce.cl")
+var reduceProgram = programOf("reduce_common.cl", "reduce.cl")
+
+var (
+	reduceOps = schedule.Register(schedule.Operation{
+		Name: "reduce", Help: "sum, dot, min and max", Turn: 7, Weight: 1, Kernels: []string{"kernels/reduce*.cl"},
+	})
+
+	reduceGroups = reduceOps.Declare(schedule.Setting{Name: "reduce.groups", Help: "GPU: the most work-groups for each compute unit",
+		Default: 48, Max: 1 << 12, GPU: []int{16, 96, 8}})
+	reduceGroup = reduceOps.Declare(schedule.Setting{Name: "reduce.group", Help: "GPU: work-items in a group",
+		Default: 256, Min: 1, Max: 1024, GPU: []int{128, 512, 64}})
+	reduceVectors = reduceOps.Declare(schedule.Setting{Name: "reduce.vectors", Help: "GPU: 16-byte vectors that a work-item loads from each tile",
+		Default: 4, Min: 1, Max: mostVectors, GPU: []int{2, 8, 1}})
+	reduceStretch = reduceOps.Declare(schedule.Setting{Name: "reduce.stretch", Help: "CPU: elements for a work-item",
+		Default: 1 << 16, Min: 256, Max: 1 << 30, PowerOfTwo: true, CPU: []int{1 << 18, 1 << 14}})
+)
 
 // Sum computes
 //
@@ -66,7 +83,7 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 	if err := checkReduction(q, op, dst, a, b); err != nil {
 		return nil, err
 	}
-	r, err := newReading[T](ctx, q, options, "reduce", 256)
+	r, err := newSinglePass[T](ctx, q, options, reduceGroup, reduceVectors)
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +94,11 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 
 	var shares int
 	args := []any{a, b, n}
-	if r.inTiles {
-		shares = min(arith.CeilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*min(r.settings.Int("reduce.groups", 48), 1<<12), 1))
-	} else {
-		stretch := powerOfTwo(r.settings.Int("reduce.stretch", 1<<16), 256, 1<<30)
+	if r.forCPU {
+		stretch := r.Get(reduceStretch)
 		shares, args = arith.CeilDiv(n, stretch), append(args, stretch)
+	} else {
+		shares = min(arith.CeilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*r.Get(reduceGroups), 1))
 	}
 	partials, err := cl.Get[S](ctx, q.Device().Pool(), q, 2*shares) // each a value and what it has lost
 	if err != nil {
@@ -89,15 +106,15 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 	}
 	defer partials.Close()
 
-	defines := reduceDefines[T](op)
-	_, err = launch(ctx, q, reduceSource, r.config, r.group, func(g group, _ int) plan {
-		return r.plan("reduce_shares", g, shares, defines, append([]any{partials}, args...)...)
+	program := reduceProgram.With(reduceDefines[T](op)...)
+	_, err = launch.Run(ctx, q, r.group, func(g launch.Group, _ int) launch.Call {
+		return r.plan(program, "reduce_shares", g, shares, append([]any{partials}, args...)...)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return launch(ctx, q, reduceSource, r.config, r.group, func(g group, _ int) plan {
-		return r.plan("reduce_partials", g, 1, defines, dst, partials, shares)
+	return launch.Run(ctx, q, r.group, func(g launch.Group, _ int) launch.Call {
+		return r.plan(program, "reduce_partials", g, 1, dst, partials, shares)
 	})
 }
 
@@ -136,7 +153,7 @@ var reduceLimits = map[string][2]string{
 }
 
 // reduceDefines returns the parameters of reduce.cl.
-func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
+func reduceDefines[T Number](op reduceOp) []launch.Define {
 	element := dtype.Of[T]().OpenCL()
 	term, result, neutral := element, element, "0"
 	switch {
@@ -149,12 +166,12 @@ func reduceDefines[T Number](op reduceOp) []cl.BuildOption {
 	case !dtype.Of[T]().IsFloat():
 		term, result = "ulong", "ulong" // only unsigned overflow is defined
 	}
-	defines := []cl.BuildOption{
-		cl.WithFileName("reduce_common.cl"), define(strings.ToUpper(string(op)), 1),
-		cl.WithDefine("ELEMENT", element), cl.WithDefine("TERM", term), cl.WithDefine("RESULT", result), cl.WithDefine("NEUTRAL", neutral),
+	defines := []launch.Define{
+		launch.Int(strings.ToUpper(string(op)), 1),
+		launch.Text("ELEMENT", element), launch.Text("TERM", term), launch.Text("RESULT", result), launch.Text("NEUTRAL", neutral),
 	}
 	if dtype.Of[T]().IsFloat() {
-		defines = append(defines, cl.WithDefine("BITS", bitsType[dtype.SizeOf[T]()]))
+		defines = append(defines, launch.Text("BITS", bitsType[dtype.SizeOf[T]()]))
 	}
 	return defines
 }

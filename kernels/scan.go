@@ -8,11 +8,30 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 var (
-	scanSource      = sourceOf("reduce_common.cl", "scan.cl")
-	scanSweepSource = sourceOf("reduce_common.cl", "scan.cl", "scan_sweep.cl")
+	scanProgram      = programOf("reduce_common.cl", "scan.cl")
+	scanSweepProgram = programOf("reduce_common.cl", "scan.cl", "scan_sweep.cl")
+)
+
+var (
+	scanOp = schedule.Register(schedule.Operation{
+		Name: "scan", Help: "prefix sums", Turn: 8, Weight: 1, Kernels: []string{"kernels/scan*.cl", "kernels/reduce_common.cl"},
+	})
+
+	scanGroup = scanOp.Declare(schedule.Setting{Name: "scan.group", Help: "GPU: work-items in a group",
+		Default: 256, Min: 1, Max: 1024, GPU: []int{128, 512, 64}})
+	scanVectors = scanOp.Declare(schedule.Setting{Name: "scan.vectors", Help: "GPU: 16-byte vectors that a work-item loads from a tile",
+		Varies: "4; in one sweep 8, except for bytes", Min: 1, Max: mostVectors, GPU: []int{8, 4, 2, 1}})
+	scanInOneSweep = scanOp.Declare(schedule.Setting{Name: "scan.sweep", Help: "GPU: 1 scans in one sweep, by decoupled look-back, on any device with 64-bit atomics",
+		Varies: "1 with PTX, else 0", Max: 1, GPU: []int{0}})
+	scanPatience = scanOp.Declare(schedule.Setting{Name: "scan.patience", Help: "GPU: how often a group looks for an earlier one's total before it gives up",
+		Default: 1 << 14, Max: 1 << 20})
+	scanBlocks = scanOp.Declare(schedule.Setting{Name: "scan.blocks", Help: "CPU: blocks of 256 elements for a work-item; more would lose the promised accuracy",
+		Default: 16, Min: 1, Max: 16, CPU: []int{8, 4}})
 )
 
 // Scan computes
@@ -41,7 +60,7 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 	if err := checkApart(dst, true, src); err != nil {
 		return nil, err
 	}
-	r, err := newReading[T](ctx, q, options, "scan", 256)
+	r, err := newSinglePass[T](ctx, q, options, scanGroup, scanVectors)
 	if err != nil {
 		return nil, err
 	}
@@ -51,48 +70,51 @@ func scanChecked[T Number](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer
 	scan, spare := scanLevel[T], 0
 	if scanSweeps(ctx, r) {
 		// A group holds its tile while it waits, so larger tiles keep more of the array on its way.
-		r.vectors = min(max(r.settings.Int("scan.vectors", min(4*r.size, 8)), 1), 8)
+		r.vectors = r.GetOr(scanVectors, 4*r.size)
 		scan, spare = scanSweep[T], 256
 	}
-	// A group keeps vectors + 2 elements for each work-item in local memory.
-	for r.vectors > 1 && int64(((r.vectors+2)*r.group.size()+spare)*r.size) >= r.info.LocalMemory {
-		r.vectors /= 2
-	}
-	// All launches must agree on the tile, so if the device refuses the work-group
-	// of any, all start again. Nothing has been written to dst by then.
-	for {
-		event, err := scan(ctx, r, dst, src)
-		if !errors.Is(err, cl.ErrArgument) || r.config.group != nil || r.group.size() == 1 {
-			return event, err
+	// All launches must agree on the tile, so if the device refuses any, all start
+	// again. Nothing has been written to dst by then.
+	return launch.Fit(r.limits(), func(l launch.Limits) (*cl.Event, error) {
+		r := r
+		r.group = r.group.Within(l)
+		// A group keeps vectors + 2 elements for each work-item in local memory.
+		tooLarge := func(spare int) bool { return ((r.vectors+2)*r.group.Size()+spare)*r.size >= l.LocalMemory }
+		for r.vectors > 1 && tooLarge(spare) {
+			r.vectors /= 2
 		}
-		r.group.x /= 2
-	}
+		for !r.group.IsExact() && r.group.X > 1 && tooLarge(0) {
+			r.group.X /= 2
+		}
+		return scan(ctx, r, dst, src)
+	})
 }
 
-func scanDefines[T Number]() []cl.BuildOption {
+func scanElement[T Number]() launch.Define {
 	element := bitsType[dtype.SizeOf[T]()] // only unsigned overflow is defined
 	if dtype.Of[T]().IsFloat() {
 		element = dtype.Of[T]().OpenCL()
 	}
-	return []cl.BuildOption{cl.WithFileName("reduce_common.cl"), cl.WithDefine("ELEMENT", element)}
+	return launch.Text("ELEMENT", element)
 }
 
 // scanSweeps reports whether to scan in one sweep. That is right on any device with
 // 64-bit atomics, but fast only where groups start in order and keep running.
-func scanSweeps(ctx context.Context, r reading) bool {
-	if !r.inTiles || r.settings.Int("scan.sweep", 1) == 0 {
+func scanSweeps(ctx context.Context, r singlePass) bool {
+	if r.forCPU {
 		return false
 	}
-	return scanHasPTX(ctx, r) || r.settings.Int("scan.sweep", 0) != 0 && r.info.HasExtension("cl_khr_int64_base_atomics")
+	hasPTX := scanHasPTX(ctx, r)
+	return r.GetOr(scanInOneSweep, arith.OneIf(hasPTX)) != 0 && (hasPTX || r.info.HasExtension("cl_khr_int64_base_atomics"))
 }
 
-func scanHasPTX(ctx context.Context, r reading) bool { return r.q.Device().InlinePTX(ctx) >= 70 }
+func scanHasPTX(ctx context.Context, r singlePass) bool { return r.q.Device().InlinePTX(ctx) >= 70 }
 
 // scanSweep queues the kernels of scan_sweep.cl.
-func scanSweep[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T]) (*cl.Event, error) {
+func scanSweep[T Number](ctx context.Context, r singlePass, dst, src *cl.Buffer[T]) (*cl.Event, error) {
 	tiles := arith.CeilDiv(src.Len(), r.tile(r.group))
 	// The kernel for leftovers may need more registers than a larger group could have.
-	if tiles == 1 || r.group.size() > 256 {
+	if tiles == 1 || r.group.Size() > 256 {
 		return scanLevel(ctx, r, dst, src)
 	}
 	board, err := cl.Get[uint64](ctx, r.q.Device().Pool(), r.q, 1+tiles+tiles*arith.CeilDiv(r.size, 4))
@@ -103,37 +125,32 @@ func scanSweep[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T])
 	if _, err := board.Fill(r.q, 0); err != nil {
 		return nil, err
 	}
-	defines := append(scanDefines[T](), defineFlag("PTX", scanHasPTX(ctx, r)))
+	program := scanSweepProgram.With(scanElement[T](), launch.Bool("PTX", scanHasPTX(ctx, r)))
 	run := func(kernel string, groups int, more ...any) (*cl.Event, error) {
-		return launch(ctx, r.q, scanSweepSource, config{group: &r.group}, r.group, func(g group, _ int) plan {
-			return r.plan(kernel, g, groups, defines, append([]any{dst, src, src.Len(), board, tiles}, more...)...)
-		})
+		return r.plan(program, kernel, r.group, groups, append([]any{dst, src, src.Len(), board, tiles}, more...)...).Enqueue(ctx, r.q, r.group)
 	}
-	if _, err := run("scan_sweep", tiles, min(r.settings.Int("scan.patience", 1<<14), 1<<20)); err != nil {
+	if _, err := run("scan_sweep", tiles, r.Get(scanPatience)); err != nil {
 		return nil, err
 	}
 	event, err := run("scan_leftovers", 1)
-	if errors.Is(err, cl.ErrArgument) {
-		// Not ErrArgument, on which the caller would start again: dst has changed, and may be src.
+	if _, refused := errors.AsType[*launch.Refusal](err); refused {
+		// Not a refusal, on which the caller would start again: dst has changed, and may be src.
 		return nil, errors.New("after the sweep: " + err.Error())
 	}
 	return event, err
 }
 
 // scanLevel scans src, and calls itself for the totals of its tiles.
-func scanLevel[T Number](ctx context.Context, r reading, dst, src *cl.Buffer[T]) (*cl.Event, error) {
+func scanLevel[T Number](ctx context.Context, r singlePass, dst, src *cl.Buffer[T]) (*cl.Event, error) {
 	tile := r.tile(r.group)
-	if !r.inTiles {
-		// More blocks would make chains of additions too long for what is promised.
-		tile = 256 * min(max(r.settings.Int("scan.blocks", 16), 1), 16)
+	if r.forCPU {
+		tile = 256 * r.Get(scanBlocks)
 	}
 	run := func(kernel string, tiles int, args ...any) (*cl.Event, error) {
-		if !r.inTiles {
+		if r.forCPU {
 			args = append(args, tile)
 		}
-		return launch(ctx, r.q, scanSource, config{group: &r.group}, r.group, func(g group, _ int) plan {
-			return r.plan(kernel, g, tiles, scanDefines[T](), args...)
-		})
+		return r.plan(scanProgram.With(scanElement[T]()), kernel, r.group, tiles, args...).Enqueue(ctx, r.q, r.group)
 	}
 
 	tiles := arith.CeilDiv(src.Len(), tile)

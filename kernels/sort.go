@@ -1,12 +1,33 @@
 package kernels
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
+)
+
+var (
+	sortOp = schedule.Register(schedule.Operation{
+		Name: "sort", Help: "radix sort", Turn: 5, Weight: 2, Kernels: []string{"kernels/sort*.cl"},
+	})
+
+	sortRows = sortOp.Declare(schedule.Setting{Name: "sort.rows", Help: "GPU: keys for a work-item; more make longer runs and take more registers",
+		Varies: "24, or 32 with PTX; 16 for pairs and 8-byte keys", Min: 1, Max: 64, GPU: []int{16, 12, 24, 32, 8, 20}})
+	sortGroup = sortOp.Declare(schedule.Setting{Name: "sort.group", Help: "GPU: work-items in a group",
+		Default: 256, GPU: []int{128, 512}})
+	sortBatch = sortOp.Declare(schedule.Setting{Name: "sort.batch", Help: "GPU: tiles that one group counts",
+		Varies: "as many as leave 16 batches for each compute unit", Min: 1, Max: sortMaxBatch, GPU: []int{1, 2, 4, 8}})
+	sortPTX = sortOp.Declare(schedule.Setting{Name: "sort.ptx", Help: "GPU: 0 uses the portable ranking on NVIDIA's devices too",
+		Default: 1, Max: 1})
+	sortLine = sortOp.Declare(schedule.Setting{Name: "sort.line_bytes", Help: "CPU: bytes of keys, or of wider values, that are gathered for a digit before they are written",
+		Varies: "64; 8 if the device is a GPU", CPU: []int{128, 32, 256}})
+	sortStretches = sortOp.Declare(schedule.Setting{Name: "sort.stretches", Help: "CPU: work-items, each of which reads the counts of all",
+		Varies: "4 for each compute unit", Min: 1, Max: 256, CPU: []int{8, 32, 128}})
 )
 
 // Sort sets dst to the elements of src in ascending order. The two are equally
@@ -78,35 +99,25 @@ func sortCheckPairs[K Number, V cl.Element](q *cl.Queue, dstKeys *cl.Buffer[K], 
 func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys *cl.Buffer[K], dstValues *cl.Buffer[V],
 	keys *cl.Buffer[K], values *cl.Buffer[V], options []Option,
 ) (*cl.Event, error) {
-	info := q.Device().Info()
-	if err := checkType[K](info); err != nil {
+	c, err := newCall(ctx, q, options, Tuned)
+	if err = cmp.Or(checkType[K](c.info), err); err != nil {
 		return nil, err
 	}
-	c, err := configure(info, options)
-	if err != nil {
-		return nil, err
-	}
-	s := sorting{q: q, info: info, settings: schedule.For(ctx, q.Device()), group: c.group, n: keys.Len(), keySize: dtype.SizeOf[K]()}
+	key := dtype.Of[K]()
+	s := sorting{call: c, n: keys.Len(), keySize: key.Size()}
 	defer s.close()
-	isFloat := dtype.Of[K]().IsFloat()
-	s.defines = []cl.BuildOption{
-		cl.WithFileName("sort.cl"), cl.WithDefine("KEY", bitsType[s.keySize]),
-		defineFlag("FLOAT", isFloat), defineFlag("SIGNED", !isFloat && K(0)-1 < 0),
+	s.defines = []launch.Define{
+		launch.Text("KEY", bitsType[s.keySize]), launch.Bool("FLOAT", key.IsFloat()), launch.Bool("SIGNED", key.Class() == dtype.Signed),
 	}
 	if values != nil {
 		s.valueSize = dtype.SizeOf[V]()
-		s.defines = append(s.defines, cl.WithDefine("VALUE", bitsType[s.valueSize]))
+		s.defines = append(s.defines, launch.Text("VALUE", bitsType[s.valueSize]))
 	}
-	byTiles := s.settings.Kind(info.Kind == cl.CPU) == schedule.GPU
-	switch {
-	case c.variant != Tuned:
-		return nil, fmt.Errorf("%w: there is no %v variant", cl.ErrArgument, c.variant)
-	case c.group != nil && c.group.y != 1:
-		return nil, fmt.Errorf("%w: a work-group of %v: it must be a single row", cl.ErrArgument, c.group)
-	case c.group != nil && byTiles && c.group.x != sortWholeTeams(c.group.x):
-		return nil, fmt.Errorf("%w: a work-group of %v: it must be at most %d wide, or a multiple of that", cl.ErrArgument, c.group, sortTeam)
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
+	switch g := c.group; {
+	case g.IsExact() && g.Y != 1:
+		return nil, fmt.Errorf("%w: a work-group of %v: it must be a single row", cl.ErrArgument, g)
+	case g.IsExact() && !c.forCPU && g.X != sortWholeTeams(g.X):
+		return nil, fmt.Errorf("%w: a work-group of %v: it must be at most %d wide, or a multiple of that", cl.ErrArgument, g, sortTeam)
 	case s.n == 0:
 		return cl.Copy(q, dstKeys, keys)
 	}
@@ -119,10 +130,10 @@ func radixSort[K Number, V cl.Element](ctx context.Context, q *cl.Queue, dstKeys
 			return nil, err
 		}
 	}
-	if byTiles {
-		return s.byTiles(ctx)
+	if c.forCPU {
+		return s.byStretches(ctx)
 	}
-	return s.byStretches(ctx)
+	return s.byTiles(ctx)
 }
 
 // sortDigits is how many values a digit has. A pass sorts by one byte.
@@ -130,13 +141,10 @@ const sortDigits = 256
 
 // sorting is the state of one call.
 type sorting struct {
-	q                  *cl.Queue
-	info               cl.Info
-	settings           schedule.Settings
-	group              *group // the caller's, or nil
+	call
 	n                  int
 	keySize, valueSize int // in bytes; keySize is also the number of passes
-	defines            []cl.BuildOption
+	defines            []launch.Define
 	routes             [][]cl.Memory // the keys', then the values' if any
 	held               []cl.Memory
 }
@@ -198,15 +206,7 @@ func (s *sorting) scatterArgs(pass int, rest ...any) (args []any) {
 	return append(append(args, s.n, 8*pass), rest...)
 }
 
-// launch queues a kernel, unless ctx has ended.
-func (s *sorting) launch(ctx context.Context, program *cl.Program, kernel string, r cl.Range, args ...any) (*cl.Event, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return program.Launch(s.q, kernel, r, args...)
-}
-
 // build compiles one schedule's program.
-func (s *sorting) build(ctx context.Context, source string, defines ...cl.BuildOption) (*cl.Program, error) {
-	return s.q.Device().Build(ctx, source, append(defines, s.defines...)...)
+func (s *sorting) build(ctx context.Context, program launch.Program, defines ...launch.Define) (*cl.Program, error) {
+	return program.With(append(defines, s.defines...)...).Build(ctx, s.q.Device())
 }

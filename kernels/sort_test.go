@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/kernels"
@@ -194,9 +195,10 @@ func TestSortInTheLargestGroup(t *testing.T) {
 	f := form{name: "widest", settings: cpuForm.settings, options: []kernels.Option{kernels.WithGroup(width, 1)}}
 	keys, values := cltest.Guarded[uint8](t, dev.Queue(), 1), cltest.Guarded[uint32](t, dev.Queue(), 1)
 	_, err := kernels.SortPairs(schedule.With(t.Context(), f.settings), dev.Queue(), keys, values, keys, values, f.options...)
-	if errors.Is(err, cl.ErrArgument) {
-		t.Skipf("the kernels allow less than the device: %v", err)
+	if refusal, refused := errors.AsType[*launch.Refusal](err); refused && refusal.Items > 0 {
+		t.Skipf("the kernels allow groups of %d, and the device of %d", refusal.Items, width)
 	}
+	must(t, err)
 	sortCheckPairs[uint8, uint32](t, dev, f, 9001)
 }
 

@@ -8,12 +8,23 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
-	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var stencilSource = border.ForArrays.Macros() + sourceOf("vectors.cl", "border.cl", "stencil.cl")
+var stencilProgram = programOf("vectors.cl", "border.cl", "stencil.cl")
+
+var (
+	stencilOp = schedule.Register(schedule.Operation{Name: "stencil", Help: "stencils on vectors"})
+
+	stencilSegment = stencilOp.Declare(schedule.Setting{Name: "stencil.segment", Help: "weights that are applied from one load of the input",
+		Default: 128, Min: 4, Max: 1024, PowerOfTwo: true})
+	stencilGroup = stencilOp.Declare(schedule.Setting{Name: "stencil.group", Help: "GPU: work-items in a group",
+		Default: 128, Min: 1})
+	stencilBlock = stencilOp.Declare(schedule.Setting{Name: "stencil.block", Help: "CPU: elements for a work-item",
+		Varies: "16384; fewer past 16 weights", Min: 1, Max: 1 << 30, PowerOfTwo: true})
+)
 
 // Stencil computes
 //
@@ -42,12 +53,8 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 	if len(weights)%2 == 0 {
 		return nil, fmt.Errorf("%w: %d weights have no middle one: their number must be odd", cl.ErrArgument, len(weights))
 	}
-	info := q.Device().Info()
-	if err := cmp.Or(checkNeighbours(dst, src, border), checkType[T](info)); err != nil {
-		return nil, err
-	}
-	c, err := mapConfigure(ctx, info, options, Tuned, Naive)
-	if err != nil {
+	c, err := newCall(ctx, q, options, Tuned, Naive)
+	if err = cmp.Or(checkNeighbours(dst, src, border), checkType[T](c.info), err); err != nil {
 		return nil, err
 	}
 	if n == 0 {
@@ -63,35 +70,34 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		return nil, err
 	}
 
-	settings := schedule.For(ctx, q.Device())
-	segment := powerOfTwo(settings.Int("stencil.segment", 128), 4, 1024)
-	planOf := func(kernel, macro string, owned int, defines ...cl.BuildOption) plan {
-		defines = append(defines, cl.WithFileName("stencil.cl"),
-			cl.WithDefine("ELEMENT", dtype.Of[T]().OpenCL()), define(macro, 1), define("SEGMENT", segment))
-		return plan{kernel, defines, arith.CeilDiv(n, owned), []any{dst, src, onDevice, len(weights), n, border.argument()}}
+	segment := c.Get(stencilSegment)
+	program := stencilProgram.With(launch.Text("ELEMENT", dtype.Of[T]().OpenCL()), launch.Int("SEGMENT", segment))
+	planOf := func(kernel, macro string, owned int, defines ...launch.Define) launch.Call {
+		return program.With(append(defines, launch.Int(macro, 1))...).
+			Call(kernel, arith.CeilDiv(n, owned), dst, src, onDevice, len(weights), n, border.argument())
 	}
-	naive := func(g group, _ int) plan { return planOf("stencil_naive", "NAIVE", g.size()) }
+	naive := func(g launch.Group, _ int) launch.Call { return planOf("stencil_naive", "NAIVE", g.Size()) }
 	switch {
 	case c.variant == Naive:
-		return launch(ctx, q, stencilSource, c, group{256, 1}, naive)
-	case settings.Kind(info.Kind == cl.CPU) == schedule.CPU:
+		return c.run(ctx, 256, 1, naive)
+	case c.forCPU:
 		run := 512
-		if info.Kind != cl.CPU {
+		if c.info.Kind != cl.CPU {
 			run = 32 // a GPU reserves private memory for every work-item that it could hold
 		}
 		// A block has about the same number of products, whatever the radius.
-		block := powerOfTwo(settings.Int("stencil.block", min(1<<18/len(weights), 1<<14)), run, 1<<30)
-		return launch(ctx, q, stencilSource, c, group{1, 1}, func(g group, _ int) plan {
-			p := planOf("stencil_blocks", "BLOCKS", block*g.size(), define("RUN", run))
-			p.args = append(p.args, block)
+		block := max(c.GetOr(stencilBlock, min(1<<18/len(weights), 1<<14)), run)
+		return c.run(ctx, 1, 1, func(g launch.Group, _ int) launch.Call {
+			p := planOf("stencil_blocks", "BLOCKS", block*g.Size(), launch.Int("RUN", run))
+			p.Args = append(p.Args, block)
 			return p
 		})
 	default:
-		return launch(ctx, q, stencilSource, c, group{max(settings.Int("stencil.group", 128), 1), 1}, func(g group, localMemory int) plan {
-			if (4*g.size()+segment)*dtype.SizeOf[T]() > localMemory {
+		return c.run(ctx, c.Get(stencilGroup), 1, func(g launch.Group, localMemory int) launch.Call {
+			if (4*g.Size()+segment)*dtype.SizeOf[T]() > localMemory {
 				return naive(g, localMemory)
 			}
-			return planOf("stencil_tiles", "TILES", 4*g.size(), define("GROUP_SIZE", g.size()))
+			return planOf("stencil_tiles", "TILES", 4*g.Size(), launch.Int("GROUP_SIZE", g.Size()))
 		})
 	}
 }

@@ -7,10 +7,36 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var transposeSource = sourceOf("transpose.cl")
+var transposeProgram = programOf("transpose.cl")
+
+var (
+	transposeOp = schedule.Register(schedule.Operation{
+		Name: "transpose", Help: "transposition", Turn: 4, Weight: 1, Kernels: []string{"kernels/transpose*.cl"},
+	})
+
+	transposeRows = transposeOp.Declare(schedule.Setting{Name: "transpose.rows", Help: "GPU: rows in a tile",
+		Varies: "64; 128 for elements under 4 bytes", Min: 1, Max: 1024, PowerOfTwo: true, GPU: []int{32, 128}})
+	transposeCols = transposeOp.Declare(schedule.Setting{Name: "transpose.cols", Help: "GPU: columns in a tile",
+		Varies: "256 bytes; 128 for elements under 4 bytes", Min: 1, Max: 1024, PowerOfTwo: true, GPU: []int{32, 128}})
+	transposeGroup = transposeOp.Declare(schedule.Setting{Name: "transpose.group", Help: "GPU: work-items for a tile",
+		Default: 256, Min: 1, GPU: []int{128, 512, 64}})
+	transposeBand = transposeOp.Declare(schedule.Setting{Name: "transpose.band", Help: "GPU: columns of tiles that are walked down side by side",
+		Default: 1, Min: 1, Max: 1024, GPU: []int{4, 16}})
+	transposeSector = transposeOp.Declare(schedule.Setting{Name: "transpose.sector_bytes", Help: "GPU: a tile's writes start and end at multiples of this",
+		Default: 32, GPU: []int{64, 128}})
+	transposeVector = transposeOp.Declare(schedule.Setting{Name: "transpose.vector_bytes", Help: "GPU: the size of one access",
+		Default: 16, Max: 16, GPU: []int{8, 4}})
+	transposeBlockRows = transposeOp.Declare(schedule.Setting{Name: "transpose.block_rows", Help: "CPU: rows in a work-item's block",
+		Default: 256, Min: 16, Max: 1 << 16, PowerOfTwo: true, CPU: []int{64, 1024, 128, 512}})
+	transposeBlockCols = transposeOp.Declare(schedule.Setting{Name: "transpose.block_cols", Help: "CPU: columns in a work-item's block",
+		Default: 64, Min: 16, Max: 1 << 16, PowerOfTwo: true, CPU: []int{32, 128, 256, 16}})
+	transposeSide = transposeOp.Declare(schedule.Setting{Name: "transpose.side", Help: "the tile of the local variant",
+		Default: 32, Min: 1, Max: 256, PowerOfTwo: true})
+)
 
 // Transpose computes
 //
@@ -35,9 +61,6 @@ const (
 )
 
 func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], rows, cols int, options []Option) (*cl.Event, error) {
-	if q == nil {
-		return nil, fmt.Errorf("%w: the queue is nil", cl.ErrArgument)
-	}
 	if err := checkMatrix(q, "src", src, rows, cols); err != nil {
 		return nil, err
 	}
@@ -47,20 +70,15 @@ func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buff
 	if dst.Overlaps(src) {
 		return nil, fmt.Errorf("%w: dst and src overlap", cl.ErrArgument)
 	}
-	info := q.Device().Info()
-	c, err := configure(info, options)
+	c, err := newCall(ctx, q, options, Tuned, Naive, Local)
 	if err != nil {
 		return nil, err
 	}
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-
 	if src.Len() == 0 || c.variant == Tuned && min(rows, cols) == 1 {
 		return cl.Copy(q, dst, src) // a row and a column are stored alike
 	}
 
-	t := transposition{rows: rows, cols: cols, size: dtype.SizeOf[T](), settings: schedule.For(ctx, q.Device())}
+	t := transposition{call: c, rows: rows, cols: cols, size: dtype.SizeOf[T]()}
 	if t.dst, err = asBits(dst); err != nil {
 		return nil, err
 	}
@@ -69,84 +87,78 @@ func transpose[T cl.Element](ctx context.Context, q *cl.Queue, dst, src *cl.Buff
 		return nil, err
 	}
 	defer t.src.Close()
-	preferred, planFor := t.choose(c.variant, info.Kind == cl.CPU)
-	return launch(ctx, q, transposeSource, c, preferred, planFor)
+	return t.enqueue(ctx)
 }
 
 // transposition plans one call. transpose.cl explains each kernel and its parameters.
 type transposition struct {
+	call
 	rows, cols int
 	size       int // of an element, in bytes
 	dst, src   cl.Memory
-	settings   schedule.Settings
 }
 
-// choose returns the kernel's planner, and the work-group that suits it.
-func (t transposition) choose(variant Variant, deviceIsCPU bool) (group, planner) {
+// enqueue picks the kernel, and the work-group that suits it.
+func (t transposition) enqueue(ctx context.Context) (*cl.Event, error) {
 	switch {
-	case variant == Naive:
-		return group{32, 8}, t.naive
-	case variant == Local:
-		return group{32, 8}, t.local
-	case t.settings.Kind(deviceIsCPU) == schedule.CPU:
-		return group{1, 1}, t.blocks
+	case t.variant == Naive:
+		return t.run(ctx, 32, 8, t.naive)
+	case t.variant == Local:
+		return t.run(ctx, 32, 8, t.local)
+	case t.forCPU:
+		return t.run(ctx, 1, 1, t.blocks)
 	case t.cols < thinSide:
 		// A work-group that spans the short side covers one run of the matrix in
 		// which that side is the row, and a few long runs of the other.
-		return group{t.cols, 256 / t.cols}, t.naive
+		return t.run(ctx, t.cols, 256/t.cols, t.naive)
 	case t.rows < thinSide:
-		return group{256 / t.rows, t.rows}, t.naive
+		return t.run(ctx, 256/t.rows, t.rows, t.naive)
 	case max(t.rows, t.cols) > longSide:
-		return group{32, 8}, t.local
+		return t.run(ctx, 32, 8, t.local)
 	default:
-		return group{max(t.settings.Int("transpose.group", 256), 1), 1}, t.tiles
+		return t.run(ctx, t.Get(transposeGroup), 1, t.tiles)
 	}
 }
 
 // plan holds what the kernels have in common. The macro picks the kernel's part of the source.
-func (t transposition) plan(kernel, macro string, groups int, defines ...cl.BuildOption) plan {
-	return plan{
-		kernel:  kernel,
-		defines: append(defines, cl.WithFileName("transpose.cl"), define(macro, 1), cl.WithDefine("ELEMENT", bitsType[t.size])),
-		groups:  groups,
-		args:    []any{t.dst, t.src, t.rows, t.cols},
-	}
+func (t transposition) plan(kernel, macro string, groups int, defines ...launch.Define) launch.Call {
+	return transposeProgram.With(append(defines, launch.Int(macro, 1), launch.Text("ELEMENT", bitsType[t.size]))...).
+		Call(kernel, groups, t.dst, t.src, t.rows, t.cols)
 }
 
 func (t transposition) count(tileRows, tileCols int) int {
 	return arith.CeilDiv(t.rows, tileRows) * arith.CeilDiv(t.cols, tileCols)
 }
 
-func (t transposition) naive(g group, _ int) plan {
-	return t.plan("transpose_naive", "NAIVE", t.count(g.y, g.x))
+func (t transposition) naive(g launch.Group, _ int) launch.Call {
+	return t.plan("transpose_naive", "NAIVE", t.count(g.Y, g.X))
 }
 
-func (t transposition) local(_ group, localMemory int) plan {
-	side := powerOfTwo(t.settings.Int("transpose.side", 32), 1, 256)
+func (t transposition) local(_ launch.Group, localMemory int) launch.Call {
+	side := t.Get(transposeSide)
 	for side > 1 && side*(side+1)*t.size > localMemory {
 		side /= 2
 	}
-	return t.plan("transpose_local", "LOCAL", t.count(side, side), define("SIDE", side))
+	return t.plan("transpose_local", "LOCAL", t.count(side, side), launch.Int("SIDE", side))
 }
 
-func (t transposition) blocks(g group, _ int) plan {
-	blockRows := powerOfTwo(t.settings.Int("transpose.block_rows", 256), 16, 1<<16)
-	blockCols := powerOfTwo(t.settings.Int("transpose.block_cols", 64), 16, 1<<16)
-	p := t.plan("transpose_blocks", "BLOCKS", arith.CeilDiv(t.count(blockRows, blockCols), g.size()),
-		cl.WithDefine("ROW", bitsType[t.size]+"16"))
-	p.args = append(p.args, blockRows, blockCols)
+func (t transposition) blocks(g launch.Group, _ int) launch.Call {
+	blockRows, blockCols := t.Get(transposeBlockRows), t.Get(transposeBlockCols)
+	p := t.plan("transpose_blocks", "BLOCKS", arith.CeilDiv(t.count(blockRows, blockCols), g.Size()),
+		launch.Text("ROW", bitsType[t.size]+"16"))
+	p.Args = append(p.Args, blockRows, blockCols)
 	return p
 }
 
-func (t transposition) tiles(g group, localMemory int) plan {
+func (t transposition) tiles(g launch.Group, localMemory int) launch.Call {
 	s := t.tileShape(localMemory)
 	down, across := arith.CeilDiv(t.rows+s.skew, s.rows), arith.CeilDiv(t.cols, s.cols)
-	band := powerOfTwo(min(t.settings.Int("transpose.band", 1), across), 1, 1024)
-	p := t.plan("transpose_tiles", "TILES", down*arith.CeilDiv(across, band)*band, define("BAND", band),
-		define("TILE_ROWS", s.rows), define("TILE_COLS", s.cols), define("GROUP_SIZE", g.size()),
-		cl.WithDefine("VECTOR", bitsType[s.lanes*t.size]), define("LANES", s.lanes),
-		define("SKEW", s.skew), define("OVERHANG", s.overhang), define("PITCH", s.pitch()))
-	p.args = append(p.args, down)
+	band := arith.PowerOfTwo(t.Get(transposeBand), 1, across)
+	p := t.plan("transpose_tiles", "TILES", down*arith.CeilDiv(across, band)*band, launch.Int("BAND", band),
+		launch.Int("TILE_ROWS", s.rows), launch.Int("TILE_COLS", s.cols), launch.Int("GROUP_SIZE", g.Size()),
+		launch.Text("VECTOR", bitsType[s.lanes*t.size]), launch.Int("LANES", s.lanes),
+		launch.Int("SKEW", s.skew), launch.Int("OVERHANG", s.overhang), launch.Int("PITCH", s.pitch()))
+	p.Args = append(p.Args, down)
 	return p
 }
 
@@ -164,12 +176,9 @@ func (t transposition) tileShape(localMemory int) tileShape {
 	if t.size < 4 {
 		rows, cols = 128, 128/t.size
 	}
-	lanes := powerOfTwo(t.settings.Int("transpose.vector_bytes", 16)/t.size, 1, 16/t.size)
-	sector := powerOfTwo(t.settings.Int("transpose.sector_bytes", 32)/t.size, lanes, 256)
-	s := tileShape{
-		rows: powerOfTwo(t.settings.Int("transpose.rows", rows), sector, 1024),
-		cols: powerOfTwo(t.settings.Int("transpose.cols", cols), lanes, 1024),
-	}
+	lanes := arith.PowerOfTwo(t.Get(transposeVector)/t.size, 1, 16/t.size)
+	sector := arith.PowerOfTwo(t.Get(transposeSector)/t.size, lanes, 256)
+	s := tileShape{rows: max(t.GetOr(transposeRows, rows), sector), cols: max(t.GetOr(transposeCols, cols), lanes)}
 	for {
 		s.lanes, s.skew, s.overhang = lanes, 0, 0
 		if t.rows%sector != 0 {

@@ -1,9 +1,6 @@
 package kernels
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
@@ -40,41 +37,20 @@ func ParseBorder(name string) (Border, error) {
 // argument returns the border as kernels know it.
 func (b Border) argument() int { return int(border.ForArrays[b]) }
 
-// checkNeighbours holds the checks of an operation that reads each element's neighbours.
-func checkNeighbours[T Float](dst, src *cl.Buffer[T], b Border) error {
-	if !border.ForArrays.Has(int(b)) {
-		return fmt.Errorf("%w: unknown %v", cl.ErrArgument, b)
-	}
-	return checkApart(dst, false, src)
-}
+// bitsType names, by size in bytes, an OpenCL type for data that is only moved.
+// As integers, NaNs keep their bits and doubles need no support from the device.
+var bitsType = map[int]string{1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "uint4"}
 
-// checkType returns an error if the device cannot compute with T.
-func checkType[T Number](info cl.Info) error {
-	if dtype.Of[T]() == dtype.Float64 && !info.Float64 {
-		return fmt.Errorf("%w: %s has no float64", errors.ErrUnsupported, info.Name)
-	}
-	return nil
-}
-
-// checkVector returns an error unless b has n elements on the queue's device.
-func checkVector[T cl.Element](q *cl.Queue, name string, b *cl.Buffer[T], n int) error {
-	switch {
-	case q == nil:
-		return fmt.Errorf("%w: the queue is nil", cl.ErrArgument)
-	case b != nil && b.Len() != n:
-		return fmt.Errorf("%w: %s has %d elements, and should have %d", cl.ErrArgument, name, b.Len(), n)
+// asBits returns another reference to b's memory, as elements of its bitsType.
+func asBits[T cl.Element](b *cl.Buffer[T]) (cl.Memory, error) {
+	switch dtype.SizeOf[T]() {
+	case 1:
+		return cl.Reinterpret[uint8](b)
+	case 2:
+		return cl.Reinterpret[uint16](b)
+	case 4:
+		return cl.Reinterpret[uint32](b)
 	default:
-		return checkMatrix(q, name, b, 1, n)
+		return cl.Reinterpret[uint64](b)
 	}
-}
-
-// checkApart returns an error if dst shares memory with a source. With inPlace,
-// it may be the very same memory.
-func checkApart[T cl.Element](dst *cl.Buffer[T], inPlace bool, sources ...*cl.Buffer[T]) error {
-	for _, src := range sources {
-		if dst.Overlaps(src) && (!inPlace || !dst.Same(src)) {
-			return fmt.Errorf("%w: the destination overlaps a source", cl.ErrArgument)
-		}
-	}
-	return nil
 }

@@ -68,7 +68,7 @@ func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool
 			return err
 		}
 		err := p.Apply(ctx, m, dst, in)
-		if err != nil && settle && p.SharesMemory() {
+		if err != nil && settle && p.Target.SharesMemory() {
 			_ = m.Queue.Close() // waits, even after a failure, which says more
 		}
 		return err

@@ -2,16 +2,15 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/chain/pass"
 	"github.com/clkit-go/clkit/internal/chain/plan"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/opencl/budget"
 )
@@ -32,6 +31,7 @@ type planKey struct {
 	shape    imageops.Shape
 	opaque   bool
 	settings schedule.Settings
+	limits   launch.Limits
 }
 
 type cachedPlan struct {
@@ -46,19 +46,15 @@ func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, u
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	for {
-		key, limit := planKey{in, opaque, schedule.For(ctx, r.dev)}, r.groupLimit.Load()
-		if limit > 0 {
-			key.settings += schedule.Settings(fmt.Sprint(",limit.group=", limit))
+	known := *r.limits.Load()
+	_, err := launch.Fit(known, func(within launch.Limits) (any, error) {
+		err := r.withCachedPlan(ctx, planKey{in, opaque, schedule.For(ctx, r.dev), within}, use)
+		if err == nil && within != known {
+			r.limits.Store(new(within))
 		}
-		// What a kernel allows is known only once it is compiled.
-		err := r.withCachedPlan(ctx, key, use)
-		tooLarge, refused := errors.AsType[*pass.GroupError](err)
-		if !refused || limit > 0 && int64(tooLarge.Limit) >= limit {
-			return err
-		}
-		r.groupLimit.Store(int64(tooLarge.Limit))
-	}
+		return nil, err
+	})
+	return err
 }
 
 func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*plan.Plan) error) error {
@@ -82,7 +78,7 @@ func (r *Runner) newPlan(ctx context.Context, key planKey) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.New(target.New(ctx, r.dev, key.settings, p.rule()), plan.Request{
+	return plan.New(target.New(ctx, r.dev, key.limits, key.settings, p.rule()), plan.Request{
 		Root: root, Input: key.shape, Depth: p.depthFor(key.shape), Opaque: key.opaque, Unfused: p.unfused,
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/plan"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 // Runner runs a pipeline on one device, or in Go. It is safe for many
@@ -24,8 +25,8 @@ type Runner struct {
 	cache    cache
 	// scansAlpha says that it pays to look whether an image on the host is opaque.
 	scansAlpha bool
-	// groupLimit, once a kernel has shown one, bounds the size of work-groups.
-	groupLimit atomic.Int64
+	// limits are the device's, or those that a refused chain was last planned within.
+	limits atomic.Pointer[launch.Limits]
 }
 
 // On returns a runner on dev. Nothing is compiled until the shape of an input
@@ -42,10 +43,12 @@ func (p *Pipeline) On(dev *cl.Device) (*Runner, error) {
 
 func newRunner(p *Pipeline, dev *cl.Device) *Runner {
 	info := dev.Info()
-	return &Runner{
+	r := &Runner{
 		pipeline: p, dev: dev, pool: cl.NewPool(dev), queues: newQueues(dev),
 		scansAlpha: info.Kind != cl.GPU || info.UnifiedMemory,
 	}
+	r.limits.Store(new(launch.LimitsOf(info)))
+	return r
 }
 
 // OnHost returns a runner that computes in plain Go, on all cores.

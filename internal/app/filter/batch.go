@@ -35,6 +35,15 @@ type Watcher struct {
 	Failed func(message string) // of a file, after which the batch goes on
 }
 
+var (
+	batchOp = schedule.Register(schedule.Operation{Name: "batch", Help: "batches of files"})
+
+	filesAtOnce = batchOp.Declare(schedule.Setting{Name: "batch.files", Help: "the most files under way",
+		Varies: "1.5 for each core, plus 1", Min: 1})
+	filesToPin = batchOp.Declare(schedule.Setting{Name: "batch.pin", Help: "memory is pinned while at least so many files are still to start",
+		Varies: "16 × batch.files"})
+)
+
 // RunBatch returns a row for each file, and the error that stopped the batch, if one did.
 func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watcher) ([]Row, error) {
 	rows := make([]Row, len(files))
@@ -46,10 +55,10 @@ func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watch
 		}
 	}
 	settings := schedule.From(ctx)
-	workers := settings.Int("batch.files", batch.Workers())
+	workers := settings.GetOr(filesAtOnce, batch.Workers())
 	// Pinning takes as long as many transfers save, so it needs files to come that will reuse it.
 	const reusesToRepay = 16
-	lastToPin := len(todo) - settings.Int("batch.pin", reusesToRepay*workers) - 1
+	lastToPin := len(todo) - settings.GetOr(filesToPin, reusesToRepay*workers) - 1
 	if lastToPin >= 0 {
 		go e.pinOnceOpen()
 	}

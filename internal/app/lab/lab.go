@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/localmem"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
@@ -148,6 +148,7 @@ func (l lack) Error() string { return string(l) }
 func lacks(format string, args ...any) error { return lack(fmt.Sprintf(format, args...)) }
 
 func isLack(err error) bool {
+	refusal, refused := errors.AsType[*launch.Refusal](err)
 	return errors.As(err, new(lack)) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, cl.ErrOutOfMemory) ||
-		errors.Is(err, localmem.Err)
+		refused && refusal.Items == 0
 }

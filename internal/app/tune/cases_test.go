@@ -13,14 +13,14 @@ import (
 var kinds = []schedule.Kind{schedule.CPU, schedule.GPU}
 
 func TestEveryParameterHasCasesToBeJudgedOn(t *testing.T) {
-	for _, op := range schedule.Operations {
+	for _, op := range schedule.Tunable() {
 		cases := Cases(nil, op.Name, 256)
 		for i, c := range cases {
 			if i > 0 && cases[i-1].Guard && !c.Guard || c.Smallest > c.Largest || c.Largest > 256 {
 				t.Errorf("%s: %s follows a guard, or has sides from %d to %d", op.Name, c.Name, c.Smallest, c.Largest)
 			}
 		}
-		for _, p := range slices.Concat(op.GPU, op.CPU) {
+		for _, p := range slices.Concat(op.Parameters(schedule.GPU), op.Parameters(schedule.CPU)) {
 			if !slices.ContainsFunc(cases, func(c Case) bool { return !c.Guard && strings.HasPrefix(c.Name, p.Only) }) {
 				t.Errorf("no case counts for %s", p.Name)
 			}
@@ -47,7 +47,7 @@ func TestTheTablesCornersAreRight(t *testing.T) {
 		t.Skip("compiles some 150 programs: set CLKIT_TEST_FULL=1")
 	}
 	for _, kind := range kinds {
-		for _, op := range slices.Backward(schedule.Operations) {
+		for _, op := range slices.Backward(schedule.Tunable()) {
 			var least, most schedule.Settings
 			for _, p := range op.Parameters(kind) {
 				least, most = op.Change(kind, least, p.Name, slices.Min(p.Values)), op.Change(kind, most, p.Name, slices.Max(p.Values))

@@ -54,18 +54,21 @@ type model func(s schedule.Settings) float64
 // byRows takes 10 ms, except for those values of "rows".
 func byRows(times map[int]float64) model {
 	return func(s schedule.Settings) float64 {
-		if ms, found := times[s.Int("rows", 0)]; found {
+		if ms, found := times[s.Get(rows)]; found {
 			return ms
 		}
 		return 10
 	}
 }
 
+var (
+	rows = &schedule.Setting{Name: "rows", GPU: []int{1, 2, 3}}
+	cols = &schedule.Setting{Name: "cols", GPU: []int{1, 2}}
+)
+
 // task has the parameters "rows" and "cols", and a case for each model.
 func (r *rig) task(name string, models ...model) Task {
-	task := Task{Operation: schedule.Operation{Name: name, Weight: 1, GPU: []schedule.Parameter{
-		{Name: "rows", Values: []int{1, 2, 3}}, {Name: "cols", Values: []int{1, 2}},
-	}}}
+	task := Task{Operation: schedule.Operation{Name: name, Weight: 1, Settings: []*schedule.Setting{new(*rows), new(*cols)}}}
 	for i, m := range models {
 		task.Cases = append(task.Cases, Case{
 			Name: fmt.Sprint("case", i), Smallest: 64, Largest: 64,

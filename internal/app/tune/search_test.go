@@ -17,9 +17,9 @@ func TestTheSearchReturnsToEarlierParameters(t *testing.T) {
 	// rows=1 is worth having only beside cols=2, which is found after it.
 	o := r.run(t, r.task("op", func(s schedule.Settings) float64 {
 		switch {
-		case s.Int("cols", 0) != 2:
+		case s.Get(cols) != 2:
 			return 10
-		case s.Int("rows", 0) != 1:
+		case s.Get(rows) != 1:
 			return 8
 		}
 		return 5
@@ -42,7 +42,7 @@ func TestCandidatesRunWithoutOtherSettings(t *testing.T) {
 	r := newRig(time.Hour)
 	r.run(t, r.task("op", byRows(nil)))
 	for settings := range r.timed {
-		if settings.Int("rows", 0) == 9 || settings.Int("tuned", 1) != 0 || settings.Kind(true) != schedule.GPU {
+		if settings.Get(rows) == 9 || settings.GetOr(&schedule.Setting{Name: "tuned"}, 1) != 0 || settings.Kind(true) != schedule.GPU {
 			t.Errorf("timed under %q", settings)
 		}
 	}
@@ -55,7 +55,7 @@ func TestAWrongCandidateIsReportedAndNeverTimed(t *testing.T) {
 		t.Errorf("chose %q, and rejected %+v", o.Settings, r.rejected)
 	}
 	for settings := range r.timed {
-		if settings.Int("rows", 0) == 1 {
+		if settings.Get(rows) == 1 {
 			t.Errorf("timed %q", settings)
 		}
 	}
@@ -91,7 +91,7 @@ func TestSmallLossesDoNotAddUp(t *testing.T) {
 	r := newRig(time.Hour)
 	each := func(factor float64) model {
 		return func(s schedule.Settings) float64 {
-			return 10 * math.Pow(factor, float64(min(s.Int("rows", 0), 1)+min(s.Int("cols", 0), 1)))
+			return 10 * math.Pow(factor, float64(min(s.Get(rows), 1)+min(s.Get(cols), 1)))
 		}
 	}
 	if o := r.run(t, r.task("op", each(0.5), each(1.04)))[0]; o.Settings != "rows=1" {
@@ -111,7 +111,7 @@ func TestNoiseSeldomWinsAndHidesNoLargeGain(t *testing.T) {
 				drift := 1 + r.now.Sub(time.Time{}).Seconds()/20
 				return exact(s) * drift * (1 + 0.3*random.Float64())
 			}))[0]
-			if gain == 1 && o.Settings != "" || gain > 1 && o.Settings.Int("rows", 0) != 2 {
+			if gain == 1 && o.Settings != "" || gain > 1 && o.Settings.Get(rows) != 2 {
 				mistakes++
 			}
 		}
@@ -126,7 +126,7 @@ func TestOnlyAffectedCasesAreTimed(t *testing.T) {
 		r := newRig(time.Hour)
 		r.Thorough = thorough
 		task := r.task("op", byRows(map[int]float64{1: 20}), byRows(nil))
-		task.GPU[1].Only = "case1"
+		task.Settings[1].Only = "case1"
 		for _, c := range r.run(t, task)[0].Candidates {
 			if c.Settings == "rows=1" && len(c.Times) != want || c.Settings == "cols=1" && (len(c.Times) != 1 || c.Times[0].Case != "case1") {
 				t.Errorf("thorough is %v, and %s has the times %v", thorough, c.Settings, c.Times)
@@ -137,7 +137,7 @@ func TestOnlyAffectedCasesAreTimed(t *testing.T) {
 
 func endless(task Task) Task {
 	for value := 4; value < 1000; value++ {
-		task.GPU[0].Values = append(task.GPU[0].Values, value)
+		task.Settings[0].GPU = append(task.Settings[0].GPU, value)
 	}
 	return task
 }

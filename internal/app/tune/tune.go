@@ -1,4 +1,4 @@
-// Package tune searches the table of [schedule.Operations] for the settings
+// Package tune searches the declared settings ([schedule.Tunable]) for the values
 // that are fastest on a device.
 //
 // It changes one parameter at a time. A candidate is checked, timed briefly

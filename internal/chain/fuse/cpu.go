@@ -42,7 +42,7 @@ func newCPUSchedule(t target.Target, l *layout) *cpuSchedule {
 	if t.Info.Kind != cl.CPU {
 		widest = 64 // other devices set private memory aside for thousands of items
 	}
-	s.strip = arith.RoundUp(max(t.Settings.Int("fused.strip", widest), 1), target.CPULanes)
+	s.strip = arith.RoundUp(t.Settings.GetOr(widestStrip, widest), target.CPULanes)
 	for s.strip > 128 && s.bytes() > ringBytes {
 		s.strip = arith.RoundUp(s.strip/2, target.CPULanes)
 	}
@@ -66,7 +66,7 @@ func (s *cpuSchedule) method() string {
 // fits leaves long windows to the kernel that is made for them, which uses
 // each load for many outputs.
 func (s *cpuSchedule) fits() bool {
-	longest := s.target.Settings.Int("fused.radius", 24)
+	longest := s.target.Settings.Get(longestReach)
 	return s.bytes() <= ringBytes && s.lead <= longest && s.reach <= longest
 }
 
@@ -88,9 +88,9 @@ func (s *cpuSchedule) padding() int {
 // split makes a few blocks a core, so that the cores finish together.
 func (s *cpuSchedule) split(width, height int) (cl.Range, int) {
 	strips := arith.CeilDiv(width, s.strip)
-	wanted := s.target.Info.ComputeUnits * s.target.Settings.Int("fused.blocks", 24)
+	wanted := s.target.Info.ComputeUnits * s.target.Settings.Get(blocksPerUnit)
 	rows := max(arith.CeilDiv(height, max(wanted/strips, 1)), 16*s.lead, 16)
-	rows = max(s.target.Settings.Int("fused.rows", rows), 1)
+	rows = s.target.Settings.GetOr(stripRows, rows)
 	return cl.Range2D(strips, arith.CeilDiv(height, rows)).Group(1, 1), rows
 }
 

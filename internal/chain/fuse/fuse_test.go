@@ -40,7 +40,7 @@ func kernelOf(t *testing.T, on target.Target, chain string, channels int) *fuse.
 func TestGeneratedKernels(t *testing.T) {
 	for _, device := range []chaintest.Device{chaintest.Hopper, chaintest.CPU} {
 		on := device.Target("", border.Clamp)
-		source := strings.TrimPrefix(kernelOf(t, on, "gauss:1:2,sobel", 1).Source(), on.Prelude())
+		source := strings.TrimPrefix(kernelOf(t, on, "gauss:1:2,sobel", 1).Program().Source, on.Prelude())
 		record.Golden(t, "testdata/edges_"+device.Name+".txt", strings.Join(chaintest.Code(source), "\n")+"\n")
 	}
 }

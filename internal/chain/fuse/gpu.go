@@ -8,7 +8,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/target"
-	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 //go:embed gpu.cl
@@ -32,13 +32,13 @@ type gpuSchedule struct {
 
 func newGPUSchedule(t target.Target, l *layout) *gpuSchedule {
 	s := &gpuSchedule{layout: l, target: t, copies: 1}
-	s.items = t.GroupSize(max(t.Settings.Int("fused.items", 128), 32))
-	s.ahead = min(max(t.Settings.Int("fused.ahead", 2), 1), 8)
-	s.unroll = arith.RoundUp(min(max(t.Settings.Int("fused.unroll", 2), 1), 16), s.ahead)
+	s.items = t.GroupSize(t.Settings.GetOr(groupItems, 128))
+	s.ahead = t.Settings.Get(rowsAhead)
+	s.unroll = arith.RoundUp(t.Settings.Get(unrolledSteps), s.ahead)
 	if t.Info.Kind != cl.CPU { // a CPU's compiler is very slow over a second loop with barriers
 		s.interior = 2
 	}
-	s.interior = arith.RoundUp(min(t.Settings.Int("fused.interior", s.interior), 16), s.ahead)
+	s.interior = arith.RoundUp(t.Settings.GetOr(interiorSteps, s.interior), s.ahead)
 	s.shared = l.where(func(v *value) bool { return v.isWindow() && v.op.RadiusX > 0 })
 	if !slices.ContainsFunc(s.shared, func(v *value) bool { return v.phase != s.shared[0].phase }) {
 		s.copies = 2
@@ -50,15 +50,15 @@ func newGPUSchedule(t target.Target, l *layout) *gpuSchedule {
 		widest = max(widest, src.channels*src.depth.Size())
 	}
 	for s.columns = 8; s.columns > 1; s.columns /= 2 {
-		if s.columns <= t.Settings.Int("fused.columns", 8) && s.columns*widest <= t.Settings.Int("fused.bytes", 16) &&
-			s.registers() <= t.Settings.Int("fused.registers", 168) && s.fitsLocalMemory() &&
+		if s.columns <= t.Settings.Get(mostColumns) && s.columns*widest <= t.Settings.Get(mostBytes) &&
+			s.registers() <= t.Settings.Get(mostRegisters) && s.fitsLocalMemory() &&
 			s.columns*l.taps() <= 1000 {
 			break
 		}
 	}
 	// Small groups wait less at barriers, and spend more of their columns on the halo.
-	if s.items == 128 && 32*s.halo() <= 64*s.columns && t.Settings.Int("fused.items", 0) == 0 {
-		s.items = 64
+	if s.items == 128 && 32*s.halo() <= 64*s.columns {
+		s.items = t.GroupSize(t.Settings.GetOr(groupItems, 64))
 	}
 	return s
 }
@@ -82,7 +82,7 @@ func (s *gpuSchedule) registers() int {
 // alone, it serves the loop for edges, and so fewer groups fit a compute unit.
 // With 128 and 168 registers, 16 and 12 warps do.
 func (s *gpuSchedule) registerCap() int {
-	if !schedule.CanCapRegisters(s.target.Info) {
+	if !launch.CanCapRegisters(s.target.Info) {
 		return 0
 	}
 	limit := 0
@@ -93,14 +93,14 @@ func (s *gpuSchedule) registerCap() int {
 	case needed > 96:
 		limit = 128
 	}
-	if limit = s.target.Settings.Int("fused.cap", limit); limit == 0 {
+	if limit = s.target.Settings.GetOr(registerCap, limit); limit == 0 {
 		return 0
 	}
-	return min(max(limit, 32), schedule.MostRegisters)
+	return max(limit, 32)
 }
 
 func (s *gpuSchedule) fits() bool {
-	return s.registers() <= s.target.Settings.Int("fused.registers", 168) && s.fitsLocalMemory() &&
+	return s.registers() <= s.target.Settings.Get(mostRegisters) && s.fitsLocalMemory() &&
 		4*s.halo() <= s.items*s.columns
 }
 
@@ -112,7 +112,7 @@ func (s *gpuSchedule) method() string {
 
 func (s *gpuSchedule) fitsLocalMemory() bool {
 	line := 4 * s.columns * (s.items + 2*s.padding())
-	return int64((len(s.shared)*s.copies+1)*line) <= min(s.target.Info.LocalMemory, 32<<10)-64
+	return (len(s.shared)*s.copies+1)*line <= min(s.target.Limits.LocalMemory, 32<<10)-64
 }
 
 func (s *gpuSchedule) widestRadius() (radius int) {
@@ -149,9 +149,9 @@ func (s *gpuSchedule) delay(v *value) (steps int) {
 // every group spends some steps on filling its rings.
 func (s *gpuSchedule) split(width, height int) (cl.Range, int) {
 	strips := arith.CeilDiv(width, s.items*s.columns-2*s.halo())
-	wanted := s.target.Info.ComputeUnits * s.target.Settings.Int("fused.groups", 32)
+	wanted := s.target.Info.ComputeUnits * s.target.Settings.Get(groupsPerUnit)
 	rows := max(arith.CeilDiv(height, max(wanted/strips, 1)), 4*s.lead)
-	rows = max(s.target.Settings.Int("fused.rows", rows), 1)
+	rows = s.target.Settings.GetOr(stripRows, rows)
 	rows = arith.RoundUp(rows+2*s.lead, max(s.unroll, s.interior)) - 2*s.lead
 	return cl.Range2D(strips*s.items, arith.CeilDiv(height, rows)).Group(s.items, 1), rows
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -60,7 +61,7 @@ func New(t target.Target, c *Circuit) *Kernel {
 func (k *Kernel) Fits() bool {
 	const leastArgumentBytes = 1024 // that OpenCL promises
 	return k.layout.argumentBytes() <= leastArgumentBytes &&
-		k.layout.taps() <= k.target.Settings.Int("fused.taps", 500) &&
+		k.layout.taps() <= k.target.Settings.Get(mostTaps) &&
 		k.schedule.fits()
 }
 
@@ -69,16 +70,6 @@ func (k *Kernel) Method() string { return "generated; " + k.schedule.method() }
 
 // GroupSize returns the number of work-items in a group.
 func (k *Kernel) GroupSize() int { return k.schedule.groupSize() }
-
-// Flags returns what the compiler must be told beside the source.
-func (k *Kernel) Flags() string {
-	return schedule.RegisterCapFlag(k.target.Info, k.schedule.registerCap())
-}
-
-// HasUserSource reports whether a user wrote part of the program.
-func (k *Kernel) HasUserSource() bool {
-	return slices.ContainsFunc(k.layout.funcs, func(f graph.Func) bool { return f.ByUser })
-}
 
 // Halo returns how far from an output pixel the kernel reads.
 func (k *Kernel) Halo() image.Point {
@@ -91,9 +82,9 @@ func (k *Kernel) Halo() image.Point {
 	return image.Pt(k.layout.reach+gather, k.layout.lead+gather)
 }
 
-// Source returns the program. It holds neither the image's size nor any
+// Program returns the generated program. It holds neither the image's size nor any
 // parameter's value.
-func (k *Kernel) Source() string {
+func (k *Kernel) Program() launch.Program {
 	l := k.layout
 	defines, setup, step := &code{}, &code{}, &code{}
 	setup.line("const raster dst = raster_of(dst_bytes, width, height, %d, %d);", len(l.outputs), l.depth.Size())
@@ -117,7 +108,8 @@ func (k *Kernel) Source() string {
 	source.WriteString(gatherSource + "\n" + defines.String() + "\n")
 	parameters, arguments := l.parameters()
 	source.WriteString(fillGaps(skeleton, map[string]*code{"PARAMETERS": parameters, "ARGUMENTS": arguments, "SETUP": setup, "STEP": step}))
-	return source.String()
+	byUser := slices.ContainsFunc(l.funcs, func(f graph.Func) bool { return f.ByUser }) // and so may call any function
+	return launch.Program{Source: source.String(), Registers: k.schedule.registerCap(), FewBuiltins: !byUser}
 }
 
 // Place says where the images of a launch lie in the whole image. It matters

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 //go:embed convolve.cl
@@ -27,7 +28,7 @@ type convolve struct {
 func Convolve(t target.Target, c graph.Convolution, in, out imageops.Shape) Filter {
 	p := &convolve{window: image.Pt(c.Width, c.Height), outputs: bySchedule(t, 8, 4)}
 	p.windowed, p.weights.values = newWindowed(t, in, p.window.Div(2)), c.Weights
-	p.init(t, "a direct sum over the window", convolveSource, in, out, 32, define{"OUTPUTS", p.outputs})
+	p.init(t, "a direct sum over the window", convolveSource, in, out, 32, launch.Int("OUTPUTS", p.outputs))
 	return p
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/levels"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -27,7 +28,7 @@ type counter struct {
 
 func (c *counter) initCounter(t target.Target, method string, in imageops.Shape, bins int, byLevel bool) {
 	c.depth, c.bins = in.Depth, bins
-	c.init(t, method, countSource, in, in, 64, define{"BINS", bins}, define{"BY_LEVEL", arith.OneIf(byLevel)})
+	c.init(t, method, countSource, in, in, 64, launch.Int("BINS", bins), launch.Bool("BY_LEVEL", byLevel))
 }
 
 // histograms counts the digit at shift, among the samples with each prefix.

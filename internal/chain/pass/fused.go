@@ -18,10 +18,7 @@ type fused struct {
 // Fused returns the pass that runs a generated kernel on images of the given size.
 func Fused(t target.Target, kernel *fuse.Kernel, shape imageops.Shape) Filter {
 	return &fused{
-		program: program{
-			target: t, method: kernel.Method(), source: kernel.Source(), flags: kernel.Flags(),
-			items: kernel.GroupSize(), foreign: kernel.HasUserSource(),
-		},
+		program:  program{target: t, method: kernel.Method(), code: kernel.Program(), items: kernel.GroupSize()},
 		windowed: newWindowed(t, shape, kernel.Halo()),
 		kernel:   kernel,
 	}

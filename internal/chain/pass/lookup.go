@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 //go:embed lookup.cl
@@ -23,7 +24,7 @@ type lookup struct {
 // Lookup returns the pass that maps colour samples through a measured table.
 func Lookup(t target.Target, in, out imageops.Shape) Filter {
 	p := &lookup{windowed: newWindowed(t, in, image.Point{}), run: bySchedule(t, 1, 4096)}
-	p.init(t, "a table of levels", lookupSource, in, out, 64, define{"RUN", p.run})
+	p.init(t, "a table of levels", lookupSource, in, out, 64, launch.Int("RUN", p.run))
 	return p
 }
 

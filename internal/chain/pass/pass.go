@@ -14,7 +14,8 @@ type Pass interface {
 	// Method says in a few words how the pass works.
 	Method() string
 	Source() string
-	// Compile makes the pass ready, which a launch otherwise does.
+	// Compile makes the pass ready, which a launch otherwise does. After a
+	// launch.Refusal from either, the chain must be planned again within smaller limits.
 	Compile(ctx context.Context) error
 	// Close frees what Compile put on the device.
 	Close()

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"fmt"
 	"image"
 	"sync"
 
@@ -13,9 +12,9 @@ import (
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/opencl/budget"
-	"github.com/clkit-go/clkit/internal/opencl/builtins"
 )
 
 // lazy is a value that is made on first use. A failure, such as a cancelled
@@ -73,16 +72,13 @@ func (t *table[T]) close() {
 type program struct {
 	target target.Target
 	method string
-	source string
-	flags  string // for the compiler
-	items  int    // in a work-group
-	// foreign says that part of the source is a user's, and may call any function.
-	foreign bool
-	built   lazy[cl.Program]
+	code   launch.Program
+	items  int // in a work-group
+	built  lazy[cl.Program]
 }
 
 func (p *program) Method() string { return p.method }
-func (p *program) Source() string { return p.source }
+func (p *program) Source() string { return p.code.Source }
 func (p *program) Close()         {}
 
 func (p *program) Compile(ctx context.Context) error {
@@ -92,30 +88,17 @@ func (p *program) Compile(ctx context.Context) error {
 
 func (p *program) build(ctx context.Context) (*cl.Program, error) {
 	return p.built.get(func() (*cl.Program, error) {
-		// Without -w, PoCL warns of every 16-lane argument on a CPU with narrower registers.
-		flags := "-w " + p.flags
-		if !p.foreign {
-			flags += " " + builtins.Flag
-		}
-		built, err := p.target.Device.Build(ctx, p.source, cl.WithFlags(flags))
+		built, err := p.code.Build(ctx, p.target.Device)
 		if err != nil {
 			return nil, err
 		}
 		for _, name := range built.Kernels() {
-			if kernel, err := built.Kernel(name); err == nil && max(kernel.MaxGroupSize, 1) < p.items {
-				return nil, &GroupError{Limit: max(kernel.MaxGroupSize, 1)}
+			if err := launch.Check(p.target.Device, built, name, p.items); err != nil {
+				return nil, err
 			}
 		}
 		return built, nil
 	}, func(*cl.Program) {})
-}
-
-// GroupError says that a compiled kernel takes smaller work-groups than its
-// device does. The chain must then be planned again, within that limit.
-type GroupError struct{ Limit int }
-
-func (e *GroupError) Error() string {
-	return fmt.Sprintf("a kernel allows work-groups of only %d items", e.Limit)
 }
 
 func (p *program) launch(ctx context.Context, q *cl.Queue, kernel string, r cl.Range, args ...any) (*cl.Event, error) {
@@ -129,12 +112,6 @@ func (p *program) launch(ctx context.Context, q *cl.Queue, kernel string, r cl.R
 //go:embed grid.cl
 var gridSource string
 
-// define is a constant of a kernel.
-type define struct {
-	name  string
-	value int
-}
-
 // gridded is a hand-written kernel whose work-items form a grid (grid.cl).
 type gridded struct {
 	program
@@ -142,20 +119,16 @@ type gridded struct {
 }
 
 // init assembles the source. groupWidth is that of a group on a GPU.
-func (g *gridded) init(t target.Target, method, body string, in, out imageops.Shape, groupWidth int, defines ...define) {
+func (g *gridded) init(t target.Target, method, body string, in, out imageops.Shape, groupWidth int, defines ...launch.Define) {
 	g.group = image.Pt(1, 1)
 	if t.Kind == schedule.GPU {
 		groupWidth = t.GroupSize(groupWidth)
 		g.group = image.Pt(groupWidth, t.GroupSize(128)/groupWidth)
 	}
-	g.target, g.method, g.source, g.items = t, method, t.Prelude(), g.group.X*g.group.Y
-	for _, d := range append([]define{
-		{"GROUP_WIDTH", g.group.X}, {"GROUP_HEIGHT", g.group.Y}, {"CHANNELS", in.Channels},
-		{"SRC_SIZE", in.Depth.Size()}, {"DST_SIZE", out.Depth.Size()},
-	}, defines...) {
-		g.source += fmt.Sprintf("#define %s %d\n", d.name, d.value)
-	}
-	g.source += "\n" + gridSource + "\n" + body
+	common := launch.Lines(launch.Int("GROUP_WIDTH", g.group.X), launch.Int("GROUP_HEIGHT", g.group.Y), launch.Int("CHANNELS", in.Channels),
+		launch.Int("SRC_SIZE", in.Depth.Size()), launch.Int("DST_SIZE", out.Depth.Size()))
+	g.target, g.method, g.items = t, method, g.group.X*g.group.Y
+	g.code = launch.Program{Source: t.Prelude() + common + launch.Lines(defines...) + "\n" + gridSource + "\n" + body, FewBuiltins: true}
 }
 
 // grid returns the range for columns × rows work-items.

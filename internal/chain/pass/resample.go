@@ -12,6 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -45,11 +46,11 @@ type resample struct {
 // weight colour by alpha before, and undo that after.
 func Resample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, unweight bool) Filter {
 	p := &resample{taps: taps}
-	defines := []define{{"OUTPUTS", resampleOutputs}}
+	defines := []launch.Define{launch.Int("OUTPUTS", resampleOutputs)}
 	if t.Kind == schedule.CPU {
 		p.alphaArgs = []any{arith.OneIf(weight), arith.OneIf(unweight)}
 	} else {
-		defines = append(defines, define{"WEIGHTS_COLOUR", arith.OneIf(weight)}, define{"UNWEIGHTS_COLOUR", arith.OneIf(unweight)})
+		defines = append(defines, launch.Bool("WEIGHTS_COLOUR", weight), launch.Bool("UNWEIGHTS_COLOUR", unweight))
 	}
 	p.init(t, "columns filtered and written as rows", bySchedule(t, resampleGPUSource, resampleCPUSource), in, out, 32, defines...)
 	var rows, offset int

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 //go:embed warp.cl
@@ -28,7 +29,7 @@ func Warp(t target.Target, w graph.Warp, in, out imageops.Shape) Filter {
 	if w.Nearest {
 		method = "a copy of the nearest pixel"
 	}
-	p.init(t, method, warpSource, in, out, 16, define{"BLOCK", p.block}, define{"NEAREST", arith.OneIf(w.Nearest)})
+	p.init(t, method, warpSource, in, out, 16, launch.Int("BLOCK", p.block), launch.Bool("NEAREST", w.Nearest))
 	return p
 }
 

@@ -92,7 +92,7 @@ func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc
 		return err
 	}
 	largest, total := b.bytes(cover(want))
-	if largest <= b.largestBuffer() && total <= int(b.memory.Room) {
+	if largest <= b.Target.LargestBuffer() && total <= int(b.memory.Room) {
 		// The part passes through buffers of the same sizes on the host.
 		if err := hostmem.Check(float64(total)); err == nil {
 			return b.visitPart(ctx, want, cover, visit)
@@ -102,7 +102,7 @@ func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc
 	}
 	if area(want) == 1 {
 		return fmt.Errorf("%w: the smallest band of %s needs %d bytes, with a buffer of %d; there is room for %d, and the device's largest buffer has %d",
-			cl.ErrOutOfMemory, b.step.stages[len(b.step.stages)-1], total, largest, b.memory.Room, b.largestBuffer())
+			cl.ErrOutOfMemory, b.step.stages[len(b.step.stages)-1], total, largest, b.memory.Room, b.Target.LargestBuffer())
 	}
 	upper, lower, left, right := want, want, want, want
 	upper.Max.Y = want.Min.Y + (want.Dy()+1)/2
@@ -138,7 +138,7 @@ func (b banding) visitPart(ctx context.Context, want image.Rectangle, cover cove
 	job := pass.Job{Queue: b.memory.Queue, Pool: b.memory.Pool, Tables: b.tables}
 	job.In, job.Out = cover(want)
 	for _, src := range b.src {
-		buffer, err := b.toDevice(ctx, b.memory, crop(src, job.In, b.target.Border))
+		buffer, err := b.toDevice(ctx, b.memory, crop(src, job.In, b.Target.Border))
 		if err != nil {
 			return err
 		}

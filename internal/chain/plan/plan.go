@@ -33,11 +33,11 @@ type Request struct {
 // Plan is the passes that compute a chain for one shape of input. It is safe
 // for many goroutines.
 type Plan struct {
-	Steps []Step
+	Target target.Target
+	Steps  []Step
 	// Opaque says that the output's alpha is 1 everywhere.
 	Opaque bool
 
-	target        target.Target
 	input, output *slot
 	footprint     footprint
 	compiled      atomic.Bool

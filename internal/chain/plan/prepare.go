@@ -17,7 +17,7 @@ func (p *Plan) Prepare(ctx context.Context, m Memory) error {
 	}
 	measured := map[*slot][]float32{}
 	for _, step := range p.Steps {
-		err := new(budget.Need).Run(ctx, p.target.Device, 0, func(ctx context.Context) error {
+		err := new(budget.Need).Run(ctx, p.Target.Device, 0, func(ctx context.Context) error {
 			return rehearse(ctx, m, step, measured)
 		})
 		if err != nil {

@@ -47,16 +47,11 @@ func (p *Plan) measureFootprint() (f footprint) {
 	return f
 }
 
-// largestBuffer returns the most bytes that one image on the device may have.
-func (p *Plan) largestBuffer() int {
-	return min(int(p.target.Info.MaxBuffer), p.target.Settings.Int("limit.buffer", int(p.target.Info.MaxBuffer)))
-}
-
 // room returns the most bytes that all the images of a run may have. Some of
 // the device's memory, or of its budget, is left for tables, scratch and other users.
 func (p *Plan) room() int {
-	memory := p.target.Info.GlobalMemory
-	if limit := p.target.Device.Budget(); limit > 0 {
+	memory := p.Target.Info.GlobalMemory
+	if limit := p.Target.Device.Budget(); limit > 0 {
 		memory = min(memory, limit)
 	}
 	return int(memory / 4 * 3)
@@ -64,13 +59,13 @@ func (p *Plan) room() int {
 
 // Banded reports whether the images are too large to be whole on the device.
 func (p *Plan) Banded() bool {
-	return p.footprint.largest > p.largestBuffer() || p.footprint.total > p.room()
+	return p.footprint.largest > p.Target.LargestBuffer() || p.footprint.total > p.room()
 }
 
 // reserve calls run with a share of the budget for so many bytes of images. need
 // learns what the passes take besides.
 func (p *Plan) reserve(ctx context.Context, need *budget.Need, images int, run func(context.Context) error) error {
-	dev := p.target.Device
+	dev := p.Target.Device
 	estimate := int64(images+images/8) + min(tableAllowance, dev.Budget()/16) // a pool rounds sizes up
 	return need.Run(ctx, dev, min(estimate, dev.Budget()), run)
 }
@@ -82,7 +77,7 @@ func (p *Plan) Admit(ctx context.Context, run func(ctx context.Context, room Roo
 	share := p.room() / 2
 	if !p.Banded() {
 		images := p.footprint.between
-		if !p.SharesMemory() {
+		if !p.Target.SharesMemory() {
 			images += p.input.shape.NumBytes() + p.output.shape.NumBytes()
 		}
 		err := p.reserve(ctx, &p.applyNeed, images, func(ctx context.Context) error { return run(ctx, whole) })

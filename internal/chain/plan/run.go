@@ -23,7 +23,7 @@ type Memory struct {
 // Run enqueues the passes on whole images, and returns the last one's event.
 // It waits for the device only where a pass measures something.
 func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (last *cl.Event, err error) {
-	if p.target.Device.Budget() == 0 {
+	if p.Target.Device.Budget() == 0 {
 		return p.run(ctx, m, p.Steps, dst, src, ctx.Err)
 	}
 	err = p.reserve(ctx, &p.runNeed, p.footprint.between, func(ctx context.Context) (err error) {
@@ -114,7 +114,7 @@ func (p *Plan) apply(ctx context.Context, m Memory, steps []Step, out, in *image
 	}
 	defer src.Close()
 	ready := ctx.Err
-	if p.SharesMemory() {
+	if p.Target.SharesMemory() {
 		// A queued pass cannot be called back, and would use the caller's memory.
 		ready = func() error { return m.Queue.Finish(ctx) }
 	}
@@ -128,15 +128,10 @@ func (p *Plan) apply(ctx context.Context, m Memory, steps []Step, out, in *image
 	return p.fromDevice(ctx, m, out.Pix, run)
 }
 
-// SharesMemory reports whether kernels can work on Go's memory in place.
-func (p *Plan) SharesMemory() bool {
-	return p.target.Info.Kind == cl.CPU && p.target.Info.UnifiedMemory && p.target.Settings.Int("memory.shared", 1) > 0
-}
-
 // toDevice returns a buffer with the bytes of pix, which must not change while it is in use.
 func (p *Plan) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[byte], error) {
-	if p.SharesMemory() {
-		return cl.Borrow(p.target.Device, pix)
+	if p.Target.SharesMemory() {
+		return cl.Borrow(p.Target.Device, pix)
 	}
 	b, err := cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
 	if err != nil {
@@ -152,8 +147,8 @@ func (p *Plan) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[b
 // fromDevice fills pix with what write enqueues to be written to a buffer.
 func (p *Plan) fromDevice(ctx context.Context, m Memory, pix []byte, write func(dst *cl.Buffer[byte]) error) (err error) {
 	var dst *cl.Buffer[byte]
-	if p.SharesMemory() {
-		dst, err = cl.Borrow(p.target.Device, pix)
+	if p.Target.SharesMemory() {
+		dst, err = cl.Borrow(p.Target.Device, pix)
 	} else {
 		dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
 	}
@@ -164,7 +159,7 @@ func (p *Plan) fromDevice(ctx context.Context, m Memory, pix []byte, write func(
 	if err := write(dst); err != nil {
 		return err
 	}
-	if p.SharesMemory() {
+	if p.Target.SharesMemory() {
 		return dst.Sync(ctx, m.Queue)
 	}
 	return dst.Download(ctx, m.Queue, pix)

@@ -12,7 +12,7 @@ import (
 // New plans the request for the target. It compiles none of the passes.
 func New(t target.Target, r Request) (*Plan, error) {
 	b := builder{planner: newPlanner(t, r), slots: map[*graph.Node]*slot{}}
-	b.plan = &Plan{target: t, Opaque: b.opaque[b.Root]}
+	b.plan = &Plan{Target: t, Opaque: b.opaque[b.Root]}
 	for _, n := range b.nodes {
 		if !b.stored[n] {
 			continue

@@ -12,6 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/compute/kerneltext"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -19,11 +20,25 @@ import (
 type Target struct {
 	Device   *cl.Device // nil in a target that is only planned for
 	Info     cl.Info
+	Limits   launch.Limits // the device's, or less once it has refused a kernel
 	Kind     schedule.Kind
 	Settings schedule.Settings
 	Border   border.Rule
 	PTX      int // as [cl.Device.InlinePTX] gives it
 }
+
+var (
+	operation = schedule.Register(schedule.Operation{Name: "image", Help: "every image kernel"})
+
+	limitGroup = operation.Declare(schedule.Setting{Name: "limit.group", Help: "pretends that work-groups can be no larger",
+		Varies: "the device's", Min: 1})
+	limitBuffer = operation.Declare(schedule.Setting{Name: "limit.buffer", Help: "pretends that buffers can have no more bytes, which forces bands",
+		Varies: "the device's"})
+	sharedMemory = operation.Declare(schedule.Setting{Name: "memory.shared", Help: "0 makes a CPU device copy images as a GPU does",
+		Default: 1, Max: 1})
+	pixelsPTX = operation.Declare(schedule.Setting{Name: "pixels.ptx", Help: "NVIDIA: 0 turns off the inline PTX that converts samples",
+		Default: 1, Max: 1})
+)
 
 // What the GPU schedules need of a device. The CPU schedules need nothing.
 const (
@@ -32,22 +47,23 @@ const (
 )
 
 // New chooses the schedule for dev.
-func New(ctx context.Context, dev *cl.Device, settings schedule.Settings, rule border.Rule) Target {
+func New(ctx context.Context, dev *cl.Device, within launch.Limits, settings schedule.Settings, rule border.Rule) Target {
 	ptx := 0
 	if settings.Kind(dev.Info().Kind == cl.CPU) == schedule.GPU {
 		ptx = dev.InlinePTX(ctx)
 	}
-	t := Describe(dev.Info(), ptx, settings, rule)
+	t := Describe(dev.Info(), ptx, within, settings, rule)
 	t.Device = dev
 	return t
 }
 
 // Describe is [New] for a device that need not exist. Chains can be planned and
 // their source generated for such a target, but not compiled.
-func Describe(info cl.Info, ptx int, settings schedule.Settings, rule border.Rule) Target {
-	t := Target{Info: info, Settings: settings, Border: rule, PTX: ptx}
+func Describe(info cl.Info, ptx int, within launch.Limits, settings schedule.Settings, rule border.Rule) Target {
+	within.Items = min(within.Items, settings.GetOr(limitGroup, within.Items))
+	t := Target{Info: info, Limits: within, Settings: settings, Border: rule, PTX: ptx}
 	t.Kind = settings.Kind(t.Info.Kind == cl.CPU)
-	if t.GroupSize(leastGroupSize) < leastGroupSize || t.Info.LocalMemory < leastLocalMemory {
+	if within.Width() < leastGroupSize || t.Info.LocalMemory < leastLocalMemory {
 		t.Kind = schedule.CPU
 	}
 	return t
@@ -55,12 +71,16 @@ func Describe(info cl.Info, ptx int, settings schedule.Settings, rule border.Rul
 
 // GroupSize returns wanted, a power of two, halved until the device can run a
 // group that wide.
-func (t Target) GroupSize(wanted int) int {
-	limit := min(t.Info.MaxGroupSize, t.Info.MaxGroupShape[0], t.Settings.Int("limit.group", wanted))
-	for wanted > max(limit, 1) {
-		wanted /= 2
-	}
-	return wanted
+func (t Target) GroupSize(wanted int) int { return launch.UpTo(wanted, 1).Within(t.Limits).X }
+
+// LargestBuffer returns the most bytes that one image on the device may have.
+func (t Target) LargestBuffer() int {
+	return min(int(t.Info.MaxBuffer), t.Settings.GetOr(limitBuffer, int(t.Info.MaxBuffer)))
+}
+
+// SharesMemory reports whether kernels can work on Go's memory in place.
+func (t Target) SharesMemory() bool {
+	return t.Info.Kind == cl.CPU && t.Info.UnifiedMemory && t.Settings.On(sharedMemory)
 }
 
 // CPULanes is the number of floats in a real under the CPU schedule.
@@ -89,6 +109,6 @@ func (t Target) Prelude() string {
 	if t.Kind == schedule.CPU {
 		pixels = cpuSource
 	}
-	hasPTX := t.Kind == schedule.GPU && t.PTX > 0 && t.Settings.Int("pixels.ptx", 1) > 0
+	hasPTX := t.Kind == schedule.GPU && t.PTX > 0 && t.Settings.On(pixelsPTX)
 	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n%s\n", arith.OneIf(hasPTX), kerneltext.Dialect, t.Border.Source(), commonSource, pixels)
 }

@@ -19,7 +19,7 @@ func For(ctx context.Context, dev *cl.Device) Settings {
 }
 
 func (s Settings) over(info cl.Info) Settings {
-	if s.Int("tuned", tunedByDefault()) == 0 {
+	if s.number("tuned", tunedByDefault()) == 0 {
 		return s
 	}
 	winners := winnersFor(identify(info))[s.Kind(info.Kind == cl.CPU)]

@@ -4,6 +4,7 @@
 // Tests and benchmarks override the choice through the context. Users do so
 // with CLKIT_TUNE, in the same syntax: "schedule=gpu,fused.rows=64". Beneath
 // both lie the winners that "clkit tune" has stored for the device: see [For].
+// Each number that can be overridden is a declared [Setting].
 package schedule
 
 import (
@@ -65,8 +66,8 @@ func (s Settings) Kind(deviceIsCPU bool) Kind {
 	return GPU
 }
 
-// Int returns the named parameter, or fallback where it is not overridden.
-func (s Settings) Int(name string, fallback int) int {
+// number returns the named entry, or fallback where there is none.
+func (s Settings) number(name string, fallback int) int {
 	text := s.lookup(name)
 	if text == "" {
 		return fallback // Atoi would allocate its error
@@ -77,12 +78,12 @@ func (s Settings) Int(name string, fallback int) int {
 	return fallback
 }
 
-// Check reports an entry that Kind and Int would ignore as malformed.
+// Check reports an entry that Kind and Get would ignore as malformed.
 func (s Settings) Check() error {
 	for entry := range strings.SplitSeq(string(s), ",") {
 		name, value, _ := strings.Cut(strings.TrimSpace(entry), "=")
 		isKind := name == "schedule" && (Kind(value) == GPU || Kind(value) == CPU)
-		isInt := name != "schedule" && Settings(entry).Int(name, -1) >= 0
+		isInt := name != "schedule" && Settings(entry).number(name, -1) >= 0
 		if name != "" && !isKind && !isInt {
 			return fmt.Errorf("bad tuning entry %q: want schedule=gpu, schedule=cpu or NAME=NUMBER", entry)
 		}

@@ -42,13 +42,13 @@ func storeWith(t *testing.T, winners ...Winner) Store {
 func TestPrecedence(t *testing.T) {
 	storeWith(t, sortWinner)
 	t.Setenv("CLKIT_TUNE", "tuned=1,sort.rows=8")
-	if s := From(t.Context()).over(someGPU); s.Int("sort.rows", 0) != 8 || s.Int("sort.group", 0) != 128 || s.Int("sort.batch", 7) != 7 {
+	if s := From(t.Context()).over(someGPU); s.number("sort.rows", 0) != 8 || s.number("sort.group", 0) != 128 || s.number("sort.batch", 7) != 7 {
 		t.Errorf("with CLKIT_TUNE: %q", s)
 	}
-	if s := From(With(t.Context(), "sort.rows=4")).over(someGPU); s.Int("sort.rows", 0) != 4 || s.Int("sort.group", 0) != 128 {
+	if s := From(With(t.Context(), "sort.rows=4")).over(someGPU); s.number("sort.rows", 0) != 4 || s.number("sort.group", 0) != 128 {
 		t.Errorf("with a context: %q", s)
 	}
-	if s := inForce(someGPU, Untuned); s.Int("sort.group", 0) != 0 {
+	if s := inForce(someGPU, Untuned); s.number("sort.group", 0) != 0 {
 		t.Errorf("untuned: %q", s)
 	}
 	if s := Settings("").over(someGPU); s != "" {
@@ -62,7 +62,7 @@ func TestPrecedence(t *testing.T) {
 func TestWinnersKeepToTheirSchedule(t *testing.T) {
 	storeWith(t, Winner{Operation: "median", Schedule: GPU, Settings: "median.rows=4"}, Winner{Operation: "median", Schedule: CPU, Settings: "median.block=512"})
 	gpu, cpu := inForce(someGPU, ""), inForce(someGPU, "schedule=cpu")
-	if gpu.Int("median.rows", 0) != 4 || gpu.Int("median.block", 0) != 0 || cpu.Int("median.rows", 0) != 0 || cpu.Int("median.block", 0) != 512 {
+	if gpu.number("median.rows", 0) != 4 || gpu.number("median.block", 0) != 0 || cpu.number("median.rows", 0) != 0 || cpu.number("median.block", 0) != 512 {
 		t.Errorf("got %q and %q", gpu, cpu)
 	}
 }
@@ -75,7 +75,7 @@ func TestWinnersKeepToTheirDeviceAndDriver(t *testing.T) {
 	others[0].Platform, others[1].Name, others[2].Driver = "Other OpenCL", "Other GPU", "1.1"
 	for _, other := range others {
 		must(t, os.WriteFile(StoreFor(other).Path, text, 0o600)) // even a copied file does not serve
-		if s := inForce(other, ""); s.Int("sort.rows", 0) != 0 || StoreFor(other).Path == store.Path {
+		if s := inForce(other, ""); s.number("sort.rows", 0) != 0 || StoreFor(other).Path == store.Path {
 			t.Errorf("%+v has %q", other, s)
 		}
 	}
@@ -85,7 +85,7 @@ func TestSavingAndResettingKeepOtherWinners(t *testing.T) {
 	store := storeWith(t, sortWinner, Winner{Operation: "add", Schedule: GPU, Settings: "map.group=64"}, Winner{Operation: "scan", Schedule: GPU, Settings: "scan.group=64"})
 	expect := func(rows, group, scan int) {
 		t.Helper()
-		if s := inForce(someGPU, ""); s.Int("sort.rows", 0) != rows || s.Int("map.group", 0) != group || s.Int("scan.group", 0) != scan {
+		if s := inForce(someGPU, ""); s.number("sort.rows", 0) != rows || s.number("map.group", 0) != group || s.number("scan.group", 0) != scan {
 			t.Errorf("got %q", s)
 		}
 	}
@@ -147,7 +147,7 @@ func TestWinnersForOtherKernelsAreStale(t *testing.T) {
 	stale.Seal = stale.seal(fstest.MapFS{"kernels/sort.cl": {Data: []byte("older")}})
 	must(t, store.write([]Winner{stale}))
 	must(t, store.Save(Winner{Operation: "add", Schedule: GPU, Settings: "map.group=64"}))
-	if s := inForce(someGPU, ""); s.Int("sort.rows", 0) != 0 || s.Int("map.group", 0) != 64 || len(store.Winners()) != 2 {
+	if s := inForce(someGPU, ""); s.number("sort.rows", 0) != 0 || s.number("map.group", 0) != 64 || len(store.Winners()) != 2 {
 		t.Errorf("got %q from %v", s, store.Winners())
 	}
 }
@@ -160,10 +160,10 @@ func TestTheFileIsReadOnceAndOutlivesCompiledPrograms(t *testing.T) {
 	}
 	settings := inForce(someGPU, "")
 	must(t, os.Remove(store.Path))
-	if settings.Int("sort.rows", 0) != 16 || inForce(someGPU, "") != settings {
+	if settings.number("sort.rows", 0) != 16 || inForce(someGPU, "") != settings {
 		t.Errorf("got %q, and then %q", settings, inForce(someGPU, ""))
 	}
-	if n := testing.AllocsPerRun(10, func() { _ = settings.Int("sort.rows", 0) + settings.Int("sort.batch", 0) }); n > 0 {
+	if n := testing.AllocsPerRun(10, func() { _ = settings.number("sort.rows", 0) + settings.number("sort.batch", 0) }); n > 0 {
 		t.Errorf("two look-ups allocate %v times", n)
 	}
 }

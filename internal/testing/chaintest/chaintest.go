@@ -14,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -39,7 +40,7 @@ func device(name string, kind cl.Kind, units, group int, local int64, ptx int, e
 
 // Target returns the device as the planner sees it.
 func (d Device) Target(settings schedule.Settings, rule border.Rule) target.Target {
-	return target.Describe(d.Info, d.PTX, settings, rule)
+	return target.Describe(d.Info, d.PTX, launch.LimitsOf(d.Info), settings, rule)
 }
 
 // Graph returns what a chain computes from an input of the given shape.

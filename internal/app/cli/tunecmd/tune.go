@@ -25,7 +25,7 @@ type command struct{ *console.Console }
 // Command declares clkit tune.
 func Command(con *console.Console) *cli.Command {
 	description := "Searches for the tile sizes that are fastest on this device, checks the result of\neach, and stores the winners, which the commands and the library then use.\nWithout a NAME it tunes them all. The names are:\n\n"
-	for _, op := range schedule.Operations {
+	for _, op := range schedule.Tunable() {
 		description += fmt.Sprintf("  %-10s %s\n", op.Name, op.Help)
 	}
 	return &cli.Command{
@@ -71,7 +71,7 @@ func parseTune(c *cli.Context) (job tuneJob, err error) {
 			return job, console.Unknown("operation", name, "", Names(), "clkit help tune")
 		}
 	}
-	for _, op := range schedule.Operations {
+	for _, op := range schedule.Tunable() {
 		if len(job.names) == 0 || slices.Contains(job.names, op.Name) {
 			job.operations = append(job.operations, op)
 		}
@@ -89,7 +89,7 @@ func parseTune(c *cli.Context) (job tuneJob, err error) {
 
 // Names returns what the command takes as an argument.
 func Names() (names []string) {
-	for _, op := range schedule.Operations {
+	for _, op := range schedule.Tunable() {
 		names = append(names, op.Name)
 	}
 	return names
@@ -128,7 +128,7 @@ func (cmd command) tune(c *cli.Context) error {
 		if !cmd.JSON {
 			return dev.Close()
 		}
-		return errors.Join(cmd.showWinners(dev, store, schedule.Operations), dev.Close())
+		return errors.Join(cmd.showWinners(dev, store, schedule.Tunable()), dev.Close())
 	case c.Bool("show"):
 		return errors.Join(cmd.showWinners(dev, store, job.operations), dev.Close())
 	}

@@ -28,7 +28,7 @@ func TestTuneShowsWhichWinnersAreInForce(t *testing.T) {
 	con := &console.Console{Stdout: &stdout, Stderr: io.Discard}
 	err = errors.Join(err, readErr,
 		os.WriteFile(store.Path, bytes.Replace(text, []byte("group=64"), []byte("group=128"), 1), 0o600),
-		command{con}.showWinners(work.Device{}, store, schedule.Operations))
+		command{con}.showWinners(work.Device{}, store, schedule.Tunable()))
 	if want := `\nsort +gpu +1.25 × +sort.rows=16\nadd .*map.group=128 \(not used`; err != nil || !regexp.MustCompile(want).MatchString(stdout.String()) {
 		t.Errorf("got %v and\n%s", err, &stdout)
 	}

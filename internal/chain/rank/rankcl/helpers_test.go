@@ -16,6 +16,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/rank"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -177,5 +178,5 @@ func spotCheck(tb testing.TB, f Filter, got, src picture) {
 }
 
 func newKernel(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filter) (*Kernel, error) {
-	return New(target.New(ctx, dev, settings, f.Border), f)
+	return New(target.New(ctx, dev, launch.LimitsOf(dev.Info()), settings, f.Border), f)
 }

@@ -1,9 +1,7 @@
 package rankcl
 
 import (
-	"embed"
 	"fmt"
-	"strings"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
@@ -12,14 +10,9 @@ import (
 	"github.com/clkit-go/clkit/internal/chain/rank/sortnet"
 	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/kerneltext"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
-	"github.com/clkit-go/clkit/internal/opencl/builtins"
 )
-
-//go:embed *.cl
-var kernelFiles embed.FS
-
-func init() { kerneltext.Register("internal/chain/rank/rankcl", kernelFiles) }
 
 // driverShare is the local memory, in bytes, that a driver may add to a kernel's own.
 const driverShare = 64
@@ -27,7 +20,7 @@ const driverShare = 64
 // A planner chooses a filter's algorithm and tile sizes.
 type planner struct {
 	Filter
-	settings     schedule.Settings
+	schedule.Settings
 	kind         schedule.Kind
 	computeUnits int
 	maxGroup     int
@@ -37,42 +30,28 @@ type planner struct {
 
 func newPlanner(t target.Target, f Filter) *planner {
 	info, settings := t.Info, t.Settings
-	local := int(min(info.LocalMemory, 1<<20))
 	return &planner{
 		Filter:       f,
-		settings:     settings,
+		Settings:     settings,
 		kind:         settings.Kind(info.Kind == cl.CPU),
 		computeUnits: max(info.ComputeUnits, 1),
-		maxGroup:     min(info.MaxGroupSize, info.MaxGroupShape[0]),
-		localMemory:  min(settings.Int("median.local", local), local) - driverShare,
+		maxGroup:     t.Limits.Width(),
+		localMemory:  min(settings.GetOr(localBytes, t.Limits.LocalMemory), t.Limits.LocalMemory) - driverShare,
 		hopper:       t.PTX >= 90,
 	}
 }
 
-// setting returns the parameter "median.name", within low…high.
-func (p *planner) setting(name string, fallback, low, high int) int {
-	return min(max(p.settings.Int("median."+name, fallback), low), high)
-}
-
-// flags spares the compiler its standard header, unless the kernel needs vload from it.
-func (p *planner) flags() string {
-	if p.setting("wide", 1, 0, 1) == 0 {
-		return ""
-	}
-	return builtins.Flag
-}
-
 func (p *planner) plan() ([]pass, error) {
-	network, large, largestNetwork := p.gpuNetwork, p.gpuLarge, 9
+	network, large, largest := p.gpuNetwork, p.gpuLarge, 9
 	if p.kind == schedule.CPU {
-		network, large, largestNetwork = p.cpuNetwork, p.ordinal, 15
+		network, large, largest = p.cpuNetwork, p.ordinal, 15
 	}
 	windows := []sortnet.Window{p.window(p.Size, p.Size)}
 	switch {
-	case p.Op == rank.Median && p.Size > p.setting("network", largestNetwork, 1, 25):
+	case p.Op == rank.Median && p.Size > p.GetOr(largestNetwork, largest):
 		only, err := large()
 		return []pass{only}, err
-	case p.Op != rank.Median && p.Size > p.setting("onepass", 15, 1, rank.MaxSize):
+	case p.Op != rank.Median && p.Size > p.Get(largestOnePass):
 		windows = []sortnet.Window{p.window(p.Size, 1), p.window(1, p.Size)}
 	}
 	passes := make([]pass, len(windows))
@@ -99,8 +78,8 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	case w.Height > 1 && (p.Op != rank.Median || p.Size <= 5):
 		rows = 16
 	}
-	rows = p.setting("rows", rows, 1, 64)
-	group := p.setting("group", 128, 1, p.maxGroup)
+	rows = p.GetOr(networkRows, rows)
+	group := min(p.Get(groupItems), p.maxGroup)
 	perWord := 4 / p.Depth.Size()
 	halo := arith.CeilDiv(w.Width/2*p.Channels, perWord)
 	for (rows+w.Height-1)*(8+4*(group+2*halo)) > p.localMemory {
@@ -115,19 +94,18 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	}
 
 	plan := sortnet.NewPlan(w, rows)
-	paired := p.Depth != imageops.Float32 && p.setting("ptx", 1, 0, 1) == 1 && p.hopper
+	paired := p.Depth != imageops.Float32 && p.On(pairedPTX) && p.hopper
 	sums := 0
 	if p.Size >= 5 && (paired || p.Depth == imageops.Float32 && p.hopper) {
 		sums = 2
 	}
-	const file, fewGates = "network_gpu.cl", 600
+	const fewGates = 600
 	return pass{
 		description: describeNetwork(plan),
-		file:        file,
-		source: p.source([]string{file}, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
-			define{"ROWS", rows}, define{"GROUP", group}, define{"PAIRED_PTX", arith.OneIf(paired)},
-			define{"UNROLL_HALVES", p.setting("unroll", arith.OneIf(plan.Gates() <= fewGates), 0, 1)},
-		) + plan.Source(p.setting("sums", sums, 0, 4)),
+		program: p.program([]string{"network_gpu.cl"}, plan.Source(p.GetOr(bySums, sums)),
+			launch.Int("WINDOW_WIDTH", w.Width), launch.Int("WINDOW_HEIGHT", w.Height),
+			launch.Int("ROWS", rows), launch.Int("GROUP", group), launch.Bool("PAIRED_PTX", paired),
+			launch.Int("UNROLL_HALVES", p.GetOr(unrollHalves, arith.OneIf(plan.Gates() <= fewGates)))),
 		kernels: oneKernel(group),
 		grid:    p.blocks(group*perWord, rows),
 	}, nil
@@ -139,8 +117,8 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 	if w.Height > 5 {
 		rows = 32
 	}
-	rows = p.setting("rows", rows, 1, 64)
-	vectors := p.setting("block", 1024, vector, 1<<16) / vector
+	rows = p.GetOr(networkRows, rows)
+	vectors := p.Get(blockBytes) / vector
 	margin := ((w.Width-1)*p.Channels*p.Depth.Size()/cacheLine + 1) * cacheLine
 	for (rows+w.Height-1)*(vectors*vector+margin) > p.localMemory {
 		switch {
@@ -155,14 +133,13 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 
 	plan := sortnet.NewPlan(w, rows)
 	block := vectors * vector / p.Depth.Size()
-	const file, fewGates = "network_cpu.cl", 350
+	const fewGates = 350
 	return pass{
 		description: describeNetwork(plan),
-		file:        file,
-		source: p.source([]string{file}, define{"WINDOW_WIDTH", w.Width}, define{"WINDOW_HEIGHT", w.Height},
-			define{"ROWS", rows}, define{"BLOCK", block}, define{"WIDE", p.setting("wide", 1, 0, 1)},
-			define{"CALLS", p.setting("calls", arith.OneIf(p.Size > 5 && plan.Gates() > fewGates), 0, 1)},
-		) + plan.Source(0),
+		program: p.program([]string{"network_cpu.cl"}, plan.Source(0),
+			launch.Int("WINDOW_WIDTH", w.Width), launch.Int("WINDOW_HEIGHT", w.Height),
+			launch.Int("ROWS", rows), launch.Int("BLOCK", block), launch.Int("WIDE", p.Get(wideVectors)),
+			launch.Int("CALLS", p.GetOr(mergeCalls, arith.OneIf(p.Size > 5 && plan.Gates() > fewGates)))),
 		kernels: oneKernel(1),
 		grid:    p.blocks(block, rows),
 	}, nil
@@ -185,21 +162,14 @@ func (p *planner) tooLittleMemory() error {
 	return fmt.Errorf("%w: the smallest tile does not fit %d bytes of local memory", cl.ErrOutOfMemory, max(p.localMemory, 0))
 }
 
-type define struct {
-	name  string
-	value int
-}
-
-// source returns a program's files, behind its parameters and the shared code.
-func (p *planner) source(files []string, defines ...define) string {
-	var out strings.Builder
-	for _, d := range append(defines, define{"BITS", 8 * p.Depth.Size()}, define{"CHANNELS", p.Channels}) {
-		fmt.Fprintf(&out, "#define %s %d\n", d.name, d.value)
-	}
-	out.WriteString(kerneltext.Dialect + "\n" + p.Border.Source())
+// program joins the files, behind its parameters and the shared code, and before what is generated.
+func (p *planner) program(files []string, generated string, defines ...launch.Define) launch.Program {
+	source := launch.Lines(append(defines, launch.Int("BITS", 8*p.Depth.Size()), launch.Int("CHANNELS", p.Channels))...) +
+		kerneltext.Dialect + "\n" + p.Border.Source()
 	for _, name := range append([]string{"samples.cl"}, files...) {
 		text, _ := kernelFiles.ReadFile(name) // embedded, so it is there
-		out.WriteString("\n" + string(text))
+		source += "\n" + string(text)
 	}
-	return out.String()
+	// Without Clang's vectors, the kernel needs vload from the standard header.
+	return launch.Program{File: files[len(files)-1], Source: source + generated, FewBuiltins: p.On(wideVectors)}
 }

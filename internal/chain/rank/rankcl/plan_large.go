@@ -5,21 +5,21 @@ import (
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
-	"github.com/clkit-go/clkit/internal/chain/rank"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 // gpuLarge chooses among the GPU's medians that are too large for a network.
 // Bit planes cost the window's area and histograms its side, but bit planes
 // need no sort for deep samples, and little local memory.
 func (p *planner) gpuLarge() (pass, error) {
-	sliding, largestPlanes := p.histograms, 9
+	sliding, largest := p.histograms, 9
 	switch p.Depth {
 	case imageops.Uint16:
-		sliding, largestPlanes = p.buckets, 15
+		sliding, largest = p.buckets, 15
 	case imageops.Float32:
-		sliding, largestPlanes = p.buckets, 11
+		sliding, largest = p.buckets, 11
 	}
-	if p.Size > p.setting("planes", largestPlanes, 1, rank.MaxSize) {
+	if p.Size > p.GetOr(largestPlanes, largest) {
 		if chosen, fits := sliding(); fits {
 			return chosen, nil
 		}
@@ -30,19 +30,17 @@ func (p *planner) gpuLarge() (pass, error) {
 func (p *planner) planes() (pass, error) {
 	wordBytes := 4 * arith.CeilDiv(p.Size, 32)
 	pack := min(8*wordBytes/p.Size, p.Size)
-	group := p.setting("group", 128, 1, p.maxGroup)
+	group := min(p.Get(groupItems), p.maxGroup)
 	for 8*p.Depth.Size()*wordBytes*(group+(p.Size-1)/pack*pack) > p.localMemory {
 		if group /= 2; group == 0 {
 			return pass{}, p.tooLittleMemory()
 		}
 	}
-	const file = "planes.cl"
 	return pass{
 		description: "selection over bit planes",
-		file:        file,
-		source:      p.source([]string{file}, define{"SIZE", p.Size}, define{"GROUP", group}, define{"PACK", pack}),
+		program:     p.program([]string{"planes.cl"}, "", launch.Int("SIZE", p.Size), launch.Int("GROUP", group), launch.Int("PACK", pack)),
 		kernels:     oneKernel(group),
-		grid:        p.strips(group, p.setting("strip", 128, 1, 1<<16)),
+		grid:        p.strips(group, p.GetOr(stripRows, 128)),
 	}, nil
 }
 
@@ -62,7 +60,7 @@ func (p *planner) strips(columns, tallest int) func(width, height int) (int, []a
 // few would fit to be worth it.
 func (p *planner) sliders() int {
 	const fewest = 16
-	group := p.setting("sliders", 32, 2, 32) &^ 1
+	group := p.Get(sliderItems) &^ 1
 	fits := func(items int) bool {
 		return items <= p.maxGroup && (256+16)*4*items+2*(3*items+p.Size) <= p.localMemory
 	}
@@ -75,20 +73,18 @@ func (p *planner) sliders() int {
 }
 
 func (p *planner) histograms() (chosen pass, fits bool) {
-	const file = "histograms.cl"
 	group := p.sliders()
 	return pass{
 		description: "sliding histograms",
-		file:        file,
-		source:      p.source([]string{file}, define{"SIZE", p.Size}, define{"GROUP", group}),
+		program:     p.program([]string{"histograms.cl"}, "", launch.Int("SIZE", p.Size), launch.Int("GROUP", group)),
 		kernels:     oneKernel(group),
-		grid:        p.strips(2*group, p.setting("strip", 512, 1, 1<<16)),
+		grid:        p.strips(2*group, p.GetOr(stripRows, 512)),
 	}, group > 0
 }
 
 func (p *planner) buckets() (chosen pass, fits bool) {
-	const file, tallest, longestRun, bucket = "buckets.cl", 128, 128, 64
-	group, sorters := p.sliders(), min(p.setting("sorters", 256, 16, 1024), p.maxGroup)&^15
+	const longestRun, bucket = 128, 64
+	group, sorters := p.sliders(), min(p.Get(sorterItems), p.maxGroup)&^15
 	if group == 0 || sorters == 0 {
 		return pass{}, false
 	}
@@ -96,7 +92,7 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 	// The sort takes 3 bytes of local memory for a sample, and 37 for a work-item.
 	// Runs of an odd number of words start in different banks of it.
 	run := (min((p.localMemory-37*sorters)/3, 1<<14, longestRun*sorters)/sorters+2)/4*4 - 2
-	rows := min(p.setting("tile", tallest, p.Size+p.Size/4, tallest), run*sorters/columns)
+	rows := min(max(p.Get(tileRows), p.Size+p.Size/4), run*sorters/columns)
 	if rows < p.Size+p.Size/4 { // nearly all of the sort would be spent on the surroundings
 		return pass{}, false
 	}
@@ -105,12 +101,11 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 	workspace := arith.RoundUp(2*arith.RoundUp(area, bucket)+4*group*resultRows+area, 128)
 	return pass{
 		description: fmt.Sprintf("sliding histograms over sorted %d×%d tiles", columns, rows),
-		file:        file,
-		source: p.source([]string{"histograms.cl", file}, define{"SIZE", p.Size}, define{"GROUP", group},
-			define{"ROWS", rows}, define{"SORTERS", sorters}, define{"RUN", run}, define{"WORKSPACE", workspace}),
+		program: p.program([]string{"histograms.cl", "buckets.cl"}, "", launch.Int("SIZE", p.Size), launch.Int("GROUP", group),
+			launch.Int("ROWS", rows), launch.Int("SORTERS", sorters), launch.Int("RUN", run), launch.Int("WORKSPACE", workspace)),
 		kernels:   []kernel{{"sort_tile", sorters}, {"slide_tile", group}, {"pick_medians", sorters}},
 		workspace: workspace,
-		wave:      p.setting("wave", 36, 1, 1024) * p.computeUnits,
+		wave:      p.Get(waveTiles) * p.computeUnits,
 		grid: func(width, height int) (int, []any) {
 			across := arith.CeilDiv(width, 2*group) * p.Channels
 			return across * arith.CeilDiv(height, resultRows), []any{across}
@@ -121,16 +116,13 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 func (p *planner) ordinal() (pass, error) {
 	// A larger tile spends less of its sort on the surroundings, but a window is
 	// thinner in it, and so the median moves further.
-	const step, largest = 16, 176 // an ordinal must fit a short
-	side := arith.RoundUp(p.setting("side", 2*p.Size+40, p.Size, largest), step)
+	side := arith.RoundUp(max(p.GetOr(tileSide, 2*p.Size+40), p.Size), 16)
 	area := side * side
 	sets := (side+1)*(area/8+64) + area/8
 	workspace := arith.RoundUp(sets+area*(p.Depth.Size()+6)+32, 64)
-	const file = "ordinal.cl"
 	return pass{
 		description: fmt.Sprintf("selection in sorted %d×%d tiles", side, side),
-		file:        file,
-		source:      p.source([]string{file}, define{"SIZE", p.Size}, define{"SIDE", side}, define{"WORKSPACE", workspace}),
+		program:     p.program([]string{"ordinal.cl"}, "", launch.Int("SIZE", p.Size), launch.Int("SIDE", side), launch.Int("WORKSPACE", workspace)),
 		kernels:     oneKernel(1),
 		workspace:   workspace,
 		grid: func(width, height int) (int, []any) {

@@ -12,13 +12,13 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/rank"
 	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
 // Filter is all that a kernel is compiled for. The image's size is no part of it.
@@ -36,18 +36,16 @@ func (f Filter) shape(width, height int) imageops.Shape {
 
 // Kernel is a filter for one device. It is safe for use from many goroutines.
 type Kernel struct {
-	dev     *cl.Device
-	filter  Filter
-	planner planner
-	plan    atomic.Pointer[[]pass] // one pass, or two for a separable filter
+	dev    *cl.Device
+	filter Filter
+	passes []pass // one pass, or two for a separable filter
 }
 
 // A pass is one program, whose kernels take the destination, the source, the
 // width, the height and then what its grid says.
 type pass struct {
 	description string
-	file        string // the name in the compiler's messages
-	source      string
+	program     launch.Program
 	kernels     []kernel // run in turn, each with the same number of groups
 	grid        func(width, height int) (groups int, args []any)
 	workspace   int // bytes of global memory for each group, passed next
@@ -71,21 +69,17 @@ func New(t target.Target, f Filter) (*Kernel, error) {
 	if err := f.shape(1, 1).Check(); err != nil {
 		return nil, err
 	}
-	k := &Kernel{dev: t.Device, filter: f, planner: *newPlanner(t, f)}
-	passes, err := k.planner.plan()
+	passes, err := newPlanner(t, f).plan()
 	if err != nil {
 		return nil, fmt.Errorf("%v:%d: %w", f.Op, f.Size, err)
 	}
-	k.plan.Store(&passes)
-	return k, nil
+	return &Kernel{t.Device, f, passes}, nil
 }
-
-func (k *Kernel) passes() []pass { return *k.plan.Load() }
 
 // Describe names the algorithm in a few words.
 func (k *Kernel) Describe() string {
 	var parts []string
-	for _, p := range k.passes() {
+	for _, p := range k.passes {
 		parts = append(parts, p.description)
 	}
 	return strings.Join(parts, ", then ")
@@ -94,52 +88,34 @@ func (k *Kernel) Describe() string {
 // Source returns the OpenCL C of the filter's one or two programs.
 func (k *Kernel) Source() string {
 	var parts []string
-	for _, p := range k.passes() {
-		parts = append(parts, p.source)
+	for _, p := range k.passes {
+		parts = append(parts, p.program.Source)
 	}
 	return strings.Join(parts, "\n// ---- A second program filters the result of the first. ----\n\n")
 }
 
 // Compile builds the filter ahead of its first launch.
 func (k *Kernel) Compile(ctx context.Context) error {
-	_, _, err := k.build(ctx)
+	_, err := k.build(ctx)
 	return err
 }
 
-// build returns the passes and their programs. Only a compiled kernel tells how
-// large its groups may be and how much local memory it really takes, so where a
-// pass proves too large, build plans again.
-func (k *Kernel) build(ctx context.Context) ([]pass, []*cl.Program, error) {
-	for passes, smaller := k.passes(), k.planner; ; {
-		programs, fits := make([]*cl.Program, len(passes)), true
-		for i, p := range passes {
-			var err error
-			if programs[i], err = k.dev.Build(ctx, p.source, cl.WithFileName(p.file), cl.WithFlags(k.planner.flags())); err != nil {
-				return nil, nil, err
-			}
-			for _, planned := range p.kernels {
-				info, err := programs[i].Kernel(planned.name)
-				if err != nil {
-					return nil, nil, err
-				}
-				if limit := max(info.MaxGroupSize, 1); limit < planned.group {
-					smaller.maxGroup, fits = min(smaller.maxGroup, limit), false
-				}
-				if info.LocalMemory > k.dev.Info().LocalMemory {
-					smaller.localMemory, fits = smaller.localMemory/2, false
-				}
-			}
-		}
-		if fits {
-			return passes, programs, nil
-		}
-		replanned, err := smaller.plan()
+// build returns the program of each pass, or a [launch.Refusal] if one proves too large.
+func (k *Kernel) build(ctx context.Context) ([]*cl.Program, error) {
+	var programs []*cl.Program
+	for _, p := range k.passes {
+		program, err := p.program.Build(ctx, k.dev)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		k.plan.Store(&replanned)
-		passes = replanned
+		for _, planned := range p.kernels {
+			if err := launch.Check(k.dev, program, planned.name, planned.group); err != nil {
+				return nil, err
+			}
+		}
+		programs = append(programs, program)
 	}
+	return programs, nil
 }
 
 // Launch queues the filter, and returns the event of its last kernel. dst and
@@ -167,12 +143,12 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
 	}
 
-	passes, programs, err := k.build(ctx)
+	programs, err := k.build(ctx)
 	if err != nil {
 		return nil, err
 	}
 	images := []*cl.Buffer[byte]{src, dst}
-	if len(passes) == 2 {
+	if len(k.passes) == 2 {
 		between, err := cl.Get[byte](ctx, pool, q, shape.NumBytes())
 		if err != nil {
 			return nil, err
@@ -181,7 +157,7 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 		images = []*cl.Buffer[byte]{src, between, dst}
 	}
 	var events []*cl.Event
-	for i, p := range passes {
+	for i, p := range k.passes {
 		queued, err := p.launch(ctx, programs[i], q, pool, images[i+1], images[i], width, height)
 		if err != nil {
 			return nil, err
@@ -209,10 +185,7 @@ func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *c
 			waveArgs = append(args, first)
 		}
 		for _, k := range p.kernels {
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			ev, err := prog.Launch(q, k.name, cl.Range1D(min(wave, groups-first)*k.group).Group(k.group), waveArgs...)
+			ev, err := launch.Enqueue(ctx, q, prog, k.name, launch.Exactly(k.group, 1), min(wave, groups-first), 1, waveArgs...)
 			if err != nil {
 				return nil, err
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/rank"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
@@ -52,7 +53,7 @@ func checkSizes(t *testing.T, k *Kernel, sizes [][2]int) {
 // tiles, which it finds by asking where the number of groups first grows.
 func sizesFor(k *Kernel) [][2]int {
 	sizes := [][2]int{{1, 1}, {2, 3}, {1, 70}, {4, 2}, {5, 4}, {37, 1}, {301, 201}}
-	for _, p := range k.passes() {
+	for _, p := range k.passes {
 		groups := func(width, height int) int { n, _ := p.grid(width, height); return n }
 		width, height := 1, 1
 		for groups(width+1, 1) == groups(1, 1) {
@@ -216,7 +217,7 @@ func TestSmallDevices(t *testing.T) {
 	for _, text := range []string{
 		"gpu dilate:51:8:2:mirror local=16384,group=64,rows=8", "gpu median:51:32:1 local=16384", "cpu median:9:16:2:mirror wide=0,local=16384",
 	} {
-		_, programs, err := kernelFor(t, dev, text).build(t.Context())
+		programs, err := kernelFor(t, dev, text).build(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -232,8 +233,10 @@ func TestSmallDevices(t *testing.T) {
 func TestKernelLimitsItsGroups(t *testing.T) {
 	dev := cltest.Device(t)
 	k := kernelFor(t, dev, "gpu median:3:32:1 rows=1")
-	k.passes()[0].kernels[0].group = dev.Info().MaxGroupSize + 1
-	checkSizes(t, k, [][2]int{{150, 9}})
+	k.passes[0].kernels[0].group = dev.Info().MaxGroupSize + 1
+	if refusal, refused := errors.AsType[*launch.Refusal](k.Compile(t.Context())); !refused || refusal.Items < 1 || refusal.Items > dev.Info().MaxGroupSize {
+		t.Errorf("the refusal is %#v", refusal)
+	}
 }
 
 func TestRefusals(t *testing.T) {
