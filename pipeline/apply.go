@@ -8,8 +8,8 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/execute"
 	"github.com/clkit-go/clkit/internal/chain/host"
-	"github.com/clkit-go/clkit/internal/chain/plan"
 )
 
 // Apply returns the pipeline's result for img, which it does not change. It is
@@ -63,8 +63,8 @@ func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool
 	if r.dev == nil {
 		return r.applyOnHost(ctx, dst, in)
 	}
-	return r.withOwnQueue(ctx, in, func(ctx context.Context, p *plan.Plan, m plan.Memory) error {
-		if err := checkDestination(dst.Shape, p.Output()); err != nil {
+	return r.withOwnQueue(ctx, in, func(ctx context.Context, p *execute.Executor, m execute.Memory) error {
+		if err := checkDestination(dst.Shape, p.Output.Shape); err != nil {
 			return err
 		}
 		err := p.Apply(ctx, m, dst, in)
@@ -87,16 +87,16 @@ func (r *Runner) applyOnHost(ctx context.Context, dst, in *imageops.Image) error
 }
 
 // withOwnQueue calls use with the compiled plan for an image in host memory.
-func (r *Runner) withOwnQueue(ctx context.Context, in *imageops.Image, use func(context.Context, *plan.Plan, plan.Memory) error) error {
+func (r *Runner) withOwnQueue(ctx context.Context, in *imageops.Image, use func(context.Context, *execute.Executor, execute.Memory) error) error {
 	// A GPU with memory of its own filters alpha faster than the host can read it.
 	opaque := r.scansAlpha && isOpaque(ctx, in)
-	return r.withPlan(ctx, in.Shape, opaque, func(p *plan.Plan) error {
+	return r.withPlan(ctx, in.Shape, opaque, func(p *execute.Executor) error {
 		if err := p.Compile(ctx); err != nil {
 			return err
 		}
 		// The budget comes first: a call that waited for it with a queue in hand could
 		// keep that from one that has memory, and will give it back.
-		return p.Admit(ctx, func(ctx context.Context, room plan.Room) error {
+		return p.Admit(ctx, func(ctx context.Context, room execute.Room) error {
 			return r.queues.with(ctx, func(q *cl.Queue) error {
 				m := r.memory(q)
 				m.Room = room

@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/execute"
 	"github.com/clkit-go/clkit/internal/chain/plan"
 	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
@@ -35,14 +36,14 @@ type planKey struct {
 }
 
 type cachedPlan struct {
-	*plan.Plan
+	*execute.Executor
 	key planKey
 	// holders counts the cache and the calls that use the plan. The last closes it.
 	holders int
 }
 
 // withPlan calls use with the plan for an input.
-func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, use func(*plan.Plan) error) error {
+func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, use func(*execute.Executor) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -57,10 +58,10 @@ func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, u
 	return err
 }
 
-func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*plan.Plan) error) error {
+func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*execute.Executor) error) error {
 	held, err := r.cache.hold(key, nil)
 	if err == nil && held == nil {
-		var made *plan.Plan
+		var made *execute.Executor
 		if made, err = r.newPlan(ctx, key); err == nil {
 			held, err = r.cache.hold(key, made)
 		}
@@ -69,31 +70,35 @@ func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*plan
 		return err
 	}
 	defer r.cache.release(held)
-	return use(held.Plan)
+	return use(held.Executor)
 }
 
-func (r *Runner) newPlan(ctx context.Context, key planKey) (*plan.Plan, error) {
+func (r *Runner) newPlan(ctx context.Context, key planKey) (*execute.Executor, error) {
 	p := r.pipeline
 	root, err := p.graph(key.shape)
 	if err != nil {
 		return nil, err
 	}
-	return plan.New(target.New(ctx, r.dev, key.limits, key.settings, p.rule()), plan.Request{
+	planned, err := plan.New(target.New(ctx, r.dev, key.limits, key.settings, p.rule()), plan.Request{
 		Root: root, Input: key.shape, Depth: p.depthFor(key.shape), Opaque: key.opaque, Unfused: p.unfused,
 	})
+	if err != nil {
+		return nil, err
+	}
+	return execute.New(planned), nil
 }
 
 var errClosed = fmt.Errorf("the runner: %w", cl.ErrClosed)
 
 // hold returns the plan for key, to be released. If there is none it adds
 // made, or returns nil if that is nil.
-func (c *cache) hold(key planKey, made *plan.Plan) (*cachedPlan, error) {
+func (c *cache) hold(key planKey, made *execute.Executor) (*cachedPlan, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, errClosed
 	}
-	held := &cachedPlan{Plan: made, key: key, holders: 1}
+	held := &cachedPlan{Executor: made, key: key, holders: 1}
 	if i := slices.IndexFunc(c.plans, func(p *cachedPlan) bool { return p.key == key }); i >= 0 {
 		held = c.plans[i]
 		c.plans = slices.Delete(c.plans, i, i+1)

@@ -8,10 +8,10 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/execute"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/host"
 	"github.com/clkit-go/clkit/internal/chain/levels"
-	"github.com/clkit-go/clkit/internal/chain/plan"
 )
 
 // Measures reports whether the chain has a stage that takes its levels from the
@@ -98,7 +98,7 @@ func (r *Runner) sweep(ctx context.Context, images iter.Seq2[*imageops.Image, er
 
 func (r *Runner) count(ctx context.Context, img *imageops.Image, tally *levels.Tally) error {
 	if r.dev != nil {
-		return r.withOwnQueue(ctx, img, func(ctx context.Context, p *plan.Plan, m plan.Memory) error {
+		return r.withOwnQueue(ctx, img, func(ctx context.Context, p *execute.Executor, m execute.Memory) error {
 			return p.Count(ctx, m, img, tally)
 		})
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/execute"
 	"github.com/clkit-go/clkit/internal/chain/graph"
-	"github.com/clkit-go/clkit/internal/chain/plan"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -91,8 +91,8 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 	case dst.pix.Overlaps(src.pix):
 		return nil, errOverlap
 	}
-	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, func(p *plan.Plan) (err error) {
-		if err := checkDestination(dst.shape, p.Output()); err != nil {
+	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, func(p *execute.Executor) (err error) {
+		if err := checkDestination(dst.shape, p.Output.Shape); err != nil {
 			return err
 		}
 		done, err = p.Run(ctx, r.memory(q), dst.pix, src.pix)
@@ -109,7 +109,7 @@ func (r *Runner) Prepare(ctx context.Context, in imageops.Shape) error {
 		_, err := r.hostGraph(ctx, in)
 		return err
 	}
-	prepare := func(p *plan.Plan) error { return p.Prepare(ctx, r.memory(r.dev.Queue())) }
+	prepare := func(p *execute.Executor) error { return p.Prepare(ctx, r.memory(r.dev.Queue())) }
 	if err := r.withPlan(ctx, in, false, prepare); err != nil || !in.HasAlpha() {
 		return err
 	}
@@ -130,7 +130,7 @@ func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass,
 	if r.dev == nil {
 		return r.explainOnHost(ctx, in)
 	}
-	err = r.withPlan(ctx, in, false, func(p *plan.Plan) error {
+	err = r.withPlan(ctx, in, false, func(p *execute.Executor) error {
 		for _, step := range p.Steps {
 			pass := Pass{Description: step.String(), Source: step.Pass.Source()}
 			if p.Banded() {
@@ -158,8 +158,8 @@ func (r *Runner) explainOnHost(ctx context.Context, in imageops.Shape) ([]Pass, 
 	return passes, nil
 }
 
-func (r *Runner) memory(q *cl.Queue) plan.Memory {
-	return plan.Memory{Queue: q, Pool: r.pool, Picture: func(ctx context.Context, img *imageops.Image) (*cl.Buffer[byte], error) {
+func (r *Runner) memory(q *cl.Queue) execute.Memory {
+	return execute.Memory{Queue: q, Pool: r.pool, Picture: func(ctx context.Context, img *imageops.Image) (*cl.Buffer[byte], error) {
 		return r.cache.picture(ctx, q, img)
 	}}
 }

@@ -11,29 +11,28 @@ import (
 
 // New plans the request for the target. It compiles none of the passes.
 func New(t target.Target, r Request) (*Plan, error) {
-	b := builder{planner: newPlanner(t, r), slots: map[*graph.Node]*slot{}}
+	b := builder{planner: newPlanner(t, r), slots: map[*graph.Node]*Slot{}}
 	b.plan = &Plan{Target: t, Opaque: b.opaque[b.Root]}
 	for _, n := range b.nodes {
 		if !b.stored[n] {
 			continue
 		}
-		s := &slot{shape: imageops.Shape{Width: n.Width, Height: n.Height, Channels: n.Channels, Depth: b.depth[n]}}
+		s := &Slot{Shape: imageops.Shape{Width: n.Width, Height: n.Height, Channels: n.Channels, Depth: b.depth[n]}}
 		if n.IsTable() {
-			s = &slot{fixed: n.Fixed}
+			s = &Slot{Fixed: n.Fixed}
 		}
-		if b.slots[n] = s; s.fixed != nil {
+		if b.slots[n] = s; s.Fixed != nil {
 			continue
 		}
 		if len(n.In) > 0 {
 			if err := b.addSteps(n); err != nil {
 				return nil, err
 			}
-		} else if s.picture, _ = n.Picture.(*imageops.Image); s.picture == nil {
-			b.plan.input = s
+		} else if s.Picture, _ = n.Picture.(*imageops.Image); s.Picture == nil {
+			b.plan.Input = s
 		}
 	}
-	b.plan.output = b.slots[b.Root]
-	b.plan.footprint = b.plan.measureFootprint()
+	b.plan.Output = b.slots[b.Root]
 	return b.plan, nil
 }
 
@@ -41,7 +40,7 @@ func New(t target.Target, r Request) (*Plan, error) {
 type builder struct {
 	*planner
 	plan  *Plan
-	slots map[*graph.Node]*slot
+	slots map[*graph.Node]*Slot
 }
 
 func (b builder) addSteps(n *graph.Node) error {
@@ -52,17 +51,17 @@ func (b builder) addSteps(n *graph.Node) error {
 	if _, isRank := n.Kernel.(graph.Rank); isRank && len(f.nodes) == 1 {
 		return b.addOwnKernel(n) // there turned out to be nothing to fuse it with
 	}
-	step := Step{Pass: pass.Fused(b.target, f.kernel, b.slots[n].shape), src: b.slotsOf(f.src), tables: b.slotsOf(f.tables), dst: b.slots[n]}
+	step := Step{Pass: pass.Fused(b.target, f.kernel, b.slots[n].Shape), Src: b.slotsOf(f.src), Tables: b.slotsOf(f.tables), Dst: b.slots[n]}
 	for _, part := range f.nodes {
 		if part.EndsStage || part == n {
-			step.stages = append(step.stages, part.Label)
+			step.Stages = append(step.Stages, part.Label)
 		}
 	}
 	b.plan.Steps = append(b.plan.Steps, step)
 	return nil
 }
 
-func (b builder) slotsOf(nodes []*graph.Node) (slots []*slot) {
+func (b builder) slotsOf(nodes []*graph.Node) (slots []*Slot) {
 	for _, n := range nodes {
 		slots = append(slots, b.slots[n])
 	}
@@ -70,21 +69,21 @@ func (b builder) slotsOf(nodes []*graph.Node) (slots []*slot) {
 }
 
 func (b builder) addOwnKernel(n *graph.Node) (err error) {
-	step := Step{stages: []string{n.Label}, src: b.slotsOf(n.In[:1]), tables: b.slotsOf(n.In[1:]), dst: b.slots[n]}
-	in, out := step.src[0].shape, step.dst.shape
+	step := Step{Stages: []string{n.Label}, Src: b.slotsOf(n.In[:1]), Tables: b.slotsOf(n.In[1:]), Dst: b.slots[n]}
+	in, out := step.Src[0].Shape, step.Dst.Shape
 	switch k := n.Kernel.(type) {
 	case graph.Rank:
 		step.Pass, err = pass.Rank(b.target, k, in)
 	case graph.Resample:
-		turned := &slot{shape: imageops.Shape{Width: out.Height, Height: in.Width, Channels: in.Channels, Depth: imageops.Float32}}
+		turned := &Slot{Shape: imageops.Shape{Width: out.Height, Height: in.Width, Channels: in.Channels, Depth: imageops.Float32}}
 		if n.Selects {
-			turned.shape.Depth = in.Depth
+			turned.Shape.Depth = in.Depth
 		}
 		weighted := k.Weighted && n.HasAlpha() && !b.opaque[n]
 		first := step
-		first.Pass, first.dst = pass.Resample(b.target, k.Y, in, turned.shape, weighted, false), turned
+		first.Pass, first.Dst = pass.Resample(b.target, k.Y, in, turned.Shape, weighted, false), turned
 		b.plan.Steps = append(b.plan.Steps, first)
-		step.Pass, step.src = pass.Resample(b.target, k.X, turned.shape, out, false, weighted), []*slot{turned}
+		step.Pass, step.Src = pass.Resample(b.target, k.X, turned.Shape, out, false, weighted), []*Slot{turned}
 	case graph.Convolution:
 		step.Pass = pass.Convolve(b.target, k, in, out)
 	case graph.Warp:

@@ -1,4 +1,4 @@
-package plan
+package execute
 
 import (
 	"context"
@@ -11,41 +11,42 @@ import (
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/chain/pass"
+	"github.com/clkit-go/clkit/internal/chain/plan"
 )
 
 // applyInBands runs each pass a band at a time, and keeps the images between
 // passes in host memory. That works for every kind of pass, even one that
 // needs the whole of its input first.
-func (p *Plan) applyInBands(ctx context.Context, m Memory, steps []Step, out, in *imageops.Image) error {
-	images := map[*slot]*imageops.Image{p.input: in, p.output: out}
-	measured := map[*slot][]float32{}
+func (e *Executor) applyInBands(ctx context.Context, m Memory, steps []plan.Step, out, in *imageops.Image) error {
+	images := map[*plan.Slot]*imageops.Image{e.Input: in, e.Output: out}
+	measured := map[*plan.Slot][]float32{}
 	for i, step := range steps {
-		b := banding{Plan: p, memory: m, step: step, tables: tablesOf(step, measured)}
-		for _, s := range step.src {
-			if s.picture != nil {
-				images[s] = s.picture
+		b := banding{Executor: e, memory: m, step: step, tables: tablesOf(step, measured)}
+		for _, s := range step.Src {
+			if s.Picture != nil {
+				images[s] = s.Picture
 			}
 			b.src = append(b.src, images[s])
 		}
 		var err error
 		switch run := step.Pass.(type) {
 		case pass.Measure:
-			measured[step.dst], err = run.Measure(ctx, func(visit func(pass.Job) error) error {
+			measured[step.Dst], err = run.Measure(ctx, func(visit func(pass.Job) error) error {
 				itself := func(want image.Rectangle) (in, out image.Rectangle) { return want, image.Rectangle{} }
-				return b.each(ctx, bounds(step.src[0]), itself, func(job pass.Job, _ image.Rectangle) error { return visit(job) })
+				return b.each(ctx, bounds(step.Src[0]), itself, func(job pass.Job, _ image.Rectangle) error { return visit(job) })
 			})
 		case pass.Filter:
-			if step.dst != p.output {
-				if images[step.dst], err = imageops.NewImage(step.dst.shape); err != nil {
+			if step.Dst != e.Output {
+				if images[step.Dst], err = imageops.NewImage(step.Dst.Shape); err != nil {
 					return err
 				}
 			}
-			err = b.filter(ctx, run, images[step.dst])
+			err = b.filter(ctx, run, images[step.Dst])
 		}
 		if err != nil {
 			return err
 		}
-		for _, s := range p.lastUses(i) {
+		for _, s := range e.LastUses(i) {
 			delete(images, s)
 		}
 	}
@@ -54,9 +55,9 @@ func (p *Plan) applyInBands(ctx context.Context, m Memory, steps []Step, out, in
 
 // banding is one step, run in bands.
 type banding struct {
-	*Plan
+	*Executor
 	memory Memory
-	step   Step
+	step   plan.Step
 	src    []*imageops.Image
 	tables []float32
 }
@@ -102,7 +103,7 @@ func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc
 	}
 	if area(want) == 1 {
 		return fmt.Errorf("%w: the smallest band of %s needs %d bytes, with a buffer of %d; there is room for %d, and the device's largest buffer has %d",
-			cl.ErrOutOfMemory, b.step.stages[len(b.step.stages)-1], total, largest, b.memory.Room, b.Target.LargestBuffer())
+			cl.ErrOutOfMemory, b.step.Stages[len(b.step.Stages)-1], total, largest, b.memory.Room, b.Target.LargestBuffer())
 	}
 	upper, lower, left, right := want, want, want, want
 	upper.Max.Y = want.Min.Y + (want.Dy()+1)/2
@@ -124,7 +125,7 @@ func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc
 
 // bytes returns the size of a part's largest buffer, and of all of them.
 func (b banding) bytes(in, out image.Rectangle) (largest, total int) {
-	sizes := []int{area(out) * pixelBytes(b.step.dst.shape)}
+	sizes := []int{area(out) * pixelBytes(b.step.Dst.Shape)}
 	for _, src := range b.src {
 		sizes = append(sizes, area(in)*pixelBytes(src.Shape))
 	}

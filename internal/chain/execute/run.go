@@ -1,4 +1,4 @@
-package plan
+package execute
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/levels"
 	"github.com/clkit-go/clkit/internal/chain/pass"
+	"github.com/clkit-go/clkit/internal/chain/plan"
 )
 
 // Memory is where a run finds device memory.
@@ -22,35 +23,35 @@ type Memory struct {
 
 // Run enqueues the passes on whole images, and returns the last one's event.
 // It waits for the device only where a pass measures something.
-func (p *Plan) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (last *cl.Event, err error) {
-	if p.Target.Device.Budget() == 0 {
-		return p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+func (e *Executor) Run(ctx context.Context, m Memory, dst, src *cl.Buffer[byte]) (last *cl.Event, err error) {
+	if e.Target.Device.Budget() == 0 {
+		return e.run(ctx, m, e.Steps, dst, src, ctx.Err)
 	}
-	err = p.reserve(ctx, &p.runNeed, p.footprint.between, func(ctx context.Context) (err error) {
-		last, err = p.run(ctx, m, p.Steps, dst, src, ctx.Err)
+	err = e.reserve(ctx, &e.runNeed, e.footprint.between, func(ctx context.Context) (err error) {
+		last, err = e.run(ctx, m, e.Steps, dst, src, ctx.Err)
 		return err
 	})
 	return last, err
 }
 
 // run is Run for the given steps. It asks ready before each.
-func (p *Plan) run(ctx context.Context, m Memory, steps []Step, dst, src *cl.Buffer[byte], ready func() error) (last *cl.Event, err error) {
-	buffers := map[*slot]*cl.Buffer[byte]{p.input: src, p.output: dst}
-	temporary := map[*slot]*cl.Buffer[byte]{}
+func (e *Executor) run(ctx context.Context, m Memory, steps []plan.Step, dst, src *cl.Buffer[byte], ready func() error) (last *cl.Event, err error) {
+	buffers := map[*plan.Slot]*cl.Buffer[byte]{e.Input: src, e.Output: dst}
+	temporary := map[*plan.Slot]*cl.Buffer[byte]{}
 	defer func() {
 		for _, b := range temporary {
 			_ = b.Close()
 		}
 	}()
-	measured := map[*slot][]float32{}
+	measured := map[*plan.Slot][]float32{}
 	for i, step := range steps {
 		if err := ready(); err != nil {
 			return nil, err
 		}
-		job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: bounds(step.src[0]), Out: bounds(step.dst)}
-		for _, s := range step.src {
-			if s.picture != nil {
-				if buffers[s], err = m.Picture(ctx, s.picture); err != nil {
+		job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: bounds(step.Src[0]), Out: bounds(step.Dst)}
+		for _, s := range step.Src {
+			if s.Picture != nil {
+				if buffers[s], err = m.Picture(ctx, s.Picture); err != nil {
 					return nil, err
 				}
 			}
@@ -58,22 +59,22 @@ func (p *Plan) run(ctx context.Context, m Memory, steps []Step, dst, src *cl.Buf
 		}
 		switch run := step.Pass.(type) {
 		case pass.Measure:
-			measured[step.dst], err = run.Measure(ctx, only(job))
+			measured[step.Dst], err = run.Measure(ctx, only(job))
 		case pass.Filter:
-			if step.dst != p.output {
-				if buffers[step.dst], err = cl.Get[byte](ctx, m.Pool, m.Queue, step.dst.shape.NumBytes()); err != nil {
+			if step.Dst != e.Output {
+				if buffers[step.Dst], err = cl.Get[byte](ctx, m.Pool, m.Queue, step.Dst.Shape.NumBytes()); err != nil {
 					return nil, err
 				}
-				temporary[step.dst] = buffers[step.dst]
+				temporary[step.Dst] = buffers[step.Dst]
 			}
-			job.Dst = buffers[step.dst]
+			job.Dst = buffers[step.Dst]
 			last, err = run.Launch(ctx, job)
 		}
 		if err != nil {
 			return nil, err
 		}
 		// The pool may hand these to a later pass, which the queue runs after this one.
-		for _, s := range p.lastUses(i) {
+		for _, s := range e.LastUses(i) {
 			if b := temporary[s]; b != nil {
 				_ = b.Close()
 				delete(temporary, s)
@@ -88,50 +89,50 @@ func only(job pass.Job) pass.Sweep {
 	return func(visit func(pass.Job) error) error { return visit(job) }
 }
 
-func bounds(s *slot) image.Rectangle { return image.Rect(0, 0, s.shape.Width, s.shape.Height) }
+func bounds(s *plan.Slot) image.Rectangle { return image.Rect(0, 0, s.Shape.Width, s.Shape.Height) }
 
 // Apply runs the plan on images in host memory: whole or in bands, as m.Room says.
-func (p *Plan) Apply(ctx context.Context, m Memory, out, in *imageops.Image) error {
-	return p.apply(ctx, m, p.Steps, out, in)
+func (e *Executor) Apply(ctx context.Context, m Memory, out, in *imageops.Image) error {
+	return e.apply(ctx, m, e.Steps, out, in)
 }
 
 // Count adds to tally the samples that the plan's root, a table, measures.
-func (p *Plan) Count(ctx context.Context, m Memory, in *imageops.Image, tally *levels.Tally) error {
-	steps := slices.Clone(p.Steps)
+func (e *Executor) Count(ctx context.Context, m Memory, in *imageops.Image, tally *levels.Tally) error {
+	steps := slices.Clone(e.Steps)
 	last := &steps[len(steps)-1]
 	last.Pass = last.Pass.(*pass.Counter).Into(tally)
-	return p.apply(ctx, m, steps, nil, in)
+	return e.apply(ctx, m, steps, nil, in)
 }
 
 // apply runs the steps on in. out is nil if they end with a table.
-func (p *Plan) apply(ctx context.Context, m Memory, steps []Step, out, in *imageops.Image) error {
+func (e *Executor) apply(ctx context.Context, m Memory, steps []plan.Step, out, in *imageops.Image) error {
 	if m.Room != whole {
-		return p.applyInBands(ctx, m, steps, out, in)
+		return e.applyInBands(ctx, m, steps, out, in)
 	}
-	src, err := p.toDevice(ctx, m, in.Pix)
+	src, err := e.toDevice(ctx, m, in.Pix)
 	if err != nil {
 		return err
 	}
 	defer src.Close()
 	ready := ctx.Err
-	if p.Target.SharesMemory() {
+	if e.Target.SharesMemory() {
 		// A queued pass cannot be called back, and would use the caller's memory.
 		ready = func() error { return m.Queue.Finish(ctx) }
 	}
 	run := func(dst *cl.Buffer[byte]) error {
-		_, err := p.run(ctx, m, steps, dst, src, ready)
+		_, err := e.run(ctx, m, steps, dst, src, ready)
 		return err
 	}
 	if out == nil {
 		return run(nil)
 	}
-	return p.fromDevice(ctx, m, out.Pix, run)
+	return e.fromDevice(ctx, m, out.Pix, run)
 }
 
 // toDevice returns a buffer with the bytes of pix, which must not change while it is in use.
-func (p *Plan) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[byte], error) {
-	if p.Target.SharesMemory() {
-		return cl.Borrow(p.Target.Device, pix)
+func (e *Executor) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[byte], error) {
+	if e.Target.SharesMemory() {
+		return cl.Borrow(e.Target.Device, pix)
 	}
 	b, err := cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
 	if err != nil {
@@ -145,10 +146,10 @@ func (p *Plan) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[b
 }
 
 // fromDevice fills pix with what write enqueues to be written to a buffer.
-func (p *Plan) fromDevice(ctx context.Context, m Memory, pix []byte, write func(dst *cl.Buffer[byte]) error) (err error) {
+func (e *Executor) fromDevice(ctx context.Context, m Memory, pix []byte, write func(dst *cl.Buffer[byte]) error) (err error) {
 	var dst *cl.Buffer[byte]
-	if p.Target.SharesMemory() {
-		dst, err = cl.Borrow(p.Target.Device, pix)
+	if e.Target.SharesMemory() {
+		dst, err = cl.Borrow(e.Target.Device, pix)
 	} else {
 		dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
 	}
@@ -159,7 +160,7 @@ func (p *Plan) fromDevice(ctx context.Context, m Memory, pix []byte, write func(
 	if err := write(dst); err != nil {
 		return err
 	}
-	if p.Target.SharesMemory() {
+	if e.Target.SharesMemory() {
 		return dst.Sync(ctx, m.Queue)
 	}
 	return dst.Download(ctx, m.Queue, pix)

@@ -1,9 +1,10 @@
-package plan
+package execute
 
 import (
 	"context"
 
 	"github.com/clkit-go/clkit/internal/chain/pass"
+	"github.com/clkit-go/clkit/internal/chain/plan"
 	"github.com/clkit-go/clkit/internal/opencl/budget"
 )
 
@@ -21,25 +22,25 @@ type footprint struct {
 	between int // the most at once, of the images between passes
 }
 
-func (p *Plan) measureFootprint() (f footprint) {
-	live := map[*slot]bool{p.input: true, p.output: true}
+func footprintOf(p *plan.Plan) (f footprint) {
+	live := map[*plan.Slot]bool{p.Input: true, p.Output: true}
 	for i, step := range p.Steps {
 		if _, makesImage := step.Pass.(pass.Filter); makesImage {
-			live[step.dst] = true
+			live[step.Dst] = true
 		}
-		for _, s := range step.src {
+		for _, s := range step.Src {
 			live[s] = true
 		}
 		var total, between int
 		for s := range live {
-			total, f.largest = total+s.shape.NumBytes(), max(f.largest, s.shape.NumBytes())
-			if s != p.input && s != p.output && s.picture == nil {
-				between += s.shape.NumBytes()
+			total, f.largest = total+s.Shape.NumBytes(), max(f.largest, s.Shape.NumBytes())
+			if s != p.Input && s != p.Output && s.Picture == nil {
+				between += s.Shape.NumBytes()
 			}
 		}
 		f.total, f.between = max(f.total, total), max(f.between, between)
-		for _, s := range p.lastUses(i) {
-			if s != p.input && s.picture == nil {
+		for _, s := range p.LastUses(i) {
+			if s != p.Input && s.Picture == nil {
 				delete(live, s)
 			}
 		}
@@ -49,23 +50,23 @@ func (p *Plan) measureFootprint() (f footprint) {
 
 // room returns the most bytes that all the images of a run may have. Some of
 // the device's memory, or of its budget, is left for tables, scratch and other users.
-func (p *Plan) room() int {
-	memory := p.Target.Info.GlobalMemory
-	if limit := p.Target.Device.Budget(); limit > 0 {
+func (e *Executor) room() int {
+	memory := e.Target.Info.GlobalMemory
+	if limit := e.Target.Device.Budget(); limit > 0 {
 		memory = min(memory, limit)
 	}
 	return int(memory / 4 * 3)
 }
 
 // Banded reports whether the images are too large to be whole on the device.
-func (p *Plan) Banded() bool {
-	return p.footprint.largest > p.Target.LargestBuffer() || p.footprint.total > p.room()
+func (e *Executor) Banded() bool {
+	return e.footprint.largest > e.Target.LargestBuffer() || e.footprint.total > e.room()
 }
 
 // reserve calls run with a share of the budget for so many bytes of images. need
 // learns what the passes take besides.
-func (p *Plan) reserve(ctx context.Context, need *budget.Need, images int, run func(context.Context) error) error {
-	dev := p.Target.Device
+func (e *Executor) reserve(ctx context.Context, need *budget.Need, images int, run func(context.Context) error) error {
+	dev := e.Target.Device
 	estimate := int64(images+images/8) + min(tableAllowance, dev.Budget()/16) // a pool rounds sizes up
 	return need.Run(ctx, dev, min(estimate, dev.Budget()), run)
 }
@@ -73,21 +74,21 @@ func (p *Plan) reserve(ctx context.Context, need *budget.Need, images int, run f
 // Admit waits for a share of the device's budget, and calls run, which calls Apply or
 // Count with the given room. Scratch memory, and what runners keep, can leave too little
 // for that: run is then called again, with less room.
-func (p *Plan) Admit(ctx context.Context, run func(ctx context.Context, room Room) error) error {
-	share := p.room() / 2
-	if !p.Banded() {
-		images := p.footprint.between
-		if !p.Target.SharesMemory() {
-			images += p.input.shape.NumBytes() + p.output.shape.NumBytes()
+func (e *Executor) Admit(ctx context.Context, run func(ctx context.Context, room Room) error) error {
+	share := e.room() / 2
+	if !e.Banded() {
+		images := e.footprint.between
+		if !e.Target.SharesMemory() {
+			images += e.Input.Shape.NumBytes() + e.Output.Shape.NumBytes()
 		}
-		err := p.reserve(ctx, &p.applyNeed, images, func(ctx context.Context) error { return run(ctx, whole) })
+		err := e.reserve(ctx, &e.applyNeed, images, func(ctx context.Context) error { return run(ctx, whole) })
 		if !budget.IsExceeded(err) {
 			return err
 		}
-		share = min(share, p.footprint.total/2)
+		share = min(share, e.footprint.total/2)
 	}
 	for least := share / leastShare; ; share /= 2 {
-		err := p.reserve(ctx, new(budget.Need), min(share, p.footprint.total), func(ctx context.Context) error {
+		err := e.reserve(ctx, new(budget.Need), min(share, e.footprint.total), func(ctx context.Context) error {
 			return run(ctx, Room(max(share, 1)))
 		})
 		if !budget.IsExceeded(err) || share/2 <= least {

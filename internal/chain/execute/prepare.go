@@ -1,4 +1,4 @@
-package plan
+package execute
 
 import (
 	"context"
@@ -6,18 +6,19 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/chain/pass"
+	"github.com/clkit-go/clkit/internal/chain/plan"
 	"github.com/clkit-go/clkit/internal/opencl/budget"
 )
 
 // Prepare compiles the passes and runs each on a pixel of zeros, because PoCL
 // leaves most of its compiling to a kernel's first launch.
-func (p *Plan) Prepare(ctx context.Context, m Memory) error {
-	if err := p.Compile(ctx); err != nil {
+func (e *Executor) Prepare(ctx context.Context, m Memory) error {
+	if err := e.Compile(ctx); err != nil {
 		return err
 	}
-	measured := map[*slot][]float32{}
-	for _, step := range p.Steps {
-		err := new(budget.Need).Run(ctx, p.Target.Device, 0, func(ctx context.Context) error {
+	measured := map[*plan.Slot][]float32{}
+	for _, step := range e.Steps {
+		err := new(budget.Need).Run(ctx, e.Target.Device, 0, func(ctx context.Context) error {
 			return rehearse(ctx, m, step, measured)
 		})
 		if err != nil {
@@ -27,15 +28,15 @@ func (p *Plan) Prepare(ctx context.Context, m Memory) error {
 	return nil
 }
 
-func rehearse(ctx context.Context, m Memory, step Step, measured map[*slot][]float32) error {
+func rehearse(ctx context.Context, m Memory, step plan.Step, measured map[*plan.Slot][]float32) error {
 	pixel := image.Rect(0, 0, 1, 1)
 	job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: pixel, Out: pixel}
 	filter, isFilter := step.Pass.(pass.Filter)
 	if isFilter {
 		job.In, job.Out = filter.Cover(pixel)
 	}
-	for _, s := range step.src {
-		src, err := cl.Get[byte](ctx, m.Pool, m.Queue, area(job.In)*pixelBytes(s.shape))
+	for _, s := range step.Src {
+		src, err := cl.Get[byte](ctx, m.Pool, m.Queue, area(job.In)*pixelBytes(s.Shape))
 		if err != nil {
 			return err
 		}
@@ -47,10 +48,10 @@ func rehearse(ctx context.Context, m Memory, step Step, measured map[*slot][]flo
 	}
 	var err error
 	if measure, isMeasure := step.Pass.(pass.Measure); isMeasure {
-		measured[step.dst], err = measure.Measure(ctx, only(job))
+		measured[step.Dst], err = measure.Measure(ctx, only(job))
 		return err
 	}
-	if job.Dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, area(job.Out)*pixelBytes(step.dst.shape)); err != nil {
+	if job.Dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, area(job.Out)*pixelBytes(step.Dst.Shape)); err != nil {
 		return err
 	}
 	defer job.Dst.Close()
