@@ -13,15 +13,15 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func histogramWith[T kernels.Number](c readingCase, values []T, bins int, low, high float64) []int64 {
+func histogramWith[T kernels.Number](c passCase, values []T, bins int, low, high float64) []int64 {
 	c.Helper()
 	if c.host {
 		counts := slices.Repeat([]int64{-1}, bins)
 		must(c.T, arrays.Histogram(c.ctx, counts, values, low, high))
 		return counts
 	}
-	return readingOutput(c, bins, func(counts *cl.Buffer[int64]) (*cl.Event, error) {
-		return kernels.Histogram(c.ctx, c.q, counts, readingInput(c, values), low, high, c.options...)
+	return passOutput(c, bins, func(counts *cl.Buffer[int64]) (*cl.Event, error) {
+		return kernels.Histogram(c.ctx, c.q, counts, passInput(c, values), low, high, c.options...)
 	})
 }
 
@@ -76,7 +76,7 @@ func histogramValues[T kernels.Number](t *testing.T, n int, edges []float64) []T
 }
 
 // histogramExpect compares with a search of the edges.
-func histogramExpect[T kernels.Number](c readingCase, values []T, s histogramSpec) {
+func histogramExpect[T kernels.Number](c passCase, values []T, s histogramSpec) {
 	c.Helper()
 	edges, want := histogramEdges[T](s), make([]int64, s.bins)
 	for _, value := range values {
@@ -89,10 +89,10 @@ func histogramExpect[T kernels.Number](c readingCase, values []T, s histogramSpe
 	}
 }
 
-func histogramCheck[T kernels.Number](c readingCase, n int, specs ...histogramSpec) {
+func histogramCheck[T kernels.Number](c passCase, n int, specs ...histogramSpec) {
 	c.Helper()
 	for _, s := range specs {
-		if !readingLacks[T](c) {
+		if !passLacks[T](c) {
 			histogramExpect(c, histogramValues[T](c.T, n, histogramEdges[T](s)), s)
 		}
 	}
@@ -107,7 +107,7 @@ var histogramSpecs = []histogramSpec{
 }
 
 func TestHistogramEdges(t *testing.T) {
-	eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
+	eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
 		histogramCheck[float32](c, 20011, histogramSpecs...)
 		histogramCheck[uint8](c, 40009, histogramSpecs...)
 		if c.host || cltest.Full() {
@@ -126,7 +126,7 @@ func TestHistogramComputedAndListedEdges(t *testing.T) {
 	if cltest.Full() {
 		forms = append(forms, form{name: "listed", settings: "schedule=gpu,histogram.compute_edges=0"})
 	}
-	eachReading(t, cltest.Device(t), forms, func(c readingCase) {
+	eachPassForm(t, cltest.Device(t), forms, func(c passCase) {
 		if !cltest.Full() {
 			histogramCheck[float32](c, 20011, histogramSpecs[:7]...) // one program serves these
 			return
@@ -139,8 +139,8 @@ func TestHistogramComputedAndListedEdges(t *testing.T) {
 }
 
 func TestHistogramLengthsAndConstantData(t *testing.T) {
-	eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
-		for _, n := range readingLengths {
+	eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
+		for _, n := range passLengths {
 			histogramCheck[float32](c, n, histogramSpec{256, 0, 1})
 		}
 		for _, bins := range []int{256, 70000} {
@@ -155,12 +155,12 @@ func TestHistogramLengthsAndConstantData(t *testing.T) {
 func TestHistogramRefusesBadArguments(t *testing.T) {
 	ctx, q := t.Context(), cltest.Device(t).Queue()
 	counts, src := cltest.Guarded[int64](t, q, 4), cltest.Guarded[float32](t, q, 9)
-	readingRefuses(t, "queue is nil")(kernels.Histogram(ctx, nil, counts, src, 0, 1))
-	readingRefuses(t, "counts is nil")(kernels.Histogram(ctx, q, nil, src, 0, 1))
-	readingRefuses(t, "0 bins, and must be 1 to 16777216")(kernels.Histogram(ctx, q, cltest.Guarded[int64](t, q, 0), src, 0, 1))
-	readingRefuses(t, "overlap")(kernels.Histogram(ctx, q, counts, counts, 0, 1))
-	readingRefuses(t, "ends before it starts")(kernels.Histogram(ctx, q, counts, src, 1, 0))
-	readingRefuses(t, "not finite")(kernels.Histogram(ctx, q, counts, src, math.NaN(), 1))
-	readingRefuses(t, "not finite")(kernels.Histogram(ctx, q, counts, src, 0, math.Inf(1)))
-	readingRefuses(t, "width")(kernels.Histogram(ctx, q, counts, src, -1e308, 1e308))
+	passRefuses(t, "queue is nil")(kernels.Histogram(ctx, nil, counts, src, 0, 1))
+	passRefuses(t, "counts is nil")(kernels.Histogram(ctx, q, nil, src, 0, 1))
+	passRefuses(t, "0 bins, and must be 1 to 16777216")(kernels.Histogram(ctx, q, cltest.Guarded[int64](t, q, 0), src, 0, 1))
+	passRefuses(t, "overlap")(kernels.Histogram(ctx, q, counts, counts, 0, 1))
+	passRefuses(t, "ends before it starts")(kernels.Histogram(ctx, q, counts, src, 1, 0))
+	passRefuses(t, "not finite")(kernels.Histogram(ctx, q, counts, src, math.NaN(), 1))
+	passRefuses(t, "not finite")(kernels.Histogram(ctx, q, counts, src, 0, math.Inf(1)))
+	passRefuses(t, "width")(kernels.Histogram(ctx, q, counts, src, -1e308, 1e308))
 }

@@ -19,14 +19,14 @@ import (
 // These helpers serve the tests of the reductions, the scan and the histogram.
 
 var (
-	readingForms = []form{hostForm, gpuForm, cpuForm}
+	passForms = []form{hostForm, gpuForm, cpuForm}
 
-	// readingLengths lie around vectors, blocks, tiles and stretches.
-	readingLengths = []int{0, 1, 2, 15, 16, 17, 255, 256, 257, 1009, 4095, 4096, 4097, 8192, 16385, 65535, 65536, 65537, 300007}
+	// passLengths lie around vectors, blocks, tiles and stretches.
+	passLengths = []int{0, 1, 2, 15, 16, 17, 255, 256, 257, 1009, 4095, 4096, 4097, 8192, 16385, 65535, 65536, 65537, 300007}
 )
 
-// readingUnusualForms have work-groups that divide nothing, and settings at their limits.
-func readingUnusualForms(name string) []form {
+// passUnusualForms have work-groups that divide nothing, and settings at their limits.
+func passUnusualForms(name string) []form {
 	set := func(text string) schedule.Settings { return schedule.Settings(strings.ReplaceAll(text, "*", name)) }
 	odd := []kernels.Option{kernels.WithGroup(7, 3)}
 	return []form{
@@ -37,34 +37,34 @@ func readingUnusualForms(name string) []form {
 	}
 }
 
-// A readingCase runs operations in one form.
-type readingCase struct {
+// A passCase runs operations in one form.
+type passCase struct {
 	*testing.T
 	form
 	ctx context.Context
 	q   *cl.Queue
 }
 
-func eachReading(t *testing.T, dev *cl.Device, forms []form, test func(c readingCase)) {
+func eachPassForm(t *testing.T, dev *cl.Device, forms []form, test func(c passCase)) {
 	for _, f := range forms {
-		t.Run(f.name, func(t *testing.T) { test(readingCase{t, f, schedule.With(t.Context(), f.settings), dev.Queue()}) })
+		t.Run(f.name, func(t *testing.T) { test(passCase{t, f, schedule.With(t.Context(), f.settings), dev.Queue()}) })
 	}
 }
 
-// readingLacks reports whether the case's device cannot compute with T.
-func readingLacks[T kernels.Number](c readingCase) bool {
+// passLacks reports whether the case's device cannot compute with T.
+func passLacks[T kernels.Number](c passCase) bool {
 	return !c.host && dtype.Of[T]() == dtype.Float64 && !c.q.Device().Info().Float64
 }
 
-// readingInput is followed by NaNs, or under Oclgrind by nothing, so that a stray read shows.
-func readingInput[T kernels.Number](c readingCase, values []T) *cl.Buffer[T] {
+// passInput is followed by NaNs, or under Oclgrind by nothing, so that a stray read shows.
+func passInput[T kernels.Number](c passCase, values []T) *cl.Buffer[T] {
 	b := cltest.Guarded[T](c.T, c.q, len(values))
 	must(c.T, b.Write(c.ctx, c.q, values))
 	return b
 }
 
-// readingOutput gives run a poisoned buffer, and returns what it leaves there.
-func readingOutput[T kernels.Number](c readingCase, n int, run func(dst *cl.Buffer[T]) (*cl.Event, error)) []T {
+// passOutput gives run a poisoned buffer, and returns what it leaves there.
+func passOutput[T kernels.Number](c passCase, n int, run func(dst *cl.Buffer[T]) (*cl.Event, error)) []T {
 	c.Helper()
 	dst, got := cltest.Guarded[T](c.T, c.q, n), make([]T, n)
 	event, err := run(dst)
@@ -74,9 +74,9 @@ func readingOutput[T kernels.Number](c readingCase, n int, run func(dst *cl.Buff
 	return got
 }
 
-// readingValues are integers of any size, or floats that are whole and small.
+// passValues are integers of any size, or floats that are whole and small.
 // All sums of those are exact, so that no lost element can hide in a tolerance.
-func readingValues[T kernels.Number](t *testing.T, n int) []T {
+func passValues[T kernels.Number](t *testing.T, n int) []T {
 	values := noise[T](t, n)
 	if dtype.Of[T]().IsFloat() {
 		for i, b := range noise[uint8](t, n) {
@@ -86,8 +86,8 @@ func readingValues[T kernels.Number](t *testing.T, n int) []T {
 	return values
 }
 
-// readingFractions are the inputs on which plain float32 sums go furthest wrong.
-func readingFractions(t *testing.T, n int) map[string][]float32 {
+// passFractions are the inputs on which plain float32 sums go furthest wrong.
+func passFractions(t *testing.T, n int) map[string][]float32 {
 	random := make([]float32, n)
 	must(t, arrays.RandomFloats(t.Context(), random, 1))
 	dwarfed := slices.Repeat([]float32{0.9}, n)
@@ -95,8 +95,8 @@ func readingFractions(t *testing.T, n int) map[string][]float32 {
 	return map[string][]float32{"random": random, "constant": slices.Repeat([]float32{0.1}, n), "dwarfed": dwarfed}
 }
 
-// readingRefuses returns a check that a call's error is ErrArgument with that text.
-func readingRefuses(t *testing.T, want string) func(*cl.Event, error) {
+// passRefuses returns a check that a call's error is ErrArgument with that text.
+func passRefuses(t *testing.T, want string) func(*cl.Event, error) {
 	return func(_ *cl.Event, err error) {
 		t.Helper()
 		if !errors.Is(err, cl.ErrArgument) || !strings.Contains(fmt.Sprint(err), want) {
@@ -105,8 +105,8 @@ func readingRefuses(t *testing.T, want string) func(*cl.Event, error) {
 	}
 }
 
-// readingHuge returns a buffer of n equal bytes, or skips the test.
-func readingHuge(t *testing.T, n int64, value uint8) *cl.Buffer[uint8] {
+// passHuge returns a buffer of n equal bytes, or skips the test.
+func passHuge(t *testing.T, n int64, value uint8) *cl.Buffer[uint8] {
 	if !cltest.Full() {
 		t.Skip("needs more than 4 GB on the device: set CLKIT_TEST_FULL=1")
 	}

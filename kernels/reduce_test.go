@@ -14,7 +14,7 @@ import (
 )
 
 // reduceWith runs "sum", "dot", "min" or "max".
-func reduceWith[S, T kernels.Number](c readingCase, op string, a, b []T) S {
+func reduceWith[S, T kernels.Number](c passCase, op string, a, b []T) S {
 	c.Helper()
 	if c.host {
 		var extreme T
@@ -35,25 +35,25 @@ func reduceWith[S, T kernels.Number](c readingCase, op string, a, b []T) S {
 		must(c.T, err)
 		return sum
 	}
-	src := readingInput(c, a)
+	src := passInput(c, a)
 	if op == "min" || op == "max" {
-		return S(readingOutput(c, 1, func(dst *cl.Buffer[T]) (*cl.Event, error) {
+		return S(passOutput(c, 1, func(dst *cl.Buffer[T]) (*cl.Event, error) {
 			if op == "min" {
 				return kernels.Min(c.ctx, c.q, dst, src, c.options...)
 			}
 			return kernels.Max(c.ctx, c.q, dst, src, c.options...)
 		})[0])
 	}
-	return readingOutput(c, 1, func(dst *cl.Buffer[S]) (*cl.Event, error) {
+	return passOutput(c, 1, func(dst *cl.Buffer[S]) (*cl.Event, error) {
 		if op == "sum" {
 			return kernels.Sum(c.ctx, c.q, dst, src, c.options...)
 		}
-		return kernels.Dot(c.ctx, c.q, dst, src, readingInput(c, b), c.options...)
+		return kernels.Dot(c.ctx, c.q, dst, src, passInput(c, b), c.options...)
 	})[0]
 }
 
 // reduceExpect compares with a plain loop, exactly.
-func reduceExpect[S, T kernels.Number](c readingCase, op string, a, b []T) {
+func reduceExpect[S, T kernels.Number](c passCase, op string, a, b []T) {
 	c.Helper()
 	var want S
 	for i, x := range a {
@@ -76,12 +76,12 @@ func reduceExpect[S, T kernels.Number](c readingCase, op string, a, b []T) {
 	}
 }
 
-func reduceCheck[S, T kernels.Number](c readingCase, lengths []int, ops ...string) {
-	if readingLacks[T](c) {
+func reduceCheck[S, T kernels.Number](c passCase, lengths []int, ops ...string) {
+	if passLacks[T](c) {
 		return
 	}
 	for _, n := range lengths {
-		a, b := readingValues[T](c.T, n), readingValues[T](c.T, n+1)[:n]
+		a, b := passValues[T](c.T, n), passValues[T](c.T, n+1)[:n]
 		for _, op := range ops {
 			switch {
 			case op == "sum" || op == "dot":
@@ -102,15 +102,15 @@ func reduceCheck[S, T kernels.Number](c readingCase, lengths []int, ops ...strin
 }
 
 func TestReduceAroundTileEdges(t *testing.T) {
-	eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
-		reduceCheck[float32, float32](c, readingLengths, "dot", "min")
+	eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
+		reduceCheck[float32, float32](c, passLengths, "dot", "min")
 	})
 }
 
 // Each type and operation is a program to compile, so devices get a sample.
 func TestReduceTypes(t *testing.T) {
 	lengths := []int{1, 257, 70001}
-	eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
+	eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
 		reduceCheck[int64, uint8](c, lengths, "sum")
 		if c.host || cltest.Full() {
 			reduceCheck[int64, int32](c, lengths, "dot", "max")
@@ -125,7 +125,7 @@ func TestReduceTypes(t *testing.T) {
 }
 
 func TestReduceDotIsAccurateAndRepeats(t *testing.T) {
-	for name, values := range readingFractions(t, 1<<24) {
+	for name, values := range passFractions(t, 1<<24) {
 		other, want := values, 0.0
 		if name == "dwarfed" {
 			other = slices.Repeat([]float32{1}, len(values))
@@ -133,7 +133,7 @@ func TestReduceDotIsAccurateAndRepeats(t *testing.T) {
 		for i, x := range values {
 			want += float64(x) * float64(other[i])
 		}
-		eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
+		eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
 			got := reduceWith[float32](c, "dot", values, other)
 			if !(math.Abs(float64(got)-want) <= 1e-6*want) {
 				c.Errorf("%s: got %v, want %v", name, got, want)
@@ -149,7 +149,7 @@ func TestReduceSpecialValues(t *testing.T) {
 	inf, nan, minusZero := float32(math.Inf(1)), float32(math.NaN()), float32(math.Copysign(0, -1))
 	const n = 70001
 	ones := slices.Repeat([]float32{1}, n)
-	eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
+	eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
 		for _, pair := range [][2]float32{{inf, 0}, {-inf, -inf}, {inf, -inf}, {nan, -inf}, {-inf, nan}, {3e38, 3e38}, {minusZero, 0}, {0, minusZero}} {
 			for _, places := range [][2]int{{0, 1}, {300, n - 1}} {
 				values := make([]float32, n)
@@ -163,17 +163,17 @@ func TestReduceSpecialValues(t *testing.T) {
 
 func TestReduceScanAndHistogramOnBorrowedMemory(t *testing.T) {
 	dev := cltest.Device(t)
-	eachReading(t, dev, readingForms[1:], func(c readingCase) {
-		values := readingValues[float32](c.T, 20001)[1:] // off a vector boundary
+	eachPassForm(t, dev, passForms[1:], func(c passCase) {
+		values := passValues[float32](c.T, 20001)[1:] // off a vector boundary
 		wantDot, wantCounts := reduceWith[float32](c, "dot", values, values), histogramWith(c, values, 5, -2, 3)
 		wantScan := scanWith(c, values, false)
 		src, err := cl.Borrow(dev, values)
 		must(c.T, err)
 		defer src.Close()
-		must(c.T, arrays.Equal(readingOutput(c, 1, func(dst *cl.Buffer[float32]) (*cl.Event, error) {
+		must(c.T, arrays.Equal(passOutput(c, 1, func(dst *cl.Buffer[float32]) (*cl.Event, error) {
 			return kernels.Dot(c.ctx, c.q, dst, src, src)
 		}), []float32{wantDot}))
-		must(c.T, arrays.Equal(readingOutput(c, 5, func(dst *cl.Buffer[int64]) (*cl.Event, error) {
+		must(c.T, arrays.Equal(passOutput(c, 5, func(dst *cl.Buffer[int64]) (*cl.Event, error) {
 			return kernels.Histogram(c.ctx, c.q, dst, src, -2, 3)
 		}), wantCounts))
 		_, err = kernels.Scan(c.ctx, c.q, src, src)
@@ -184,17 +184,17 @@ func TestReduceScanAndHistogramOnBorrowedMemory(t *testing.T) {
 
 func TestReduceScanAndHistogramUnderOclgrind(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
-		eachReading(t, dev, append(readingUnusualForms("reduce")[:3], gpuForm), func(c readingCase) {
+		eachPassForm(t, dev, append(passUnusualForms("reduce")[:3], gpuForm), func(c passCase) {
 			reduceCheck[int64, int32](c, []int{4201}, "dot")
 		})
-		eachReading(t, dev, append(readingUnusualForms("scan")[:2], gpuForm), func(c readingCase) {
+		eachPassForm(t, dev, append(passUnusualForms("scan")[:2], gpuForm), func(c passCase) {
 			scanCheck[int32](c, []int{4201})
 		})
-		eachReading(t, dev, readingUnusualForms("scan")[2:3], func(c readingCase) { scanCheck[float64](c, []int{77}) })
-		eachReading(t, dev, readingUnusualForms("histogram")[:3], func(c readingCase) {
+		eachPassForm(t, dev, passUnusualForms("scan")[2:3], func(c passCase) { scanCheck[float64](c, []int{77}) })
+		eachPassForm(t, dev, passUnusualForms("histogram")[:3], func(c passCase) {
 			histogramCheck[int32](c, 601, histogramSpec{10, -5.5, 1000})
 		})
-		eachReading(t, dev, readingUnusualForms("histogram")[:1], func(c readingCase) {
+		eachPassForm(t, dev, passUnusualForms("histogram")[:1], func(c passCase) {
 			histogramCheck[uint8](c, 2101, histogramSpec{7, 3, 250})
 			histogramCheck[float64](c, 301, histogramSpec{9001, 0.1, 0.7})
 		})
@@ -202,14 +202,14 @@ func TestReduceScanAndHistogramUnderOclgrind(t *testing.T) {
 }
 
 func TestReduceMoreThan2To32Elements(t *testing.T) {
-	src := readingHuge(t, 1<<32+1009, 3)
+	src := passHuge(t, 1<<32+1009, 3)
 	n := int64(src.Len())
 	must(t, src.WriteAt(t.Context(), src.Device().Queue(), src.Len()-1, []uint8{200}))
-	eachReading(t, src.Device(), readingForms[1:], func(c readingCase) {
-		must(c.T, arrays.Equal(readingOutput(c, 1, func(dst *cl.Buffer[int64]) (*cl.Event, error) {
+	eachPassForm(t, src.Device(), passForms[1:], func(c passCase) {
+		must(c.T, arrays.Equal(passOutput(c, 1, func(dst *cl.Buffer[int64]) (*cl.Event, error) {
 			return kernels.Sum(c.ctx, c.q, dst, src)
 		}), []int64{3*(n-1) + 200}))
-		must(c.T, arrays.Equal(readingOutput(c, 2, func(dst *cl.Buffer[int64]) (*cl.Event, error) {
+		must(c.T, arrays.Equal(passOutput(c, 2, func(dst *cl.Buffer[int64]) (*cl.Event, error) {
 			return kernels.Histogram(c.ctx, c.q, dst, src, 0, 256)
 		}), []int64{n - 1, 1}))
 	})
@@ -221,16 +221,16 @@ func TestReduceRefusesBadArguments(t *testing.T) {
 	one, two, empty := cltest.Guarded[int32](t, q, 1), cltest.Guarded[int32](t, q, 2), cltest.Guarded[int32](t, q, 0)
 	wide := cltest.Guarded[int64](t, q, 1)
 	builds := dev.Stats().Builds
-	readingRefuses(t, "queue is nil")(kernels.Sum(ctx, nil, wide, two))
-	readingRefuses(t, "src is nil")(kernels.Min(ctx, q, one, nil))
-	readingRefuses(t, "dst is nil")(kernels.Min(ctx, q, nil, one))
-	readingRefuses(t, "dst has 2 elements, and should have 1")(kernels.Max(ctx, q, two, one))
-	readingRefuses(t, "b has 1 elements, and should have 2")(kernels.Dot(ctx, q, wide, two, one))
-	readingRefuses(t, "dst holds int32, but the sum of int32 is int64")(kernels.Sum(ctx, q, one, two))
-	readingRefuses(t, "overlaps")(kernels.Sum(ctx, q, wide, wide))
-	readingRefuses(t, "src is empty")(kernels.Max(ctx, q, one, empty))
-	readingRefuses(t, "no naive variant")(kernels.Sum(ctx, q, wide, two, kernels.WithVariant(kernels.Naive)))
-	readingRefuses(t, "past the limit")(kernels.Sum(ctx, q, wide, two, kernels.WithGroup(dev.Info().MaxGroupSize, 2)))
+	passRefuses(t, "queue is nil")(kernels.Sum(ctx, nil, wide, two))
+	passRefuses(t, "src is nil")(kernels.Min(ctx, q, one, nil))
+	passRefuses(t, "dst is nil")(kernels.Min(ctx, q, nil, one))
+	passRefuses(t, "dst has 2 elements, and should have 1")(kernels.Max(ctx, q, two, one))
+	passRefuses(t, "b has 1 elements, and should have 2")(kernels.Dot(ctx, q, wide, two, one))
+	passRefuses(t, "dst holds int32, but the sum of int32 is int64")(kernels.Sum(ctx, q, one, two))
+	passRefuses(t, "overlaps")(kernels.Sum(ctx, q, wide, wide))
+	passRefuses(t, "src is empty")(kernels.Max(ctx, q, one, empty))
+	passRefuses(t, "no naive variant")(kernels.Sum(ctx, q, wide, two, kernels.WithVariant(kernels.Naive)))
+	passRefuses(t, "past the limit")(kernels.Sum(ctx, q, wide, two, kernels.WithGroup(dev.Info().MaxGroupSize, 2)))
 	cancelled, cancel := context.WithCancel(ctx)
 	cancel()
 	if _, err := kernels.Sum(cancelled, q, wide, empty); !errors.Is(err, context.Canceled) {

@@ -11,7 +11,7 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func scanWith[T kernels.Number](c readingCase, values []T, inPlace bool) []T {
+func scanWith[T kernels.Number](c passCase, values []T, inPlace bool) []T {
 	c.Helper()
 	if c.host {
 		got := make([]T, len(values))
@@ -22,17 +22,17 @@ func scanWith[T kernels.Number](c readingCase, values []T, inPlace bool) []T {
 		must(c.T, arrays.Scan(c.ctx, got, values))
 		return got
 	}
-	return readingOutput(c, len(values), func(dst *cl.Buffer[T]) (*cl.Event, error) {
+	return passOutput(c, len(values), func(dst *cl.Buffer[T]) (*cl.Event, error) {
 		if inPlace {
 			must(c.T, dst.Write(c.ctx, c.q, values))
 			return kernels.Scan(c.ctx, c.q, dst, dst, c.options...)
 		}
-		return kernels.Scan(c.ctx, c.q, dst, readingInput(c, values), c.options...)
+		return kernels.Scan(c.ctx, c.q, dst, passInput(c, values), c.options...)
 	})
 }
 
 // scanExpect compares with a plain loop, exactly.
-func scanExpect[T kernels.Number](c readingCase, values []T) {
+func scanExpect[T kernels.Number](c passCase, values []T) {
 	c.Helper()
 	want, sum := make([]T, len(values)), T(0)
 	for i, x := range values {
@@ -46,36 +46,36 @@ func scanExpect[T kernels.Number](c readingCase, values []T) {
 	}
 }
 
-func scanCheck[T kernels.Number](c readingCase, lengths []int) {
+func scanCheck[T kernels.Number](c passCase, lengths []int) {
 	for _, n := range lengths {
-		if !readingLacks[T](c) {
-			scanExpect(c, readingValues[T](c.T, n))
+		if !passLacks[T](c) {
+			scanExpect(c, passValues[T](c.T, n))
 		}
 	}
 }
 
 func TestScanAroundTileEdges(t *testing.T) {
-	eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
-		scanCheck[float32](c, readingLengths)
+	eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
+		scanCheck[float32](c, passLengths)
 		if c.host || c.name == cpuForm.name || cltest.Full() {
-			scanCheck[uint8](c, readingLengths)
+			scanCheck[uint8](c, passLengths)
 		}
 		if c.host || cltest.Full() {
-			scanCheck[int64](c, readingLengths)
+			scanCheck[int64](c, passLengths)
 		}
 	})
 }
 
 func TestScanIsAccurateAndRepeats(t *testing.T) {
-	inputs := readingFractions(t, 1<<20)
+	inputs := passFractions(t, 1<<20)
 	inputs["three levels of tiles"] = slices.Repeat([]float32{0.1}, 1<<24+9001)
-	forms := readingForms
+	forms := passForms
 	if cltest.Full() {
 		forms = append(slices.Clip(forms), form{name: "one sweep", settings: "schedule=gpu,scan.sweep=1"},
 			form{name: "two sweeps", settings: "schedule=gpu,scan.sweep=0"})
 	}
 	for name, values := range inputs {
-		eachReading(t, cltest.Device(t), forms, func(c readingCase) {
+		eachPassForm(t, cltest.Device(t), forms, func(c passCase) {
 			got, want := scanWith(c, values, true), 0.0
 			for i, x := range values {
 				if want += float64(x); !(math.Abs(float64(got[i])-want) <= 1e-5*want) {
@@ -101,9 +101,9 @@ func TestScanInOneSweep(t *testing.T) {
 		{name: "hasty", settings: sweep + ",scan.patience=1"},
 		{name: "no patience", settings: sweep + ",scan.patience=0"},
 	}
-	fractions := readingFractions(t, 2100*tile+5)["random"]
+	fractions := passFractions(t, 2100*tile+5)["random"]
 	var first []float32
-	eachReading(t, dev, forms, func(c readingCase) {
+	eachPassForm(t, dev, forms, func(c passCase) {
 		lengths := []int{tile + 1, 32 * tile, 32*tile + 1, 1024*tile + 1, len(fractions)}
 		scanCheck[float32](c, lengths)
 		if cltest.Full() {
@@ -122,15 +122,15 @@ func TestScanInOneSweepUnderOclgrind(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
 		const sweep = "schedule=gpu,scan.sweep=1,scan.group=3,scan.vectors=1"
 		forms := []form{{name: "patient", settings: sweep}, {name: "no patience", settings: sweep + ",scan.patience=0"}}
-		eachReading(t, dev, forms, func(c readingCase) { scanCheck[float32](c, []int{34*12 + 5}) })
+		eachPassForm(t, dev, forms, func(c passCase) { scanCheck[float32](c, []int{34*12 + 5}) })
 	})
 }
 
 func TestScanSpecialValues(t *testing.T) {
 	inf := float32(math.Inf(1))
-	eachReading(t, cltest.Device(t), readingForms, func(c readingCase) {
+	eachPassForm(t, cltest.Device(t), passForms, func(c passCase) {
 		for _, pair := range [][2]float32{{inf, 1}, {-inf, inf}, {1, float32(math.NaN())}} {
-			values := readingValues[float32](c.T, 140001)
+			values := passValues[float32](c.T, 140001)
 			values[1029], values[70001] = pair[0], pair[1]
 			scanExpect(c, values)
 		}
@@ -138,8 +138,8 @@ func TestScanSpecialValues(t *testing.T) {
 }
 
 func TestScanMoreThan2To31Elements(t *testing.T) {
-	b := readingHuge(t, 1<<31+70001, 0)
-	eachReading(t, b.Device(), readingForms[1:], func(c readingCase) {
+	b := passHuge(t, 1<<31+70001, 0)
+	eachPassForm(t, b.Device(), passForms[1:], func(c passCase) {
 		_, err := b.Fill(c.q, 3)
 		must(c.T, err)
 		// Whole tiles of one value add up to 0 in bytes, so each part starts with another.
@@ -169,9 +169,9 @@ func TestScanRefusesBadArguments(t *testing.T) {
 	right, err := whole.Slice(1024, 2048)
 	must(t, err)
 	defer right.Close()
-	readingRefuses(t, "queue is nil")(kernels.Scan(ctx, nil, left, left))
-	readingRefuses(t, "src is nil")(kernels.Scan(ctx, q, left, nil))
-	readingRefuses(t, "dst has 3072 elements, and should have 2048")(kernels.Scan(ctx, q, whole, left))
-	readingRefuses(t, "overlaps")(kernels.Scan(ctx, q, left, right))
-	readingRefuses(t, "no local variant")(kernels.Scan(ctx, q, left, left, kernels.WithVariant(kernels.Local)))
+	passRefuses(t, "queue is nil")(kernels.Scan(ctx, nil, left, left))
+	passRefuses(t, "src is nil")(kernels.Scan(ctx, q, left, nil))
+	passRefuses(t, "dst has 3072 elements, and should have 2048")(kernels.Scan(ctx, q, whole, left))
+	passRefuses(t, "overlaps")(kernels.Scan(ctx, q, left, right))
+	passRefuses(t, "no local variant")(kernels.Scan(ctx, q, left, left, kernels.WithVariant(kernels.Local)))
 }

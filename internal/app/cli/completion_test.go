@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
 
 func TestCompletion(t *testing.T) {
@@ -66,7 +67,7 @@ func TestCompletionInShells(t *testing.T) {
 	} {
 		t.Run(shell, func(t *testing.T) {
 			if _, err := exec.LookPath(shell); err != nil {
-				t.Skip(err)
+				testenv.MissingPeer(t, err)
 			}
 			got, err := exec.CommandContext(t.Context(), shell, "-c", c.script).Output()
 			if err != nil || !strings.HasPrefix(string(got), c.want) {

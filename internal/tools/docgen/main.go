@@ -17,6 +17,7 @@ import (
 var pages = map[string]func() string{
 	"docs/guide/gallery.md":      galleryTable,
 	"docs/reference/commands.md": cli.Reference,
+	"docs/reference/settings.md": settingTables,
 	"docs/reference/stages.md":   stageTable,
 }
 
