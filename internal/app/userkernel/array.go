@@ -3,11 +3,10 @@ package userkernel
 import (
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 // An array is numbers of a type that is known only at run time.
@@ -35,7 +34,7 @@ func newArray(s dtype.Type, shape ...int) (array, error) {
 	}
 	// Both processes hold a copy, and so may the driver.
 	if err := hostmem.Check(3 * bytes); err != nil {
-		return array{}, fmt.Errorf("%s %s: %w", joinInts(shape, " × "), s.OpenCL(), err)
+		return array{}, fmt.Errorf("%s %s: %w", phrase.Shape(shape), s.OpenCL(), err)
 	}
 	return array{scalar: s, shape: shape, data: make([]byte, int(bytes))}, nil
 }
@@ -46,7 +45,7 @@ func (a array) at(i int) number { return load(a.scalar, a.data, i) }
 
 func (a array) set(i int, n number) (fits bool) { return store(a.scalar, a.data, i, n) }
 
-func (a array) String() string { return joinInts(a.shape, " × ") + " " + a.scalar.OpenCL() }
+func (a array) String() string { return phrase.Shape(a.shape) + " " + a.scalar.OpenCL() }
 
 func (a array) lastSide() int { return a.shape[len(a.shape)-1] }
 
@@ -144,12 +143,4 @@ func gather(wide []byte, size, channels int) []byte {
 		}
 	}
 	return narrow
-}
-
-func joinInts(values []int, separator string) string {
-	texts := make([]string, len(values))
-	for i, v := range values {
-		texts[i] = strconv.Itoa(v)
-	}
-	return strings.Join(texts, separator)
 }

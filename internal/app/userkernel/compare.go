@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 // Tolerance is how far an element may be from what is expected.
@@ -60,7 +61,7 @@ func compare(name string, got, want array, tolerance Tolerance) error {
 		}
 	}
 	if got.len() != want.len() {
-		return fmt.Errorf("%s has %d elements (%s), and %d (%s) were expected", name, got.len(), joinInts(got.shape, " × "), want.len(), joinInts(want.shape, " × "))
+		return fmt.Errorf("%s has %d elements (%s), and %d (%s) were expected", name, got.len(), phrase.Shape(got.shape), want.len(), phrase.Shape(want.shape))
 	}
 	var mean float64
 	if tolerance.relative > 0 {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 // Sides is a size in one to three dimensions, the width first. Nil is none.
@@ -32,7 +33,7 @@ func ParseSides(text string) (Sides, error) {
 	return sides, nil
 }
 
-func (s Sides) String() string { return joinInts(s, "x") }
+func (s Sides) String() string { return phrase.Join(s, "x") }
 
 func (s Sides) items() int {
 	n := 1

@@ -6,10 +6,10 @@ import (
 	"io"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 // Write writes a slice of any [dtype.Type], in row-major order, as a little-endian
@@ -40,11 +40,7 @@ func headerFor(t dtype.Type, shape []int) []byte {
 	if t.Size() == 1 {
 		descr = "|" + t.NPY()
 	}
-	sides := make([]string, len(shape))
-	for i, side := range shape {
-		sides[i] = strconv.Itoa(side)
-	}
-	tuple := strings.Join(sides, ", ")
+	tuple := phrase.Join(shape, ", ")
 	if len(shape) == 1 {
 		tuple += ","
 	}

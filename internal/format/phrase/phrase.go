@@ -21,9 +21,14 @@ func Shape(shape []int) string {
 	if len(shape) == 0 {
 		return "a single"
 	}
-	sides := make([]string, len(shape))
-	for i, side := range shape {
-		sides[i] = strconv.Itoa(side)
+	return Join(shape, " × ")
+}
+
+// Join writes numbers with a separator between them.
+func Join(values []int, separator string) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = strconv.Itoa(v)
 	}
-	return strings.Join(sides, " × ")
+	return strings.Join(texts, separator)
 }

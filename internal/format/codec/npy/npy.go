@@ -35,7 +35,7 @@ func Open(source *codec.Source) (codec.File, error) {
 	} else if err != nil {
 		return codec.File{}, codec.Corrupt("%v", err)
 	}
-	a := &array{source: source, Header: header, element: elementOf(header)}
+	a := &array{source: source, Header: header, element: elements[header.Type]}
 	if err := a.readShape(); err != nil {
 		return codec.File{}, err
 	}
@@ -77,7 +77,7 @@ func (a *array) pageBytes() int { return a.shape.Height * a.rowBytes() }
 func (a *array) decodeRows(ctx context.Context, dst *imageops.Image, page int) error {
 	offset := uint64(a.Length) + uint64(page)*uint64(a.pageBytes())
 	return a.source.ReadRows(ctx, offset, a.rowBytes(), dst.Height, func(y int, stored []byte) error {
-		a.element.load(codec.Row(dst, y), 1, stored, 1, dst.Width*dst.Channels)
+		a.element.load(a.Header, codec.Row(dst, y), 1, stored, 1, dst.Width*dst.Channels)
 		return nil
 	})
 }
@@ -88,7 +88,7 @@ func (a *array) decodeColumns(ctx context.Context, dst *imageops.Image, page int
 	columns, stride := dst.Width*dst.Channels, a.pages*dst.Height*a.Type.Size()
 	place := func(index int, stored []byte) error {
 		first := index%dst.Width*dst.Channels + index/dst.Width
-		a.element.load(dst.Pix[first*dst.Depth.Size():], columns, stored[page*a.Type.Size():], a.pages, dst.Height)
+		a.element.load(a.Header, dst.Pix[first*dst.Depth.Size():], columns, stored[page*a.Type.Size():], a.pages, dst.Height)
 		return nil
 	}
 	if a.pages == 1 {

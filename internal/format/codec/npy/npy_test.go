@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 )
@@ -13,6 +14,14 @@ import (
 func build(descr, fortran, shape, data string) []byte {
 	header := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': (%s), }\n", descr, fortran, shape)
 	return fmt.Appendf(nil, "%s\x01\x00%c\x00%s%s", Signature, len(header), header, data)
+}
+
+func TestEveryTypeThatIsReadBecomesSamples(t *testing.T) {
+	for each := range dtype.All {
+		if elements[each].load == nil {
+			t.Errorf("%v has no way to become samples", each)
+		}
+	}
 }
 
 func TestEachType(t *testing.T) {
