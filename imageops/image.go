@@ -62,7 +62,7 @@ func Samples[T Sample](img *Image) ([]T, error) {
 
 // DepthOf returns the depth whose samples have the type T.
 func DepthOf[T Sample]() Depth {
-	return Uint8 + Depth(unsafe.Sizeof(T(0))/2)
+	return Depth(dtype.Of[T]().Depth())
 }
 
 // Check returns an error that wraps [ErrShape] unless Pix fits a valid shape.
@@ -85,8 +85,8 @@ func (m *Image) Check() error {
 // Bounds returns the rectangle from (0, 0) to (Width, Height).
 func (m *Image) Bounds() image.Rectangle { return image.Rect(0, 0, m.Width, m.Height) }
 
-// ColorModel returns the standard model that holds the image's colours. Float
-// images report a 16-bit one.
+// ColorModel returns the standard model that holds the image's colours. Images
+// of more than 8 bits report a 16-bit one.
 func (m *Image) ColorModel() color.Model {
 	switch {
 	case m.Channels == 1 && m.Depth == Uint8:
@@ -100,7 +100,8 @@ func (m *Image) ColorModel() color.Model {
 	}
 }
 
-// At returns the colour at (x, y). Floats are clamped and rounded to 16 bits.
+// At returns the colour at (x, y). Floats are clamped to 0…1 and rounded to 16 bits,
+// and signed or 32-bit integers are clamped to 0…65535. A last channel that is not alpha is left out.
 func (m *Image) At(x, y int) color.Color {
 	var v [4]uint16
 	if image.Pt(x, y).In(m.Bounds()) {
@@ -110,6 +111,9 @@ func (m *Image) At(x, y int) color.Color {
 		}
 		if m.Channels == 2 {
 			v = [4]uint16{v[0], v[0], v[0], v[1]}
+		}
+		if !m.HasAlpha() {
+			v[3] = 0xffff
 		}
 	}
 	switch {
@@ -130,6 +134,12 @@ func (m *Image) sample16(i int) uint16 {
 		return uint16(m.Pix[i]) * 0x101
 	case Uint16:
 		return dtype.Cast[uint16](m.Pix)[i]
+	case Int16:
+		return uint16(max(dtype.Cast[int16](m.Pix)[i], 0))
+	case Int32:
+		return uint16(min(max(dtype.Cast[int32](m.Pix)[i], 0), 0xffff))
+	case Uint32:
+		return uint16(min(dtype.Cast[uint32](m.Pix)[i], 0xffff))
 	default:
 		return dtype.Round16(dtype.Cast[float32](m.Pix)[i])
 	}

@@ -1,6 +1,9 @@
 package dtype
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 // Round8 clamps v to 0…1 and returns the nearest 8-bit level. NaN gives 0.
 func Round8(v float32) uint8 { return uint8(round(v, math.MaxUint8)) }
@@ -35,4 +38,17 @@ func Unpremultiply[T uint8 | uint16](samples []T, channels int) {
 			samples[c] = T(min((uint32(v)*top+alpha/2)/alpha, top))
 		}
 	}
+}
+
+// Saturate returns the T nearest to v, with ties to even. NaN gives 0.
+func Saturate[T int16 | int32 | uint32](v float32) T {
+	if v != v {
+		return 0
+	}
+	least, most := int64(0), int64(^T(0))
+	if most < 0 {
+		least = -1 << (8*unsafe.Sizeof(T(0)) - 1)
+		most = ^least
+	}
+	return T(math.RoundToEven(min(max(float64(v), float64(least)), float64(most))))
 }

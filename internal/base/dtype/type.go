@@ -1,7 +1,9 @@
 package dtype
 
 import (
+	"math"
 	"reflect"
+	"slices"
 
 	"github.com/x448/float16"
 )
@@ -106,3 +108,39 @@ func (t Type) Class() Class { return table[t].class }
 
 // IsFloat reports whether t is a floating-point type.
 func (t Type) IsFloat() bool { return t.Class() == Float }
+
+// Range returns the least and the greatest value of a type, as near as a float64 can.
+func (t Type) Range() (least, most float64) {
+	switch values := math.Ldexp(1, 8*t.Size()); t.Class() {
+	case Boolean:
+		return 0, 1
+	case Signed:
+		return -values / 2, values/2 - 1
+	case Unsigned:
+		return 0, values - 1
+	default:
+		return math.Inf(-1), math.Inf(1)
+	}
+}
+
+// ForImages holds the type of each imageops.Depth, at that index.
+var ForImages = []Type{0, Uint8, Uint16, Float32, Int16, Int32, Uint32}
+
+// Depth returns the number of the imageops.Depth with this type, or -1.
+func (t Type) Depth() int { return slices.Index(ForImages, t) }
+
+// FullScale returns the stored sample that a stage sees as 1. Unsigned 8- and 16-bit samples
+// mean 0…1, and all others mean what is stored.
+func (t Type) FullScale() float32 {
+	switch t {
+	case Uint8:
+		return math.MaxUint8
+	case Uint16:
+		return math.MaxUint16
+	default:
+		return 1
+	}
+}
+
+// IsCounts reports whether the type is an integer one whose samples mean what is stored.
+func (t Type) IsCounts() bool { return !t.IsFloat() && t.FullScale() == 1 }

@@ -22,11 +22,12 @@ var layers = []layer{
 
 	{"graph", "internal/chain/graph internal/chain/stage internal/chain/rank", "base"},
 	{"imageops", "imageops", "graph"},
-	{"format", "internal/format/", "imageops"},
+	{"units", "internal/chain/units", "imageops"},
+	{"format", "internal/format/", "units"},
 	{"imageio", "imageio", "format"},
 
-	{"chain", "internal/chain/", "compute imageops"},
-	{"pipeline", "pipeline", "chain"},
+	{"chain", "internal/chain/", "compute units"},
+	{"pipeline", "pipeline", "chain format"},
 
 	{"array", "internal/array/", "compute"},
 	{"kernels", "kernels", "array"},

@@ -1,0 +1,137 @@
+// Package units looks at an image's samples, to tell what its floats mean and whether
+// another depth can hold them.
+package units
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/parallel"
+)
+
+// LargestFraction is the magnitude past which a float is taken for a count.
+const LargestFraction = 8
+
+// A Survey sums up the stored values of colour samples. It leaves out alpha, cells
+// without data, and values that are not finite. The zero Survey is that of no samples.
+type Survey struct {
+	Count     int64
+	Low, High float64
+	Large     int64 // how many pass LargestFraction in magnitude
+	Broken    int64 // how many are not whole numbers
+	Zeros     int64
+	Saturated int64 // how many lie at a limit of an integer depth, other than 0
+}
+
+// Of surveys an image, on all cores.
+func Of(img *imageops.Image) Survey {
+	switch img.Depth {
+	case imageops.Uint8:
+		return survey[uint8](img)
+	case imageops.Uint16:
+		return survey[uint16](img)
+	case imageops.Int16:
+		return survey[int16](img)
+	case imageops.Int32:
+		return survey[int32](img)
+	case imageops.Uint32:
+		return survey[uint32](img)
+	default:
+		return survey[float32](img)
+	}
+}
+
+func survey[T imageops.Sample](img *imageops.Image) (whole Survey) {
+	samples, colours := dtype.Cast[T](img.Pix), img.Channels
+	if img.HasAlpha() {
+		colours--
+	}
+	least, most := dtype.Of[T]().Range()
+	noData, hasNoData := img.NoData.Value()
+	if img.Depth == imageops.Float32 {
+		noData = float64(float32(noData))
+	}
+	var mu sync.Mutex
+	_ = parallel.For(context.Background(), img.Width*img.Height, 1<<16, func(from, to int) { // only a context ends it early
+		s := Survey{Low: math.Inf(1), High: math.Inf(-1)}
+		for i := from; i < to; i++ {
+			for _, sample := range samples[i*img.Channels:][:colours] {
+				if v := float64(sample); v-v == 0 && (!hasNoData || v != noData) {
+					s.count(v, v == least || v == most)
+				}
+			}
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		whole = whole.Add(s)
+	})
+	return whole
+}
+
+func (s *Survey) count(v float64, atLimit bool) {
+	s.Count++
+	if v < s.Low {
+		s.Low = v
+	}
+	if v > s.High {
+		s.High = v
+	}
+	if math.Abs(v) > LargestFraction {
+		s.Large++
+	}
+	switch {
+	case v == 0:
+		s.Zeros++
+	case atLimit:
+		s.Saturated++
+	case v != math.Trunc(v):
+		s.Broken++
+	}
+}
+
+// Add returns the survey of the samples of both.
+func (s Survey) Add(o Survey) Survey {
+	switch {
+	case o.Count == 0:
+		return s
+	case s.Count == 0:
+		return o
+	}
+	return Survey{
+		s.Count + o.Count, min(s.Low, o.Low), max(s.High, o.High),
+		s.Large + o.Large, s.Broken + o.Broken, s.Zeros + o.Zeros, s.Saturated + o.Saturated,
+	}
+}
+
+// Units says what floats mean: fractions if none passes [LargestFraction] in magnitude,
+// and counts if their median does. Otherwise it is the zero Units.
+func (s Survey) Units() imageops.Units {
+	switch {
+	case s.Large == 0:
+		return imageops.Fraction
+	case 2*s.Large > s.Count:
+		return imageops.Counts
+	}
+	return 0
+}
+
+// Fits reports whether a depth holds the values as they are stored, but for rounding.
+func (s Survey) Fits(depth imageops.Depth) bool {
+	least, most := dtype.ForImages[depth].Range()
+	return s.Low >= least && s.High <= most
+}
+
+// IsFlat reports whether an integer image has lost its picture to saturation: of the
+// samples that are not 0, nine in ten lie at a limit.
+func (s Survey) IsFlat() bool { return s.Saturated > 0 && 10*s.Saturated >= 9*(s.Count-s.Zeros) }
+
+// Refusal returns the error for samples with this survey, which a depth would flatten.
+func (s Survey) Refusal(depth imageops.Depth) error {
+	return fmt.Errorf("%w: %v samples cannot hold what comes of values from %.10g to %.10g; "+
+		"keep a deeper format, or end the chain with normalize to stretch them, or with clamp to cut them off at 0 and 1",
+		imageops.ErrRange, depth, s.Low, s.High)
+}
