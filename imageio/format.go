@@ -41,7 +41,7 @@ var (
 	only8     = []imageops.Depth{imageops.Uint8}
 	integers  = []imageops.Depth{imageops.Uint8, imageops.Uint16}
 	onlyFloat = []imageops.Depth{imageops.Float32}
-	allDepths = []imageops.Depth{imageops.Uint8, imageops.Uint16, imageops.Float32}
+	allDepths = []imageops.Depth{imageops.Uint8, imageops.Uint16, imageops.Float32, imageops.Int16, imageops.Int32, imageops.Uint32}
 )
 
 // formats declares each format once, at its own index.
@@ -101,9 +101,9 @@ func (f Format) Keeps(depth imageops.Depth) bool {
 	return f.valid() && slices.Contains(formats[f].keeps, depth)
 }
 
-// takes reports whether [Encode] takes images of this depth, if need be by
+// takes reports whether the format's encoder takes images of this depth, if need be by
 // changing it: JPEG, BMP and GIF round 16 bits to 8 with a warning, and PFM makes
-// floats of integers. Floats are taken only where they are kept.
+// floats of integers. Other depths are taken only where they are kept.
 func (f Format) takes(depth imageops.Depth) bool {
 	return f.Keeps(depth) || f.CanWrite() && slices.Contains(integers, depth)
 }

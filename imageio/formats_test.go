@@ -32,7 +32,7 @@ func TestFormatsDoWhatTheyClaim(t *testing.T) {
 			codectest.Must(t, err)
 			if (got.Depth == shape.Depth) != format.Keeps(shape.Depth) ||
 				(got.Depth < shape.Depth) != strings.Contains(warnings, "rounded") ||
-				(shape.HasAlpha() && !got.HasAlpha()) && !strings.Contains(warnings, "transparency") {
+				(shape.HasAlpha() && !got.HasAlpha() && format != imageio.NPY) && !strings.Contains(warnings, "transparency") {
 				t.Errorf("%v as %v comes back as %v, with the warnings %q", shape, format, got.Shape, warnings)
 			}
 		}

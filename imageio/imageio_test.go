@@ -65,7 +65,7 @@ func TestSaveAndLoadKeepEverySample(t *testing.T) {
 				continue
 			}
 			codectest.Must(t, err)
-			got, err := imageio.Load(t.Context(), path)
+			got, err := imageio.Load(t.Context(), path, imageio.WithAlpha(true)) // .npy cannot say so
 			codectest.Must(t, err)
 			codectest.Equal(t, got, img)
 		}

@@ -31,9 +31,9 @@ type Metadata struct {
 	// Description is a TIFF file's ImageDescription, in which ImageJ and OME
 	// keep a stack's axes and calibration.
 	Description string
-	// NoAlpha says that the second of two channels, or the fourth of four, is one
-	// like the rest, as the dyes in a microscope's TIFF file are. A pipeline would
-	// take it for alpha, so give it each channel as a grey image.
+	// NoAlpha says that the channels are grey pictures of their own, as the dyes in a
+	// microscope's TIFF file are: none is alpha, and they are no colours. To give each
+	// its own levels, hand it to a pipeline as a grey image.
 	NoAlpha bool
 }
 
@@ -89,9 +89,6 @@ func correctExif(block *exif.Block, m codec.Metadata, shape imageops.Shape) {
 
 // fit returns what of m is true of an image of this shape, for a codec to write.
 func (m Metadata) fit(shape imageops.Shape, format Format, warn func(string)) codec.Metadata {
-	if m.NoAlpha && shape.HasAlpha() && format != TIFF && format != NPY {
-		warn(fmt.Sprintf("%v cannot hold %d independent channels: the last is taken for alpha (TIFF and NPY keep it)", format, shape.Channels))
-	}
 	switch format {
 	case TIFF:
 	case PNG, JPEG:

@@ -44,12 +44,12 @@ func Decode(ctx context.Context, r io.Reader, options ...ReadOption) (*imageops.
 
 // A ReadOption changes how [Load], [Decode] and [NewReader] read. The zero
 // ReadOption changes nothing.
-type ReadOption struct{ apply func(*codec.Source) }
+type ReadOption struct{ apply func(*Reader) }
 
 // WithMaxPixels sets the most pixels that a page may have. A header with more gives
 // [ErrLimit] before anything is allocated. The default is just under a gigapixel.
 func WithMaxPixels(n int64) ReadOption {
-	return ReadOption{func(s *codec.Source) { s.MaxPixels = uint64(max(n, 0)) }}
+	return ReadOption{func(r *Reader) { r.source.MaxPixels = uint64(max(n, 0)) }}
 }
 
 // A Reader is an image file whose header has been read, so that work which needs
@@ -59,6 +59,7 @@ type Reader struct {
 	format Format
 	file   codec.File
 	page   codec.Page // the first
+	alpha  *bool      // see WithAlpha
 }
 
 // NewReader reads the header of the image that begins at r's position, and
@@ -73,7 +74,7 @@ func NewReader(r io.Reader, options ...ReadOption) (*Reader, error) {
 	reader := &Reader{source: codec.NewSource(r)}
 	for _, option := range options {
 		if option.apply != nil {
-			option.apply(reader.source)
+			option.apply(reader)
 		}
 	}
 	name, err := sniff.Format(reader.source)
@@ -84,7 +85,7 @@ func NewReader(r io.Reader, options ...ReadOption) (*Reader, error) {
 		reader.file, err = codec.Guard(func() (codec.File, error) { return formats[reader.format].open(reader.source) })
 	}
 	if err == nil {
-		reader.page, err = reader.file.Page(0)
+		reader.page, err = reader.readPage(0)
 	}
 	if err = cmp.Or(reader.source.Err(), err); err != nil {
 		return nil, err
@@ -103,7 +104,7 @@ func (r *Reader) Page(index int) (*Reader, error) {
 	if index < 0 || index >= r.Pages() {
 		return nil, fmt.Errorf("there is no page %d among %d, counted from 0", index, r.Pages())
 	}
-	page, err := r.file.Page(index)
+	page, err := r.readPage(index)
 	file, err := codec.Single(page, cmp.Or(r.source.Err(), err))
 	if err != nil {
 		return nil, err
@@ -131,14 +132,16 @@ func (r *Reader) Decode(ctx context.Context) (*imageops.Image, error) {
 }
 
 // DecodeInto is like [Reader.Decode], into memory that the caller supplies, such
-// as pinned memory or that of an earlier image. dst has the reader's shape.
+// as pinned memory or that of an earlier image. dst has the reader's size,
+// channels and depth, and is given its NoAlpha and NoData.
 func (r *Reader) DecodeInto(ctx context.Context, dst *imageops.Image) error {
 	if err := cmp.Or(r.checkDecode(ctx), dst.Check()); err != nil {
 		return err
 	}
-	if dst.Shape != r.Shape() {
+	if dst.Layout() != r.Shape().Layout() {
 		return fmt.Errorf("%w: the destination is %v and the file %v", imageops.ErrShape, dst.Shape, r.Shape())
 	}
+	dst.Shape = r.Shape()
 	if _, err := codec.Guard(func() (*imageops.Image, error) { return dst, r.page.DecodeUpright(ctx, dst) }); err != nil {
 		// To a decoder, a cancelled or failed read looks like a broken file.
 		return cmp.Or(ctx.Err(), r.source.Err(), err)

@@ -75,6 +75,9 @@ func Save(ctx context.Context, path string, img image.Image, options ...WriteOpt
 // [imageops.FromImage] gives it. What the format cannot hold is brought to the
 // nearest that it can, with a warning for each loss (see [WithWarnings]). A float
 // image is refused unless the format is TIFF, PFM or NPY.
+//
+// Signed and 32-bit integers keep their values. A format that lacks their type gets its
+// smallest depth that holds them all, and if it has none the error wraps [imageops.ErrRange].
 func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, options ...WriteOption) error {
 	settings, err := settle(options)
 	if err != nil {
@@ -87,10 +90,10 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if err != nil {
 		return err
 	}
-	if !format.takes(pixels.Depth) {
-		return codec.Unsupported("%v samples in %v: write TIFF, or choose a depth of 8 or 16 bits", pixels.Depth, format)
-	}
 	if err := cmp.Or(ctx.Err(), codec.CheckRows(pixels.Shape)); err != nil {
+		return err
+	}
+	if pixels, err = format.fitSamples(pixels, settings); err != nil {
 		return err
 	}
 	if len(settings.Metadata.ICC) > 0 && format != PNG && format != JPEG && format != TIFF {

@@ -9,11 +9,11 @@ import (
 	"github.com/clkit-go/clkit/pipeline"
 )
 
-// To a pipeline, the second of two channels and the fourth of four are alpha. Where
-// they are dyes like the rest, each channel goes through it as a grey picture.
+// Where two or four channels are dyes, each goes through the pipeline as a grey picture,
+// and so gets levels of its own.
 
 // Apart reports whether a page's channels are filtered one at a time.
-func Apart(page *imageio.Reader) bool { return page.Shape().HasAlpha() && page.Metadata().NoAlpha }
+func Apart(page *imageio.Reader) bool { return page.Shape().NoAlpha && page.Metadata().NoAlpha }
 
 // Filtered returns the shape of the pictures that a pipeline is given for a page.
 func Filtered(page *imageio.Reader) imageops.Shape {
@@ -24,7 +24,7 @@ func Filtered(page *imageio.Reader) imageops.Shape {
 }
 
 func grey(shape imageops.Shape) imageops.Shape {
-	shape.Channels = 1
+	shape.Channels, shape.NoAlpha = 1, false
 	return shape
 }
 
@@ -35,6 +35,7 @@ func changeApart(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, erro
 		err = fmt.Errorf("%w: the file's %d channels are filtered as grey pictures, and the chain makes colour of one", imageops.ErrShape, in.Channels)
 	}
 	change.From.Channels, change.To.Channels = in.Channels, in.Channels
+	change.From.NoAlpha, change.To.NoAlpha = true, true
 	return change, err
 }
 

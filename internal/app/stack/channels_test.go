@@ -12,7 +12,8 @@ import (
 func TestChannelsThatAreNotAlphaAreFilteredAlike(t *testing.T) {
 	pages := func(channels int, rows ...[]uint16) (images []*imageops.Image) {
 		for _, row := range rows {
-			images = append(images, codectest.Row(t, channels, row...))
+			img := codectest.Row(t, channels, row...)
+			img.NoAlpha, images = true, append(images, img)
 		}
 		return images
 	}

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 
 	"github.com/clkit-go/clkit/imageio"
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/internal/format/npy"
@@ -78,8 +77,6 @@ func readText(ctx context.Context, r io.Reader, wanted dtype.Type, options table
 	return a, nil
 }
 
-var depthScalars = map[imageops.Depth]dtype.Type{imageops.Uint8: dtype.Uint8, imageops.Uint16: dtype.Uint16, imageops.Float32: dtype.Float32}
-
 // readPicture returns height × width, and × channels if there are several.
 func readPicture(ctx context.Context, r io.Reader) (array, error) {
 	reader, err := imageio.NewReader(r)
@@ -90,7 +87,7 @@ func readPicture(ctx context.Context, r io.Reader) (array, error) {
 	if err != nil {
 		return array{}, err
 	}
-	a := array{scalar: depthScalars[img.Depth], shape: []int{img.Height, img.Width}, data: img.Pix, origin: fromPicture}
+	a := array{scalar: dtype.ForImages[img.Depth], shape: []int{img.Height, img.Width}, data: img.Pix, origin: fromPicture}
 	if img.Channels > 1 {
 		a.shape = append(a.shape, img.Channels)
 	}

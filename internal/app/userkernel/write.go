@@ -47,11 +47,7 @@ func encoderFor(path string, like array) (encoder, error) {
 			return err
 		}
 		img := &imageops.Image{Shape: imageops.Shape{Width: a.shape[1], Height: a.shape[0], Channels: a.channels()}, Pix: samples.data}
-		for depth, s := range depthScalars {
-			if s == samples.scalar {
-				img.Depth = depth
-			}
-		}
+		img.Depth = imageops.Depth(samples.scalar.Depth())
 		return imageio.Encode(ctx, w, img, format, imageio.WithExtension(filepath.Ext(path)), imageio.WithWarnings(warn))
 	}, nil
 }
@@ -61,7 +57,7 @@ func encoderFor(path string, like array) (encoder, error) {
 func pictureSamples(a array, format imageio.Format, warn func(string)) (array, error) {
 	a.origin = 0
 	switch {
-	case a.scalar == dtype.Uint16:
+	case a.scalar == dtype.Uint16, format.Keeps(imageops.Depth(a.scalar.Depth())):
 		return a, nil
 	case !a.scalar.IsFloat():
 		levels, _, err := a.as(dtype.Uint8)

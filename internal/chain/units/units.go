@@ -125,6 +125,22 @@ func (s Survey) Fits(depth imageops.Depth) bool {
 	return s.Low >= least && s.High <= most
 }
 
+// Smallest returns the smallest of 8 bits, 16 bits and float that is offered and that holds
+// integers with this survey exactly. If none does, the error is a [Survey.Refusal].
+func (s Survey) Smallest(offered func(imageops.Depth) bool) (imageops.Depth, error) {
+	const exactInFloat = 1 << 24
+	var deepest imageops.Depth
+	for _, depth := range []imageops.Depth{imageops.Uint8, imageops.Uint16, imageops.Float32} {
+		if !offered(depth) {
+			continue
+		}
+		if deepest = depth; s.Fits(depth) && max(-s.Low, s.High) <= exactInFloat {
+			return depth, nil
+		}
+	}
+	return 0, s.Refusal(deepest)
+}
+
 // IsFlat reports whether an integer image has lost its picture to saturation: of the
 // samples that are not 0, nine in ten lie at a limit.
 func (s Survey) IsFlat() bool { return s.Saturated > 0 && 10*s.Saturated >= 9*(s.Count-s.Zeros) }

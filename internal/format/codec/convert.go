@@ -14,7 +14,7 @@ import (
 // holds, and warns of each loss. An image that has them already is not copied.
 func Convert(ctx context.Context, img *imageops.Image, format string, channels int, depth imageops.Depth, warn func(string)) (*imageops.Image, error) {
 	shape := imageops.Shape{Width: img.Width, Height: img.Height, Channels: channels, Depth: depth}
-	if shape == img.Shape {
+	if shape == img.Layout() {
 		return img, nil
 	}
 	converted, err := NewImage(shape)

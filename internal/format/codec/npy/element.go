@@ -5,6 +5,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/npy"
 )
 
@@ -12,33 +13,35 @@ import (
 type element struct {
 	depth imageops.Depth
 	// load converts n elements. The steps count samples and elements.
-	load func(h npy.Header, dst []byte, dstStep int, src []byte, srcStep, n int)
+	load func(h npy.Header, dst []byte, dstStep int, src []byte, srcStep, n int) error
 }
 
-// elements keep unsigned 8- and 16-bit integers, make booleans black and white, and
-// make floats of all the rest, unscaled.
+// elements keep their values, except that booleans become black and white.
 var elements = map[dtype.Type]element{
-	dtype.Bool:    newElement(func(v uint8) uint8 { return v * 0xff }),
+	dtype.Bool:    newElement(func(v uint8) (uint8, error) { return v * 0xff, nil }),
 	dtype.Uint8:   newElement(plain[uint8, uint8]),
 	dtype.Uint16:  newElement(plain[uint16, uint16]),
-	dtype.Uint32:  newElement(plain[uint32, float32]),
-	dtype.Uint64:  newElement(plain[uint64, float32]),
-	dtype.Int8:    newElement(plain[int8, float32]),
-	dtype.Int16:   newElement(plain[int16, float32]),
-	dtype.Int32:   newElement(plain[int32, float32]),
-	dtype.Int64:   newElement(plain[int64, float32]),
-	dtype.Half:    newElement(float16.Float16.Float32),
+	dtype.Uint32:  newElement(plain[uint32, uint32]),
+	dtype.Uint64:  newElement(codec.Narrow[uint32, uint64]),
+	dtype.Int8:    newElement(plain[int16, int8]),
+	dtype.Int16:   newElement(plain[int16, int16]),
+	dtype.Int32:   newElement(plain[int32, int32]),
+	dtype.Int64:   newElement(codec.Narrow[int32, int64]),
+	dtype.Half:    newElement(func(v float16.Float16) (float32, error) { return v.Float32(), nil }),
 	dtype.Float32: newElement(plain[float32, float32]),
-	dtype.Float64: newElement(plain[float64, float32]),
+	dtype.Float64: newElement(codec.Narrow[float32, float64]),
 }
 
-func plain[From, To dtype.Number](v From) To { return To(v) }
+func plain[To, From dtype.Number](v From) (To, error) { return To(v), nil }
 
-func newElement[From dtype.Number, To imageops.Sample](sample func(From) To) element {
-	return element{imageops.DepthOf[To](), func(h npy.Header, dst []byte, dstStep int, src []byte, srcStep, n int) {
+func newElement[From dtype.Number, To imageops.Sample](sample func(From) (To, error)) element {
+	return element{imageops.DepthOf[To](), func(h npy.Header, dst []byte, dstStep int, src []byte, srcStep, n int) (err error) {
 		samples := dtype.Cast[To](dst)
 		for i, v := range npy.Elements[From](h, src, srcStep, n) {
-			samples[i*dstStep] = sample(v)
+			if samples[i*dstStep], err = sample(v); err != nil {
+				return err
+			}
 		}
+		return nil
 	}}
 }

@@ -43,6 +43,7 @@ func Open(source *codec.Source) (codec.File, error) {
 	if !source.Has(uint64(a.Length), length) {
 		return codec.File{}, codec.ErrTruncated
 	}
+	a.readMeaning()
 	a.whole = sync.OnceValues(func() ([]byte, error) { return source.Bytes(uint64(a.Length), length) })
 	return codec.File{Pages: a.pages, Page: func(index int) (codec.Page, error) {
 		return codec.Page{Shape: a.shape, Decode: func(ctx context.Context, dst *imageops.Image) error {
@@ -77,8 +78,7 @@ func (a *array) pageBytes() int { return a.shape.Height * a.rowBytes() }
 func (a *array) decodeRows(ctx context.Context, dst *imageops.Image, page int) error {
 	offset := uint64(a.Length) + uint64(page)*uint64(a.pageBytes())
 	return a.source.ReadRows(ctx, offset, a.rowBytes(), dst.Height, func(y int, stored []byte) error {
-		a.element.load(a.Header, codec.Row(dst, y), 1, stored, 1, dst.Width*dst.Channels)
-		return nil
+		return a.element.load(a.Header, codec.Row(dst, y), 1, stored, 1, dst.Width*dst.Channels)
 	})
 }
 
@@ -88,8 +88,7 @@ func (a *array) decodeColumns(ctx context.Context, dst *imageops.Image, page int
 	columns, stride := dst.Width*dst.Channels, a.pages*dst.Height*a.Type.Size()
 	place := func(index int, stored []byte) error {
 		first := index%dst.Width*dst.Channels + index/dst.Width
-		a.element.load(a.Header, dst.Pix[first*dst.Depth.Size():], columns, stored[page*a.Type.Size():], a.pages, dst.Height)
-		return nil
+		return a.element.load(a.Header, dst.Pix[first*dst.Depth.Size():], columns, stored[page*a.Type.Size():], a.pages, dst.Height)
 	}
 	if a.pages == 1 {
 		return a.source.ReadRows(ctx, uint64(a.Length), stride, columns, place)
@@ -99,11 +98,16 @@ func (a *array) decodeColumns(ctx context.Context, dst *imageops.Image, page int
 	if err != nil {
 		return err
 	}
-	return parallel.For(ctx, columns, 64, func(from, to int) {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	_ = parallel.For(ctx, columns, 64, func(from, to int) {
 		for index := from; index < to; index++ {
-			_ = place(index, whole[index*stride:])
+			if err := place(index, whole[index*stride:]); err != nil {
+				fail(err)
+			}
 		}
 	})
+	return context.Cause(ctx)
 }
 
 // Encode writes rows × columns for grey, and otherwise rows × columns × channels.
@@ -113,12 +117,5 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, _ codec.Optio
 	if img.Channels > 1 {
 		shape = append(shape, img.Channels)
 	}
-	switch img.Depth {
-	case imageops.Uint8:
-		return npy.Write(w, shape, img.Pix)
-	case imageops.Uint16:
-		return npy.Write(w, shape, dtype.Cast[uint16](img.Pix))
-	default:
-		return npy.Write(w, shape, dtype.Cast[float32](img.Pix))
-	}
+	return npy.Write(w, shape, dtype.ForImages[img.Depth].Slice(img.Pix))
 }

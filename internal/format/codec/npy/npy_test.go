@@ -33,12 +33,13 @@ func TestEachType(t *testing.T) {
 		"|b1": {"\x01", codectest.Row[uint8](t, 1, 255)},
 		"|u1": {"\x01", codectest.Row[uint8](t, 1, 1)},
 		">u2": {"\x0f\xff", codectest.Row[uint16](t, 1, 4095)},
-		"<u4": {"\x00\x00\x00\x80", float(1 << 31)},
-		">u8": {"\x80\x00\x00\x00\x00\x00\x00\x00", float(1 << 63)},
-		"|i1": {"\xfe", float(-2)},
-		"<i2": {"\xfe\xff", float(-2)},
-		">i4": {"\xff\xff\xff\xfe", float(-2)},
-		"<i8": {"\xfe\xff\xff\xff\xff\xff\xff\xff", float(-2)},
+		"<u4": {"\x01\x00\x00\x80", codectest.Row[uint32](t, 1, 1<<31+1)},
+		">u8": {"\x00\x00\x00\x00\x80\x00\x00\x01", codectest.Row[uint32](t, 1, 1<<31+1)},
+		"|i1": {"\xfe", codectest.Row[int16](t, 1, -2)},
+		"<i2": {"\xfe\xff", codectest.Row[int16](t, 1, -2)},
+		">i4": {"\xff\xff\xff\xfe", codectest.Row[int32](t, 1, -2)},
+		"<i8": {"\xfe\xff\xff\xff\xff\xff\xff\xff", codectest.Row[int32](t, 1, -2)},
+		">i8": {"\x00\x00\x00\x00\x80\x00\x00\x01", codectest.Row[uint32](t, 1, 1<<31+1)},
 		"<f2": {"\x00\x3e", float(1.5)},
 		">f4": {"\x3f\xc0\x00\x00", float(1.5)},
 		">f8": {"\x3f\xf8\x00\x00\x00\x00\x00\x00", float(1.5)},
@@ -70,7 +71,9 @@ func TestAxesInBothOrders(t *testing.T) {
 				codectest.Must(t, err)
 				got, size := codectest.Noise(page.Shape), len(data)/c.pages
 				codectest.Must(t, page.Decode(t.Context(), got))
-				codectest.Equal(t, got, codectest.Rows(t, c.height, c.channels, []byte(rowMajor[index*size:][:size])...))
+				want := codectest.Rows(t, c.height, c.channels, []byte(rowMajor[index*size:][:size])...)
+				want.NoAlpha = c.channels == 2
+				codectest.Equal(t, got, want)
 			}
 		}
 	}
@@ -95,8 +98,37 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestValuesPast32BitsAreRefused(t *testing.T) {
+	for _, descr := range []string{"'>i8'", "'>u8'", "'>f8'"} {
+		for _, fortran := range []string{"False", "True"} {
+			file := build(descr, fortran, "2, 1, 1, 1", "\x7f\x00\x00\x00\x00\x00\x00\x00"+"\x00\x00\x00\x00\x00\x00\x00\x00")
+			codectest.Refuses(t, Open, file, imageops.ErrRange, "cannot hold")
+		}
+	}
+}
+
+func TestAFourthFloatIsAlphaWithin0And1(t *testing.T) {
+	const half, two = "\x38\x00", "\x40\x00"
+	data := two + two + two + half + two + two + half + half
+	for _, c := range []struct {
+		fortran, data string
+		alpha         bool
+	}{
+		{"False", data, true}, {"True", data, true},
+		{"False", data[:6] + two + data[8:], false}, {"True", data[:6] + two + data[8:], true},
+		{"False", data[:12] + two + half, true}, {"True", data[:12] + two + half, false},
+	} {
+		page, err := codectest.Page(Open, build("'>f2'", c.fortran, "1, 2, 4", c.data))
+		if err != nil || page.Shape.HasAlpha() != c.alpha {
+			t.Errorf("%+q gives %v (%v)", c.fortran+c.data, page.Shape, err)
+		}
+	}
+}
+
 func TestRoundTrips(t *testing.T) {
-	for _, shape := range codectest.Shapes(3, 5, imageops.Uint8, imageops.Uint16, imageops.Float32) {
+	for _, shape := range codectest.Shapes(3, 5, imageops.Uint8, imageops.Uint16, imageops.Float32, imageops.Int16, imageops.Int32, imageops.Uint32) {
+		unsigned := dtype.ForImages[shape.Depth].Class() == dtype.Unsigned
+		shape.NoAlpha = shape.Channels == 2 || shape.Channels == 4 && !unsigned
 		img := codectest.Noise(shape)
 		codectest.Reads(t, Open, codectest.Writes(t, Encode, img, codec.Options{}), img)
 	}

@@ -106,8 +106,14 @@ func (l layout) store(t testing.TB, img *imageops.Image) []byte {
 		tagBitsPerSample: {uint32(8 * img.Depth.Size())}, tagSamplesPerPixel: {uint32(img.Channels)},
 		tagCompression: {l.compression}, tagPredictor: {l.predictor},
 	}}
-	if img.Depth == imageops.Float32 {
+	switch img.Depth {
+	case imageops.Float32:
 		page.tags[tagSampleFormat] = []uint32{formatFloat}
+	case imageops.Int16, imageops.Int32:
+		page.tags[tagSampleFormat] = []uint32{formatSigned}
+	}
+	if img.HasAlpha() {
+		page.tags[tagExtraSamples] = append(make([]uint32, img.Channels-2), alphaStraight)
 	}
 	if l.tiled {
 		blockWidth, blockHeight = 4, 3

@@ -56,7 +56,7 @@ func toByte(v, top uint32) byte { return byte((v*255 + top/2) / top) }
 
 // lookUp replaces indices with their colours, and copies any alpha beside them.
 func lookUp[T uint8 | uint16](p *page, dst []byte, src []T) {
-	if !p.shape.HasAlpha() {
+	if p.stored.Channels == 1 {
 		for i, index := range src {
 			*(*[3]byte)(dst[3*i:]) = p.palette[index]
 		}

@@ -57,7 +57,7 @@ func (p *page) explain(block int, err error) error {
 
 // storedAsInMemory reports whether a decompressed block has the layout of its part of the image.
 func (p *page) storedAsInMemory() bool {
-	sameType := p.bits == 8*p.stored.Depth.Size() && (p.format == formatFloat || p.stored.Depth != imageops.Float32)
+	sameType := p.bits == 8*p.stored.Depth.Size()
 	return sameType && p.blockWidth == p.stored.Width && p.planes == 1 && p.convertsInPlace() && !p.subsampled()
 }
 
@@ -126,26 +126,31 @@ func (w *worker) readRow(p *page, rows io.Reader, stored []byte, plane int) erro
 	w.spare = p.undoPredictor(w.row, w.spare)
 	switch p.stored.Depth {
 	case imageops.Uint8:
-		interleave(w, p, stored, plane)
+		return interleave(w, p, stored, plane)
 	case imageops.Uint16:
-		interleave(w, p, dtype.Cast[uint16](stored), plane)
+		return interleave(w, p, dtype.Cast[uint16](stored), plane)
+	case imageops.Int16:
+		return interleave(w, p, dtype.Cast[int16](stored), plane)
+	case imageops.Int32:
+		return interleave(w, p, dtype.Cast[int32](stored), plane)
+	case imageops.Uint32:
+		return interleave(w, p, dtype.Cast[uint32](stored), plane)
 	default:
-		interleave(w, p, dtype.Cast[float32](stored), plane)
+		return interleave(w, p, dtype.Cast[float32](stored), plane)
 	}
-	return nil
 }
 
-func interleave[T imageops.Sample](w *worker, p *page, stored []T, plane int) {
+func interleave[T imageops.Sample](w *worker, p *page, stored []T, plane int) error {
 	if p.planes == 1 {
-		unpack(p, stored, w.row)
-		return
+		return unpack(p, stored, w.row)
 	}
 	w.plane = resize(w.plane, len(stored)/p.planes*p.stored.Depth.Size())
 	values := dtype.Cast[T](w.plane)
-	unpack(p, values, w.row)
+	err := unpack(p, values, w.row)
 	for x, v := range values {
 		stored[x*p.planes+plane] = v
 	}
+	return err
 }
 
 // verify has checksums tested, which happens at a stream's end, past any rows below the picture.

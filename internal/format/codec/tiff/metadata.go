@@ -58,7 +58,7 @@ func metadataFields(shape imageops.Shape, options codec.Options) ifd.Tree {
 	if len(m.ICC) > 0 {
 		fields = append(fields, ifd.Entry{Tag: tagICC, Type: ifd.Undefined, Data: bytes.Clone(m.ICC)})
 	}
-	if m.NoAlpha && shape.HasAlpha() {
+	if m.NoAlpha && shape.Channels > 1 {
 		fields = append(fields, ifd.Integers(tagPhotometric, ifd.Short, blackIsZero),
 			ifd.Integers(tagExtraSamples, ifd.Short, make([]int, shape.Channels-1)...)) // 0 is "unspecified"
 	}

@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"sort"
 	"strconv"
+	"sync"
 
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
@@ -20,6 +22,8 @@ type stack struct {
 	runs   []run
 	pages  int
 	imageJ bool
+
+	int64Depth func() imageops.Depth
 }
 
 // A run is the pages that one directory stands for: nearly always one, but some
@@ -36,6 +40,7 @@ func Open(source *codec.Source) (codec.File, error) {
 		return codec.File{}, err
 	}
 	s := &stack{source: source, file: file}
+	s.int64Depth = sync.OnceValue(s.findInt64Depth)
 	directories, err := s.walk()
 	if err == nil {
 		err = s.index(directories)
@@ -196,19 +201,32 @@ func shapedPlanes(d *ifd.Directory) uint64 {
 	return uint64(math.Round(min(planes, 1<<62)))
 }
 
-func (s *stack) page(index int) (codec.Page, error) {
-	r := s.runs[sort.Search(len(s.runs), func(i int) bool { return s.runs[i].first > index })-1]
+func (s *stack) runOf(index int) run {
+	return s.runs[sort.Search(len(s.runs), func(i int) bool { return s.runs[i].first > index })-1]
+}
+
+// locate returns a page whose pixels the file is known to hold.
+func (s *stack) locate(index int) (*page, error) {
+	r := s.runOf(index)
 	p, err := s.readPage(r.directory)
 	if err != nil {
-		return codec.Page{}, err
+		return nil, err
 	}
 	for i := range p.offsets {
 		p.offsets[i] += uint64(index-r.first) * p.contiguous
 	}
-	if err := p.checkBlocks(); err != nil {
+	return p, p.checkBlocks()
+}
+
+func (s *stack) page(index int) (codec.Page, error) {
+	p, err := s.locate(index)
+	if err != nil {
 		return codec.Page{}, err
 	}
-	metadata := readMetadata(p.directory, s.file.Order, index == r.first)
-	metadata.NoAlpha = p.noAlpha
+	if p.isInt64() {
+		p.stored.Depth, p.shape.Depth = s.int64Depth(), s.int64Depth()
+	}
+	metadata := readMetadata(p.directory, s.file.Order, index == s.runOf(index).first)
+	metadata.NoAlpha = p.independent
 	return codec.Page{Shape: p.shape, Orientation: p.directory.Orientation(), Metadata: metadata, Decode: p.decode}, nil
 }

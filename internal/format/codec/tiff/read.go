@@ -24,7 +24,7 @@ type page struct {
 	format      uint64
 	photometric uint64
 	associated  bool // the colours are multiplied by alpha
-	noAlpha     bool // the channel in alpha's place is one like the rest
+	independent bool // the samples of a pixel are all grey
 	palette     [][3]byte
 	chroma      *chroma // for YCbCr that is converted here
 
@@ -117,9 +117,13 @@ func (p *page) readSamples(d *ifd.Directory) error {
 		p.stored.Depth = imageops.Uint8
 	case p.format == formatUnsigned && bits <= 16:
 		p.stored.Depth = imageops.Uint16
-	case p.format == formatUnsigned && (bits == 32 || bits == 64),
-		p.format == formatSigned && (bits == 8 || bits == 16 || bits == 32 || bits == 64),
-		p.format == formatFloat && (bits == 16 || bits == 32 || bits == 64):
+	case p.format == formatUnsigned && (bits == 32 || bits == 64):
+		p.stored.Depth = imageops.Uint32
+	case p.format == formatSigned && (bits == 8 || bits == 16):
+		p.stored.Depth = imageops.Int16
+	case p.format == formatSigned && (bits == 32 || bits == 64):
+		p.stored.Depth = imageops.Int32
+	case p.format == formatFloat && (bits == 16 || bits == 32 || bits == 64):
 		p.stored.Depth = imageops.Float32
 	default:
 		formats := map[uint64]string{formatUnsigned: "unsigned", formatSigned: "signed", formatFloat: "float", 5: "complex", 6: "complex"}
@@ -166,7 +170,7 @@ func (p *page) readColors(d *ifd.Directory) error {
 	p.photometric = d.Uint(tagPhotometric, usual)
 	extras := d.FirstUints(tagExtraSamples, 4)
 	// Grey samples with no tag for alpha are separate measurements, such as a microscope's dyes.
-	p.noAlpha = p.photometric == blackIsZero && p.stored.HasAlpha() && !slices.ContainsFunc(extras, isAlpha)
+	p.independent = p.photometric == blackIsZero && p.stored.Channels > 1 && !slices.ContainsFunc(extras, isAlpha)
 	switch {
 	case p.photometric == blackIsZero && p.stored.Channels >= 3 && !slices.ContainsFunc(extras[:min(2, len(extras))], isAlpha):
 		p.photometric, extras = colorsRGB, extras[min(2, len(extras)):] // as tifffile writes channels that are no colours
@@ -177,9 +181,10 @@ func (p *page) readColors(d *ifd.Directory) error {
 	if !known {
 		return codec.Unsupported("TIFF with %s colours", nameOf(otherColors, p.photometric))
 	}
-	// Otherwise one sample more than the colours is alpha, even where no tag says so, as in OpenCV's files.
 	extra := p.stored.Channels - model.samples
 	p.associated = extra == 1 && len(extras) > 0 && extras[0] == alphaAssociated
+	// Colours with one more sample and no tag at all are what OpenCV writes for alpha, and libtiff reads them so.
+	p.stored.NoAlpha = extra == 1 && (p.independent || len(extras) > 0 && !isAlpha(extras[0]))
 	p.shape = p.stored
 	p.shape.Channels = model.colors + extra
 	switch err := p.checkColors(model.name, extra); {
@@ -200,16 +205,19 @@ func isAlpha(extra uint64) bool { return extra == alphaAssociated || extra == al
 
 // checkColors refuses samples that do not suit the colour model, beyond which there are extra.
 func (p *page) checkColors(model string, extra int) error {
-	unscaled := p.format == formatSigned || p.format == formatUnsigned && p.bits > 8 && p.bits != 16
+	levels := p.stored.Depth == imageops.Uint8 || p.stored.Depth == imageops.Uint16
+	unscaled := levels && p.bits > 8 && p.bits != 16
 	switch {
 	case extra < 0:
 		return codec.Corrupt("%s TIFF with %d samples a pixel", model, p.stored.Channels)
 	case extra > 1:
 		return codec.Unsupported("%s TIFF with %d samples a pixel", model, p.stored.Channels)
-	case extra == 1 && unscaled && !p.noAlpha:
+	case p.shape.HasAlpha() && unscaled:
 		// Such samples keep their stored values, among which no value means opaque.
-		return codec.Unsupported("TIFF with alpha in signed, 32-bit, 64-bit or 9- to 15-bit integers")
-	case p.photometric != blackIsZero && p.photometric != colorsRGB && p.stored.Depth == imageops.Float32:
+		return codec.Unsupported("TIFF with alpha in 9- to 15-bit integers")
+	case p.associated && !levels && p.format != formatFloat:
+		return codec.Unsupported("TIFF with associated alpha in signed, 32-bit or 64-bit integers")
+	case p.photometric != blackIsZero && p.photometric != colorsRGB && !levels:
 		return codec.Unsupported("%s TIFF with signed, 32-bit or float samples", model)
 	case p.photometric == colorsCMYK && unscaled, p.photometric == colorsYCbCr && p.bits != 8:
 		return codec.Unsupported("%d-bit %s TIFF", p.bits, model)

@@ -2,7 +2,6 @@ package tiff
 
 import (
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -88,12 +87,12 @@ func accumulate[T uint8 | uint16 | uint32](values []T, step int) {
 }
 
 // unpack fills dst with the first samples of a plain row, each with the value it has there.
-func unpack[T imageops.Sample](p *page, dst []T, row []byte) {
+func unpack[T imageops.Sample](p *page, dst []T, row []byte) error {
 	switch {
 	case p.bits%8 != 0:
 		unpackBits(dst, row, p.bits)
 	case p.bits == 64:
-		unpackWide(dst, row, p.format)
+		return unpackWide(p, dst, row)
 	case p.format == formatFloat && p.bits == 16:
 		for i, v := range dtype.Cast[uint16](row)[:len(dst)] {
 			dst[i] = T(float16.Frombits(v).Float32())
@@ -102,34 +101,10 @@ func unpack[T imageops.Sample](p *page, dst []T, row []byte) {
 		for i := range dst {
 			dst[i] = T(int8(row[i]))
 		}
-	case p.format == formatSigned && p.bits == 16:
-		for i, v := range dtype.Cast[uint16](row)[:len(dst)] {
-			dst[i] = T(int16(v))
-		}
-	case p.format == formatSigned:
-		for i, v := range dtype.Cast[int32](row)[:len(dst)] {
-			dst[i] = T(v)
-		}
-	case p.format == formatUnsigned && p.bits == 32:
-		for i, v := range dtype.Cast[uint32](row)[:len(dst)] {
-			dst[i] = T(v)
-		}
 	default: // stored as T already
 		copy(dtype.Cast[byte](dst), row)
 	}
-}
-
-func unpackWide[T imageops.Sample](dst []T, row []byte, format uint64) {
-	for i := range dst {
-		switch v := binary.NativeEndian.Uint64(row[8*i:]); format {
-		case formatFloat:
-			dst[i] = T(math.Float64frombits(v))
-		case formatSigned:
-			dst[i] = T(int64(v))
-		default:
-			dst[i] = T(v)
-		}
-	}
+	return nil
 }
 
 // unpackBits reads samples that are packed without gaps, highest bit first.

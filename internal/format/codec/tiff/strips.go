@@ -43,8 +43,11 @@ func pictureFields(shape imageops.Shape, layout ifd.Layout, start uint64, sizes 
 	if shape.Channels >= 3 {
 		photometric = colorsRGB
 	}
-	if shape.Depth == imageops.Float32 {
+	switch shape.Depth {
+	case imageops.Float32:
 		format, predictor = formatFloat, predictorNone
+	case imageops.Int16, imageops.Int32:
+		format = formatSigned
 	}
 	var fields ifd.Tree
 	if compressed {
@@ -52,6 +55,8 @@ func pictureFields(shape imageops.Shape, layout ifd.Layout, start uint64, sizes 
 	}
 	if shape.HasAlpha() {
 		fields = append(fields, ifd.Integers(tagExtraSamples, ifd.Short, alphaStraight))
+	} else if shape.Channels%2 == 0 {
+		fields = append(fields, ifd.Integers(tagExtraSamples, ifd.Short, extraUnspecified))
 	}
 	return append(fields,
 		ifd.Integers(tagWidth, ifd.Long, shape.Width),
@@ -108,14 +113,16 @@ func predict(shape imageops.Shape, dst, row []byte) {
 	switch shape.Depth {
 	case imageops.Uint8:
 		subtract(dst, row, shape.Channels)
-	case imageops.Uint16:
+	case imageops.Uint16, imageops.Int16:
 		subtract(dtype.Cast[uint16](dst), dtype.Cast[uint16](row), shape.Channels)
+	case imageops.Uint32, imageops.Int32:
+		subtract(dtype.Cast[uint32](dst), dtype.Cast[uint32](row), shape.Channels)
 	default:
 		copy(dst, row)
 	}
 }
 
-func subtract[T uint8 | uint16](dst, src []T, step int) {
+func subtract[T uint8 | uint16 | uint32](dst, src []T, step int) {
 	for i := len(src) - 1; i >= step; i-- {
 		dst[i] = src[i] - src[i-step]
 	}

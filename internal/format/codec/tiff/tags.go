@@ -91,8 +91,9 @@ const (
 
 // The values of tagExtraSamples.
 const (
-	alphaAssociated = 1
-	alphaStraight   = 2
+	extraUnspecified = 0
+	alphaAssociated  = 1
+	alphaStraight    = 2
 )
 
 // The values of tagSampleFormat.

@@ -17,7 +17,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
 
-var allDepths = []imageops.Depth{imageops.Uint8, imageops.Uint16, imageops.Float32}
+var allDepths = []imageops.Depth{imageops.Uint8, imageops.Uint16, imageops.Float32, imageops.Int16, imageops.Int32, imageops.Uint32}
 
 func classic(pages ...testPage) []byte { return build(binary.BigEndian, false, pages...) }
 
@@ -57,8 +57,9 @@ func examples(t testing.TB) map[string]example {
 	luma := tags{tagPhotometric: {colorsYCbCr}, tagSamplesPerPixel: {3}}
 	return map[string]example{
 		"16-bit floats":     {oneRow(2, 16, float, "\x3c\x00\xb8\x00"), codectest.Row[float32](t, 1, 1, -0.5)},
-		"signed 64 bits":    {oneRow(1, 64, signed, "\xff\xff\xff\xff\xff\xff\xff\xfd"), codectest.Row[float32](t, 1, -3)},
-		"unsigned 64 bits":  {oneRow(1, 64, nil, "\x80\x00\x00\x00\x00\x00\x00\x00"), codectest.Row[float32](t, 1, 1<<63)},
+		"signed 64 bits":    {oneRow(1, 64, signed, "\xff\xff\xff\xff\xff\xff\xff\xfd"), codectest.Row[int32](t, 1, -3)},
+		"unsigned 64 bits":  {oneRow(1, 64, nil, "\x00\x00\x00\x00\x80\x00\x00\x01"), codectest.Row[uint32](t, 1, 1<<31+1)},
+		"large int64":       {oneRow(1, 64, signed, "\x00\x00\x00\x00\x80\x00\x00\x01"), codectest.Row[uint32](t, 1, 1<<31+1)},
 		"three greys":       {oneRow(1, 8, tags{tagSamplesPerPixel: {3}, tagExtraSamples: {0, 0}}, "abc"), codectest.Row[uint8](t, 3, 'a', 'b', 'c')},
 		"palette, alpha":    {oneRow(2, 1, two.with(tags{tagPhotometric: {paletted}, tagColorMap: {1, 2, 3, 4, 5, 6}}), "\x90"), codectest.Row[uint8](t, 4, 2, 4, 6, 0, 1, 3, 5, 255)},
 		"YCbCr":             {oneRow(3, 8, luma, "ab..\x80\x80\x4c...\x55\xff"), codectest.Row[uint8](t, 3, 'a', 'a', 'a', 'b', 'b', 'b', 254, 0, 0)},
@@ -71,10 +72,10 @@ func examples(t testing.TB) map[string]example {
 		"lowest bit first":  {oneRow(3, 1, tags{tagFillOrder: {2}}, "\x03"), codectest.Row[uint8](t, 1, 255, 255, 0)},
 		"3 bits":            {oneRow(3, 3, nil, "\x33\x80"), codectest.Row[uint8](t, 1, 36, 146, 255)},
 		"12 bits, unscaled": {oneRow(2, 12, nil, "\xab\xcf\xff"), codectest.Row[uint16](t, 1, 0xabc, 0xfff)},
-		"signed 8 bits":     {oneRow(2, 8, signed, "\x80\x7f"), codectest.Row[float32](t, 1, -128, 127)},
-		"signed 16 bits":    {oneRow(1, 16, signed, "\xfe\x00"), codectest.Row[float32](t, 1, -512)},
-		"signed 32 bits":    {oneRow(1, 32, signed, "\xff\xff\xff\xfd"), codectest.Row[float32](t, 1, -3)},
-		"unsigned 32 bits":  {oneRow(1, 32, nil, "\x80\x00\x00\x00"), codectest.Row[float32](t, 1, 1<<31)},
+		"signed 8 bits":     {oneRow(2, 8, signed, "\x80\x7f"), codectest.Row[int16](t, 1, -128, 127)},
+		"signed 16 bits":    {oneRow(1, 16, signed, "\xfe\x00"), codectest.Row[int16](t, 1, -512)},
+		"signed 32 bits":    {oneRow(1, 32, signed, "\xff\xff\xff\xfd"), codectest.Row[int32](t, 1, -3)},
+		"unsigned 32 bits":  {oneRow(1, 32, nil, "\x80\x00\x00\x00"), codectest.Row[uint32](t, 1, 1<<31)},
 		"64-bit floats":     {oneRow(2, 64, float.with(tags{tagCompression: {8}, tagPredictor: {2}}), string(doubles)), codectest.Row[float32](t, 1, 1, 2)},
 		"white is zero":     {oneRow(2, 4, white, "\x0e"), codectest.Row[uint8](t, 1, 255, 17)},
 		"white with alpha":  {oneRow(1, 16, white.with(two), "\x00\x01\x00\x02"), codectest.Row[uint16](t, 2, 65534, 2)},
@@ -97,6 +98,21 @@ func examples(t testing.TB) map[string]example {
 func TestSamplesAndColors(t *testing.T) {
 	for name, e := range examples(t) {
 		t.Run(name, func(t *testing.T) { codectest.Reads(t, Open, classic(e.page), e.want) })
+	}
+}
+
+func TestWideSamplesNarrowAlikeOrAreRefused(t *testing.T) {
+	const one, large, minusOne = "\x00\x00\x00\x00\x00\x00\x00\x01", "\x00\x00\x00\x00\xff\xff\xff\xff", "\xff\xff\xff\xff\xff\xff\xff\xff"
+	signed := tags{tagSampleFormat: {formatSigned}}
+	pages, err := readAll(t, classic(oneRow(1, 64, signed, one), oneRow(1, 64, signed, large)))
+	codectest.Must(t, err)
+	codectest.Equal(t, pages[0].img, codectest.Row[uint32](t, 1, 1))
+	codectest.Equal(t, pages[1].img, codectest.Row[uint32](t, 1, 1<<32-1))
+	for _, page := range []testPage{
+		oneRow(2, 64, signed, large+minusOne), oneRow(1, 64, nil, minusOne),
+		oneRow(1, 64, tags{tagSampleFormat: {formatFloat}}, "\x7f\x00\x00\x00\x00\x00\x00\x00"),
+	} {
+		codectest.Refuses(t, Open, classic(page), imageops.ErrRange, "cannot hold")
 	}
 }
 
@@ -129,7 +145,7 @@ func TestRefusals(t *testing.T) {
 		"complex":           {tagBitsPerSample: {64}, tagSampleFormat: {6}},
 		"differ in depth":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {8, 16}},
 		"3 samples a pixel": {tagSamplesPerPixel: {3}, tagExtraSamples: {alphaStraight, 0}},
-		"alpha in signed":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {12}, tagExtraSamples: {alphaStraight}},
+		"alpha in 9- to":    {tagSamplesPerPixel: {2}, tagBitsPerSample: {12}, tagExtraSamples: {alphaStraight}},
 		"volume":            {tagImageDepth: {3}},
 		"DNG":               {tagDNGVersion: {1}},
 		"sparse":            {tagStripOffsets: {0}, tagStripByteCounts: {0}},
