@@ -57,6 +57,19 @@ func TestFax(t *testing.T) {
 	codectest.Refuses(t, Open, page(compressionGroup4, 0, packBits("0000001111"+more)), codec.ErrUnsupported, "uncompressed mode")
 }
 
+// The rows are libtiff's.
+func TestFaxRunsOfLengthZero(t *testing.T) {
+	const end, w0, w4, b0, b4 = "000000000001", "00110101", "1011", "0000110111", "011"
+	page := func(compression uint32, data string) []byte {
+		return classic(oneRow(16, 1, tags{tagHeight: {2}, tagPhotometric: {whiteIsZero}, tagCompression: {compression}, tagGroup3Options: {1}}, packBits(data)))
+	}
+	rows := strings.NewReplacer(".", "\xff", "#", "\x00").Replace
+	holds(t, page(compressionGroup4, "001"+w4+b0+"001"+w4+b4+"1"+"111"), rows("........####...."+"....########...."))
+	holds(t, page(compressionGroup3, end+"1"+w4+b0+w4+b4+w4+end+"0"+"111"), rows("........####...."+"....########...."))
+	holds(t, page(compressionGroup3, end+"1"+w4+b4+w0+b0+w4+b4+end+"0"+"0001"+"11"), rows("....####....####"+"............####"))
+	codectest.Refuses(t, Open, page(compressionGroup4, strings.Repeat("001"+w0+b0, 60)), codec.ErrCorrupt, "too many runs")
+}
+
 // Every run must have one word, and no word may begin another.
 func TestFaxWords(t *testing.T) {
 	for color, table := range faxWords() {

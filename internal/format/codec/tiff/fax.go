@@ -14,7 +14,9 @@ import (
 //
 // A row is held as its changes: the rising positions at which the colour flips,
 // starting from white. It is coded either as run lengths, or by how far each change
-// lies from the matching one in the row above.
+// lies from the matching one in the row above. A run of length 0 leaves two changes
+// in one place. They paint nothing, but the writers of such runs match the next row
+// against them, and so does libtiff.
 type faxReader struct {
 	input  *bufio.Reader
 	window uint32 // its lowest held bits are the next to read
@@ -27,8 +29,9 @@ type faxReader struct {
 }
 
 var (
-	errFaxCode = errors.New("invalid code word")
-	errFaxRun  = errors.New("a run leaves its row")
+	errFaxCode      = errors.New("invalid code word")
+	errFaxRun       = errors.New("a run leaves its row")
+	errFaxEmptyRuns = errors.New("a row has too many runs of length 0")
 )
 
 func newFaxReader(input *bufio.Reader, p *page) *faxReader {
@@ -69,6 +72,10 @@ func (f *faxReader) readRow() error {
 		if x, err = f.readRun(x); err != nil {
 			return err
 		}
+		// Here alone, libtiff drops an empty white run that has an empty black one after it.
+		if n := len(f.changes); n%2 == 0 && x == f.changeAt(f.changes, n-3) {
+			f.changes = f.changes[:n-2]
+		}
 	}
 	return nil
 }
@@ -92,39 +99,36 @@ func (f *faxReader) readRun(x int) (int, error) {
 		case x > f.page.blockWidth:
 			return 0, errFaxRun
 		case word.run < 64: // a longer one is followed by the rest
-			f.flip(x)
-			return x, nil
+			return x, f.flip(x)
 		}
 	}
 }
 
-// flip records a change. Two in one place undo each other.
-func (f *faxReader) flip(x int) {
-	if n := len(f.changes); n > 0 && f.changes[n-1] == x {
-		f.changes = f.changes[:n-1]
-	} else {
-		f.changes = append(f.changes, x)
+// flip records a change. Runs of length 0 could otherwise go on for ever.
+func (f *faxReader) flip(x int) error {
+	if f.changes = append(f.changes, x); len(f.changes) > 2*f.page.blockWidth+64 {
+		return errFaxEmptyRuns
 	}
+	return nil
 }
 
 // readRelative reads a row that is coded against the row above. The zeros with
 // which a code word begins tell its mode.
 func (f *faxReader) readRelative() (err error) {
-	next := 0 // the first change above that lies right of x
-	for x := -1; x < f.page.blockWidth && err == nil; {
-		for next < len(f.above) && f.above[next] <= x {
-			next++
+	match := 0 // the first change above that lies right of x, and flips the present colour
+	for x := 0; x < f.page.blockWidth && err == nil; {
+		for len(f.changes) > 0 && f.changeAt(f.above, match) <= x {
+			match += 2
 		}
-		match := next + (next^len(f.changes))&1 // the first of them that flips the present colour
 		zeros := 7 - bits.Len32(f.peek(7))
 		f.held -= min(zeros+1, 7)
 		switch zeros {
 		case 2: // horizontal: two runs
-			if x, err = f.readRun(max(x, 0)); err == nil {
+			if x, err = f.readRun(x); err == nil {
 				x, err = f.readRun(x)
 			}
 		case 3: // pass: a run above has none below it
-			x = f.changeAbove(match + 1)
+			x, match = f.changeAt(f.above, match+1), match+2
 		case 6:
 			err = codec.Unsupported("TIFF with CCITT's uncompressed mode")
 		case 7:
@@ -134,20 +138,27 @@ func (f *faxReader) readRelative() (err error) {
 			if shift != 0 && f.take(1) == 0 {
 				shift = -shift
 			}
-			to := f.changeAbove(match) + shift
-			if to < max(x, 0) || to > f.page.blockWidth {
+			to := f.changeAt(f.above, match) + shift
+			if to < x || to > f.page.blockWidth {
 				return errFaxRun
 			}
-			x = to
-			f.flip(x)
+			if x, err = to, f.flip(to); shift < 0 {
+				match--
+			} else {
+				match++
+			}
 		}
 	}
 	return err
 }
 
-func (f *faxReader) changeAbove(i int) int {
-	if i < len(f.above) {
-		return f.above[i]
+// changeAt takes the row's ends for the changes before the first and after the last.
+func (f *faxReader) changeAt(changes []int, i int) int {
+	switch {
+	case i < 0:
+		return 0
+	case i < len(changes):
+		return changes[i]
 	}
 	return f.page.blockWidth
 }
