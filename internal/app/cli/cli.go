@@ -39,16 +39,22 @@ const (
 
 // Main runs the command line args, which lacks the program's name, and returns
 // the exit status. The process must then end: interrupted work may still be running.
-func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// After a signal to stop, Main ends it by that signal.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	hostmem.SpareAddresses()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
-	defer onInterrupt(ctx, stop)()
+	release := onInterrupt(ctx, stop)
+	defer func() {
+		if caught := release(); caught != nil {
+			status = endBy(caught)
+		}
+	}()
 	hostmem.LimitGarbage()
 
 	con := &console.Console{Stdin: stdin, Stdout: watchedOutput{stdout, stop}, Stderr: stderr, StdoutFile: describeStream(stdout)}
 	err := orLeave(ctx, timeToStop+timeToRecord, func() error { return run(ctx, con, args) })
-	// Work that was complete when the interrupt came has succeeded.
+	// Work that was complete when the interrupt came is not called interrupted.
 	if cause := context.Cause(ctx); cause != nil && (err != nil || !errors.Is(cause, errInterrupted)) {
 		err = cause
 	}

@@ -71,8 +71,8 @@ func TestInterruptKeepsTheOldOutput(t *testing.T) {
 	if err := command.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	if err := command.Wait(); command.ProcessState.ExitCode() != exitFailure || stderr.String() != "clkit: interrupted\n" {
-		t.Errorf("got %v and %q, want status 1 and one line", err, &stderr)
+	if err := command.Wait(); command.ProcessState.String() != "signal: interrupt" || stderr.String() != "clkit: interrupted\n" {
+		t.Errorf("got %v and %q, want an end by the signal, and one line", err, &stderr)
 	}
 	kept, _ := os.ReadFile(out)
 	if files, _ := os.ReadDir(dir); string(kept) != "old" || len(files) != 1 {

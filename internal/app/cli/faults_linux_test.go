@@ -65,9 +65,14 @@ func (tr *trial) start() {
 // wantFailure waits for status 1 with a cause, and for the folder to be as it was.
 func (tr *trial) wantFailure(cause string) {
 	tr.Helper()
+	tr.wantEnd("exit status 1", cause)
+}
+
+func (tr *trial) wantEnd(state, cause string) {
+	tr.Helper()
 	_ = tr.command.Wait()
-	if text := tr.stderr.String(); tr.command.ProcessState.ExitCode() != 1 || !strings.Contains(text, cause) || strings.Contains(text, "goroutine ") {
-		tr.Errorf("%v, want status 1 and %q:\n%.2000s", tr.command.ProcessState, cause, text)
+	if text := tr.stderr.String(); tr.command.ProcessState.String() != state || !strings.Contains(text, cause) || strings.Contains(text, "goroutine ") {
+		tr.Errorf("%v, want %s and %q:\n%.2000s", tr.command.ProcessState, state, cause, text)
 	}
 	tr.wantNothingLeft()
 }
@@ -105,7 +110,7 @@ func (tr *trial) interrupt(signal syscall.Signal) {
 	begun := time.Now()
 	codectest.Must(tr.T, tr.command.Process.Signal(signal))
 	_ = tr.command.Process.Signal(signal)
-	tr.wantFailure("clkit: interrupted")
+	tr.wantEnd("signal: "+signal.String(), "clkit: interrupted")
 	tr.Log("ended after", time.Since(begun))
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -25,13 +26,16 @@ const (
 var errInterrupted = errors.New("interrupted")
 
 // onInterrupt has stop called for the signals that ask a process to end. A second
-// one changes nothing: programs such as timeout send theirs twice.
-func onInterrupt(ctx context.Context, stop context.CancelCauseFunc) (release func()) {
-	signals, closedPipes := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+// one changes nothing: programs such as timeout send theirs twice. release returns
+// the first that came, or nil.
+func onInterrupt(ctx context.Context, stop context.CancelCauseFunc) (release func() os.Signal) {
+	asking := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
+		asking = append(asking, syscall.SIGHUP)
 	}
+	signals, first, closedPipes := make(chan os.Signal, 1), make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(first, asking...)
+	signal.Notify(signals, asking...)
 	signal.Notify(closedPipes, syscall.SIGPIPE) // a write then fails, and does not kill
 	go func() {
 		select {
@@ -40,10 +44,32 @@ func onInterrupt(ctx context.Context, stop context.CancelCauseFunc) (release fun
 		case <-ctx.Done():
 		}
 	}()
-	return func() {
+	return func() os.Signal {
 		signal.Stop(signals)
+		signal.Stop(first)
 		signal.Stop(closedPipes)
+		select {
+		case caught := <-first:
+			return caught
+		default:
+			return nil
+		}
 	}
+}
+
+// endBy ends the process by the signal that it caught, since only then does a shell
+// stop its loop. It returns a status for where that cannot be: Windows has no such
+// ending, and the first process of a container is immune.
+func endBy(caught os.Signal) int {
+	if runtime.GOOS == "windows" {
+		return 0xC000013A - 1<<32 // STATUS_CONTROL_C_EXIT
+	}
+	number, _ := caught.(syscall.Signal)
+	restoreDefault(number)
+	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(caught) == nil {
+		time.Sleep(timeToStop) // another thread may be the one to take it
+	}
+	return 128 + int(number)
 }
 
 // delayed returns a context that ends some time after ctx does.

@@ -51,8 +51,8 @@ func TestRunInterruptLeavesNothing(t *testing.T) {
 	}
 	for lines.Scan() {
 	}
-	if err := command.Wait(); command.ProcessState.ExitCode() != exitFailure || stderr.String() != "clkit: interrupted\n" {
-		t.Errorf("got %v and %q, want status 1 and one line", err, &stderr)
+	if err := command.Wait(); command.ProcessState.String() != "signal: interrupt" || stderr.String() != "clkit: interrupted\n" {
+		t.Errorf("got %v and %q, want an end by the signal, and one line", err, &stderr)
 	}
 	files, _ := os.ReadDir(scratch)
 	if slices.ContainsFunc(files, func(file os.DirEntry) bool { return strings.HasPrefix(file.Name(), "clkit-run") }) {
