@@ -10,6 +10,8 @@
 // [Load] and [Decode] give the pixels of a single picture. A [Reader] also gives
 // the shape before any decoding, the [Metadata] and the pages of a stack, and
 // decodes into the caller's memory. A [StackWriter] writes pages one by one.
+// Pictures that follow one another in a file are a stack too, and [Frames] gives
+// them as they arrive in a pipe. Calls of [Encode] on one writer make such a file.
 //
 // An error about a file's content wraps [ErrCorrupt], [ErrUnsupported] or
 // [ErrLimit]. Errors of the file system, the reader or the context wrap none of them.
@@ -74,8 +76,8 @@
 //   - BMP with JPEG or PNG inside, in CMYK, with 64 bits a pixel, or with OS/2's
 //     Huffman or 24-bit runs.
 //   - GIF with no colour table.
-//   - PAM with more than four channels or with tuples other than grey and RGB, XV
-//     thumbnails, and several pictures in a plain (text) PNM file.
+//   - PAM with more than four channels or with tuples other than grey and RGB, and XV
+//     thumbnails.
 //   - Arrays of records, complex numbers, long doubles, strings, dates or objects.
 //
 // A WebP animation of one frame that fills the canvas is read.

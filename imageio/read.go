@@ -60,34 +60,43 @@ type Reader struct {
 	file   codec.File
 	page   codec.Page // the first
 	alpha  *bool      // see WithAlpha
+	inRow  bool
 }
 
 // NewReader reads the header of the image that begins at r's position, and
 // decodes no pixels. r must stay open until the last decoding has returned.
+// Pictures that follow one another in r are the pages of a stack.
 //
-// If r cannot seek, the Reader keeps what it reads in memory. That can be the
-// whole file, since most formats allow metadata or more frames after the pixels.
+// If r cannot seek, the Reader waits for its end and keeps it in memory. [Frames]
+// does neither.
 func NewReader(r io.Reader, options ...ReadOption) (*Reader, error) {
-	if r == nil {
-		return nil, errors.New("the reader is nil")
-	}
-	reader := &Reader{source: codec.NewSource(r)}
-	for _, option := range options {
-		if option.apply != nil {
-			option.apply(reader)
+	var row row
+	for frame, err := range Frames(r, options...) {
+		if err != nil {
+			return nil, err
 		}
+		row.add(frame)
 	}
-	name, err := sniff.Format(reader.source)
+	return row.reader(), nil
+}
+
+// unopened returns a reader of source with r's options.
+func (r *Reader) unopened(source *codec.Source) Reader { return Reader{source: source, alpha: r.alpha} }
+
+// open reads the header of the file with which a reader's source begins.
+func open(unopened Reader) (*Reader, error) {
+	reader, source := &unopened, unopened.source
+	name, err := sniff.Format(source)
 	if err == nil {
 		reader.format, err = ParseFormat(name)
 	}
 	if err == nil {
-		reader.file, err = codec.Guard(func() (codec.File, error) { return formats[reader.format].open(reader.source) })
+		reader.file, err = codec.Guard(func() (codec.File, error) { return formats[reader.format].open(source) })
 	}
 	if err == nil {
 		reader.page, err = reader.readPage(0)
 	}
-	if err = cmp.Or(reader.source.Err(), err); err != nil {
+	if err = cmp.Or(source.Err(), err); err != nil {
 		return nil, err
 	}
 	return reader, nil

@@ -42,6 +42,15 @@ type File struct {
 	Pages int
 	// Page returns the picture at an index below Pages, from any goroutine.
 	Page func(index int) (Page, error)
+	// End finds the offset at which another file could follow this one. It is nil
+	// if the format does not tell.
+	End func() uint64
+}
+
+// EndingAt returns the file with an end that is known already.
+func (f File) EndingAt(offset uint64) File {
+	f.End = func() uint64 { return offset }
+	return f
 }
 
 // Single returns a file of one page, unless there is an error.

@@ -117,12 +117,31 @@ func (s *Source) readUpTo(end int64) []byte {
 	return s.kept
 }
 
+// Rest returns the bytes from an offset that s has, as a source of their own. A
+// stream passes to it, so s keeps only what it has read, and can be forgotten.
+func (s *Source) Rest(offset uint64) *Source {
+	if s.file != nil {
+		file, start, size := s.file.Outer()
+		return &Source{MaxPixels: s.MaxPixels, file: io.NewSectionReader(file, start+int64(offset), size-int64(offset))}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	rest := &Source{MaxPixels: s.MaxPixels, stream: s.stream, kept: s.kept[offset:], err: s.err}
+	s.stream = nil
+	return rest
+}
+
 // Section returns a reader of n bytes at offset, which fails once ctx is cancelled.
+// It gives what a stream has so far, since the next frame may be long in coming.
 func (s *Source) Section(ctx context.Context, offset, n uint64) io.Reader {
 	section := io.NewSectionReader(s, int64(offset), int64(n))
 	return readerFunc(func(p []byte) (int, error) {
 		if err := ctx.Err(); err != nil {
 			return 0, err
+		}
+		if at, _ := section.Seek(0, io.SeekCurrent); s.file == nil && uint64(at) < n {
+			at += int64(offset)
+			p = p[:min(int64(len(p)), max(1, int64(len(s.readUpTo(at+1)))-at))]
 		}
 		return section.Read(p)
 	})

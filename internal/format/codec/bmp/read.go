@@ -32,7 +32,20 @@ func Open(source *codec.Source) (codec.File, error) {
 		}
 	}
 	metadata, err := f.metadata(source)
-	return codec.Single(codec.Page{Shape: f.shape, Metadata: metadata, Decode: f.decode}, err)
+	file, err := codec.Single(codec.Page{Shape: f.shape, Metadata: metadata, Decode: f.decode}, err)
+	return file.EndingAt(f.end()), err
+}
+
+// end goes by the pixels and the profile, since writers get the file's own length wrong.
+func (f *file) end() uint64 {
+	end := f.dataAt + uint64(f.stride())*uint64(f.shape.Height)
+	if f.hasRuns() {
+		end = f.dataAt + uint64(f.DataBytes)
+	}
+	if f.ColorSpace == embeddedProfile {
+		end = max(end, fileHeaderBytes+uint64(f.ProfileAt)+uint64(f.ProfileLength))
+	}
+	return end
 }
 
 func (f *file) hasRuns() bool { return f.Compression == runs8 || f.Compression == runs4 }

@@ -58,7 +58,8 @@ func Open(source *codec.Source) (codec.File, error) {
 	if f.transparent != noIndex || f.bounds != screen {
 		shape.Channels = 4
 	}
-	return codec.Single(codec.Page{Shape: shape, Decode: f.decode}, f.check(screen))
+	file, err := codec.Single(codec.Page{Shape: shape, Decode: f.decode}, f.check(screen))
+	return file.EndingAt(c.offset), err
 }
 
 func point(b []byte) image.Point {

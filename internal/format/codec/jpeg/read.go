@@ -27,7 +27,11 @@ type header struct {
 }
 
 // Open reads the segments before the first scan.
-func Open(source *codec.Source) (codec.File, error) { return codec.Single(open(source)) }
+func Open(source *codec.Source) (codec.File, error) {
+	file, err := codec.Single(open(source))
+	file.End = func() uint64 { return findEnd(source) }
+	return file, err
+}
 
 func open(source *codec.Source) (codec.Page, error) {
 	h, err := readHeader(context.Background(), source, tables{})

@@ -52,7 +52,7 @@ func Open(source *codec.Source) (codec.File, error) {
 			}
 			return a.decodeRows(ctx, dst, index)
 		}}, nil
-	}}, nil
+	}}.EndingAt(uint64(a.Length) + length), nil
 }
 
 // readShape takes a third or fourth side of at most 4 for channels, and a side before the rows for pages.

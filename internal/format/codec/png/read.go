@@ -57,6 +57,7 @@ type file struct {
 
 	dataStart, dataEnd uint64 // of the IDAT chunks
 	dataBytes          uint64 // in their bodies
+	end                uint64 // of the last chunk
 }
 
 // Open reads the chunks that describe the picture. It steps over the pixel data
@@ -65,7 +66,8 @@ func Open(source *codec.Source) (codec.File, error) {
 	f := &file{source: source}
 	f.Decode = f.decode
 	err := f.walk()
-	return codec.Single(f.Page, err)
+	file, err := codec.Single(f.Page, err)
+	return file.EndingAt(f.end), err
 }
 
 func (f *file) walk() error {
@@ -81,6 +83,7 @@ func (f *file) walk() error {
 			return codec.ErrTruncated
 		}
 		if c.name == "IEND" {
+			f.end = c.end()
 			return f.checkWhole(c)
 		}
 		if err := f.take(c); err != nil {

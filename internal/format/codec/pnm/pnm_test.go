@@ -36,27 +36,15 @@ func TestReadsEachKind(t *testing.T) {
 	}
 }
 
-func TestPicturesInARowAreAStack(t *testing.T) {
-	file, err := Open(codec.NewSource(bytes.NewBufferString("P5 1 1 255\naP6 1 1 255\nbcd\nP5 2 1 255\nef\n")))
-	if err != nil || file.Pages != 3 {
-		t.Fatalf("got %d pages (%v), want 3", file.Pages, err)
-	}
-	page, err := file.Page(2)
-	codectest.Must(t, err)
-	got := codectest.Noise(page.Shape)
-	codectest.Must(t, page.Decode(t.Context(), got))
-	codectest.Equal(t, got, codectest.Row[uint8](t, 1, 'e', 'f'))
-}
-
 func TestRefusals(t *testing.T) {
 	for kind, causes := range map[error]map[string]string{
 		codec.ErrCorrupt: {
 			"P5 1 1 0\n.": "maxval is 0", "P5 1 1 65536\n..": "maxval is 65536", "P5 1 1 9\nA": "sample is 65", "P2 1 1 255 256": "sample is 256",
 			"P5 -1 1 255\n.": `width is "-1"`, "P5 0 1 255\n": "0×1", "P1 1 1 2": "not 0 or 1", "Pf 1 1 0\n....": "scale",
-			"P7\nSIZE 1\n": `"SIZE"`, "P3 20000 20000 255 1": "truncated", "P5 1 1 255\n.P5 1 1 255\n": "truncated",
+			"P7\nSIZE 1\n": `"SIZE"`, "P3 20000 20000 255 1": "truncated",
 		},
 		codec.ErrUnsupported: {
-			"P7\nTUPLTYPE CMYK\nENDHDR\n": "CMYK", "P7\nDEPTH 5\nMAXVAL 1\nENDHDR\n": "5 channels", "P7 332\n": "XV", "P1 1 1 0\nP1 1 1 1\n": "several pictures",
+			"P7\nTUPLTYPE CMYK\nENDHDR\n": "CMYK", "P7\nDEPTH 5\nMAXVAL 1\nENDHDR\n": "5 channels", "P7 332\n": "XV",
 		},
 		codec.ErrLimit: {"P5 40000 25000 255\n": "limit", "PF 18446744073709551617 1 1\n": "limit"},
 	} {

@@ -1,9 +1,12 @@
 package pnm
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"math"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -11,37 +14,47 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec"
 )
 
-// Open reads the headers of a PNM or PFM file. Raw pictures that follow one another are a stack.
+// Open reads the header of a PNM or PFM picture.
 func Open(source *codec.Source) (codec.File, error) {
-	var headers []header
-	for offset := uint64(0); ; {
-		s := newScanner(context.Background(), source, offset)
-		kind, found := s.atPicture()
-		if !found {
-			break
-		}
-		h, err := s.header(kind)
-		if err == nil {
-			err = source.CheckSize(h.width, h.height)
-		}
-		if err != nil {
-			return codec.File{}, err
-		}
-		length := uint64(h.stride()) * h.height
-		if !source.Has(h.dataAt, length) {
-			return codec.File{}, codec.ErrTruncated
-		}
-		if headers, offset = append(headers, h), h.dataAt+length; h.isPlain() {
-			break // only decoding finds its end
-		}
-	}
-	if headers == nil {
+	s := newScanner(context.Background(), source, 0)
+	kind, found := s.atPicture()
+	if !found {
 		return codec.File{}, codec.Corrupt("the file has no PNM or PFM signature")
 	}
-	return codec.File{Pages: len(headers), Page: func(index int) (codec.Page, error) {
-		p := picture{headers[index], source}
-		return codec.Page{Shape: p.shape(), Decode: p.decode}, nil
-	}}, nil
+	h, err := s.header(kind)
+	if err == nil {
+		err = source.CheckSize(h.width, h.height)
+	}
+	if err != nil {
+		return codec.File{}, err
+	}
+	if !source.Has(h.dataAt, uint64(h.stride())*h.height) {
+		return codec.File{}, codec.ErrTruncated
+	}
+	p := picture{h, source}
+	file, err := codec.Single(codec.Page{Shape: p.shape(), Decode: p.decode}, nil)
+	file.End = p.end
+	return file, err
+}
+
+// end takes a plain raster to reach to the next P that is in no comment.
+func (p picture) end() uint64 {
+	if !p.isPlain() {
+		return p.dataAt + uint64(p.stride())*p.height
+	}
+	s := newScanner(context.Background(), p.source, p.dataAt)
+	for comment := false; ; {
+		text, err := s.r.ReadSlice('P')
+		s.offset += uint64(len(text))
+		if mark := bytes.LastIndexAny(text, "#\r\n"); mark >= 0 {
+			comment = text[mark] == '#'
+		}
+		if err == nil && !comment {
+			return s.offset - 1
+		} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			return s.offset
+		}
+	}
 }
 
 type picture struct {
@@ -121,9 +134,6 @@ func decodePlain[T uint8 | uint16](ctx context.Context, p picture, samples []T) 
 		} else {
 			s.fail(p.pastMaxval(v))
 		}
-	}
-	if _, another := s.atPicture(); another {
-		s.fail(codec.Unsupported("several pictures in a plain PNM file"))
 	}
 	// A failed read looks like the end of the file, and may have cut the last number short.
 	return cmp.Or(ctx.Err(), p.source.Err(), s.err, applyMaxval(&p.header, samples))

@@ -41,9 +41,12 @@ var otherFormats = []kind{
 	{"PDF", []string{"%PDF"}},
 }
 
+// Length is how many bytes [Format] looks at.
+const Length = 12
+
 // Format returns the name of the format whose signature the file begins with.
 func Format(source *codec.Source) (string, error) {
-	var buffer [12]byte
+	var buffer [Length]byte
 	n, _ := source.ReadAt(buffer[:], 0) // the source keeps any error but the file's end
 	start := string(buffer[:n])
 	if n == 0 {

@@ -32,6 +32,7 @@ func (c chunk) present() bool { return c.name != "" }
 type contents struct {
 	extended, alpha, picture, icc, exif, frame chunk
 	frames                                     int
+	end                                        uint64 // of the file
 }
 
 func readContents(source *codec.Source) (contents, error) {
@@ -44,6 +45,7 @@ func readContents(source *codec.Source) (contents, error) {
 	if !source.Has(0, end) {
 		return found, codec.ErrTruncated
 	}
+	found.end = end
 	if err := found.walk(source, uint64(len(header)), end); err != nil {
 		return found, err
 	}

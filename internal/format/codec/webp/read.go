@@ -46,7 +46,8 @@ func Open(source *codec.Source) (codec.File, error) {
 	}
 	page.Metadata, err = f.metadata(source)
 	page.Orientation = ifd.ExifOrientation(page.Metadata.Exif)
-	return codec.Single(page, err)
+	file, err := codec.Single(page, err)
+	return file.EndingAt(f.end), err
 }
 
 const sideMask = 1<<14 - 1
