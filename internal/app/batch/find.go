@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/atomicfile"
 )
 
 // An input is a file that may be an image.
@@ -25,8 +27,10 @@ type finder struct {
 	outPath   string
 	outDir    fs.FileInfo // nil while it does not exist
 
-	inputs  []input
-	folders int // not entered
+	inputs    []input
+	folders   int      // not entered
+	roots     []string // the folders that arguments name, resolved
+	metOutDir bool     // in a folder, or by a pattern
 }
 
 func (f *finder) addArgument(ctx context.Context, argument string) error {
@@ -51,6 +55,7 @@ func (f *finder) addArgument(ctx context.Context, argument string) error {
 func (f *finder) add(ctx context.Context, path string, named bool) error {
 	info, err := os.Stat(path)
 	if err == nil && info.IsDir() {
+		f.roots = append(f.roots, atomicfile.Resolve(path))
 		return f.addFolder(ctx, path, "")
 	}
 	f.inputs = append(f.inputs, input{path: path, name: filepath.Base(path), named: named, info: info, err: err})
@@ -95,7 +100,9 @@ func (f *finder) isOutDir(info fs.FileInfo) bool {
 	if f.outDir == nil { // another shard may make it at any time
 		f.outDir, _ = os.Stat(f.outPath)
 	}
-	return f.outDir != nil && os.SameFile(info, f.outDir)
+	is := f.outDir != nil && os.SameFile(info, f.outDir)
+	f.metOutDir = f.metOutDir || is
+	return is
 }
 
 // isHidden covers the "._" files that macOS leaves on other file systems, and

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/sniff"
@@ -42,8 +43,9 @@ func newCandidate(in input) *candidate {
 }
 
 // fold gives one spelling to the names that Windows or macOS take for the same.
+// ToLower alone would make one character of all the bytes that are not UTF-8.
 func fold(name string) string {
-	return strings.ToLower(norm.NFC.String(filepath.ToSlash(name)))
+	return strings.ToLower(norm.NFC.String(work.Legible(filepath.ToSlash(name))))
 }
 
 // examine reads the headers of the candidates that need it, on all cores.

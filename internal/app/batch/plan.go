@@ -29,6 +29,8 @@ type File struct {
 	In, Out string
 	Skip    bool  // the output exists, and is to stay
 	Err     error // why the input cannot be read, if that is known already
+
+	ledger *ledger // nil unless Out lies among the inputs
 }
 
 // A Plan is the work of one shard.
@@ -48,7 +50,8 @@ func refuse(format string, args ...any) error { return RefusedError{fmt.Errorf(f
 // The files' order depends only on the outputs' names below OutDir, so a shard is
 // the same whatever the order of the arguments and wherever the folders are mounted.
 func (r Request) Plan(ctx context.Context) (Plan, error) {
-	all, plan, err := r.find(ctx)
+	f := &finder{recursive: r.Recursive, outPath: r.OutDir}
+	all, plan, err := r.find(ctx, f)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -69,30 +72,33 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	originals := newGuard(f)
 	for i, c := range all {
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
 		}
 		file := File{In: c.path, Out: join(r.OutDir, c.outputName(r.Extension)), Err: c.err}
-		if existing, err := os.Stat(file.Out); err == nil {
+		existing, err := os.Stat(file.Out)
+		if err == nil {
 			if path, found := read.find(existing); found {
 				return Plan{}, refuse("the output %s would replace the input %s: choose another --out-dir", file.Out, path)
 			}
-			file.Skip = r.SkipExisting && !existing.IsDir()
+			file.Skip = r.SkipExisting && !existing.IsDir() && (existing.Size() > 0 || !existing.Mode().IsRegular())
 		}
 		if err := written.add(file); err != nil {
 			return Plan{}, err
 		}
+		// Another shard's output may be too new to be in the ledger.
 		if r.Shard.has(i) {
+			originals.check(&file, existing)
 			plan.Files = append(plan.Files, file)
 		}
 	}
-	return plan, nil
+	return plan, originals.refusal()
 }
 
 // find returns the images, and a plan that counts the rest.
-func (r Request) find(ctx context.Context) (images []*candidate, plan Plan, err error) {
-	f := finder{recursive: r.Recursive, outPath: r.OutDir}
+func (r Request) find(ctx context.Context, f *finder) (images []*candidate, plan Plan, err error) {
 	for _, argument := range r.Inputs {
 		if err := f.addArgument(ctx, argument); err != nil {
 			return nil, plan, err

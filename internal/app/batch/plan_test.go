@@ -104,6 +104,9 @@ func TestPlan(t *testing.T) {
 			files: "a.png b.png o/a.png", inputs: "a.png b.png", request: Request{SkipExisting: true},
 			want: "a.png>o/a.png(skip) b.png>o/b.png +0/0",
 		},
+		"an empty output": {
+			files: "a.png o/a.png=nothing", inputs: "a.png", request: Request{SkipExisting: true}, want: "a.png>o/a.png +0/0",
+		},
 		"an empty shard": {files: "a.png", inputs: "a.png", request: Request{Shard: Shard{2, 2}}, want: "+0/0"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -168,6 +171,12 @@ func TestShardsAreTheSameEverywhere(t *testing.T) {
 				t.Errorf("%v, shard %v: got %v (%v), want %v", request.Inputs, request.Shard, got, err, want)
 			}
 		}
+	}
+}
+
+func TestNamesInLatin1StayApart(t *testing.T) {
+	if fold("caf\xe9") == fold("caf\xe8") || fold("CAF\xe9") != fold("caf\xe9") {
+		t.Errorf("the names fold to %q, %q and %q", fold("caf\xe9"), fold("caf\xe8"), fold("CAF\xe9"))
 	}
 }
 

@@ -118,7 +118,7 @@ func onUsageError(_ *cli.Context, err error, _ bool) error {
 // report prints the error, if any.
 func report(stderr io.Writer, err error) {
 	if err != nil {
-		fmt.Fprintf(stderr, "clkit: %v\n", err)
+		fmt.Fprintf(stderr, "clkit: %s\n", work.Legible(err.Error()))
 	}
 	if syntax, ok := errors.AsType[*pipeline.SyntaxError](err); ok {
 		fmt.Fprintln(stderr, console.Indent(syntax.Pointer()))

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/opencl/trace"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
@@ -41,6 +42,7 @@ func newTrial(t *testing.T, shellLine string) *trial {
 	for _, name := range oldFiles {
 		files["out/"+name] = "old"
 	}
+	files["out/t.json"] = trace.Opening // no other file gives way to a trace
 	for name, content := range files {
 		codectest.Must(t, os.WriteFile(tr.path(name), []byte(content), 0o666))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,7 +59,7 @@ func runTraced(con *console.Console, c *cli.Context, action cli.ActionFunc) erro
 }
 
 func saveTrace(ctx context.Context, path string, recording *trace.Recording) error {
-	if !mayBecomeTrace(path) {
+	if !console.MayReplace(path, trace.Opening) {
 		return fmt.Errorf("%s is now one of the outputs, so no trace was written", path)
 	}
 	// This may be an output folder that the command never came to make.
@@ -68,24 +67,6 @@ func saveTrace(ctx context.Context, path string, recording *trace.Recording) err
 		return err
 	}
 	return atomicfile.Write(ctx, path, recording.Write)
-}
-
-// mayBecomeTrace reports whether path is free, is named as JSON or holds a trace.
-// A trace is written after a failure too, and by then a command may not have found
-// all its inputs: the files of a folder, say, or a kernel's headers.
-func mayBecomeTrace(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || atomicfile.InPlace(path) ||
-		strings.EqualFold(filepath.Ext(atomicfile.Resolve(path)), ".json") {
-		return true
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, int64(len(trace.Opening))))
-	return string(start) == trace.Opening
 }
 
 // checkTrace finds, before any work, a trace that cannot be written or that would
@@ -100,8 +81,8 @@ func checkTrace(con *console.Console, c *cli.Context, path string) error {
 	if slices.ContainsFunc(slices.Concat(files, folders), func(other string) bool { return console.SamePath(path, other) }) {
 		return work.WrongCall("--trace %s would overwrite a file that the command reads or writes", path)
 	}
-	if !mayBecomeTrace(path) {
-		return work.WrongCall("--trace %s would overwrite a file that is no trace: choose a new name, or one that ends in .json", path)
+	if !console.MayReplace(path, trace.Opening) {
+		return work.WrongCall("--trace %s would overwrite a file that is no trace: choose a new name", path)
 	}
 	err := atomicfile.Check(path)
 	if dir := filepath.Dir(path); errors.Is(err, os.ErrNotExist) && slices.ContainsFunc(folders, func(other string) bool { return console.SamePath(dir, other) }) {

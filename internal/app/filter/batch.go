@@ -49,7 +49,7 @@ func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watch
 	rows := make([]Row, len(files))
 	var todo []int
 	for i, file := range files {
-		rows[i].Status, rows[i].Input.Path, rows[i].Output.Path = Skipped, file.In, file.Out
+		rows[i].Status, rows[i].Input.Path, rows[i].Output.Path = Skipped, work.Legible(file.In), work.Legible(file.Out)
 		if !file.Skip {
 			rows[i].Status, todo = Unfinished, append(todo, i)
 		}
@@ -77,7 +77,14 @@ func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watch
 		}
 		ctx, end := trace.Apart(ctx, "file", file.In)
 		defer end()
-		return watcher.filterRow(ctx, task, file.Err, &rows[todo[turn]])
+		row := &rows[todo[turn]]
+		err := watcher.filterRow(ctx, task, file.Err, row)
+		if row.Status == Done {
+			if err := file.Record(); err != nil {
+				watcher.Warn(file.In, "a second run will take its output for an original: "+err.Error())
+			}
+		}
+		return err
 	})
 	return rows, err
 }
@@ -98,7 +105,7 @@ func (w Watcher) filterRow(ctx context.Context, task *Task, err error, row *Row)
 	if !strings.Contains(err.Error(), task.In) && !errors.As(err, new(DeviceError)) {
 		err = work.Naming(task.In, err)
 	}
-	row.Status, row.Error = Failed, err.Error()
+	row.Status, row.Error = Failed, work.Legible(err.Error())
 	if batch.Stops(err) || errors.As(err, new(DeviceError)) {
 		return err
 	}

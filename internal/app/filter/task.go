@@ -46,8 +46,8 @@ type Task struct {
 // Run fills in the report. Its errors name the input, unless they are about the
 // output or the device.
 func (t *Task) Run(ctx context.Context) error {
-	t.Report.Input.Path, t.Report.Output.Path = t.In, t.Out
 	err := t.filter(ctx)
+	t.Report.Input.Path, t.Report.Output.Path = work.Legible(t.In), work.Legible(t.Out)
 	t.Report.Seconds.Total = time.Since(t.Begun).Seconds()
 	about, hasPath := errors.AsType[*os.PathError](err)
 	if err == nil || hasPath && about.Path == t.Out || errors.As(err, new(DeviceError)) {

@@ -131,6 +131,12 @@ func (c *call) judgeSweep(trials []Trial) error {
 	return nil
 }
 
+// The files of a sweep have these marks in their first lines.
+const (
+	SweepTableMark = "group,work_items,seconds,"
+	SweepPlotMark  = " by work-group size: "
+)
+
 // WriteSweepCSV writes a line for each trial.
 func (r *Report) WriteSweepCSV(w io.Writer) error {
 	var rows [][]plot.Cell
@@ -146,7 +152,7 @@ func (r *Report) WriteSweepCSV(w io.Writer) error {
 // WriteSweepSVG draws a bar for each trial that may be right.
 func (r *Report) WriteSweepSVG(w io.Writer) error {
 	chart := plot.Bars{
-		Title: fmt.Sprintf("%s by work-group size: %v work-items on %s", r.Kernel.Name, r.Global, r.Device.Name),
+		Title: fmt.Sprintf("%s"+SweepPlotMark+"%v work-items on %s", r.Kernel.Name, r.Global, r.Device.Name),
 		Axis:  plot.Axis{Name: "device time", Unit: "s"},
 	}
 	best, _ := Fastest(r.Sweep)

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // WrongCallError marks a mistake in the command line, as against a failure of the work.
@@ -27,6 +29,25 @@ func Naming(name string, err error) error {
 		return err
 	}
 	return fmt.Errorf("%s: %w", name, err)
+}
+
+// Legible spells each byte that is not UTF-8 as in "caf\xe9.jpg". A terminal or a JSON
+// reader would show one mark for them all, and two names in Latin-1 would look alike.
+func Legible(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	var legible strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&legible, `\x%02x`, text[0])
+		} else {
+			legible.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return legible.String()
 }
 
 // Guard turns a panic into an error, so that a fault in clkit reads like any other failure.

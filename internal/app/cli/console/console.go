@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"text/tabwriter"
+
+	"github.com/clkit-go/clkit/internal/app/work"
 )
 
 // A Console is where a command reads and writes: results on standard output, and
@@ -41,7 +43,7 @@ func (con *Console) Note(format string, args ...any) {
 func (con *Console) PrintLine(line string) {
 	con.screen.Lock()
 	defer con.screen.Unlock()
-	con.progress.around(func() { fmt.Fprintf(con.Stderr, "clkit: %s\n", line) })
+	con.progress.around(func() { fmt.Fprintf(con.Stderr, "clkit: %s\n", work.Legible(line)) })
 }
 
 // Warn notes a warning, once however often it arises, and keeps it for --json.

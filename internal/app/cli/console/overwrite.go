@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
@@ -64,6 +65,31 @@ func (con *Console) KeepApart(outputs, kept []UsedFile) error {
 		}
 	}
 	return nil
+}
+
+// MayReplace reports whether a side output would cost nothing at path: that is free or
+// empty, or holds an earlier one, which has the mark in its first lines.
+func MayReplace(path, mark string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || atomicfile.InPlace(path) {
+		return true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 512))
+	return strings.Contains(string(start), mark)
+}
+
+// KeepOriginal refuses an output that a command names itself, in a folder that a flag
+// gives, unless [MayReplace] allows it.
+func KeepOriginal(flag, path, mark string) error {
+	if MayReplace(path, mark) {
+		return nil
+	}
+	return work.WrongCall("%s would replace %s, which is no earlier output of this command: choose another folder", flag, path)
 }
 
 // IsStandardOutput reports whether path is "-", or another name for where

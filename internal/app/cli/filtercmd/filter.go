@@ -85,7 +85,8 @@ func (cmd command) filterSingle(ctx context.Context, job *call, e *filter.Engine
 		OnWarning: cmd.Warn,
 		OnPage:    bar.ForPages(),
 		OnSteps: func(paths []string) error {
-			return cmd.KeepApart(console.FilesAs("the step", paths...), slices.Concat(console.FilesAs("the input", job.in), console.FilesAs("OUT", job.out), job.chainFiles.all()))
+			in := work.StreamName(job.in, "/dev/stdin") // the shell may have opened a file for it
+			return cmd.KeepApart(console.FilesAs("the step", paths...), slices.Concat(console.FilesAs("the input", in), console.FilesAs("OUT", job.out), job.chainFiles.all()))
 		},
 		OnPasses: func(passes []filter.Pass) {
 			if !cmd.JSON {

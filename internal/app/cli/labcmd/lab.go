@@ -2,6 +2,7 @@
 package labcmd
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -61,7 +62,7 @@ func (cmd command) lab(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := keepSubmission(c); err != nil {
+	if err := cmp.Or(keepSubmission(c), keepOriginals(c.String("out"), chosen)); err != nil {
 		return err
 	}
 	dev, err := openForLabs(c)
@@ -76,6 +77,21 @@ func (cmd command) lab(c *cli.Context) error {
 		return err
 	}
 	return dev.Close()
+}
+
+// keepOriginals refuses to replace a page or a table that no lab wrote, such as a site's index.html.
+func keepOriginals(out string, chosen []lab.Lab) (err error) {
+	if out == "" {
+		return nil
+	}
+	if len(chosen) > 1 {
+		err = console.KeepOriginal("--out", filepath.Join(out, labreport.IndexFile), labreport.PageMark)
+	}
+	for _, l := range chosen {
+		err = cmp.Or(err, console.KeepOriginal("--out", filepath.Join(out, labreport.PageFile(l.Name)), labreport.PageMark),
+			console.KeepOriginal("--out", filepath.Join(out, l.Name+".csv"), labreport.TableMark))
+	}
+	return err
 }
 
 // chooseLabs returns the labs named, each once.

@@ -129,7 +129,8 @@ func (cmd command) keepFilesApart(job *userkernel.Job, sweep sweepFiles, sources
 	swept := console.FilesAs("the sweep's", sweep.table, sweep.plot)
 	outputs := slices.Concat(swept, filesOf("--out", job.Outputs))
 	kept := slices.Concat(console.FilesAs("the source", sources...), filesOf("--expect", job.Expected))
-	return cmp.Or(cmd.KeepApart(outputs, kept), cmd.KeepApart(swept, filesOf("--arg", job.Args)))
+	return cmp.Or(cmd.KeepApart(outputs, kept), cmd.KeepApart(swept, filesOf("--arg", job.Args)),
+		console.KeepOriginal("--sweep", sweep.table, userkernel.SweepTableMark), console.KeepOriginal("--sweep", sweep.plot, userkernel.SweepPlotMark))
 }
 
 func filesOf(flag string, settings []userkernel.Setting) (files []console.UsedFile) {

@@ -14,6 +14,12 @@ import (
 // IndexFile is the page that links to those of several labs.
 const IndexFile = "index.html"
 
+// Every page, and every table, has its mark in its first lines.
+const (
+	PageMark  = `content="default-src 'none'; img-src data:; style-src 'unsafe-inline'"`
+	TableMark = "device,lab,experiment,"
+)
+
 // PageFile returns the name of a lab's page.
 func PageFile(name string) string { return name + ".html" }
 
