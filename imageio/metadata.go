@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -35,6 +36,8 @@ type Metadata struct {
 	// microscope's TIFF file are: none is alpha, and they are no colours. To give each
 	// its own levels, hand it to a pipeline as a grey image.
 	NoAlpha bool
+	// Packing is the file's palette, or its few bits or its maxval.
+	Packing Packing
 }
 
 // Unit is the length for which a resolution counts pixels.
@@ -54,6 +57,7 @@ const (
 func (r *Reader) Metadata() Metadata {
 	m, upright := r.page.Metadata, r.Shape()
 	m.ICC, m.Exif = bytes.Clone(m.ICC), bytes.Clone(m.Exif)
+	m.Packing.Palette = slices.Clone(m.Packing.Palette)
 	block, err := exif.Parse(m.Exif)
 	if err == nil && !describe.Measured(m.XResolution, m.YResolution, m.Unit, m.Description) {
 		x, y, unit := block.Resolution()
@@ -141,9 +145,9 @@ func fitProfile(profile []byte, shape imageops.Shape, warn func(string)) []byte 
 }
 
 func metadataOf(m codec.Metadata) Metadata {
-	return Metadata{m.ICC, m.Exif, m.XResolution, m.YResolution, Unit(m.Unit), m.Description, m.NoAlpha}
+	return Metadata{m.ICC, m.Exif, m.XResolution, m.YResolution, Unit(m.Unit), m.Description, m.NoAlpha, Packing(m.Packing)}
 }
 
 func (m Metadata) stored() codec.Metadata {
-	return codec.Metadata{ICC: m.ICC, Exif: m.Exif, XResolution: m.XResolution, YResolution: m.YResolution, Unit: codec.Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha}
+	return codec.Metadata{ICC: m.ICC, Exif: m.Exif, XResolution: m.XResolution, YResolution: m.YResolution, Unit: codec.Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha, Packing: codec.Packing(m.Packing)}
 }

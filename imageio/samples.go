@@ -20,6 +20,8 @@ func (f Format) fitSamples(img *imageops.Image, settings codec.Options) (_ *imag
 	switch {
 	case f.takes(img.Depth):
 		return img, nil
+	case img.Depth != imageops.Float32 && f == PNM && settings.Extension == ".pbm":
+		return codec.BlackAndWhite(img)
 	case img.Depth == imageops.Float32:
 		err := codec.Unsupported("float samples in %v: write TIFF, or choose a depth of 8 or 16 bits", f)
 		if survey := units.Of(img); survey.Units() == imageops.Counts {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/tiff"
 )
@@ -48,7 +49,8 @@ func NewStackWriter(w io.Writer, shapes []imageops.Shape, options ...WriteOption
 
 // Add writes the next page, which must have the shape promised for it. It has
 // done with img when it returns. [WithMetadata] among the options gives this page
-// metadata of its own. The compression is that of the first page.
+// metadata of its own. The compression is that of the first page. Later pages use
+// their [Packing] only under [Best], or if the first used its own.
 func (s *StackWriter) Add(ctx context.Context, img image.Image, options ...WriteOption) error {
 	if s.added == len(s.shapes) {
 		return fmt.Errorf("%w: the stack already has its %d pages", imageops.ErrShape, s.added)
@@ -69,6 +71,11 @@ func (s *StackWriter) Add(ctx context.Context, img image.Image, options ...Write
 		m.Description = ""
 	}
 	settings.Metadata = m.fitPage(s.shapes[s.added:], settings.Warn)
+	if s.file.CanPack() {
+		if pixels, err = TIFF.pack(img, pixels, codec.Packing(m.Packing), s.shapes[s.added:], &settings); err != nil {
+			return err
+		}
+	}
 	if err := s.file.Add(ctx, pixels, settings); err != nil {
 		return err
 	}

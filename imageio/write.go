@@ -38,7 +38,8 @@ func WithCompression(effort Compression) WriteOption {
 	return WriteOption{func(o *codec.Options) { o.Compression = codec.Compression(effort) }}
 }
 
-// WithMetadata has PNG, JPEG and TIFF files carry what of m fits the image.
+// WithMetadata has PNG, JPEG and TIFF files carry what of m fits the image. Its
+// [Packing] is for the other formats too.
 func WithMetadata(m Metadata) WriteOption {
 	return WriteOption{func(o *codec.Options) { o.Metadata = m.stored() }}
 }
@@ -99,7 +100,11 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if len(settings.Metadata.ICC) > 0 && format != PNG && format != JPEG && format != TIFF {
 		settings.Warn(fmt.Sprintf("%v is written without the colour profile (PNG, JPEG and TIFF keep it)", format))
 	}
+	packing := settings.Metadata.Packing
 	settings.Metadata = metadataOf(settings.Metadata).fit(pixels.Shape, format, settings.Warn)
+	if pixels, err = format.pack(img, pixels, packing, []imageops.Shape{pixels.Shape}, &settings); err != nil {
+		return err
+	}
 	return formats[format].encode(ctx, w, pixels, settings)
 }
 

@@ -70,6 +70,8 @@ type Page struct {
 	Metadata Metadata
 	// Decode writes every sample of dst, which has that shape and may hold anything.
 	Decode func(ctx context.Context, dst *imageops.Image) error
+	// DecodeIndices is for a page whose metadata has a palette, and a dst of 8-bit grey.
+	DecodeIndices func(ctx context.Context, dst *imageops.Image) error
 }
 
 // Metadata is what a file says of its picture. Package imageio describes the fields.
@@ -80,6 +82,7 @@ type Metadata struct {
 	Unit                     Unit
 	Description              string
 	NoAlpha                  bool
+	Packing                  Packing
 }
 
 // Unit is the length for which a resolution counts pixels.
@@ -109,6 +112,8 @@ type Options struct {
 	Warn        func(string) // not nil; called on the caller's goroutine
 	// Extension, such as ".pgm", chooses among the kinds of a format that has several.
 	Extension string
+	// Packing, unless it is zero, is one that the format holds, and the image has its stored values.
+	Packing Packing
 }
 
 // MaxDeflateRatio is the most that deflate can expand: 258 bytes from 2 bits.

@@ -32,7 +32,7 @@ func Convert(ctx context.Context, img *imageops.Image, format string, channels i
 			}
 			if channels < 3 && (p[0] != p[1] || p[0] != p[2]) {
 				lostColor.Store(true)
-				p[0] = float32(0.299*p[0]) + float32(0.587*p[1]) + float32(0.114*p[2])
+				p[0] = luminance(p)
 			}
 			storePixel(converted, i, p)
 		}
@@ -64,7 +64,7 @@ func loadPixel(img *imageops.Image, index int) [4]float32 {
 		case imageops.Uint16:
 			p[slot] = float32(dtype.Cast[uint16](img.Pix)[at]) / 0xffff
 		default:
-			p[slot] = dtype.Cast[float32](img.Pix)[at]
+			p[slot] = float32(Stored(img, at))
 		}
 	}
 	if img.Channels < 3 {
@@ -84,6 +84,13 @@ func storePixel(img *imageops.Image, index int, p [4]float32) {
 			dtype.Cast[float32](img.Pix)[at] = p[slot]
 		}
 	}
+}
+
+func luminance(p [4]float32) float32 {
+	if p[0] == p[1] && p[0] == p[2] {
+		return p[0]
+	}
+	return float32(0.299*p[0]) + float32(0.587*p[1]) + float32(0.114*p[2])
 }
 
 func onWhite(p [4]float32) [4]float32 {

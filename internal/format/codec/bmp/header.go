@@ -126,8 +126,8 @@ func (h *info) readMasks(source *codec.Source) error {
 	return nil
 }
 
-// readPalette returns RGB colours. Those that the file leaves out are black.
-func (h *info) readPalette(source *codec.Source, dataAt uint64) (*[256][3]byte, error) {
+// readPalette returns RGB colours. Those that the file leaves out are black, and lie past the slice's length.
+func (h *info) readPalette(source *codec.Source, dataAt uint64) ([][3]byte, error) {
 	at, entryBytes, count := fileHeaderBytes+uint64(h.Size), uint64(4), uint64(1)<<h.Bits
 	if h.Size == coreBytes {
 		entryBytes = 3
@@ -143,7 +143,7 @@ func (h *info) readPalette(source *codec.Source, dataAt uint64) (*[256][3]byte, 
 	for i := 0; len(stored) > 0; i, stored = i+1, stored[entryBytes:] {
 		palette[i] = [3]byte{stored[2], stored[1], stored[0]}
 	}
-	return &palette, err
+	return palette[:count], err
 }
 
 func (h *info) metadata(source *codec.Source) (m codec.Metadata, err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"image/color"
 	"math/bits"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -17,6 +18,7 @@ type file struct {
 	dataAt  uint64
 	shape   imageops.Shape
 	palette *[256][3]byte // nil above 8 bits a pixel
+	packing codec.Packing
 }
 
 // Open reads the headers of a BMP file.
@@ -32,7 +34,8 @@ func Open(source *codec.Source) (codec.File, error) {
 		}
 	}
 	metadata, err := f.metadata(source)
-	file, err := codec.Single(codec.Page{Shape: f.shape, Metadata: metadata, Decode: f.decode}, err)
+	metadata.Packing = f.packing
+	file, err := codec.Single(codec.Page{Shape: f.shape, Metadata: metadata, Decode: f.decode, DecodeIndices: f.decode}, err)
 	return file.EndingAt(f.end()), err
 }
 
@@ -72,10 +75,17 @@ func (f *file) readSize() error {
 	return nil
 }
 
-func (f *file) readColors() (err error) {
+func (f *file) readColors() error {
 	if f.Bits <= 8 {
-		f.palette, err = f.readPalette(f.source, f.dataAt)
-		return err
+		colors, err := f.readPalette(f.source, f.dataAt)
+		if err != nil {
+			return err
+		}
+		f.palette, f.packing.Bits = (*[256][3]byte)(colors[:256]), int(f.Bits%8)
+		for _, c := range colors {
+			f.packing.Palette = append(f.packing.Palette, color.NRGBA{R: c[0], G: c[1], B: c[2], A: 0xff})
+		}
+		return nil
 	}
 	if err := f.readMasks(f.source); err != nil {
 		return err
@@ -123,7 +133,9 @@ func (f *file) decode(ctx context.Context, dst *imageops.Image) error {
 	return f.source.ReadRows(ctx, f.dataAt, f.stride(), dst.Height, func(index int, stored []byte) error {
 		switch row := f.row(dst, index); {
 		case f.palette != nil:
-			f.lookUp(row, stored)
+			for x := range dst.Width {
+				f.paint(row, dst.Channels, x, f.indexAt(stored, x))
+			}
 		case f.Masks == bgraMasks || f.Compression == plain && f.Bits != 16:
 			swapRedAndBlue(row, dst.Channels, stored, int(f.Bits)/8)
 		case dst.Depth == imageops.Uint8:
@@ -141,9 +153,12 @@ func (f *file) indexAt(stored []byte, x int) uint8 {
 	return stored[bit/8] << (bit % 8) >> (8 - f.Bits)
 }
 
-func (f *file) lookUp(row, stored []byte) {
-	for x := range len(row) / 3 {
-		*(*[3]byte)(row[3*x:]) = f.palette[f.indexAt(stored, x)]
+// paint gives a pixel its colour, or in a row of one channel its index.
+func (f *file) paint(row []byte, channels, x int, index uint8) {
+	if channels == 1 {
+		row[x] = index
+	} else {
+		*(*[3]byte)(row[3*x:]) = f.palette[index]
 	}
 }
 

@@ -27,7 +27,8 @@ func leastRunBytes(pixels uint64) uint64 {
 
 // decodeRuns gives skipped pixels the palette's first colour.
 func (f *file) decodeRuns(ctx context.Context, dst *imageops.Image) error {
-	for filled := copy(dst.Pix, f.palette[0][:]); filled < len(dst.Pix); filled *= 2 {
+	f.paint(dst.Pix, dst.Channels, 0, 0)
+	for filled := dst.Channels; filled < len(dst.Pix); filled *= 2 {
 		copy(dst.Pix[filled:], dst.Pix[:filled])
 	}
 	r := bufio.NewReader(f.source.Section(ctx, f.dataAt, math.MaxInt64-f.dataAt))
@@ -67,7 +68,7 @@ func (f *file) decodeRuns(ctx context.Context, dst *imageops.Image) error {
 		}
 		row := f.row(dst, y)
 		for i := range min(count, dst.Width-x) {
-			*(*[3]byte)(row[3*(x+i):]) = f.palette[f.indexAt(indices, i%period)]
+			f.paint(row, dst.Channels, x+i, f.indexAt(indices, i%period))
 		}
 		x += count
 	}

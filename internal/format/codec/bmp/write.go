@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"image/color"
 	"io"
 	"math"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec"
 )
 
-// Encode writes img uncompressed: grey with a palette of greys, RGB in 24 bits,
+// Encode writes img uncompressed: grey and indices with a palette, RGB in 24 bits,
 // and anything with alpha in 32 bits under a version 5 header.
 func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
 	channels := img.Channels
@@ -19,7 +20,15 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 		channels = 4
 	}
 	h := info{Size: infoBytes, Width: int32(img.Width), Height: int32(img.Height), Planes: 1, Bits: uint16(8 * channels)}
-	header, err := h.headerFor(channels)
+	palette := options.Packing.Colors()
+	if channels == 1 {
+		h.Bits = uint16(options.Packing.SampleBits())
+		for i, top := 0, 1<<h.Bits-1; options.Packing.Palette == nil && i <= top; i++ {
+			grey := uint8(i * 0xff / top)
+			palette = append(palette, color.NRGBA{R: grey, G: grey, B: grey})
+		}
+	}
+	header, err := h.headerFor(channels, palette)
 	if err != nil {
 		return err
 	}
@@ -29,7 +38,7 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	return codec.WriteRows(ctx, w, header, h.stride(), img.Height, func(index int, stored []byte) {
 		row := codec.Row(img, img.Height-1-index)
 		if channels == 1 {
-			copy(stored, row)
+			codec.PackRow(stored, row, int(h.Bits))
 		} else {
 			swapRedAndBlue(stored[:len(row)], channels, row, channels)
 		}
@@ -37,12 +46,9 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 }
 
 // headerFor completes h, and returns all that precedes the pixels.
-func (h *info) headerFor(channels int) ([]byte, error) {
+func (h *info) headerFor(channels int, palette []color.NRGBA) ([]byte, error) {
 	const perceptualIntent = 4
-	switch channels {
-	case 1:
-		h.Colors = 256
-	case 4:
+	if h.Colors = uint32(len(palette)); channels == 4 {
 		h.Size, h.Compression, h.Masks, h.ColorSpace, h.Intent = v5Bytes, bitFields, bgraMasks, sRGB, perceptualIntent
 	}
 	dataAt, dataBytes := fileHeaderBytes+h.Size+4*h.Colors, uint64(h.stride())*uint64(h.Height)
@@ -59,8 +65,8 @@ func (h *info) headerFor(channels int) ([]byte, error) {
 		return nil, err
 	}
 	header = header[:fileHeaderBytes+h.Size]
-	for grey := range h.Colors {
-		header = binary.LittleEndian.AppendUint32(header, grey*0x010101)
+	for _, c := range palette {
+		header = append(header, c.B, c.G, c.R, 0)
 	}
 	return header, nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"image"
+	"image/color"
 	"io"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -58,7 +59,7 @@ func Open(source *codec.Source) (codec.File, error) {
 	if f.transparent != noIndex || f.bounds != screen {
 		shape.Channels = 4
 	}
-	file, err := codec.Single(codec.Page{Shape: shape, Decode: f.decode}, f.check(screen))
+	file, err := codec.Single(codec.Page{Shape: shape, Metadata: codec.Metadata{Packing: f.packing(screen)}, Decode: f.decode, DecodeIndices: f.decode}, f.check(screen))
 	return file.EndingAt(c.offset), err
 }
 
@@ -144,9 +145,25 @@ func (f *frame) palette() (palette [256][4]byte) {
 	return palette
 }
 
+// packing has no palette if the frame leaves a part of the screen for which no index stands.
+func (f *frame) packing(screen image.Rectangle) (packing codec.Packing) {
+	if f.bounds != screen && f.transparent == noIndex {
+		return packing
+	}
+	palette := f.palette()
+	for _, c := range palette[:max(len(f.colors)/3, f.transparent+1)] {
+		packing.Palette = append(packing.Palette, color.NRGBA{R: c[0], G: c[1], B: c[2], A: c[3]})
+	}
+	return packing
+}
+
+// decode gives a dst of one channel the indices.
 func (f *frame) decode(ctx context.Context, dst *imageops.Image) error {
 	if f.bounds != dst.Bounds() {
 		clear(dst.Pix)
+		for i := 0; dst.Channels == 1 && i < len(dst.Pix); i++ {
+			dst.Pix[i] = byte(f.transparent)
+		}
 	}
 	passes := []struct{ first, step int }{{0, 1}}
 	if f.interlaced {
@@ -167,6 +184,10 @@ func (f *frame) decode(ctx context.Context, dst *imageops.Image) error {
 }
 
 func lookUp(row []byte, channels int, indices []byte, palette *[256][4]byte) {
+	if channels == 1 {
+		copy(row, indices)
+		return
+	}
 	for x, index := range indices {
 		if channels == 4 {
 			*(*[4]byte)(row[4*x:]) = palette[index]

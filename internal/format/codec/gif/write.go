@@ -24,6 +24,13 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	if err := codec.CheckMemory(float64(img.Width)*float64(img.Height), "encoding GIF"); err != nil {
 		return err
 	}
+	if options.Packing.Palette != nil {
+		indexed := &image.Paletted{Pix: img.Pix, Stride: img.Width, Rect: img.Bounds()}
+		for _, c := range options.Packing.Colors() {
+			indexed.Palette = append(indexed.Palette, color.RGBA(c)) // left unmultiplied, the transparent entry keeps its colour
+		}
+		return gif.Encode(codec.Cancellable(ctx, w), indexed, nil)
+	}
 	img, err := codec.Convert(ctx, img, "GIF", img.Channels, imageops.Uint8, options.Warn)
 	if err != nil {
 		return err

@@ -44,9 +44,13 @@ func Open(source *codec.Source) (codec.File, error) {
 		return codec.File{}, codec.ErrTruncated
 	}
 	a.readMeaning()
+	var metadata codec.Metadata
+	if a.Type == dtype.Bool {
+		metadata.Packing.Bits = 1
+	}
 	a.whole = sync.OnceValues(func() ([]byte, error) { return source.Bytes(uint64(a.Length), length) })
 	return codec.File{Pages: a.pages, Page: func(index int) (codec.Page, error) {
-		return codec.Page{Shape: a.shape, Decode: func(ctx context.Context, dst *imageops.Image) error {
+		return codec.Page{Shape: a.shape, Metadata: metadata, Decode: func(ctx context.Context, dst *imageops.Image) error {
 			if a.Fortran {
 				return a.decodeColumns(ctx, dst, index)
 			}
@@ -111,11 +115,14 @@ func (a *array) decodeColumns(ctx context.Context, dst *imageops.Image, page int
 }
 
 // Encode writes rows × columns for grey, and otherwise rows × columns × channels.
-func Encode(ctx context.Context, w io.Writer, img *imageops.Image, _ codec.Options) error {
+func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
 	w = codec.Cancellable(ctx, w)
 	shape := []int{img.Height, img.Width}
 	if img.Channels > 1 {
 		shape = append(shape, img.Channels)
+	}
+	if options.Packing.Bits == 1 {
+		return npy.Write(w, shape, dtype.Bool.Slice(img.Pix))
 	}
 	return npy.Write(w, shape, dtype.ForImages[img.Depth].Slice(img.Pix))
 }

@@ -30,10 +30,13 @@ type plan struct {
 const filterByRow = filterPaeth + 1
 
 // encode sets deflated and checksum.
-func (b *band) encode(effort codec.Compression) {
+func (b *band) encode(effort codec.Compression, packed bool) {
 	b.deflated = b.deflated[:0]
 	fast := b.choosePlan()
 	b.try(fast)
+	if packed { // scans and maps have long repeats, which the trials' small pieces miss
+		b.try(plan{filterNone, thoroughLevel})
+	}
 	if effort != codec.Best {
 		return
 	}

@@ -66,6 +66,7 @@ func Open(source *codec.Source) (codec.File, error) {
 	f := &file{source: source}
 	f.Decode = f.decode
 	err := f.walk()
+	f.Metadata.Packing, f.DecodeIndices = f.packing(), f.decodeIndices
 	file, err := codec.Single(f.Page, err)
 	return file.EndingAt(f.end), err
 }

@@ -18,30 +18,43 @@ var bandPool = sync.Pool{New: func() any { return new(band) }}
 
 // Encode writes an 8- or 16-bit image. Its bands are deflated apart, each up to a
 // byte boundary, so that end to end they make the one zlib stream that PNG asks for.
-func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
+func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) (err error) {
 	header := binary.BigEndian.AppendUint32(nil, uint32(img.Width))
 	header = binary.BigEndian.AppendUint32(header, uint32(img.Height))
 	colorType := [...]byte{1: typeGrey, 2: typeGreyAlpha, 3: typeRGB, 4: typeRGBA}[img.Channels]
-	header = append(header, byte(8*img.Depth.Size()), colorType, 0, 0, 0)
+	bits, packing := 8*img.Depth.Size(), options.Packing
+	if packing.Bits > 0 {
+		if img, err = codec.PackRows(img, packing.Bits); err != nil {
+			return err
+		}
+		bits = packing.Bits
+	}
+	if packing.Palette != nil {
+		colorType = typePalette
+	}
+	header = append(header, byte(bits), colorType, 0, 0, 0)
 	chunks := &chunkWriter{w: w}
 	_, chunks.err = io.WriteString(w, Signature)
 	chunks.write("IHDR", header)
 	writeMetadata(chunks, options.Metadata)
-	if err := writePixels(ctx, chunks, img, options.Compression); err != nil {
+	if packing.Palette != nil {
+		writePalette(chunks, packing.Colors())
+	}
+	if err := writePixels(ctx, chunks, img, options); err != nil {
 		return err
 	}
 	chunks.write("IEND", nil)
 	return chunks.err
 }
 
-func writePixels(ctx context.Context, chunks *chunkWriter, img *imageops.Image, effort codec.Compression) error {
+func writePixels(ctx context.Context, chunks *chunkWriter, img *imageops.Image, options codec.Options) error {
 	rows := max(1, bandBytes/(1+img.RowBytes()))
 	bands := (img.Height + rows - 1) / rows
 	var checksum adler
 	return codec.EncodeBands(ctx, bands, func(work **band, i int) error {
 		b := bandPool.Get().(*band)
 		b.img, b.top, b.bottom = img, i*rows, min((i+1)*rows, img.Height)
-		b.encode(effort)
+		b.encode(options.Compression, !options.Packing.IsZero())
 		b.img, *work = nil, b
 		return nil
 	}, func(work **band, i int) error {

@@ -190,6 +190,16 @@ func (h *header) shape() imageops.Shape {
 	return shape
 }
 
+func (h *header) packing() codec.Packing {
+	switch {
+	case h.isBits():
+		return codec.Packing{Bits: 1, WhiteIsZero: true}
+	case h.isFloat(), h.maxval == math.MaxUint8, h.maxval == math.MaxUint16:
+		return codec.Packing{}
+	}
+	return codec.Packing{MaxValue: int(h.maxval)}
+}
+
 // stride returns the bytes of a raw row, or the fewest of a plain one.
 func (h *header) stride() int {
 	switch {

@@ -32,7 +32,7 @@ func Open(source *codec.Source) (codec.File, error) {
 		return codec.File{}, codec.ErrTruncated
 	}
 	p := picture{h, source}
-	file, err := codec.Single(codec.Page{Shape: p.shape(), Decode: p.decode}, nil)
+	file, err := codec.Single(codec.Page{Shape: p.shape(), Metadata: codec.Metadata{Packing: p.packing()}, Decode: p.decode}, nil)
 	file.End = p.end
 	return file, err
 }

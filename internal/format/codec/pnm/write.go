@@ -1,6 +1,7 @@
 package pnm
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -15,27 +16,21 @@ import (
 // Encode writes the raw kind that options.Extension promises, or else the
 // simplest that holds img.
 func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
-	channels := img.Channels
-	switch options.Extension {
-	case ".pbm", ".pgm":
-		channels = 1
-	case ".ppm":
-		channels = 3
-	case ".pnm":
-		channels = colorChannels(img)
+	if options.Packing.Bits == 1 {
+		return encodeBits(ctx, w, img.Shape, img.Pix, 1, options.Warn)
 	}
 	name := strings.ToUpper(strings.TrimPrefix(options.Extension, "."))
-	img, err := codec.Convert(ctx, img, name, channels, img.Depth, options.Warn)
+	img, err := codec.Convert(ctx, img, name, Channels(img.Shape, options.Extension), img.Depth, options.Warn)
 	if err != nil {
 		return err
 	}
 	if options.Extension == ".pbm" {
 		if img.Depth == imageops.Uint8 {
-			return encodeBits(ctx, w, img.Shape, img.Pix, options.Warn)
+			return encodeBits(ctx, w, img.Shape, img.Pix, 0xff, options.Warn)
 		}
-		return encodeBits(ctx, w, img.Shape, dtype.Cast[uint16](img.Pix), options.Warn)
+		return encodeBits(ctx, w, img.Shape, dtype.Cast[uint16](img.Pix), 0xffff, options.Warn)
 	}
-	header := headerFor(img.Shape, options.Extension == ".pam" || img.HasAlpha())
+	header := headerFor(img.Shape, options.Packing.MaxValue, options.Extension == ".pam" || img.HasAlpha())
 	return codec.WriteRows(ctx, w, header, img.RowBytes(), img.Height, func(y int, stored []byte) {
 		if img.Depth == imageops.Uint8 {
 			copy(stored, codec.Row(img, y))
@@ -47,15 +42,21 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	})
 }
 
-func colorChannels(img *imageops.Image) int {
-	if img.HasAlpha() {
-		return img.Channels - 1
+// Channels returns the channels that a file with this extension has for an image.
+func Channels(shape imageops.Shape, extension string) int {
+	switch {
+	case extension == ".pbm", extension == ".pgm":
+		return 1
+	case extension == ".ppm":
+		return 3
+	case extension == ".pnm" && shape.HasAlpha():
+		return shape.Channels - 1
 	}
-	return img.Channels
+	return shape.Channels
 }
 
-func headerFor(shape imageops.Shape, pam bool) []byte {
-	maxval, kind := 1<<(8*shape.Depth.Size())-1, rawGrey
+func headerFor(shape imageops.Shape, maxval int, pam bool) []byte {
+	maxval, kind := cmp.Or(maxval, 1<<(8*shape.Depth.Size())-1), rawGrey
 	if pam {
 		tuple := [...]string{"GRAYSCALE", "GRAYSCALE_ALPHA", "RGB", "RGB_ALPHA"}[shape.Channels-1]
 		return fmt.Appendf(nil, "P7\nWIDTH %d\nHEIGHT %d\nDEPTH %d\nMAXVAL %d\nTUPLTYPE %s\nENDHDR\n", shape.Width, shape.Height, shape.Channels, maxval, tuple)
@@ -66,8 +67,8 @@ func headerFor(shape imageops.Shape, pam bool) []byte {
 	return fmt.Appendf(nil, "P%c\n%d %d\n%d\n", kind, shape.Width, shape.Height, maxval)
 }
 
-func encodeBits[T uint8 | uint16](ctx context.Context, w io.Writer, shape imageops.Shape, samples []T, warn func(string)) error {
-	white, anyGrey := ^T(0), false
+func encodeBits[T uint8 | uint16](ctx context.Context, w io.Writer, shape imageops.Shape, samples []T, white T, warn func(string)) error {
+	anyGrey := false
 	header := fmt.Appendf(nil, "P%c\n%d %d\n", rawBits, shape.Width, shape.Height)
 	err := codec.WriteRows(ctx, w, header, (shape.Width+7)/8, shape.Height, func(y int, stored []byte) {
 		clear(stored)
@@ -86,7 +87,7 @@ func encodeBits[T uint8 | uint16](ctx context.Context, w io.Writer, shape imageo
 
 // EncodeFloat writes a little-endian PFM. Integer samples become 0…1.
 func EncodeFloat(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
-	img, err := codec.Convert(ctx, img, "PFM", colorChannels(img), imageops.Float32, options.Warn)
+	img, err := codec.Convert(ctx, img, "PFM", Channels(img.Shape, ".pnm"), imageops.Float32, options.Warn)
 	if err != nil {
 		return err
 	}

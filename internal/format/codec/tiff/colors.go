@@ -12,6 +12,7 @@ func (p *page) convertsInPlace() bool { return p.stored == p.shape }
 // dst if the page converts in place, and is otherwise spoilt.
 func (p *page) convertColors(dst, src []byte) {
 	switch {
+	case p.asStored:
 	case p.chroma != nil:
 		p.chroma.toRGB(dst, p.shape.Channels)
 	case p.photometric == paletted && p.stored.Depth == imageops.Uint8:

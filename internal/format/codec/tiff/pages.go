@@ -227,6 +227,6 @@ func (s *stack) page(index int) (codec.Page, error) {
 		p.stored.Depth, p.shape.Depth = s.int64Depth(), s.int64Depth()
 	}
 	metadata := readMetadata(p.directory, s.file.Order, index == s.runOf(index).first)
-	metadata.NoAlpha = p.independent
-	return codec.Page{Shape: p.shape, Orientation: p.directory.Orientation(), Metadata: metadata, Decode: p.decode}, nil
+	metadata.NoAlpha, metadata.Packing = p.independent, p.packing()
+	return codec.Page{Shape: p.shape, Orientation: p.directory.Orientation(), Metadata: metadata, Decode: p.decode, DecodeIndices: p.decodeIndices}, nil
 }

@@ -26,6 +26,7 @@ type page struct {
 	associated  bool // the colours are multiplied by alpha
 	independent bool // the samples of a pixel are all grey
 	palette     [][3]byte
+	asStored    bool    // indices are wanted, and not their colours
 	chroma      *chroma // for YCbCr that is converted here
 
 	compression  compression

@@ -86,19 +86,27 @@ var deflaters = sync.Pool{New: func() any {
 	return &deflater{zlib: w}
 }}
 
+func plainStrips(img *imageops.Image) [][]byte {
+	return slices.Collect(slices.Chunk(img.Pix, stripRows(img.Shape)*img.RowBytes()))
+}
+
 // deflateStrips compresses the image's strips on all cores.
-func deflateStrips(ctx context.Context, img *imageops.Image) ([][]byte, error) {
-	strips := slices.Collect(slices.Chunk(img.Pix, stripRows(img.Shape)*img.RowBytes()))
+func deflateStrips(ctx context.Context, img *imageops.Image, predicted bool) ([][]byte, error) {
+	strips := plainStrips(img)
 	return strips, parallel.For(ctx, len(strips), 1, func(i, _ int) {
 		d := deflaters.Get().(*deflater)
 		defer deflaters.Put(d)
-		d.predicted = resize(d.predicted, len(strips[i]))
-		for at := 0; at < len(d.predicted); at += img.RowBytes() {
-			predict(img.Shape, d.predicted[at:][:img.RowBytes()], strips[i][at:][:img.RowBytes()])
+		data := strips[i]
+		if predicted {
+			d.predicted = resize(d.predicted, len(data))
+			for at := 0; at < len(data); at += img.RowBytes() {
+				predict(img.Shape, d.predicted[at:][:img.RowBytes()], data[at:][:img.RowBytes()])
+			}
+			data = d.predicted
 		}
 		d.out.Reset()
 		d.zlib.Reset(&d.out)
-		_, _ = d.zlib.Write(d.predicted) // a buffer does not fail
+		_, _ = d.zlib.Write(data) // a buffer does not fail
 		_ = d.zlib.Close()
 		strips[i] = bytes.Clone(d.out.Bytes())
 	})

@@ -33,6 +33,7 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 // gaps, and then the other directories: ImageJ reads only the first, and expects
 // the rest of the pixels to follow. In a compressed file each directory comes
 // before its strips, whose sizes it lists, so one compressed page is held in memory.
+// A file whose first page is packed is laid out likewise.
 type StackWriter struct {
 	w            io.Writer
 	shapes       []imageops.Shape
@@ -41,6 +42,7 @@ type StackWriter struct {
 	// The first page decides these.
 	layout     ifd.Layout
 	compressed bool
+	pageByPage bool // each directory comes before its strips
 
 	pages   []writtenPage
 	written uint64
@@ -60,6 +62,9 @@ func NewStackWriter(w io.Writer, shapes []imageops.Shape) *StackWriter {
 	return &StackWriter{w: w, shapes: slices.Clone(shapes), classicLimit: math.MaxUint32}
 }
 
+// CanPack reports whether the next page may have a [codec.Packing]. Plain pages have their places already.
+func (s *StackWriter) CanPack() bool { return len(s.pages) == 0 || s.pageByPage }
+
 // Add writes the next page with its own metadata. The first page's compression
 // holds for all. After a failure to write, every call fails in the same way.
 func (s *StackWriter) Add(ctx context.Context, img *imageops.Image, options codec.Options) error {
@@ -69,7 +74,7 @@ func (s *StackWriter) Add(ctx context.Context, img *imageops.Image, options code
 		return s.err
 	case index == len(s.shapes):
 		return fmt.Errorf("the TIFF stack has all of its %d pages already", index)
-	case img.Shape != s.shapes[index]:
+	case img.Shape != s.shapes[index] && options.Packing.IsZero():
 		return fmt.Errorf("%w: page %d is %v, and was announced as %v", imageops.ErrShape, index, img.Shape, s.shapes[index])
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -77,11 +82,12 @@ func (s *StackWriter) Add(ctx context.Context, img *imageops.Image, options code
 	metadata := metadataFields(img.Shape, options)
 	if index == 0 {
 		s.compressed = options.Compression == codec.Best
+		s.pageByPage = s.compressed || !options.Packing.IsZero()
 		s.layout = ifd.Layout{Order: binary.NativeEndian, Big: s.sizeBound(metadata) > s.classicLimit}
 		s.write(s.layout.Header())
 	}
-	if s.compressed {
-		s.addCompressed(ctx, img, metadata)
+	if s.pageByPage {
+		s.addWhole(ctx, img, options.Packing, metadata)
 	} else {
 		s.addPlain(ctx, img, metadata)
 	}
@@ -98,7 +104,7 @@ func (s *StackWriter) Close() error {
 		s.err = errors.New("a TIFF stack needs a page")
 	case len(s.pages) < len(s.shapes):
 		s.err = fmt.Errorf("the TIFF stack has only %d of its %d pages", len(s.pages), len(s.shapes))
-	case !s.compressed:
+	case !s.pageByPage:
 		for i := 1; i < len(s.pages); i++ {
 			s.writeDirectory(i, 0, func(uint64) ifd.Tree { return s.plainFields(i) })
 		}
@@ -152,11 +158,18 @@ func (s *StackWriter) plainFields(index int) ifd.Tree {
 	return overlay(pictureFields(shape, s.layout, page.start, plainStripSizes(shape), false), page.metadata)
 }
 
-func (s *StackWriter) addCompressed(ctx context.Context, img *imageops.Image, metadata ifd.Tree) {
+func (s *StackWriter) addWhole(ctx context.Context, img *imageops.Image, packing codec.Packing, metadata ifd.Tree) {
 	if s.err = cmp.Or(s.err, codec.CheckMemory(float64(len(img.Pix)), "compressing a TIFF page")); s.err != nil {
 		return
 	}
-	strips, err := deflateStrips(ctx, img)
+	var packed ifd.Tree
+	var err error
+	strips := plainStrips(img)
+	if !packing.IsZero() {
+		strips, packed, err = packedStrips(ctx, img, packing, s.compressed)
+	} else if s.compressed {
+		strips, err = deflateStrips(ctx, img, true)
+	}
 	if s.err = cmp.Or(s.err, err); s.err != nil {
 		return
 	}
@@ -167,7 +180,7 @@ func (s *StackWriter) addCompressed(ctx context.Context, img *imageops.Image, me
 		total += sizes[i]
 	}
 	s.writeDirectory(len(s.pages), total, func(end uint64) ifd.Tree {
-		return overlay(pictureFields(img.Shape, s.layout, end, sizes, true), metadata)
+		return overlay(pictureFields(img.Shape, s.layout, end, sizes, s.compressed && packed == nil), slices.Concat(metadata, packed))
 	})
 	s.pages = append(s.pages, writtenPage{})
 	s.writeParts(ctx, strips)
