@@ -11,6 +11,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/stage"
+	"github.com/clkit-go/clkit/internal/format/table"
 )
 
 // Parse returns the pipeline that a chain such as "gauss:2,mul(median:5)"
@@ -81,7 +82,25 @@ func WithImageReader[I image.Image](read func(name string) (I, error)) ParseOpti
 // WithFileReader lets a chain name files of weights, as in conv:file=w.txt.
 // Parse calls read once for each name; os.ReadFile will do.
 func WithFileReader(read func(name string) ([]byte, error)) ParseOption {
-	return ParseOption{func(p *stage.Parser) { p.ReadFile = read }}
+	if read == nil {
+		return ParseOption{}
+	}
+	return ParseOption{func(p *stage.Parser) {
+		p.ReadWeights = func(name string) (stage.Matrix, error) {
+			data, err := read(name)
+			if err != nil {
+				return nil, err
+			}
+			if len(data) > stage.MaxWeightsFile {
+				return nil, fmt.Errorf("%s is past the limit of %d bytes for a file of weights", name, stage.MaxWeightsFile)
+			}
+			weights, err := table.ReadWeights(data)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			return weights, nil
+		}
+	}}
 }
 
 // WithStages lets a chain name your own stages, which hide built-in ones of

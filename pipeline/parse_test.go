@@ -109,7 +109,7 @@ var mistakes = [][2]string{
 	{"«conv»", "either weights"},
 	{"«conv:1:file=w.txt»", "either weights"},
 	{"conv:«1 2/3 4»", "must be odd"},
-	{"conv:«1 2 3/4 5/6 7 8»", "row 2 has 2 weights"},
+	{"conv:«1 2 3/4 5/6 7 8»", "row 2, column 3"},
 	{"conv:«1 x 3»", "row 1, column 2"},
 	{"«resize»", "either a size"},
 	{"«resize:8:scale=2»", "either a size"},
@@ -239,21 +239,24 @@ func TestFilesOfWeights(t *testing.T) {
 		strings.ReplaceAll(plain, "\n", "\r\n"), strings.ReplaceAll(plain, "\n", "\r"), strings.ReplaceAll(plain, " ", "\t"),
 		"# a title, with a comma\n\n 1  2 3 # top\n4 1/2 6\n\n-7e0 +8 9.",
 		"1, 2, 3,\n4,0.5,6\n\"-7\",\"8\",\"9\"", "1;2;3\n4;0.5;6;\n-7; 8; 9",
+		"Gauss sigma 1\n" + plain, "Sch\xe4rfen\nlinks;Mitte;rechts\n1;2;3\n4;0,5;6\n-7;8;9", "1 2 3\n4 0,5 6\n-7 8 9",
+		",0,1,2\n0,1,2,3\n1,4,0.5,6\n2,-7,8,9\n",
 	} {
 		if p, err := parseWeights(content); err != nil || !slices.Equal(onHost(t, p, in).Pix, want.Pix) {
 			t.Errorf("%q gives other weights, or %v", content, err)
 		}
 	}
 	for content, want := range map[string]string{
-		"":                         "no weights",
-		"# nothing\n":              "no weights",
-		"0,25 0,5 0,25":            "write decimals with a point",
-		"0,25;0,5;0,25":            "write decimals with a point",
-		"0,25\t0,5":                "write decimals with a point",
-		"1 2 3\n4 5\n6 7 8":        "row 2 has 2 weights",
+		"":                         "no numbers",
+		"# nothing\n":              "no numbers",
+		"1\t\t2\t\t1":              "row 1, column 2: the cell is empty",
+		"1,2,3\n,,\n4,5,6\n7,8,9":  "row 2, column 1: the cell is empty",
+		"1;1.234;1":                "add a 0 to its decimals",
+		"1 1/0 1":                  "row 1, column 2",
+		"1 2 3\n4 5\n6 7 8":        "row 2, column 3",
 		"1,,3":                     "row 1, column 2",
 		"1 nan 3":                  "row 1, column 2",
-		"\x89PNG\r\n":              "not a finite number",
+		"\x89PNG\r\n":              "no numbers",
 		strings.Repeat("1\n", 53):  "limit of 51 × 51",
 		strings.Repeat(" ", 2<<20): "limit of 1048576 bytes",
 	} {

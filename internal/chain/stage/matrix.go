@@ -1,12 +1,10 @@
 package stage
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"strings"
-	"unicode/utf16"
 )
 
 // Limits on a matrix of weights.
@@ -58,66 +56,17 @@ func (m Matrix) String() string {
 
 // parseInlineMatrix reads what String writes. A semicolon ends a row too.
 func parseInlineMatrix(text string) (Matrix, error) {
-	var rows [][]string
+	var m Matrix
 	for row := range strings.SplitSeq(strings.ReplaceAll(text, ";", "/"), "/") {
-		rows = append(rows, strings.Fields(row))
-	}
-	return matrixOf(rows)
-}
-
-// parseMatrixFile reads a row of weights from each line that is not empty or a
-// # comment. A line has one kind of separator, so that a decimal comma among
-// others is an error and not two numbers.
-func parseMatrixFile(data []byte) (Matrix, error) {
-	var rows [][]string
-	for _, line := range strings.FieldsFunc(decodeText(data), func(r rune) bool { return r == '\n' || r == '\r' }) {
-		line, _, _ = strings.Cut(line, "#")
-		line = strings.TrimRight(strings.ReplaceAll(line, `"`, ""), ",; \t")
-		switch {
-		case strings.TrimSpace(line) == "":
-		case strings.Contains(line, ";"):
-			rows = append(rows, strings.Split(line, ";"))
-		case strings.Contains(line, ","):
-			rows = append(rows, strings.Split(line, ","))
-		default:
-			rows = append(rows, strings.Fields(line))
-		}
-	}
-	return matrixOf(rows)
-}
-
-// decodeText drops a byte-order mark, and decodes UTF-16 where the mark says so.
-func decodeText(data []byte) string {
-	var order binary.ByteOrder
-	switch string(data[:min(len(data), 2)]) {
-	case "\xff\xfe":
-		order = binary.LittleEndian
-	case "\xfe\xff":
-		order = binary.BigEndian
-	default:
-		return strings.TrimPrefix(string(data), "\ufeff")
-	}
-	var units []uint16
-	for i := 2; i+1 < len(data); i += 2 {
-		units = append(units, order.Uint16(data[i:]))
-	}
-	return string(utf16.Decode(units))
-}
-
-func matrixOf(rows [][]string) (Matrix, error) {
-	m := make(Matrix, len(rows))
-	for y, row := range rows {
-		for x, cell := range row {
+		var weights []float64
+		for x, cell := range strings.Fields(row) {
 			w, err := ParseNumber(cell)
 			if err != nil {
-				hint := ""
-				if strings.Contains(cell, ",") || strings.ContainsAny(strings.TrimSpace(cell), " \t") {
-					hint = " (write decimals with a point, and use one kind of separator)"
-				}
-				return nil, fmt.Errorf("row %d, column %d: %w%s", y+1, x+1, err, hint)
+				return nil, fmt.Errorf("row %d, column %d: %w", len(m)+1, x+1, err)
 			}
-			m[y] = append(m[y], w)
+			weights = append(weights, w)
 		}
+		m = append(m, weights)
 	}
 	return m, m.Check()
 }

@@ -27,10 +27,10 @@ func (e *SyntaxError) Error() string { return e.Err.Error() }
 //	chain = stage {"," stage}
 //	stage = name {":" [name "="] value} ["(" [chain] ")"]
 type Parser struct {
-	// ReadImage and ReadFile open the files that a chain names. Where one is
+	// ReadImage and ReadWeights open the files that a chain names. Where one is
 	// nil, naming such a file is a mistake.
-	ReadImage func(name string) (image.Image, error)
-	ReadFile  func(name string) ([]byte, error)
+	ReadImage   func(name string) (image.Image, error)
+	ReadWeights func(name string) (Matrix, error)
 	// Extra holds a user's stages, which hide built-in ones of the same name.
 	Extra []Call
 }
@@ -239,7 +239,7 @@ func (s *scanner) file(c Call, p Param) (Call, error) {
 	if err != nil {
 		return c, err
 	}
-	if p.Type == PictureFile && s.ReadImage == nil || p.Type == WeightsFile && s.ReadFile == nil {
+	if p.Type == PictureFile && s.ReadImage == nil || p.Type == WeightsFile && s.ReadWeights == nil {
 		return c, name.fail(fmt.Errorf("%s: this chain may not read files", c.spec.Name))
 	}
 	s.namesFiles = true
@@ -260,14 +260,10 @@ func (s *scanner) load(file fileKey) (v value, err error) {
 		v.picture, err = s.ReadImage(file.name)
 		return v, err
 	}
-	data, err := s.ReadFile(file.name)
-	if err != nil {
+	if v.matrix, err = s.ReadWeights(file.name); err != nil {
 		return v, err
 	}
-	if len(data) > MaxWeightsFile {
-		return v, fmt.Errorf("%s is past the limit of %d bytes for a file of weights", file.name, MaxWeightsFile)
-	}
-	if v.matrix, err = parseMatrixFile(data); err != nil {
+	if err := v.matrix.Check(); err != nil {
 		return v, fmt.Errorf("%s: %w", file.name, err)
 	}
 	return v, nil

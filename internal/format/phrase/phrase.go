@@ -2,6 +2,7 @@
 package phrase
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -11,7 +12,7 @@ import (
 func Quote(text string) string {
 	const limit = 60
 	if utf8.RuneCountInString(text) > limit {
-		text = string([]rune(text)[:limit]) + "…"
+		text = fmt.Sprintf("%.*s…", limit, text)
 	}
 	return strconv.Quote(text)
 }

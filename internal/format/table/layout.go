@@ -4,231 +4,220 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
-// newSheet passes over the lines that the user or the file asks to skip, and
-// finds the separator.
-func newSheet(text string, skip int) sheet {
-	t := sheet{text: text, firstLine: 1}
-	for ; t.firstLine <= skip && t.text != ""; t.firstLine++ {
-		_, t.text, _ = strings.Cut(t.text, "\n")
+// maxHeadings is the most rows of words that may stand above the numbers.
+const maxHeadings = 10000
+
+var (
+	// name matches a cell that may be part of a title: one without digits, with a letter before them,
+	// with a long word or with a date. Bytes that are not UTF-8 arrive as U+FFFD, and count as letters.
+	name = regexp.MustCompile(`^\PN*($|[\pL\x{FFFD}])|[\pL\x{FFFD}]{4}|^\d+[-./]\d+[-./]\d\d`)
+	// missing matches what programs write for a missing value.
+	missing = regexp.MustCompile(`^(?i:n/?a|null|-|)$|` + failedFormula.String())
+	// separatorHint matches the line by which Excel is told the separator.
+	separatorHint = regexp.MustCompile(`^"?(?i:sep)=([,;:|\t ])"? *$`)
+	// oneWithComma matches 3,05, whose second half nobody would write as a number of its own.
+	oneWithComma = regexp.MustCompile(`,0\d`)
+)
+
+// A tally says what a row holds.
+type tally struct {
+	first, end             int // the columns from its first cell to just past its last
+	filled, numbers, names int
+	opener                 string // its first cell
+}
+
+func isName(cell string) bool { return name.MatchString(cell) && !missing.MatchString(cell) }
+
+func (s *sheet) tally(text string) (t tally) {
+	for column, cell := range s.cells(text) {
+		if t.filled++; t.filled == 1 {
+			t.first, t.opener = column, cell
+		}
+		if t.end = column + 1; s.isNumber(cell) {
+			t.numbers++
+		} else if t.names < 100 && isName(cell) {
+			t.names++
+		}
 	}
-	if hint := separatorHint.FindStringSubmatch(t.text); hint != nil {
-		return sheet{text: t.text[len(hint[0]):], firstLine: t.firstLine + 1, separator: hint[1][0]}
-	}
-	t.separator = findSeparator(t)
 	return t
 }
 
-// separatorHint matches the first line by which Excel is told the separator.
-var separatorHint = regexp.MustCompile(`^"?(?i:sep)=([[:punct:]\t ])"? *\n`)
-
-// findSeparator returns the separator that cuts the first rows into the most
-// rows of numbers, or failing that finds the most numbers. A comma comes late,
-// as it may be a decimal mark, and spaces last, as they may be padding.
-func findSeparator(t sheet) byte {
-	const sample = 200
-	best, most := byte(oneColumn), [2]int{}
-	for _, t.separator = range []byte{'\t', ';', '|', ',', spaces} {
-		var score [2]int // whole rows, then single numbers
-		seen := 0
-		for r := range t.rows() {
-			if len(r.cells) == 0 {
-				continue
-			}
-			if seen++; seen > sample {
-				break
-			}
-			if whole, _ := split(nil, r.text, oneColumn); slices.Equal(whole, r.cells) {
-				continue // the separator does not occur
-			}
-			kinds := t.classify(r.cells[:min(len(r.cells), sample)])
-			if kinds.words+kinds.typos == 0 {
-				score[0]++
-			} else if t.separator != spaces && t.separator != ',' || kinds.words+kinds.typos <= kinds.numbers {
-				score[1] += kinds.numbers
-			}
-		}
-		if score[0] > most[0] || most[0] == 0 && score[1] > most[1] {
-			best, most = t.separator, score
-		}
-	}
-	return best
-}
-
-// read is readingOf for a cell of this table. Between commas, "5 250" is more
-// likely the meeting of 1,5 and 250,5 than a number in thousands.
-func (t sheet) read(cell string) reading {
-	if t.separator == ',' && strings.Contains(cell, " ") && !strings.Contains(cell, ",") {
-		return noNumber
-	}
-	return readingOf(cell)
-}
-
-// cellKinds counts the cells of a row that are not empty.
-type cellKinds struct {
-	numbers, typos, words int
-	opensWithWord         bool
-}
-
-var (
-	// meantAsNumber matches a number with a slip or a unit, one with a word before
-	// it, and signs for a missing one.
-	meantAsNumber = regexp.MustCompile(`^[^\pL\pN]*(\p{Nd}|[Ool][.,]?\d)[^\pL]*(\pL[^\pL]*){0,3}$` +
-		`|^(\p{Ll}+\.? -?\d+[.,]\d+|(?i:about|approx|ca)\.? -?\d+)$` +
-		`|^(?i:n/?a|null|none|[-–—?.])$|` + spreadsheetError.String())
-	date = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})`)
-)
-
-func (t sheet) classify(cells []string) (kinds cellKinds) {
-	for _, cell := range cells {
-		switch {
-		case cell == "":
-		case t.read(cell) != noNumber:
-			kinds.numbers++
-		case meantAsNumber.MatchString(cell) && !date.MatchString(cell):
-			kinds.typos++
-		default:
-			kinds.opensWithWord = kinds.opensWithWord || kinds == cellKinds{}
-			kinds.words++
-		}
-	}
-	return kinds
-}
-
-// skipHeadings returns the table from its first row of data, and the rows above
-// that. A row of words is a heading. One that also has numbers may be data with
-// a typo: it is a title only if it opens with a word, and either stands above a
-// row of words or looks nothing like the data. Otherwise the data starts there,
-// and reading it finds the fault.
-func (t sheet) skipHeadings() (data sheet, headings []row, err error) {
+// findData settles the separator and the first row of data, by the first row that holds only numbers.
+func (s *sheet) findData() error {
+	candidates := separators
 	var above []row
-	doubtful := -1 // the first row with numbers that no row of words follows
-	start := func(at int) (sheet, []row, error) { return t.from(above[at]), above[:at], nil }
-	for r := range t.rows() {
-		if len(r.cells) == 0 {
+	var data tally
+	for r := range rows(s.text, row{line: 1}) {
+		// A missing value is saved as "" in a lone column, but so is the gap under a title.
+		if r.line <= s.SkipRows || r.isBare() && (r.text != `""` || above != nil) {
 			continue
 		}
-		r.cells = slices.Clone(r.cells)
-		above = append(above, r)
-		last := len(above) - 1
-		switch kinds := t.classify(r.cells); {
-		case kinds.numbers == 0 && (kinds.typos < kinds.words || kinds.words > 0 && !slices.ContainsFunc(r.cells, isSlip)):
-			doubtful = -1
-		case !kinds.opensWithWord && (doubtful < 0 || doubtful == 0 && t.areTitles(above[:last], r)):
-			return start(last)
-		case !kinds.opensWithWord, doubtful >= 0 && last-doubtful > 100:
-			return start(doubtful)
-		case doubtful < 0:
-			doubtful = last
+		if hint := separatorHint.FindStringSubmatch(r.whole); hint != nil {
+			candidates = hint[1]
 		}
+		var found bool
+		if data, found = s.trySeparators(candidates, r, above); found {
+			s.start = r
+			break
+		}
+		if above = append(above, r); len(above) > maxHeadings {
+			break
+		}
+	}
+	// Rows just above may be data with a fault, which reading them will then name.
+	for ; len(above) > 0 && !s.indexed && !s.isHeading(above[len(above)-1], data); above = above[:len(above)-1] {
+		s.start = above[len(above)-1]
 	}
 	switch {
-	case doubtful >= 0:
-		return start(doubtful)
+	case s.start.line > 0:
+		return nil
+	case len(above) > maxHeadings:
+		return fmt.Errorf("there are no numbers within the limit of %d rows of headings%s", maxHeadings, s.advise(": give --skip-rows", ""))
 	case len(above) > 0:
-		return t, nil, fmt.Errorf("there are no numbers: row %d is %s", above[0].line, phrase.Quote(above[0].text))
+		return fmt.Errorf("there are no numbers: row %d is %s", above[0].line, phrase.Quote(above[0].whole))
 	}
-	return t, nil, errors.New("there are no numbers: the table is empty")
+	return errors.New("there are no numbers: the table is empty")
 }
 
-// isSlip tells 1O, which speaks for data, from the dash that a row of units may have.
-func isSlip(cell string) bool {
-	return strings.ContainsFunc(cell, unicode.IsDigit) && meantAsNumber.MatchString(cell) && !date.MatchString(cell)
-}
-
-// areTitles reports whether rows such as "Run 7" cannot be rows like data.
-func (t sheet) areTitles(rows []row, data row) bool {
-	return !slices.ContainsFunc(rows, func(r row) bool {
-		kinds := t.classify(r.cells)
-		isSentence := t.separator == spaces && kinds.words > kinds.numbers+kinds.typos
-		return len(r.cells) == len(data.cells) && !isSentence || isSlip(r.text)
-	})
-}
-
-// settleColumns deals with rows such as 1,5, which are two numbers or one.
-// Where nothing speaks for one they are two, as in any CSV file.
-func (t sheet) settleColumns(headings []row, options Options) (sheet, error) {
-	if t.separator != ',' && t.separator != spaces {
-		return t, nil
-	}
-	var first row // with several cells
-	var thousands, rows int
-	var leadingZero bool
-	for r := range t.rows() {
-		if len(r.cells) == 0 {
+// trySeparators reports whether a separator cuts r into numbers. If none does, it leaves the likeliest.
+func (s *sheet) trySeparators(candidates string, r row, above []row) (best tally, found bool) {
+	var chosen byte
+	for _, s.separator = range []byte(candidates) {
+		// A lone number is a column of CSV, in which a later 1,5 is a ragged row.
+		if len(candidates) > 1 && s.separator != ',' && strings.IndexByte(strings.TrimSpace(r.text), s.separator) < 0 {
 			continue
 		}
-		whole := readingOf(unwrap(r.text))
-		if whole == noNumber || t.separator == ',' && whole == pointOnly {
-			return t, nil
+		t := s.tally(r.text)
+		if s.indexed = len(above) > 0 && s.hasIndex(above[len(above)-1], r, t); s.indexed {
+			return t, true
 		}
-		if rows++; whole == twoWays {
-			thousands++
+		if t.numbers > 0 && t.numbers == t.filled {
+			return t, t.first != 1 || !s.countsRowsBelow(r)
 		}
-		if len(r.cells) > 1 {
-			leadingZero = leadingZero || len(r.cells[1]) > 1 && r.cells[1][0] == '0'
-			if first.line == 0 {
-				first = r
-			}
+		if chosen == 0 || best.numbers == 0 && t.numbers > t.names {
+			best, chosen = t, s.separator
 		}
 	}
-	headerWidth := 0
-	if len(headings) > 0 {
-		headerWidth = len(headings[len(headings)-1].cells)
+	s.separator = chosen
+	return best, false
+}
+
+// hasIndex reports whether the first column of r is an index, above which pandas and R leave the header empty.
+func (s *sheet) hasIndex(header, r row, t tally) bool {
+	if t.first > 0 || t.end < 2 || t.numbers < t.filled-1 || t.numbers < t.filled && s.isNumber(t.opener) {
+		return false
+	}
+	h := s.tally(header.whole)
+	return h.first == 1 && h.filled == h.end-1 && h.end >= t.end && (h.numbers == 0 || s.countsRowsBelow(header))
+}
+
+// countsRowsBelow reports whether the rows below r begin with 0, 1, 2 and so on.
+// Only that tells a header of numbers from a row of data that lacks its first cell.
+func (s *sheet) countsRowsBelow(r row) bool {
+	count := 0
+	for below := range rows(s.text, r) {
+		if below.line == r.line {
+			continue
+		}
+		if !strings.HasPrefix(below.text, strconv.Itoa(count)+string(s.separator)) {
+			return false
+		}
+		count++
+	}
+	return count > 0
+}
+
+// isHeading reports whether r has names and no numbers, or is a title such as "Run 7" that is unlike the data.
+func (s *sheet) isHeading(r row, data tally) bool {
+	t := s.tally(r.text)
+	if t.numbers == 0 {
+		return t.names > 0
+	}
+	return isName(t.opener) && !s.isNumber(t.opener) && (t.end != data.end || s.separator == spaces && t.names > t.numbers)
+}
+
+// settleColumns deals with a table whose every row, such as 1,5 or 1 234, could be one number.
+// Where nothing speaks for that they are several, as in any CSV file.
+func (s *sheet) settleColumns() error {
+	if s.indexed || s.separator != ',' && s.separator != spaces {
+		return nil
+	}
+	var first, odd row
+	ragged := false
+	for r := range rows(s.text, s.start) {
+		text := strings.TrimSpace(r.text)
+		if strings.IndexByte(text, s.separator) < 0 {
+			ragged = ragged || text != ""
+			continue
+		}
+		if len(text) > 100 || !s.isNumber(text) {
+			return nil
+		}
+		if _, withComma := s.plain(text, ','); s.separator == ',' && !withComma {
+			return nil
+		}
+		if first.line == 0 {
+			first = r
+		}
+		if odd.line == 0 && strings.Contains(text, ",0") && oneWithComma.MatchString(text) {
+			odd = r
+		}
 	}
 	switch {
 	case first.line == 0:
-	case t.separator == spaces:
-		options.Warnf("row %d, %s, is read as several columns; if its spaces mark thousands, take them out", first.line, phrase.Quote(first.text))
-	case options.Decimal == ',':
-		t.separator = oneColumn
-	case options.Decimal == '.' || headerWidth == 2:
-	case thousands == rows || leadingZero || headerWidth == 1:
-		return t, fmt.Errorf("row %d, column 1: %s could be one number or two: give --decimal comma for one with a decimal comma, or --decimal point for two columns", first.line, phrase.Quote(first.text))
-	default:
-		options.Warnf("row %d, %s, is read as two columns; if it is one number, give --decimal comma", first.line, phrase.Quote(first.text))
+	case s.separator == spaces:
+		s.Warnf("row %d, %s, is read as several columns; if its spaces mark thousands, take them out", first.line, phrase.Quote(first.text))
+	case s.Decimal == ',':
+		s.separator = ';'
+	case s.Decimal == '.':
+	case odd.line > 0:
+		return fmt.Errorf("%v could be one number or two: %s", place{odd.line, 0, odd.text},
+			s.advise("give --decimal comma for one with a decimal comma, or --decimal point for two columns", "write decimals with a point"))
+	case !ragged:
+		s.Warnf("row %d, %s, is read as two columns; if it is one number, give --decimal comma", first.line, phrase.Quote(first.text))
 	}
-	return t, nil
+	return nil
 }
 
-// A place is a cell, and where it stands.
-type place struct {
-	line, column int
-	cell         string
-}
-
-func (p place) String() string { return fmt.Sprintf("row %d, column %d", p.line, p.column) }
-
-// findDecimal returns the decimal mark, and the cell that shows it, if one does.
-func (t sheet) findDecimal() (mark byte, proof place, err error) {
+// findDecimal settles the decimal mark: a point, unless the first cell that has only one reading shows a comma.
+func (s *sheet) findDecimal() error {
+	marks := ".,"
+	if s.separator == ',' {
+		marks = `."`
+	}
 	var doubt place
-	for r := range t.rows() {
-		for i, cell := range r.cells {
-			if !strings.ContainsAny(cell, ".,") {
+	for r := range rows(s.text, s.start) {
+		if !strings.ContainsAny(r.text, marks) {
+			continue
+		}
+		for column, cell := range s.cells(r.text) {
+			if !strings.ContainsAny(cell, ".,") || s.indexed && column == 0 {
 				continue
 			}
-			// Where commas separate, only a comma within a cell speaks against the point.
-			here, trusted := place{r.line, i + 1, cell}, t.separator != ',' || strings.Contains(cell, ",")
-			switch how := t.read(cell); {
-			case how == pointOnly:
-				return '.', here, nil
-			case how == commaOnly && trusted:
-				return ',', here, nil
-			case how == twoWays && trusted && doubt.line == 0:
+			_, point := s.plain(cell, '.')
+			_, comma := s.plain(cell, ',')
+			switch here := (place{r.line, column, cell}); {
+			case point != comma:
+				if s.Decimal, s.proof = '.', here; comma {
+					s.Decimal = ','
+				}
+				return nil
+			case point && doubt.line == 0 && (s.separator == ';' || strings.Contains(cell, ",")):
 				doubt = here
 			}
 		}
 	}
-	if doubt.line != 0 {
-		withPoint, _ := canonical(doubt.cell, '.')
-		withComma, _ := canonical(doubt.cell, ',')
-		return 0, proof, fmt.Errorf("%v: %s could be read two ways: give --decimal point for %s, or --decimal comma for %s", doubt, phrase.Quote(doubt.cell), withPoint, withComma)
+	if s.Decimal = '.'; doubt.line == 0 {
+		return nil
 	}
-	return '.', proof, nil
+	point, _ := s.plain(doubt.cell, '.')
+	comma, _ := s.plain(doubt.cell, ',')
+	return fmt.Errorf("%v could be read two ways: %s", doubt,
+		s.advise("give --decimal point for "+point+", or --decimal comma for "+comma, "add a 0 to its decimals, or leave out the mark of thousands"))
 }

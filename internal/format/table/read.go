@@ -3,13 +3,22 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
@@ -17,7 +26,7 @@ import (
 // command's flag for it.
 type Options struct {
 	Type     dtype.Type   // of the result. If zero, a .npy file keeps its own and text is float64
-	Decimal  byte         // the decimal mark of text, '.' or ','. If zero, the text must settle it
+	Decimal  byte         // the decimal mark of text, '.' or ','. If zero, a point unless a cell shows otherwise
 	SkipRows int          // lines to pass over at the top of text
 	Warn     func(string) // hears of what was skipped, widened or assumed; may be nil
 }
@@ -36,190 +45,213 @@ type Table struct {
 	Separator  byte
 }
 
-// Read reads a table of size bytes, or with -1 of an unknown size. Each step settles
-// one thing for the whole table: the separator, where the data starts, and the decimal mark.
-func Read(ctx context.Context, r *bufio.Reader, size int64, options Options) (*Table, error) {
-	text, err := readCharacters(r, size)
+// Read reads a table of size bytes, or with -1 of an unknown size.
+func Read(ctx context.Context, r io.Reader, size int64, options Options) (*Table, error) {
+	return (&sheet{Options: options}).read(ctx, r, size)
+}
+
+// ReadWeights reads the rows of a table whose cells may also be fractions, such as 1/9.
+func ReadWeights(data []byte) ([][]float64, error) {
+	t, err := (&sheet{weights: true}).read(context.Background(), bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, err
 	}
-	whole := newSheet(text, options.SkipRows)
-	data, headings, err := whole.skipHeadings()
+	return slices.Collect(slices.Chunk(t.Values.([]float64), t.Cols)), nil
+}
+
+// A sheet is a text, and what has been settled about the table in it.
+type sheet struct {
+	Options
+	cutter
+	weights bool
+	text    string
+	start   row   // the first row of data
+	indexed bool  // the first column names the rows
+	proof   place // the cell that showed the decimal mark, if one did
+}
+
+// A place is a cell, and where it stands.
+type place struct {
+	line, column int
+	cell         string
+}
+
+func (p place) String() string {
+	if p.cell == "" {
+		return fmt.Sprintf("row %d, column %d: the cell", p.line, p.column+1)
+	}
+	return fmt.Sprintf("row %d, column %d: %s", p.line, p.column+1, phrase.Quote(p.cell))
+}
+
+// advise chooses the advice that the reader can follow: a file of weights has no flags, and no missing values.
+func (s *sheet) advise(forTables, forWeights string) string {
+	if s.weights {
+		return forWeights
+	}
+	return forTables
+}
+
+func (s *sheet) read(ctx context.Context, r io.Reader, size int64) (*Table, error) {
+	decoded := bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	start, err := decoded.Peek(512)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if slices.Contains(start, 0) {
+		return nil, errors.New("this is " + s.advise("neither a .npy file nor", "not") + " text in UTF-8, or in UTF-16 with a byte-order mark")
+	}
+	text, err := hostmem.ReadAll(decoded, size)
 	if err != nil {
 		return nil, err
 	}
-	whole.text = whole.text[:len(whole.text)-len(data.text)]
-	if data, err = data.settleColumns(headings, options); err != nil {
+	s.text, s.Type = unsafe.String(unsafe.SliceData(text), len(text)), cmp.Or(s.Type, dtype.Float64) // nothing else holds the bytes
+	if err = s.findData(); err == nil {
+		err = s.settleColumns()
+	}
+	if err == nil && s.Decimal == 0 {
+		err = s.findDecimal()
+	}
+	if err != nil {
 		return nil, err
 	}
-	reader := cellReader{sheet: data, options: options, mark: options.Decimal}
-	for r := range whole.rows() {
-		reader.skip(r)
-	}
-	if len(headings) > 0 {
-		reader.header = headings[len(headings)-1]
-	}
-	reader.options.Type = cmp.Or(options.Type, dtype.Float64)
-	if reader.mark == 0 {
-		if reader.mark, reader.proof, err = data.findDecimal(); err != nil {
-			return nil, err
-		}
-	}
-	return reader.readAll(ctx)
+	return s.readRows(ctx)
 }
 
-// A cellReader turns the rows of data into an array.
-type cellReader struct {
-	sheet
-	options Options
-	mark    byte  // the decimal mark
-	proof   place // the cell that showed it, if one did
-	header  row   // the last heading, if any
-
-	skipped []row // headings and comments
-	hole    int   // the first line that is "", as which a missing value is saved in a lone column
-
-	values                    list
-	first                     row // sets the width
-	margin                    int // empty columns at the left
-	saidGrouped, saidRounding bool
-}
-
-func (c *cellReader) readAll(ctx context.Context) (*Table, error) {
-	c.values = newList(c.options.Type)
-	var rows, lastLine, gap int
-	for r := range c.rows() {
+func (s *sheet) readRows(ctx context.Context) (*Table, error) {
+	first, most := s.tally(s.start.text), 0
+	if s.indexed {
+		first.first = 1
+	}
+	cols := first.end - first.first
+	for r := range rows(s.text, s.start) {
+		most += min(cols, (len(r.text)+1)/2)
+	}
+	if err := hostmem.Check(float64(most) * float64(s.Type.Size())); err != nil {
+		return nil, fmt.Errorf("a table of up to %d numbers: %w", most, err)
+	}
+	values, n := reflect.ValueOf(s.Type.Slice(make([]byte, most*s.Type.Size()))), 0
+	var hole int      // the first row of empty cells
+	var rounded place // the first integer that float64 cannot hold
+	for r := range rows(s.text, s.start) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if len(r.cells) == 0 {
-			if c.skip(r); gap == 0 && !isComment(strings.TrimSpace(r.text)) {
-				gap = r.line
+		next := first.first
+		for column, cell := range s.cells(r.text) {
+			switch {
+			case s.indexed && column == 0:
+				continue
+			case hole > 0:
+				return nil, s.refuse(place{hole, first.first, ""})
+			case column < first.first:
+				return nil, s.refuse(place{s.start.line, column, ""})
+			case column > next:
+				return nil, s.refuse(place{r.line, next, ""})
 			}
-			continue
-		}
-		if rows == 0 {
-			c.first, c.first.cells = r, slices.Clone(r.cells)
-			c.margin = slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
-			// All rows are as wide as the first, and a number takes two bytes at least.
-			lines := strings.Count(c.text, "\n") + 1
-			if err := c.values.reserve(min(lines*len(r.cells), len(c.text)/2+1)); err != nil {
-				return nil, err
+			if next++; column < first.end {
+				here := place{r.line, column, cell}
+				if err := s.readCell(values.Index(n), here); err != nil {
+					return nil, err
+				}
+				if n++; s.Type == dtype.Float64 && rounded.line == 0 && losesDigits(cell) {
+					rounded = here
+				}
 			}
 		}
-		if err := c.readRow(r); err != nil {
-			return nil, err
-		}
-		rows, lastLine = rows+1, r.line
-	}
-	cols := len(c.first.cells) - c.margin
-	if cols == 1 && c.hole != 0 {
-		return nil, c.refuse(place{c.hole, 1, ""})
-	}
-	c.reportSkipped()
-	if named := len(c.header.cells); named > len(c.first.cells) && c.separator != spaces {
-		c.options.Warnf("row %d names %d columns, and the numbers end after column %d", c.header.line, named, len(c.first.cells))
-	}
-	if c.margin > 0 {
-		c.options.Warnf("skipped the empty columns before column %d", c.margin+1)
-	}
-	if cols == 1 && gap != 0 && gap < lastLine {
-		c.options.Warnf("skipped empty rows within the column, from row %d; write nan for a missing value", gap)
-	}
-	return &Table{rows, cols, c.values.slice(), c.separator}, nil
-}
-
-// skip takes note of a row that is not data.
-func (c *cellReader) skip(r row) {
-	switch text := strings.TrimSpace(r.text); {
-	case len(r.cells) > 0 || isComment(text):
-		c.skipped = append(c.skipped, r)
-	case text == `""` && c.first.line == 0 && len(c.skipped) > 0: // the gap under a title
-		c.skipped = append(c.skipped, r)
-	case text == `""` && c.hole == 0:
-		c.hole = r.line
-	}
-}
-
-func (c *cellReader) reportSkipped() {
-	const shown = 3
-	var parts []string
-	for _, r := range c.skipped[:min(len(c.skipped), shown)] {
-		parts = append(parts, fmt.Sprintf("row %d (%s)", r.line, phrase.Quote(r.text)))
-	}
-	if more := len(c.skipped) - shown; more > 0 {
-		parts = append(parts, fmt.Sprintf("%d more, up to row %d", more, c.skipped[len(c.skipped)-1].line))
-	}
-	if len(parts) > 0 {
-		c.options.Warnf("skipped as title, header or comment: %s", strings.Join(parts, ", "))
-	}
-}
-
-func (c *cellReader) readRow(r row) error {
-	for i, cell := range r.cells {
-		var err error
+		// A missing value is saved as "" in a lone column, and a row of them may keep its index.
 		switch {
-		case i >= c.margin:
-			err = c.readCell(place{r.line, i + 1, cell})
-		case cell != "":
-			err = c.refuse(place{c.first.line, i + 1, ""})
+		case next == first.first && (r.text == `""` && cols <= 1 || !r.isBare()):
+			return nil, s.refuse(place{r.line, next, ""})
+		case next == first.first:
+			if hole == 0 && r.text == r.whole && (s.separator == '\t' || strings.TrimSpace(r.text) != "") {
+				hole = r.line
+			}
+		case next != first.end:
+			return nil, s.refuseRagged(r, next, first.end)
 		}
-		if err != nil {
-			return err
-		}
 	}
-	got, want := len(r.cells), len(c.first.cells)
-	if got == want {
-		return nil
+	if n == 0 {
+		return nil, s.refuse(place{s.start.line, 0, ""})
 	}
-	fix := "every row needs the same number; write nan for a missing value"
-	if c.separator == ',' && max(got, want) == 2 {
-		fix += ", or give --decimal comma if the commas are decimal marks"
+	if s.warnOfSkipped(first.first, cols); rounded.line > 0 {
+		s.Warnf("%v is rounded in float64; --type int64 keeps every digit", rounded)
 	}
-	return fmt.Errorf("row %d, column %d: the row ends after column %d, and row %d after column %d: %s", r.line, min(got, want)+1, got, c.first.line, want, fix)
+	return &Table{n / cols, cols, values.Slice(0, n).Interface(), s.separator}, nil
 }
 
-func (c *cellReader) readCell(p place) error {
-	number, ok := canonical(p.cell, c.mark)
-	rewritten := len(number) != len(p.cell)
-	if !ok || rewritten && c.read(p.cell) == noNumber {
-		return c.refuse(p)
+func (s *sheet) readCell(element reflect.Value, p place) error {
+	number, ok := s.plain(p.cell, s.Decimal)
+	switch {
+	case !ok:
+		return s.refuse(p)
+	case store(element, s.Type, number):
+		return nil
+	case s.Type == dtype.Float64:
+		return fmt.Errorf("%v does not fit float64, which ends at 1.8e308", p)
 	}
-	if !c.values.add(number) {
-		fix := "correct it, or give another --type"
-		if c.options.Type == dtype.Float64 {
-			fix = "write inf for a number past 1.8e308"
-		}
-		return fmt.Errorf("%v: %s does not fit %v: %s", p, phrase.Quote(p.cell), c.options.Type, fix)
-	}
-	if rewritten && c.proof.line != 0 && !c.saidGrouped && readingOf(p.cell) == twoWays {
-		c.saidGrouped = true
-		c.options.Warnf("%v: %s is read as %s, since %s at %v shows the decimal mark", p, phrase.Quote(p.cell), number, phrase.Quote(c.proof.cell), c.proof)
-	}
-	if c.options.Type == dtype.Float64 && !c.saidRounding && losesDigits(number) {
-		c.saidRounding = true
-		c.options.Warnf("%v: float64 rounds %s; --type int64 keeps every digit", p, number)
-	}
-	return nil
+	return fmt.Errorf("%v does not fit %v: correct it, or give another --type", p, s.Type)
 }
 
 // refuse says why a cell is no number.
-func (c *cellReader) refuse(p place) error {
-	marks := map[byte]string{'.': "point", ',': "comma"}
-	fix := "correct it, or write nan for a missing value"
-	if _, negative := canonical("-"+strings.TrimRight(strings.TrimPrefix(p.cell, "("), ")-"), c.mark); negative {
-		fix = "write a negative number with the minus first"
+func (s *sheet) refuse(p place) error {
+	fix := s.advise(", or nan for a missing value", "")
+	if p.line == s.start.line {
+		fix += "; if the row is a header, " + s.advise(fmt.Sprintf("give --skip-rows %d", p.line), "begin it with #")
 	}
-	if p.line == c.first.line {
-		fix += fmt.Sprintf("; if the row is a header, give --skip-rows %d", p.line)
-	}
-	switch how := c.read(p.cell); {
+	switch {
 	case p.cell == "":
-		return fmt.Errorf("%v: the cell is empty: %s", p, fix)
-	case how == noNumber:
-		return fmt.Errorf("%v: %s is not a number: %s", p, phrase.Quote(p.cell), fix)
-	case c.proof.line != 0:
-		return fmt.Errorf("%v: %s does not go with the decimal %s of %s at %v: use one decimal mark throughout", p, phrase.Quote(p.cell), marks[c.mark], phrase.Quote(c.proof.cell), c.proof)
+		return fmt.Errorf("%v is empty: write a number%s", p, fix)
+	case !s.isNumber(p.cell):
+		return fmt.Errorf("%v is not a number: write it like -1234.5%s", p, fix)
+	case s.proof.line > 0:
+		return fmt.Errorf("%v does not go with the decimal mark of %v; use one mark throughout", p, s.proof)
 	}
-	return fmt.Errorf("%v: %s is not a number with a decimal %s: correct it, or give another --decimal", p, phrase.Quote(p.cell), marks[c.mark])
+	return fmt.Errorf("%v is not a number with the decimal mark %q: correct it%s", p, s.Decimal, s.advise(", or give another --decimal", ""))
+}
+
+func (s *sheet) refuseRagged(r row, got, want int) error {
+	fix := "; write nan for a missing value"
+	if s.separator == ',' && max(got, want) == 2 {
+		fix += ", or give --decimal comma if the commas are decimal marks"
+	}
+	return fmt.Errorf("row %d, column %d: the row ends after column %d, and row %d after column %d: every row needs the same number%s",
+		r.line, min(got, want)+1, got, s.start.line, want, s.advise(fix, ""))
+}
+
+// warnOfSkipped names what is not in the result: headings, comments, columns at the left, and gaps in a lone column.
+func (s *sheet) warnOfSkipped(margin, cols int) {
+	const shown = 3
+	var skipped []string
+	var count, last, gap, named int
+	for r := range rows(s.text, row{line: 1}) {
+		if r.line > s.SkipRows && (r.line < s.start.line || r.text == "") && strings.Trim(r.whole, separators) != "" {
+			if count++; count <= shown {
+				skipped = append(skipped, fmt.Sprintf("row %d (%s)", r.line, phrase.Quote(r.whole)))
+			}
+		}
+		if r.line == s.start.line-1 && s.separator != spaces {
+			named = s.tally(r.text).end
+		}
+		if gap == 0 && r.line > s.start.line && r.line > last+1 {
+			gap = last + 1
+		}
+		last = r.line
+	}
+	if count > shown {
+		skipped = append(skipped, fmt.Sprintf("%d more", count-shown))
+	}
+	if count > 0 {
+		s.Warnf("skipped as title, header or comment: %s", strings.Join(skipped, ", "))
+	}
+	if s.indexed {
+		s.Warnf("skipped column 1 as an index, since the header leaves it unnamed")
+	} else if margin > 0 {
+		s.Warnf("skipped the empty columns before column %d", margin+1)
+	}
+	if named > margin+cols {
+		s.Warnf("row %d names %d columns, and the numbers end after column %d", s.start.line-1, named, margin+cols)
+	}
+	if cols == 1 && gap > 0 {
+		s.Warnf("skipped empty rows within the column, from row %d; write nan for a missing value", gap)
+	}
 }

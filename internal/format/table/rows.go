@@ -1,118 +1,105 @@
 package table
 
 import (
+	"encoding/csv"
 	"iter"
 	"regexp"
 	"strings"
-	"unicode"
 )
 
-// Separators with a meaning of their own.
 const (
-	spaces    = ' '  // any run of spaces and tabs
-	oneColumn = '\n' // a line is a cell
+	// separators are tried in this order. A comma comes late, as it may be a decimal mark, and spaces last, as they may be padding.
+	separators = "\t;|, "
+	spaces     = ' ' // stands for any run of spaces and tabs
 )
 
-// A sheet is text, and the way it is cut into cells.
-type sheet struct {
-	text      string
-	firstLine int // the number of the line that text starts with, from 1
-	separator byte
-}
-
-// A row is a line of a table, or several if a quoted cell spans them.
+// A row is a line that is not blank.
 type row struct {
-	line   int
-	offset int      // where it starts in the table's text
-	text   string   // as written
-	cells  []string // without padding and quotes, or empty ones at the end; valid until the next row
+	line   int    // from 1
+	offset int    // where it starts in the whole text
+	whole  string // as written
+	text   string // without its comment
 }
 
-// spreadsheetError matches what stands in a cell whose formula failed.
-var spreadsheetError = regexp.MustCompile(`^#(#|N/?[AV]\b|[\pL/0]+[!?])`)
+// failedFormula matches what a spreadsheet leaves in a cell, such as #N/A or #DIV/0!. It is no comment.
+var failedFormula = regexp.MustCompile(`^#(##+([,;\t|]|$)|N/?[AV]\b|[\pL/0]+[!?])`)
 
-// isComment reports whether a line is a remark, as numpy.savetxt writes them, or
-// the fence round a table that was pasted from Markdown.
-func isComment(line string) bool {
-	return strings.HasPrefix(line, "```") ||
-		strings.HasPrefix(line, "#") && (strings.HasPrefix(line, "## ") || !spreadsheetError.MatchString(line))
-}
-
-// rows yields every row. Empty ones and comments have no cells.
-func (t sheet) rows() iter.Seq[row] {
+// rows yields the rows of text, from the place of start on. Lines end in LF, CR or both.
+func rows(text string, start row) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		r := row{line: t.firstLine}
-		for r.offset < len(t.text) {
-			rest := t.text[r.offset:]
-			r.text, _, _ = strings.Cut(rest, "\n")
-			r.cells = r.cells[:0]
-			if !isComment(strings.TrimLeft(r.text, " \t")) {
-				var end int
-				r.cells, end = split(r.cells, rest, t.separator)
-				r.text = rest[:end]
+		r := start
+		for line := range strings.Lines(text[start.offset:]) {
+			end := r.offset + len(line)
+			for r.whole = range strings.SplitSeq(strings.TrimRight(line, "\r\n"), "\r") {
+				r.text = r.whole
+				// Old C libraries print infinity as 1.#INF, which must not pass for 1.
+				if at := strings.IndexByte(r.text, '#'); at >= 0 && !failedFormula.MatchString(r.text[at:]) && !strings.HasSuffix(r.text[:at], ".") {
+					r.text = r.text[:at]
+				}
+				if r.text = strings.TrimRight(r.text, " "); strings.Trim(r.whole, " ") != "" && !yield(r) {
+					return
+				}
+				r.line, r.offset = r.line+1, r.offset+len(r.whole)+1
 			}
-			if !yield(r) {
-				return
+			r.offset = end
+		}
+	}
+}
+
+// isBare reports whether a row has nothing but separators and quotes.
+func (r row) isBare() bool { return strings.Trim(r.text, separators+`"`) == "" }
+
+var paddedQuote = regexp.MustCompile(` *" *`)
+
+// A cutter cuts rows into cells. It gives package csv one line at a time, so that
+// a stray quote in a title cannot swallow the rows below it.
+type cutter struct {
+	separator byte
+	piece     strings.Reader
+	csv       *csv.Reader
+}
+
+// cells yields the cells that are not empty, with their columns from 0. The loop may not call it again.
+func (c *cutter) cells(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		if c.csv == nil {
+			c.csv = csv.NewReader(&c.piece)
+			c.csv.FieldsPerRecord, c.csv.LazyQuotes, c.csv.ReuseRecord = -1, true, true
+		}
+		c.csv.Comma, c.csv.TrimLeadingSpace = rune(c.separator), c.separator == spaces
+		for column, rest := 0, text; rest != ""; {
+			var piece string
+			if piece, rest = cutPiece(rest, c.separator); c.separator == spaces {
+				piece = strings.ReplaceAll(piece, "\t", " ")
+			} else if strings.Contains(piece, `"`) && strings.Contains(piece, " ") {
+				piece = paddedQuote.ReplaceAllString(piece, `"`)
 			}
-			r.line += 1 + strings.Count(r.text, "\n")
-			r.offset += len(r.text) + 1
+			c.piece.Reset(piece)
+			record, _ := c.csv.Read() // with lazy quotes, every line is a record
+			for _, cell := range record {
+				if cell = strings.TrimSpace(cell); cell != "" && !yield(column, cell) {
+					return
+				}
+				if cell != "" || c.separator != spaces {
+					column++
+				}
+			}
 		}
 	}
 }
 
-// from returns the part of the table that starts with r.
-func (t sheet) from(r row) sheet {
-	return sheet{text: t.text[r.offset:], firstLine: r.line, separator: t.separator}
-}
-
-// split appends the cells of the first row of text, and returns where it ends.
-func split(cells []string, text string, separator byte) (_ []string, at int) {
-	separates := func(c byte) bool { return c == separator || c == '\n' || separator == spaces && c == '\t' }
-	for ; ; at++ {
-		for at < len(text) && (text[at] == ' ' || text[at] == '\t' && separator != '\t') {
-			at++
-		}
-		start := at
-		at += quotedLength(text[at:])
-		for at < len(text) && !separates(text[at]) {
-			at++
-		}
-		cells = append(cells, unwrap(text[start:at]))
-		if at == len(text) || text[at] == '\n' {
-			break
+// cutPiece cuts a long row at a separator, since package csv takes 40 bytes for each cell of a
+// record. A cell that is longer than a piece ends the row, and its ellipsis makes it no number.
+func cutPiece(text string, separator byte) (piece, rest string) {
+	const size = 64 << 10
+	if len(text) <= 2*size {
+		return text, ""
+	}
+	quoted := false
+	for i, c := range []byte(text[:2*size]) {
+		if quoted = quoted != (c == '"'); i >= size && !quoted && (c == separator || separator == spaces && c == '\t') {
+			return text[:i], text[i+1:]
 		}
 	}
-	for len(cells) > 0 && cells[len(cells)-1] == "" {
-		cells = cells[:len(cells)-1]
-	}
-	return cells, at
-}
-
-// quotedLength returns the length of the quoted string that text starts with,
-// in which a doubled quote stands for one. It is 0 if there is none, or no end.
-func quotedLength(text string) (length int) {
-	for strings.HasPrefix(text[length:], `"`) {
-		end := strings.IndexByte(text[length+1:], '"')
-		if end < 0 {
-			break
-		}
-		length += end + 2
-	}
-	return length
-}
-
-// unwrap takes padding and quotes off a cell.
-func unwrap(cell string) string {
-	if cell == "" || isDigit(cell[len(cell)-1]) && (isDigit(cell[0]) || cell[0] == '-') {
-		return cell
-	}
-	isPadding := func(c rune) bool { return unicode.IsSpace(c) || unicode.Is(unicode.Cf, c) }
-	cell = strings.TrimFunc(cell, isPadding)
-	// Exports write ="007" to keep a spreadsheet from reading it as a number.
-	for _, pair := range [][2]string{{`"`, `"`}, {`="`, `"`}, {"'", "'"}, {"“", "”"}} {
-		if inner, opens := strings.CutPrefix(cell, pair[0]); opens && strings.HasSuffix(inner, pair[1]) {
-			return strings.TrimFunc(strings.TrimSuffix(inner, pair[1]), isPadding)
-		}
-	}
-	return cell
+	return text[:2*size] + "…", ""
 }

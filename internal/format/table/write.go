@@ -2,7 +2,6 @@ package table
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 	"math"
 	"reflect"
@@ -23,23 +22,10 @@ func Write(w io.Writer, shape []int, slice any, separator string) error {
 	if len(shape) == 2 {
 		cols = shape[1]
 	}
-	// Two kinds of table would be refused as having two readings. Rows that all
-	// look like 1,234 get a space after the comma, and one 1.234 becomes 1.2340.
-	padded := -1
-	switch {
-	case len(shape) == 0: // a single number is also how a reduction is printed
-	case separator == "," && cols == 2 && allLookGrouped(values):
-		separator = ", "
-	case separator == "\t" || cols == 1:
-		padded = firstUnsettled(values)
-	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	var cell []byte
 	for i := range values.Len() {
 		cell = values.appendAt(cell[:0], i)
-		if i == padded {
-			cell = append(cell, '0')
-		}
 		if (i+1)%cols == 0 {
 			cell = append(cell, '\n')
 		} else {
@@ -50,36 +36,6 @@ func Write(w io.Writer, shape []int, slice any, separator string) error {
 		}
 	}
 	return out.Flush()
-}
-
-// allLookGrouped reports whether every pair, with a comma between, looks like 1,234.
-func allLookGrouped(values numbers) bool {
-	for i := 0; i < values.Len(); i += 2 {
-		line := values.appendAt(append(values.appendAt(nil, i), ','), i+1)
-		if readingOf(string(line)) != twoWays {
-			return false
-		}
-	}
-	return true
-}
-
-// firstUnsettled returns the index of the first value that looks like 1.234, if
-// no other shows that the point is the decimal mark, and else -1.
-func firstUnsettled(values numbers) int {
-	first := -1
-	var cell []byte
-	for i := range values.Len() {
-		if cell = values.appendAt(cell[:0], i); !bytes.ContainsRune(cell, '.') {
-			continue
-		}
-		if readingOf(string(cell)) == pointOnly {
-			return -1
-		}
-		if first < 0 {
-			first = i
-		}
-	}
-	return first
 }
 
 // numbers is a slice whose elements are of type t.
