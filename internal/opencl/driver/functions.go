@@ -6,104 +6,62 @@ type function int
 
 // dispatchTable holds the functions' addresses. A driver's own table goes on
 // past the last function that is needed here.
-type dispatchTable [clEnqueueBarrierWithWaitList + 1]uintptr
+type dispatchTable [107]uintptr
 
-const (
-	clGetPlatformIDs             function = 0
-	clGetPlatformInfo            function = 1
-	clGetDeviceIDs               function = 2
-	clGetDeviceInfo              function = 3
-	clCreateContext              function = 4
-	clRetainContext              function = 6
-	clReleaseContext             function = 7
-	clCreateCommandQueue         function = 9
-	clReleaseCommandQueue        function = 11
-	clCreateBuffer               function = 14
-	clReleaseMemObject           function = 18
-	clGetSupportedImageFormats   function = 19
-	clCreateSampler              function = 22
-	clReleaseSampler             function = 24
-	clCreateProgramWithSource    function = 26
-	clCreateProgramWithBinary    function = 27
-	clReleaseProgram             function = 29
-	clBuildProgram               function = 30
-	clGetProgramInfo             function = 32
-	clGetProgramBuildInfo        function = 33
-	clCreateKernel               function = 34
-	clReleaseKernel              function = 37
-	clSetKernelArg               function = 38
-	clGetKernelInfo              function = 39
-	clGetKernelWorkGroupInfo     function = 40
-	clWaitForEvents              function = 41
-	clGetEventInfo               function = 42
-	clReleaseEvent               function = 44
-	clGetEventProfilingInfo      function = 45
-	clFlush                      function = 46
-	clFinish                     function = 47
-	clEnqueueReadBuffer          function = 48
-	clEnqueueWriteBuffer         function = 49
-	clEnqueueCopyBuffer          function = 50
-	clEnqueueReadImage           function = 51
-	clEnqueueWriteImage          function = 52
-	clEnqueueCopyImageToBuffer   function = 54
-	clEnqueueCopyBufferToImage   function = 55
-	clEnqueueMapBuffer           function = 56
-	clEnqueueUnmapMemObject      function = 58
-	clEnqueueNDRangeKernel       function = 59
-	clCreateSubBuffer            function = 82
-	clCreateImage                function = 96
-	clGetKernelArgInfo           function = 101
-	clEnqueueFillBuffer          function = 102
-	clEnqueueMarkerWithWaitList  function = 105
-	clEnqueueBarrierWithWaitList function = 106
-)
+// functionNames is empty at the places of the functions that are not needed.
+var functionNames [len(dispatchTable{})]string
 
-var functionNames = [len(dispatchTable{})]string{
-	clGetPlatformIDs:             "clGetPlatformIDs",
-	clGetPlatformInfo:            "clGetPlatformInfo",
-	clGetDeviceIDs:               "clGetDeviceIDs",
-	clGetDeviceInfo:              "clGetDeviceInfo",
-	clCreateContext:              "clCreateContext",
-	clRetainContext:              "clRetainContext",
-	clReleaseContext:             "clReleaseContext",
-	clCreateCommandQueue:         "clCreateCommandQueue",
-	clReleaseCommandQueue:        "clReleaseCommandQueue",
-	clCreateBuffer:               "clCreateBuffer",
-	clReleaseMemObject:           "clReleaseMemObject",
-	clGetSupportedImageFormats:   "clGetSupportedImageFormats",
-	clCreateSampler:              "clCreateSampler",
-	clReleaseSampler:             "clReleaseSampler",
-	clCreateProgramWithSource:    "clCreateProgramWithSource",
-	clCreateProgramWithBinary:    "clCreateProgramWithBinary",
-	clReleaseProgram:             "clReleaseProgram",
-	clBuildProgram:               "clBuildProgram",
-	clGetProgramInfo:             "clGetProgramInfo",
-	clGetProgramBuildInfo:        "clGetProgramBuildInfo",
-	clCreateKernel:               "clCreateKernel",
-	clReleaseKernel:              "clReleaseKernel",
-	clSetKernelArg:               "clSetKernelArg",
-	clGetKernelInfo:              "clGetKernelInfo",
-	clGetKernelWorkGroupInfo:     "clGetKernelWorkGroupInfo",
-	clWaitForEvents:              "clWaitForEvents",
-	clGetEventInfo:               "clGetEventInfo",
-	clReleaseEvent:               "clReleaseEvent",
-	clGetEventProfilingInfo:      "clGetEventProfilingInfo",
-	clFlush:                      "clFlush",
-	clFinish:                     "clFinish",
-	clEnqueueReadBuffer:          "clEnqueueReadBuffer",
-	clEnqueueWriteBuffer:         "clEnqueueWriteBuffer",
-	clEnqueueCopyBuffer:          "clEnqueueCopyBuffer",
-	clEnqueueReadImage:           "clEnqueueReadImage",
-	clEnqueueWriteImage:          "clEnqueueWriteImage",
-	clEnqueueCopyImageToBuffer:   "clEnqueueCopyImageToBuffer",
-	clEnqueueCopyBufferToImage:   "clEnqueueCopyBufferToImage",
-	clEnqueueMapBuffer:           "clEnqueueMapBuffer",
-	clEnqueueUnmapMemObject:      "clEnqueueUnmapMemObject",
-	clEnqueueNDRangeKernel:       "clEnqueueNDRangeKernel",
-	clCreateSubBuffer:            "clCreateSubBuffer",
-	clCreateImage:                "clCreateImage",
-	clGetKernelArgInfo:           "clGetKernelArgInfo",
-	clEnqueueFillBuffer:          "clEnqueueFillBuffer",
-	clEnqueueMarkerWithWaitList:  "clEnqueueMarkerWithWaitList",
-	clEnqueueBarrierWithWaitList: "clEnqueueBarrierWithWaitList",
+func declare(place function, name string) function {
+	functionNames[place] = name
+	return place
 }
+
+var (
+	clGetPlatformIDs             = declare(0, "clGetPlatformIDs")
+	clGetPlatformInfo            = declare(1, "clGetPlatformInfo")
+	clGetDeviceIDs               = declare(2, "clGetDeviceIDs")
+	clGetDeviceInfo              = declare(3, "clGetDeviceInfo")
+	clCreateContext              = declare(4, "clCreateContext")
+	clRetainContext              = declare(6, "clRetainContext")
+	clReleaseContext             = declare(7, "clReleaseContext")
+	clCreateCommandQueue         = declare(9, "clCreateCommandQueue")
+	clReleaseCommandQueue        = declare(11, "clReleaseCommandQueue")
+	clCreateBuffer               = declare(14, "clCreateBuffer")
+	clReleaseMemObject           = declare(18, "clReleaseMemObject")
+	clGetSupportedImageFormats   = declare(19, "clGetSupportedImageFormats")
+	clCreateSampler              = declare(22, "clCreateSampler")
+	clReleaseSampler             = declare(24, "clReleaseSampler")
+	clCreateProgramWithSource    = declare(26, "clCreateProgramWithSource")
+	clCreateProgramWithBinary    = declare(27, "clCreateProgramWithBinary")
+	clReleaseProgram             = declare(29, "clReleaseProgram")
+	clBuildProgram               = declare(30, "clBuildProgram")
+	clGetProgramInfo             = declare(32, "clGetProgramInfo")
+	clGetProgramBuildInfo        = declare(33, "clGetProgramBuildInfo")
+	clCreateKernel               = declare(34, "clCreateKernel")
+	clReleaseKernel              = declare(37, "clReleaseKernel")
+	clSetKernelArg               = declare(38, "clSetKernelArg")
+	clGetKernelInfo              = declare(39, "clGetKernelInfo")
+	clGetKernelWorkGroupInfo     = declare(40, "clGetKernelWorkGroupInfo")
+	clWaitForEvents              = declare(41, "clWaitForEvents")
+	clGetEventInfo               = declare(42, "clGetEventInfo")
+	clReleaseEvent               = declare(44, "clReleaseEvent")
+	clGetEventProfilingInfo      = declare(45, "clGetEventProfilingInfo")
+	clFlush                      = declare(46, "clFlush")
+	clFinish                     = declare(47, "clFinish")
+	clEnqueueReadBuffer          = declare(48, "clEnqueueReadBuffer")
+	clEnqueueWriteBuffer         = declare(49, "clEnqueueWriteBuffer")
+	clEnqueueCopyBuffer          = declare(50, "clEnqueueCopyBuffer")
+	clEnqueueReadImage           = declare(51, "clEnqueueReadImage")
+	clEnqueueWriteImage          = declare(52, "clEnqueueWriteImage")
+	clEnqueueCopyImageToBuffer   = declare(54, "clEnqueueCopyImageToBuffer")
+	clEnqueueCopyBufferToImage   = declare(55, "clEnqueueCopyBufferToImage")
+	clEnqueueMapBuffer           = declare(56, "clEnqueueMapBuffer")
+	clEnqueueUnmapMemObject      = declare(58, "clEnqueueUnmapMemObject")
+	clEnqueueNDRangeKernel       = declare(59, "clEnqueueNDRangeKernel")
+	clCreateSubBuffer            = declare(82, "clCreateSubBuffer")
+	clCreateImage                = declare(96, "clCreateImage")
+	clGetKernelArgInfo           = declare(101, "clGetKernelArgInfo")
+	clEnqueueFillBuffer          = declare(102, "clEnqueueFillBuffer")
+	clEnqueueMarkerWithWaitList  = declare(105, "clEnqueueMarkerWithWaitList")
+	clEnqueueBarrierWithWaitList = declare(106, "clEnqueueBarrierWithWaitList")
+)

@@ -69,7 +69,9 @@ func Library(name string) ([]Platform, error) {
 		return nil, fmt.Errorf("%s is not an OpenCL library", name)
 	}
 	// The extension's function has the signature of clGetPlatformIDs.
-	platforms, err := (&API{table: &dispatchTable{clGetPlatformIDs: list}}).platforms()
+	var table dispatchTable
+	table[clGetPlatformIDs] = list
+	platforms, err := (&API{table: &table}).platforms()
 	for i, platform := range platforms {
 		// Each object of such a driver begins with a pointer to its table.
 		platforms[i].API = &API{table: *(**dispatchTable)(foreignPointer(uintptr(platform.Handle)))}
