@@ -6,22 +6,20 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "add",
-		Title:   "Adding arrays",
-		Summary: "work-items, work-groups and grids; where the device overtakes the host",
-		Files:   []string{"add.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "grids", Title: "One group, many groups, grid stride", Run: addGrids},
-			{Name: "sizes", Title: "Where the device overtakes the host", Run: addSizes},
-			{Name: "shapes", Title: "Matrices, by the shape of the work-group", Run: addShapes},
-		},
-		Starter: &lab.Starter{
-			Kernel: "add_many_groups", Items: "n", Group: addGroup,
-			Contract: "c[i] = a[i] + b[i] for every i below n, exactly. The arrays do not overlap, and each starts at a multiple of 64 bytes.",
-		},
-	})
+var addLab = lab.Lab{
+	Name:    "add",
+	Title:   "Adding arrays",
+	Summary: "work-items, work-groups and grids; where the device overtakes the host",
+	Files:   []string{"add.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "grids", Title: "One group, many groups, grid stride", Run: addGrids},
+		{Name: "sizes", Title: "Where the device overtakes the host", Run: addSizes},
+		{Name: "shapes", Title: "Matrices, by the shape of the work-group", Run: addShapes},
+	},
+	Starter: &lab.Starter{
+		Kernel: "add_many_groups", Items: "n", Group: addGroup,
+		Contract: "c[i] = a[i] + b[i] for every i below n, exactly. The arrays do not overlap, and each starts at a multiple of 64 bytes.",
+	},
 }
 
 var addGroup = lab.Size{256}

@@ -4,22 +4,20 @@ import (
 	"github.com/clkit-go/clkit/internal/app/lab"
 )
 
-func init() {
-	register(lab.Lab{
-		Name: "atomics", Title: "Atomics and barriers",
-		Summary: "a lost update, global and local atomics, barriers, and why groups synchronise through launches",
-		Files:   []string{"atomics_race.cl", "atomics_histogram.cl", "atomics_barrier.cl", "atomics_meet.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "race", Title: "A lost update", Run: atomicsRace},
-			{Name: "histogram", Title: "Global and local atomics", Run: atomicsHistogram},
-			{Name: "barrier", Title: "A missing barrier", Run: atomicsBarrier},
-			{Name: "meet", Title: "No barrier between groups", Run: atomicsMeet},
-		},
-		Starter: &lab.Starter{
-			Kernel: "histogram_global", With: []string{"BINS"}, Group: lab.Size{usualGroup}, Items: "n",
-			Contract: "counts[b] ends as the number of the n values that equal b. It starts as BINS zeros, and every value is below BINS.",
-		},
-	})
+var atomicsLab = lab.Lab{
+	Name: "atomics", Title: "Atomics and barriers",
+	Summary: "a lost update, global and local atomics, barriers, and why groups synchronise through launches",
+	Files:   []string{"atomics_race.cl", "atomics_histogram.cl", "atomics_barrier.cl", "atomics_meet.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "race", Title: "A lost update", Run: atomicsRace},
+		{Name: "histogram", Title: "Global and local atomics", Run: atomicsHistogram},
+		{Name: "barrier", Title: "A missing barrier", Run: atomicsBarrier},
+		{Name: "meet", Title: "No barrier between groups", Run: atomicsMeet},
+	},
+	Starter: &lab.Starter{
+		Kernel: "histogram_global", With: []string{"BINS"}, Group: lab.Size{usualGroup}, Items: "n",
+		Contract: "counts[b] ends as the number of the n values that equal b. It starts as BINS zeros, and every value is below BINS.",
+	},
 }
 
 const (

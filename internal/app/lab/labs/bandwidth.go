@@ -8,22 +8,20 @@ import (
 	"github.com/clkit-go/clkit/internal/app/plot"
 )
 
-func init() {
-	register(lab.Lab{
-		Name: "bandwidth", Title: "Moving data",
-		Summary: "to the device, back, and within it; ordinary, pinned, mapped and borrowed memory",
-		Files:   []string{"bandwidth.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "upload", Title: "From the host to the device", Run: bandwidthUpload},
-			{Name: "download", Title: "From the device to the host", Run: bandwidthDownload},
-			{Name: "device", Title: "Within the device", Run: bandwidthWithin},
-			{Name: "trip", Title: "There and back, with and without copies", Run: bandwidthTrip},
-		},
-		Starter: &lab.Starter{
-			Kernel: "copy_bytes", Group: lab.Size{256}, Items: "bytes",
-			Contract: "dst[i] = src[i] for every i below bytes. That count and both addresses are multiples of 16.",
-		},
-	})
+var bandwidthLab = lab.Lab{
+	Name: "bandwidth", Title: "Moving data",
+	Summary: "to the device, back, and within it; ordinary, pinned, mapped and borrowed memory",
+	Files:   []string{"bandwidth.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "upload", Title: "From the host to the device", Run: bandwidthUpload},
+		{Name: "download", Title: "From the device to the host", Run: bandwidthDownload},
+		{Name: "device", Title: "Within the device", Run: bandwidthWithin},
+		{Name: "trip", Title: "There and back, with and without copies", Run: bandwidthTrip},
+	},
+	Starter: &lab.Starter{
+		Kernel: "copy_bytes", Group: lab.Size{256}, Items: "bytes",
+		Contract: "dst[i] = src[i] for every i below bytes. That count and both addresses are multiples of 16.",
+	},
 }
 
 const pinnedGain = "the device reaches pinned memory by itself, while ordinary memory is first copied to a pinned buffer of the driver's"

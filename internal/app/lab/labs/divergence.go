@@ -9,21 +9,19 @@ import (
 	"github.com/clkit-go/clkit/internal/app/lab"
 )
 
-func init() {
-	register(lab.Lab{
-		Name: "divergence", Title: "Branches",
-		Summary: "branches by work-item and by warp, and loops of uneven length",
-		Files:   []string{"divergence.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "runs", Title: "By work-item and by warp", Run: divergenceRuns},
-			{Name: "regroup", Title: "Sorting the work", Run: divergenceRegroup},
-			{Name: "loops", Title: "Loops of uneven length", Run: divergenceLoops},
-		},
-		Starter: &lab.Starter{
-			Kernel: "branch", With: []string{"PATHS", "REPEAT", "stir"}, Group: lab.Size{256}, Items: "n",
-			Contract: "dst[i] = stir(src[i], paths[i], rounds) for every i below n. Every path is below PATHS. Any work-item may compute any of them.",
-		},
-	})
+var divergenceLab = lab.Lab{
+	Name: "divergence", Title: "Branches",
+	Summary: "branches by work-item and by warp, and loops of uneven length",
+	Files:   []string{"divergence.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "runs", Title: "By work-item and by warp", Run: divergenceRuns},
+		{Name: "regroup", Title: "Sorting the work", Run: divergenceRegroup},
+		{Name: "loops", Title: "Loops of uneven length", Run: divergenceLoops},
+	},
+	Starter: &lab.Starter{
+		Kernel: "branch", With: []string{"PATHS", "REPEAT", "stir"}, Group: lab.Size{256}, Items: "n",
+		Contract: "dst[i] = stir(src[i], paths[i], rounds) for every i below n. Every path is below PATHS. Any work-item may compute any of them.",
+	},
 }
 
 const (

@@ -10,23 +10,21 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "dot",
-		Title:   "The dot product",
-		Summary: "sums on the host, in trees and by atomics; the rounding error of each",
-		Files:   []string{"dot.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "speed", Title: "Who adds the products?", Run: dotSpeed},
-			{Name: "rounding", Title: "Rounding error by length", Run: dotRounding},
-		},
-		Starter: &lab.Starter{
-			Kernel: "dot_tree", With: []string{"group_sum"}, Items: "n", Group: lab.Size{dotGroup},
-			Contract: "Each work-group g writes sums[g], and those add up to the sum of a[i] * b[i] for i below n. " +
-				"The host fetches and adds them, within the time. The products are small whole numbers, so the result " +
-				"must be exact. tree has room for 1024 floats.",
-		},
-	})
+var dotLab = lab.Lab{
+	Name:    "dot",
+	Title:   "The dot product",
+	Summary: "sums on the host, in trees and by atomics; the rounding error of each",
+	Files:   []string{"dot.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "speed", Title: "Who adds the products?", Run: dotSpeed},
+		{Name: "rounding", Title: "Rounding error by length", Run: dotRounding},
+	},
+	Starter: &lab.Starter{
+		Kernel: "dot_tree", With: []string{"group_sum"}, Items: "n", Group: lab.Size{dotGroup},
+		Contract: "Each work-group g writes sums[g], and those add up to the sum of a[i] * b[i] for i below n. " +
+			"The host fetches and adds them, within the time. The products are small whole numbers, so the result " +
+			"must be exact. tree has room for 1024 floats.",
+	},
 }
 
 const (

@@ -15,23 +15,21 @@ import (
 	"github.com/clkit-go/clkit/pipeline"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "filters",
-		Title:   "Image filters",
-		Summary: "grey at 1080p; a chain's stages one by one, and fused",
-		Files:   []string{"filters.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "grey", Title: "Grey at 1080p", Run: filtersGrey},
-			{Name: "stages", Title: "Finding edges, stage by stage", Run: filtersStages},
-			{Name: "fusion", Title: "Fused and unfused", Run: filtersFusion},
-		},
-		Starter: &lab.Starter{
-			Kernel: "grey_pixel", With: []string{"grey_of"}, Items: "n", Group: filtersGroup,
-			Contract: "grey[i] is within one level of 0.299 R + 0.587 G + 0.114 B, rounded, for every i below n, where R, G and B " +
-				"are rgb[3*i] and the two bytes after it. Each array starts at a multiple of 64 bytes.",
-		},
-	})
+var filtersLab = lab.Lab{
+	Name:    "filters",
+	Title:   "Image filters",
+	Summary: "grey at 1080p; a chain's stages one by one, and fused",
+	Files:   []string{"filters.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "grey", Title: "Grey at 1080p", Run: filtersGrey},
+		{Name: "stages", Title: "Finding edges, stage by stage", Run: filtersStages},
+		{Name: "fusion", Title: "Fused and unfused", Run: filtersFusion},
+	},
+	Starter: &lab.Starter{
+		Kernel: "grey_pixel", With: []string{"grey_of"}, Items: "n", Group: filtersGroup,
+		Contract: "grey[i] is within one level of 0.299 R + 0.587 G + 0.114 B, rounded, for every i below n, where R, G and B " +
+			"are rgb[3*i] and the two bytes after it. Each array starts at a multiple of 64 bytes.",
+	},
 }
 
 var (

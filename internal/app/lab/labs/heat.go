@@ -12,25 +12,23 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "heat",
-		Title:   "Heat and stencils",
-		Summary: "global memory, a halo in local memory, and several steps a launch",
-		Files:   []string{"heat_line.cl", "heat_plate.cl", "heat_stencil.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "field", Title: "What the steps do", Run: heatPictures},
-			{Name: "rod", Title: "One dimension", Run: heatRod},
-			{Name: "plate", Title: "Two dimensions", Run: heatPlate},
-			{Name: "depth", Title: "How many steps a launch?", Run: heatDepths},
-			{Name: "stencil", Title: "A stencil of radius 3", Run: heatStencil},
-		},
-		Starter: &lab.Starter{
-			Kernel: "plate_global", With: []string{"plate_step", "cell"}, Items: "cols × rows", Group: heatPlateGroup,
-			Contract: "dst is src after one step of u + alpha * (north + south + west + east - 4u), within 1e-5. " +
-				"A neighbour outside the plate counts as the cell itself. The lab launches the kernel once for each step.",
-		},
-	})
+var heatLab = lab.Lab{
+	Name:    "heat",
+	Title:   "Heat and stencils",
+	Summary: "global memory, a halo in local memory, and several steps a launch",
+	Files:   []string{"heat_line.cl", "heat_plate.cl", "heat_stencil.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "field", Title: "What the steps do", Run: heatPictures},
+		{Name: "rod", Title: "One dimension", Run: heatRod},
+		{Name: "plate", Title: "Two dimensions", Run: heatPlate},
+		{Name: "depth", Title: "How many steps a launch?", Run: heatDepths},
+		{Name: "stencil", Title: "A stencil of radius 3", Run: heatStencil},
+	},
+	Starter: &lab.Starter{
+		Kernel: "plate_global", With: []string{"plate_step", "cell"}, Items: "cols × rows", Group: heatPlateGroup,
+		Contract: "dst is src after one step of u + alpha * (north + south + west + east - 4u), within 1e-5. " +
+			"A neighbour outside the plate counts as the cell itself. The lab launches the kernel once for each step.",
+	},
 }
 
 const (

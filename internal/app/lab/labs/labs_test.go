@@ -1,6 +1,7 @@
 package labs
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -43,14 +44,23 @@ func rowsOf(result *lab.Result, origin lab.Origin) (count int) {
 	return count
 }
 
+func TestEveryLabHasAPlaceInTheOrder(t *testing.T) {
+	explanations, err := fs.Glob(sources, "*.md")
+	if err != nil || len(explanations) != len(All()) {
+		t.Errorf("there are %d explanations for %d labs: %v", len(explanations), len(All()), err)
+	}
+	for _, file := range explanations {
+		if !slices.ContainsFunc(All(), func(l lab.Lab) bool { return l.Name+".md" == file }) {
+			t.Errorf("the lab of %s has no place in the order", file)
+		}
+	}
+}
+
 func TestLabs(t *testing.T) {
 	dev := cltest.Device(t)
 	runner := &lab.Runner{Device: dev, Scale: lab.Tiny}
 	for _, l := range All() {
 		t.Run(l.Name, func(t *testing.T) {
-			if !slices.Contains(order, l.Name) {
-				t.Error("the lab has no place in the order")
-			}
 			result := runTiny(t, runner, l, nil)
 			if rowsOf(result, lab.Teaching)+rowsOf(result, lab.Library) == 0 {
 				t.Error("nothing ran on the device")

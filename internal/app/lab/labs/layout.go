@@ -2,22 +2,20 @@ package labs
 
 import "github.com/clkit-go/clkit/internal/app/lab"
 
-func init() {
-	register(lab.Lab{
-		Name: "layout", Title: "Laying out records",
-		Summary: "an array of structures against a structure of arrays",
-		Files:   []string{"layout_move.cl", "layout_total.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "move", Title: "Every field of every particle", Run: layoutMove},
-			{Name: "fields", Title: "Some fields of every particle", Run: layoutFields},
-			{Name: "picked", Title: "Every field of some particles", Run: layoutPicked},
-		},
-		Starter: &lab.Starter{
-			Kernel: "move_structures", With: []string{"FIELDS"}, Group: lab.Size{256}, Items: "n",
-			Contract: "dst is src with dt times vx, vy and vz added to x, y and z, for each of the n particles, exactly. " +
-				"Both are arrays of structures, and start at multiples of 16 bytes.",
-		},
-	})
+var layoutLab = lab.Lab{
+	Name: "layout", Title: "Laying out records",
+	Summary: "an array of structures against a structure of arrays",
+	Files:   []string{"layout_move.cl", "layout_total.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "move", Title: "Every field of every particle", Run: layoutMove},
+		{Name: "fields", Title: "Some fields of every particle", Run: layoutFields},
+		{Name: "picked", Title: "Every field of some particles", Run: layoutPicked},
+	},
+	Starter: &lab.Starter{
+		Kernel: "move_structures", With: []string{"FIELDS"}, Group: lab.Size{256}, Items: "n",
+		Contract: "dst is src with dt times vx, vy and vz added to x, y and z, for each of the n particles, exactly. " +
+			"Both are arrays of structures, and start at multiples of 16 bytes.",
+	},
 }
 
 // These are as in layout_move.cl.

@@ -11,22 +11,20 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "matmul",
-		Title:   "Multiplying matrices",
-		Summary: "naive, local tiles, register tiles, halves and tensor cores",
-		Files:   []string{"matmul.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "tiles", Title: "Tiles in local memory and in registers", Run: matmulTiles},
-			{Name: "halves", Title: "Halves and tensor cores", Run: matmulHalves},
-		},
-		Starter: &lab.Starter{
-			Kernel: "matmul_naive", Items: "n × n", Group: matmulGroup,
-			Contract: "dst[row * n + col] is the sum of a[row * n + t] * b[t * n + col] for t below n. The factors are " +
-				"small multiples of 1/8, so the sum is exact in any order, and must be. Each array starts at a multiple of 64 bytes.",
-		},
-	})
+var matmulLab = lab.Lab{
+	Name:    "matmul",
+	Title:   "Multiplying matrices",
+	Summary: "naive, local tiles, register tiles, halves and tensor cores",
+	Files:   []string{"matmul.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "tiles", Title: "Tiles in local memory and in registers", Run: matmulTiles},
+		{Name: "halves", Title: "Halves and tensor cores", Run: matmulHalves},
+	},
+	Starter: &lab.Starter{
+		Kernel: "matmul_naive", Items: "n × n", Group: matmulGroup,
+		Contract: "dst[row * n + col] is the sum of a[row * n + t] * b[t * n + col] for t below n. The factors are " +
+			"small multiples of 1/8, so the sum is exact in any order, and must be. Each array starts at a multiple of 64 bytes.",
+	},
 }
 
 // These are also in the kernels.

@@ -10,22 +10,20 @@ import (
 	"github.com/clkit-go/clkit/internal/app/lab"
 )
 
-func init() {
-	register(lab.Lab{
-		Name: "memory", Title: "The kinds of memory",
-		Summary: "global, constant, local, private and image memory; strides; samplers, as pictures",
-		Files:   []string{"memory_lookup.cl", "memory_stride.cl", "memory_sampler.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "spaces", Title: "One table in each kind of memory", Run: memorySpaces},
-			{Name: "strides", Title: "Strides", Run: memoryStrides},
-			{Name: "samplers", Title: "Address modes and filtering", Run: memorySamplers},
-		},
-		Starter: &lab.Starter{
-			Kernel: "from_global", With: []string{"ENTRIES", "NEXT"}, Group: lab.Size{256}, Items: "n",
-			Contract: "For every i below n, dst[i] is the sum of table[keys[i]], table[NEXT(keys[i])] and so on, " +
-				"`lookups` entries in all. The entries are small whole numbers, so any order of adding is exact.",
-		},
-	})
+var memoryLab = lab.Lab{
+	Name: "memory", Title: "The kinds of memory",
+	Summary: "global, constant, local, private and image memory; strides; samplers, as pictures",
+	Files:   []string{"memory_lookup.cl", "memory_stride.cl", "memory_sampler.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "spaces", Title: "One table in each kind of memory", Run: memorySpaces},
+		{Name: "strides", Title: "Strides", Run: memoryStrides},
+		{Name: "samplers", Title: "Address modes and filtering", Run: memorySamplers},
+	},
+	Starter: &lab.Starter{
+		Kernel: "from_global", With: []string{"ENTRIES", "NEXT"}, Group: lab.Size{256}, Items: "n",
+		Contract: "For every i below n, dst[i] is the sum of table[keys[i]], table[NEXT(keys[i])] and so on, " +
+			"`lookups` entries in all. The entries are small whole numbers, so any order of adding is exact.",
+	},
 }
 
 const (

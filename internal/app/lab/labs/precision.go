@@ -13,23 +13,21 @@ import (
 	"github.com/clkit-go/clkit/internal/app/lab"
 )
 
-func init() {
-	register(lab.Lab{
-		Name: "precision", Title: "Precision",
-		Summary: "half, float, double and fast math: speed and error",
-		Files:   []string{"precision_store.cl", "precision_series.cl", "precision_wave.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "storage", Title: "When memory sets the pace", Run: precisionStorage},
-			{Name: "arithmetic", Title: "When arithmetic sets the pace", Run: precisionArithmetic},
-			{Name: "fast", Title: "Fast math", Run: precisionFast},
-			{Name: "range", Title: "Fast math far from zero", Run: precisionRange},
-		},
-		Starter: &lab.Starter{
-			Kernel: "sawtooth", Group: lab.Size{usualGroup}, Items: "n",
-			Contract: fmt.Sprintf("For every i below n, dst[i] is the sum of sin(k * src[i]) / k for k from 1 to terms, to within %g. "+
-				"src[i] is from 0 to 8, and terms is at most %d.", sawtoothTolerance, sawtoothTerms),
-		},
-	})
+var precisionLab = lab.Lab{
+	Name: "precision", Title: "Precision",
+	Summary: "half, float, double and fast math: speed and error",
+	Files:   []string{"precision_store.cl", "precision_series.cl", "precision_wave.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "storage", Title: "When memory sets the pace", Run: precisionStorage},
+		{Name: "arithmetic", Title: "When arithmetic sets the pace", Run: precisionArithmetic},
+		{Name: "fast", Title: "Fast math", Run: precisionFast},
+		{Name: "range", Title: "Fast math far from zero", Run: precisionRange},
+	},
+	Starter: &lab.Starter{
+		Kernel: "sawtooth", Group: lab.Size{usualGroup}, Items: "n",
+		Contract: fmt.Sprintf("For every i below n, dst[i] is the sum of sin(k * src[i]) / k for k from 1 to terms, to within %g. "+
+			"src[i] is from 0 to 8, and terms is at most %d.", sawtoothTolerance, sawtoothTerms),
+	},
 }
 
 var relativeError = lab.Column{Name: "largest relative error"}

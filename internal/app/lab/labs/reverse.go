@@ -7,23 +7,21 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "reverse",
-		Title:   "Reversing chunks",
-		Summary: "chunk reversal and pair swap, in global and in local memory",
-		Files:   []string{"reverse.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "chunks", Title: "Turning chunks of 16 round", Run: reverseChunks},
-			{Name: "pairs", Title: "Swapping pairs of chunks", Run: reversePairs},
-			{Name: "lengths", Title: "By the length of a chunk", Run: reverseLengths},
-		},
-		Starter: &lab.Starter{
-			Kernel: "reverse_global", With: []string{"opposite"}, Items: "n", Group: lab.Size{reverseGroup},
-			Contract: "dst is src with each chunk turned round, a short last one within itself. " +
-				"chunk is a power of two from 4 to 256. The arrays do not overlap, and each starts at a multiple of 64 bytes.",
-		},
-	})
+var reverseLab = lab.Lab{
+	Name:    "reverse",
+	Title:   "Reversing chunks",
+	Summary: "chunk reversal and pair swap, in global and in local memory",
+	Files:   []string{"reverse.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "chunks", Title: "Turning chunks of 16 round", Run: reverseChunks},
+		{Name: "pairs", Title: "Swapping pairs of chunks", Run: reversePairs},
+		{Name: "lengths", Title: "By the length of a chunk", Run: reverseLengths},
+	},
+	Starter: &lab.Starter{
+		Kernel: "reverse_global", With: []string{"opposite"}, Items: "n", Group: lab.Size{reverseGroup},
+		Contract: "dst is src with each chunk turned round, a short last one within itself. " +
+			"chunk is a power of two from 4 to 256. The arrays do not overlap, and each starts at a multiple of 64 bytes.",
+	},
 }
 
 const (

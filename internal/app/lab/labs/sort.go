@@ -11,24 +11,22 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "sort",
-		Title:   "Sorting",
-		Summary: "odd-even transposition, bitonic and radix: the algorithm counts before the kernel",
-		Files:   []string{"sort_networks.cl", "sort_radix.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "blocks", Title: "A block for each work-group", Run: sortBlocks},
-			{Name: "lengths", Title: "The whole array, by length", Run: sortLengths},
-		},
-		Starter: &lab.Starter{
-			Kernel: "odd_even_block", With: []string{"order_local", "fetch_block", "store_block"},
-			Items: "256 × blocks", Group: lab.Size{sortGroup},
-			Contract: "dst is src with each block of `length` keys in ascending order, a short last one too. length is a " +
-				"power of two up to 512, and block has room for that many. While GROUP_X × PER_ITEM_X is 256, " +
-				"there is one work-group for each block.",
-		},
-	})
+var sortLab = lab.Lab{
+	Name:    "sort",
+	Title:   "Sorting",
+	Summary: "odd-even transposition, bitonic and radix: the algorithm counts before the kernel",
+	Files:   []string{"sort_networks.cl", "sort_radix.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "blocks", Title: "A block for each work-group", Run: sortBlocks},
+		{Name: "lengths", Title: "The whole array, by length", Run: sortLengths},
+	},
+	Starter: &lab.Starter{
+		Kernel: "odd_even_block", With: []string{"order_local", "fetch_block", "store_block"},
+		Items: "256 × blocks", Group: lab.Size{sortGroup},
+		Contract: "dst is src with each block of `length` keys in ascending order, a short last one too. length is a " +
+			"power of two up to 512, and block has room for that many. While GROUP_X × PER_ITEM_X is 256, " +
+			"there is one work-group for each block.",
+	},
 }
 
 const (

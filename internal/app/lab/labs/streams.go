@@ -9,16 +9,14 @@ import (
 	"github.com/clkit-go/clkit/internal/app/lab"
 )
 
-func init() {
-	register(lab.Lab{
-		Name: "streams", Title: "Several queues",
-		Summary: "copies overlapped with kernels, and kernels side by side, with timelines",
-		Files:   []string{"streams.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "overlap", Title: "Copies beside kernels", Run: streamsOverlap},
-			{Name: "kernels", Title: "Kernels side by side", Run: streamsKernels},
-		},
-	})
+var streamsLab = lab.Lab{
+	Name: "streams", Title: "Several queues",
+	Summary: "copies overlapped with kernels, and kernels side by side, with timelines",
+	Files:   []string{"streams.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "overlap", Title: "Copies beside kernels", Run: streamsOverlap},
+		{Name: "kernels", Title: "Kernels side by side", Run: streamsKernels},
+	},
 }
 
 const (

@@ -13,23 +13,21 @@ import (
 	"github.com/clkit-go/clkit/terrain"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "terrain",
-		Title:   "Fractal terrain",
-		Summary: "diamond-square and triangle-edge by size, host against device",
-		Files:   []string{"terrain.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "diamond-square", Title: "Diamond-square", Run: func(s *lab.Session) { terrainSizes(s, false) }},
-			{Name: "triangle-edge", Title: "Triangle-edge", Run: func(s *lab.Session) { terrainSizes(s, true) }},
-		},
-		Starter: &lab.Starter{
-			Kernel: "level_by_point", Items: "(last + 1) × (last + 1)", Group: terrainGroup,
-			With: []string{"LEVEL_PARAMETERS", "LEVEL", "draw", "centre_point", "edge_point", "OLD", "centre_from"},
-			Contract: "One level of subdivision: src has last / 2 + 1 points a side and dst last + 1, row after row, and last is " +
-				"a power of two. The lab launches the kernel once a level, and the map must be within 1e-5 of this kernel's.",
-		},
-	})
+var terrainLab = lab.Lab{
+	Name:    "terrain",
+	Title:   "Fractal terrain",
+	Summary: "diamond-square and triangle-edge by size, host against device",
+	Files:   []string{"terrain.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "diamond-square", Title: "Diamond-square", Run: func(s *lab.Session) { terrainSizes(s, false) }},
+		{Name: "triangle-edge", Title: "Triangle-edge", Run: func(s *lab.Session) { terrainSizes(s, true) }},
+	},
+	Starter: &lab.Starter{
+		Kernel: "level_by_point", Items: "(last + 1) × (last + 1)", Group: terrainGroup,
+		With: []string{"LEVEL_PARAMETERS", "LEVEL", "draw", "centre_point", "edge_point", "OLD", "centre_from"},
+		Contract: "One level of subdivision: src has last / 2 + 1 points a side and dst last + 1, row after row, and last is " +
+			"a power of two. The lab launches the kernel once a level, and the map must be within 1e-5 of this kernel's.",
+	},
 }
 
 const (

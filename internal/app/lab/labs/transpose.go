@@ -11,21 +11,19 @@ import (
 	"github.com/clkit-go/clkit/kernels"
 )
 
-func init() {
-	register(lab.Lab{
-		Name:    "transpose",
-		Title:   "Transposing a matrix",
-		Summary: "coalescing, tiles in local memory, and padding against bank conflicts",
-		Files:   []string{"transpose.cl"},
-		Experiments: []lab.Experiment{
-			{Name: "steps", Title: "From naive to tuned", Run: transposeSteps},
-			{Name: "tiles", Title: "By the size of the tile", Run: transposeTiles},
-		},
-		Starter: &lab.Starter{
-			Kernel: "transpose_naive", Items: "cols × rows", Group: lab.Size{32, 8},
-			Contract: "dst[col * rows + row] = src[row * cols + col] for every row below rows and col below cols, exactly. The matrices do not overlap.",
-		},
-	})
+var transposeLab = lab.Lab{
+	Name:    "transpose",
+	Title:   "Transposing a matrix",
+	Summary: "coalescing, tiles in local memory, and padding against bank conflicts",
+	Files:   []string{"transpose.cl"},
+	Experiments: []lab.Experiment{
+		{Name: "steps", Title: "From naive to tuned", Run: transposeSteps},
+		{Name: "tiles", Title: "By the size of the tile", Run: transposeTiles},
+	},
+	Starter: &lab.Starter{
+		Kernel: "transpose_naive", Items: "cols × rows", Group: lab.Size{32, 8},
+		Contract: "dst[col * rows + row] = src[row * cols + col] for every row below rows and col below cols, exactly. The matrices do not overlap.",
+	},
 }
 
 // transposeGroupSize is the most work-items that share a tile.
