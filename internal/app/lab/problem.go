@@ -60,14 +60,7 @@ func (p *Problem) Close() error {
 func (p *Problem) Go(solve func()) *Row {
 	t := p.s.timeHost(solve)
 	p.goTime = t.Median
-	return p.addHost(GoName, t)
-}
-
-// Host runs and times another form in Go.
-func (p *Problem) Host(name string, solve func()) *Row { return p.addHost(name, p.s.timeHost(solve)) }
-
-func (p *Problem) addHost(name string, t timing.Summary) *Row {
-	row := p.s.Add(name, p.work.At)
+	row := p.s.Add(GoName, p.work.At)
 	row.Origin = Host
 	p.record(row, p.work, t)
 	return row

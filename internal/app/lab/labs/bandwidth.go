@@ -32,8 +32,7 @@ func bandwidthBySize(s *lab.Session, measure func(p *lab.Problem, words []uint32
 	largest := s.Fit(lab.Pick(s, 32<<10, 2<<20, 128<<20, 128<<20), 4)
 	words := generate(s, largest/4, noiseAt)
 	for bytes := 4 << 10; bytes <= largest; bytes *= 8 {
-		pinned := lab.Must(cl.NewPinned[uint32](s.Ctx, s.Device, bytes/4))
-		s.Defer(pinned)
+		pinned := pinnedWords(s, bytes/4)
 		p := s.Problem(lab.Work{Bytes: bytes, At: lab.At(bytes), Transfers: true})
 		measure(p, words[:bytes/4], pinned)
 		s.Must(p.Close())
@@ -116,6 +115,13 @@ func bandwidthWithin(s *lab.Session) {
 	s.Bars("Bandwidth of each copy, counting reads and writes", lab.Bandwidth)
 	s.Expect(wide, narrow, "wide loads keep more bytes on their way at once")
 	s.ConcludeBest()
+}
+
+// pinnedWords returns pinned memory that lasts until the experiment ends.
+func pinnedWords(s *lab.Session, n int) *cl.Pinned[uint32] {
+	pinned := lab.Must(cl.NewPinned[uint32](s.Ctx, s.Device, n))
+	s.Defer(pinned)
+	return pinned
 }
 
 // These make functions for [cl.Buffer.Map] and [cl.Pinned.Use].

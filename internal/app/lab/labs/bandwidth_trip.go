@@ -20,10 +20,7 @@ func bandwidthTrip(s *lab.Session) {
 	p := s.Problem(lab.Work{Bytes: 8 * n, Transfers: true})
 	t := trip{s: s, program: s.Program(), items: rangeOf(s, "invert", n/4), in: generate(s, n, noiseAt), out: make([]uint32, n)}
 	t.src, t.dst = lab.Scratch[uint32](p, n).Buffer, lab.Scratch[uint32](p, n).Buffer
-	for _, pinned := range []**cl.Pinned[uint32]{&t.pinnedIn, &t.pinnedOut} {
-		*pinned = lab.Must(cl.NewPinned[uint32](s.Ctx, s.Device, n))
-		s.Defer(*pinned)
-	}
+	t.pinnedIn, t.pinnedOut = pinnedWords(s, n), pinnedWords(s, n)
 	s.Must(t.pinnedIn.Use(s.Ctx, copyFrom(t.in)))
 	s.Must(t.pinnedOut.Use(s.Ctx, clearWords))
 	want := make([]uint32, n)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/app/lab"
+	"github.com/clkit-go/clkit/internal/base/border"
 )
 
 // samplerArt has no symmetry, so that a repeat can be told from a mirror image,
@@ -99,8 +100,9 @@ func samplerEnlarge(s *lab.Session, name string, picture *cl.Image[uint8], sampl
 
 // samplerRead is read_imagef for one channel, at a place that is counted in pixels.
 func samplerRead(sampling cl.Sampling, x, y float64, channel int) float64 {
+	rule := samplerBorders[sampling.Addressing]
 	at := func(x, y float64) float64 {
-		col, row := samplerAddress(sampling.Addressing, int(x)), samplerAddress(sampling.Addressing, int(y))
+		col, row := rule.Index(int(x), samplerSide), rule.Index(int(y), samplerSide)
 		if col < 0 || row < 0 {
 			return 0
 		}
@@ -116,21 +118,9 @@ func samplerRead(sampling cl.Sampling, x, y float64, channel int) float64 {
 	return (1-down)*upper + down*lower
 }
 
-// samplerAddress returns the row or column that stands for i, or -1 if zeros do.
-func samplerAddress(mode cl.Addressing, i int) int {
-	const period = 2 * samplerSide
-	folded := (i%period + period) % period
-	switch {
-	case i >= 0 && i < samplerSide:
-		return i
-	case mode == cl.ClampToEdge:
-		return min(max(i, 0), samplerSide-1)
-	case mode == cl.Repeat:
-		return folded % samplerSide
-	case mode == cl.MirroredRepeat:
-		return min(folded, period-1-folded)
-	}
-	return -1
+// samplerBorders gives the rule by which each address mode extends a row or a column.
+var samplerBorders = map[cl.Addressing]border.Rule{
+	cl.ClampToEdge: border.Clamp, cl.ClampToZero: border.Zero, cl.Repeat: border.Wrap, cl.MirroredRepeat: border.Mirror,
 }
 
 // samplerDrawing leaves alpha out, so that zeros show as black.

@@ -53,13 +53,8 @@ type streamsRun struct {
 // newWorkload makes jobs of n words each.
 func newWorkload(s *lab.Session, n int) *workload {
 	w := &workload{s: s, program: s.Program(), items: rangeOf(s, "advance", n), rounds: 1}
-	pinned := func() *cl.Pinned[uint32] {
-		memory := lab.Must(cl.NewPinned[uint32](s.Ctx, s.Device, n))
-		s.Defer(memory)
-		return memory
-	}
 	for serial := range streamsJobs {
-		job := &streamsJob{in: pinned(), out: pinned(), values: generate(s, n, func(i int) uint32 { return noiseAt(serial*n + i) })}
+		job := &streamsJob{in: pinnedWords(s, n), out: pinnedWords(s, n), values: generate(s, n, func(i int) uint32 { return noiseAt(serial*n + i) })}
 		s.Must(job.in.Use(s.Ctx, copyFrom(job.values)))
 		job.buffer = lab.Must(cl.Upload(s.Ctx, s.Queue, job.values))
 		s.Defer(job.buffer)

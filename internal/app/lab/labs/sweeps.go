@@ -11,15 +11,11 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-// onOneCore holds the library's Go forms, which would use all cores, to one.
-func onOneCore(measure func() *lab.Row) *lab.Row {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	return measure()
-}
-
-// timeGoForm runs and times one of those forms as the problem's "Go, one core".
+// timeGoForm runs and times one of the library's Go forms as the problem's
+// "Go, one core". Left to itself, it would use all cores.
 func timeGoForm(s *lab.Session, p *lab.Problem, form func() error) *lab.Row {
-	return onOneCore(func() *lab.Row { return p.Go(func() { s.Must(form()) }) })
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	return p.Go(func() { s.Must(form()) })
 }
 
 // leaveOut ends a variant's part in a rising sweep, with a row that says why.

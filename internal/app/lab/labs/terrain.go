@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/app/lab"
 	"github.com/clkit-go/clkit/internal/array/arrays"
+	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/format/heightfile"
 	"github.com/clkit-go/clkit/terrain"
 )
@@ -52,11 +53,7 @@ func terrainLevel(number int, triangleEdge bool) []any {
 	key := [2]uint32{uint32(terrainKey&math.MaxUint32) + uint32(number)*0x9e3779b9, uint32(terrainKey>>32) + uint32(number)*0x85ebca6b}
 	edgeSize := math.Exp2(-23 - hurst*float64(number))
 	centreSize := edgeSize * math.Exp2(hurst/2) // a centre is √2 times as far from its neighbours
-	algorithm := 0
-	if triangleEdge {
-		algorithm = 1
-	}
-	return []any{1 << number, key, float32(edgeSize), float32(centreSize), algorithm}
+	return []any{1 << number, key, float32(edgeSize), float32(centreSize), arith.OneIf(triangleEdge)}
 }
 
 // subdivision is the problem of making a map of 2ⁿ + 1 points a side.
