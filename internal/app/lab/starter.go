@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 // Starter describes the kernel that students begin with.
@@ -38,7 +41,7 @@ func (l Lab) StarterSource() (string, error) {
 		source += strings.ReplaceAll(string(text), "\r\n", "\n") + "\n"
 	}
 	parts := []string{starter.header(l.Name)}
-	for _, name := range append(starter.With[:len(starter.With):len(starter.With)], starter.Kernel) {
+	for _, name := range append(slices.Clip(starter.With), starter.Kernel) {
 		part, found := definition(source, name)
 		if !found {
 			return "", fmt.Errorf("the lab %s does not define %s", l.Name, name)
@@ -59,15 +62,8 @@ func (s *Starter) header(lab string) string {
 
 // comment breaks text into indented lines of a comment.
 func comment(text string) string {
-	const start, limit = "//  ", 80
-	lines := []string{start}
-	for word := range strings.FieldsSeq(text) {
-		if len(lines[len(lines)-1])+len(word) >= limit {
-			lines = append(lines, start)
-		}
-		lines[len(lines)-1] += " " + word
-	}
-	return strings.Join(lines, "\n")
+	const start, limit = "//   ", 80
+	return start + strings.Join(phrase.Wrap(text, limit-len(start)), "\n"+start)
 }
 
 // definition cuts a macro or a function out of the source, with the comment and

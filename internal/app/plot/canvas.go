@@ -5,6 +5,8 @@ import (
 	"html"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 // Sizes are in the SVG's own units. A chart is narrow for its type, so that it
@@ -138,13 +140,10 @@ func shorten(text string, room float64) string {
 }
 
 // wrap breaks text into lines that fit a width.
-func wrap(text string, room float64) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word) <= room {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, shorten(word, room))
-		}
+func wrap(text string, room float64) []string {
+	lines := phrase.Wrap(text, int(room/charWidth))
+	for i, line := range lines {
+		lines[i] = shorten(line, room)
 	}
 	return lines
 }

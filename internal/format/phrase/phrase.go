@@ -1,4 +1,4 @@
-// Package phrase words the parts of messages that all readers of arrays share.
+// Package phrase words the parts of messages that several packages share.
 package phrase
 
 import (

@@ -19,6 +19,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/doctor/datasheet"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 // A command has the actions, and the console on which they print.
@@ -175,17 +176,6 @@ func writeFacts(page *strings.Builder, facts []datasheet.Fact) {
 			start, rest = fmt.Sprintf("%s%-*s ", start, valueWidth, fact.Text), fact.Meaning
 		}
 		margin := utf8.RuneCountInString(start)
-		fmt.Fprintln(page, start+strings.Join(wrapWords(rest, lineWidth-margin), "\n"+strings.Repeat(" ", margin)))
+		fmt.Fprintln(page, start+strings.Join(phrase.Wrap(rest, lineWidth-margin), "\n"+strings.Repeat(" ", margin)))
 	}
-}
-
-func wrapWords(text string, width int) (lines []string) {
-	for _, word := range strings.Fields(text) {
-		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
@@ -102,7 +103,7 @@ func yesNo(yes bool) reading {
 }
 
 func joined(separator string, numbers ...int) reading {
-	return reading{numbers, strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", separator)}
+	return reading{numbers, phrase.Join(numbers, separator)}
 }
 
 func bytes[T int | int64](n T) reading {

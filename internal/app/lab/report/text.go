@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/app/lab"
 	"github.com/clkit-go/clkit/internal/app/plot"
+	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
 const textWidth = 100
@@ -69,22 +70,11 @@ func bullets(mark string, texts []string) string {
 	for _, text := range texts {
 		start := "  " + mark
 		for paragraph := range strings.Lines(text) {
-			for _, line := range wrap(plot.Printable(paragraph), textWidth-len(start)) {
+			for _, line := range phrase.Wrap(plot.Printable(paragraph), textWidth-len(start)) {
 				out.WriteString(start + line + "\n")
 				start = strings.Repeat(" ", len(start))
 			}
 		}
 	}
 	return out.String()
-}
-
-func wrap(text string, width int) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && utf8.RuneCountInString(lines[last]+word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
