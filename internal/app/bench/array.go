@@ -25,11 +25,7 @@ func newArrayBenchmark(ctx context.Context, config Config, c Case) (_ benchmark,
 	if b.workload, err = newWorkload(b.spec); err != nil {
 		return nil, err
 	}
-	depth := checkPart
-	if config.Verify {
-		depth = checkAll
-	}
-	if err = b.load(ctx, config.Device, depth); err == nil {
+	if err = b.load(ctx, config.Device, checkDepth(config.Verify)); err == nil {
 		err = b.findBaseline(ctx, config.onCPU())
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -129,6 +130,18 @@ type benchmark interface {
 	// run checks and then times the case under the context's settings.
 	run(ctx context.Context, result *Result) error
 	Close() error
+}
+
+// closeIfMade passes over a pointer that the case did not need, or failed to make.
+func closeIfMade[T interface {
+	comparable
+	io.Closer
+}](made T) error {
+	var none T
+	if made == none {
+		return nil
+	}
+	return made.Close()
 }
 
 func (c *Config) fillDefaults() {

@@ -9,7 +9,9 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
@@ -37,10 +39,7 @@ func (c Case) pipeline() (*pipeline.Pipeline, error) {
 }
 
 func (c *Config) runner(p *pipeline.Pipeline) (*pipeline.Runner, error) {
-	if c.Device == nil {
-		return p.OnHost(), nil
-	}
-	return p.On(c.Device)
+	return work.Device{CL: c.Device}.Runner(p)
 }
 
 func (c *Config) prepareChain(ctx context.Context, one Case) error {
@@ -78,12 +77,7 @@ func newChainBenchmark(ctx context.Context, config Config, c Case) (_ benchmark,
 	return b, err
 }
 
-func (b *chainBenchmark) Close() error {
-	if b.src == nil {
-		return nil
-	}
-	return b.src.Close()
-}
+func (b *chainBenchmark) Close() error { return b.src.Close() }
 
 func (b *chainBenchmark) run(ctx context.Context, result *Result) error {
 	result.Shape = b.in.String()
@@ -137,11 +131,7 @@ type contender struct {
 	call   func() error
 }
 
-func (c *contender) close() {
-	if _ = c.dst.Close(); c.runner != nil {
-		_ = c.runner.Close()
-	}
-}
+func (c *contender) close() { _, _ = c.dst.Close(), closeIfMade(c.runner) }
 
 // enter makes c the contender for p.
 func (b *chainBenchmark) enter(ctx context.Context, p *pipeline.Pipeline, c *contender) (err error) {
@@ -159,28 +149,34 @@ func (b *chainBenchmark) enter(ctx context.Context, p *pipeline.Pipeline, c *con
 		}
 		return c.call()
 	}
+	if err := c.runOnce(ctx, b.Device.Queue(), b.src); err != nil {
+		return err
+	}
+	return b.check(ctx, c.runner, c.out)
+}
 
-	q := b.Device.Queue()
-	shape, err := p.Output(b.in.Shape)
+// runOnce sets call, and out to what that makes of src. It poisons dst first: even
+// fresh device memory may still hold the right answer from an earlier run.
+func (c *contender) runOnce(ctx context.Context, q *cl.Queue, src *pipeline.DeviceImage) error {
+	shape, err := c.runner.Pipeline().Output(src.Shape())
+	if err == nil && c.dst == nil {
+		c.dst, err = pipeline.NewDeviceImage(ctx, q.Device(), shape)
+	}
 	if err != nil {
 		return err
 	}
-	// Fresh device memory may still hold the right answer from an earlier run.
-	c.dst, err = pipeline.Upload(ctx, q, &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.NumBytes())})
-	if err != nil {
+	if err := c.dst.Write(ctx, q, &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.NumBytes())}); err != nil {
 		return err
 	}
 	c.call = func() error {
-		_, err := c.runner.Run(ctx, q, c.dst, b.src)
+		_, err := c.runner.Run(ctx, q, c.dst, src)
 		return err
 	}
 	if err := c.call(); err != nil {
 		return err
 	}
-	if c.out, err = c.dst.Download(ctx, q); err != nil {
-		return err
-	}
-	return b.check(ctx, c.runner, c.out)
+	c.out, err = c.dst.Download(ctx, q)
+	return err
 }
 
 // check compares the first run of a case with the Go form on a band of rows,

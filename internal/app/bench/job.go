@@ -135,10 +135,7 @@ func (j *job[T, U]) Close() (err error) {
 	for _, src := range j.src {
 		err = errors.Join(err, src.Close())
 	}
-	if j.dst != nil {
-		err = errors.Join(err, j.dst.Close())
-	}
-	return err
+	return errors.Join(err, closeIfMade(j.dst))
 }
 
 func (j *job[T, U]) checkedKernel(ctx context.Context, options ...kernels.Option) (func() error, error) {

@@ -97,16 +97,8 @@ func (b *terrainBenchmark) timeOneCore(ctx context.Context) (time.Duration, erro
 	return timing.Measure(ctx, nil, call)
 }
 
-func (b *terrainBenchmark) Close() (err error) {
-	for _, buffer := range []*cl.Buffer[float32]{b.dst, b.src} {
-		if buffer != nil {
-			err = errors.Join(err, buffer.Close())
-		}
-	}
-	if b.pinned != nil {
-		err = errors.Join(err, b.pinned.Close())
-	}
-	return err
+func (b *terrainBenchmark) Close() error {
+	return errors.Join(closeIfMade(b.dst), closeIfMade(b.src), closeIfMade(b.pinned))
 }
 
 func (b *terrainBenchmark) run(ctx context.Context, result *Result) (err error) {

@@ -45,15 +45,7 @@ func (t *transfers) close() (err error) {
 		return nil
 	}
 	for _, l := range t.lanes {
-		if l.device != nil {
-			err = errors.Join(err, l.device.Close())
-		}
-		if l.host != nil {
-			err = errors.Join(err, l.host.Close())
-		}
-		if l.q != nil {
-			err = errors.Join(err, l.q.Close())
-		}
+		err = errors.Join(err, closeIfMade(l.device), closeIfMade(l.host), closeIfMade(l.q))
 	}
 	return err
 }

@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/compute/timing"
-	"github.com/clkit-go/clkit/pipeline"
 	"github.com/clkit-go/clkit/terrain"
 )
 
@@ -93,8 +91,7 @@ func NewTerrainTrial(ctx context.Context, dev *cl.Device, n int) (*Trial, error)
 type chainTrial struct {
 	*chainBenchmark
 	contender
-	poison *imageops.Image
-	exact  bool
+	exact bool
 }
 
 // NewChainTrial loads a chain on a square image. An exact one only selects
@@ -117,23 +114,10 @@ func newChainTrial(ctx context.Context, dev *cl.Device, chain, input string, sid
 		return nil, err
 	}
 	t := &chainTrial{chainBenchmark: b.(*chainBenchmark), exact: exact}
-	if err := t.allocate(ctx); err != nil {
+	if t.runner, err = t.Pipeline.On(dev); err != nil {
 		return nil, errors.Join(err, t.free())
 	}
 	return t, nil
-}
-
-func (t *chainTrial) allocate(ctx context.Context) error {
-	shape, err := t.Pipeline.Output(t.in.Shape)
-	if err != nil {
-		return err
-	}
-	t.poison = &imageops.Image{Shape: shape, Pix: bytes.Repeat([]byte{0x5a}, shape.NumBytes())}
-	if t.dst, err = pipeline.NewDeviceImage(ctx, t.Device, shape); err != nil {
-		return err
-	}
-	t.runner, err = t.Pipeline.On(t.Device)
-	return err
 }
 
 func (t *chainTrial) free() error {
@@ -142,25 +126,13 @@ func (t *chainTrial) free() error {
 }
 
 func (t *chainTrial) checked(ctx context.Context) (func() error, error) {
-	q, runner := t.Device.Queue(), t.runner
-	call := func() error {
-		_, err := runner.Run(ctx, q, t.dst, t.src)
-		return err
-	}
-	if err := t.dst.Write(ctx, q, t.poison); err != nil {
-		return nil, err
-	}
-	if err := call(); err != nil {
-		return nil, err
-	}
-	out, err := t.dst.Download(ctx, q)
-	switch {
+	switch err := t.runOnce(ctx, t.Device.Queue(), t.src); {
 	case err != nil:
 		return nil, err
-	case t.first != nil && bytes.Equal(t.first.Pix, out.Pix):
-		return call, nil
+	case t.first != nil && bytes.Equal(t.first.Pix, t.out.Pix):
+		return t.call, nil
 	case t.first != nil && t.exact:
 		return nil, errors.New("wrong result: it differs from that of the defaults")
 	}
-	return call, t.check(ctx, runner, out)
+	return t.call, t.check(ctx, t.runner, t.out)
 }
