@@ -4,9 +4,11 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/clkit-go/clkit/internal/app/bench"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 )
 
 // The limits are ratios of a candidate's time to its rival's.
@@ -125,28 +127,28 @@ func (c *contest) confirm(ctx context.Context) (Verdict, error) {
 // A race times rivals on one case in turns, so that a change in the machine's
 // speed falls on them all.
 type race struct {
-	timers  []bench.Timer
-	seconds [][]float64 // by rival, then round
+	timers []bench.Timer
+	times  [][]time.Duration // by rival, then round
 }
 
 // runRound starts with another rival each time, in case the first pays for a cold cache.
 func (r *race) runRound() error {
-	round := len(r.seconds[0])
+	round := len(r.times[0])
 	for turn := range r.timers {
 		rival := (round + turn) % len(r.timers)
 		took, err := r.timers[rival]()
 		if err != nil {
 			return err
 		}
-		r.seconds[rival] = append(r.seconds[rival], took.Seconds())
+		r.times[rival] = append(r.times[rival], took)
 	}
 	return nil
 }
 
-func (r *race) latest(rival int) float64 { return r.seconds[rival][len(r.seconds[rival])-1] }
+func (r *race) latest(rival int) float64 { return r.times[rival][len(r.times[rival])-1].Seconds() }
 
 func (r *race) median(rival int) float64 {
-	return slices.Sorted(slices.Values(r.seconds[rival]))[len(r.seconds[rival])/2]
+	return timing.Summarise(r.times[rival]...).Median.Seconds()
 }
 
 // geometricMean is 1 of no ratios.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/app/bench"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/compute/timing"
 )
 
 // A Case is one piece of work that settings are judged on.
@@ -52,7 +53,7 @@ func (s *subject) race(ctx context.Context, rivals ...schedule.Settings) (*race,
 			return nil, baselineError{fmt.Errorf("%s, with the defaults: %w", s.Name, err)}
 		}
 	}
-	r := &race{seconds: make([][]float64, len(rivals))}
+	r := &race{times: make([][]time.Duration, len(rivals))}
 	for _, settings := range rivals {
 		if err := s.check(ctx, settings); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Name, err)
@@ -86,13 +87,11 @@ func (s *subject) load(ctx context.Context) error {
 		if err := s.loadAt(ctx, next); err != nil {
 			return err
 		}
-		r := race{timers: []bench.Timer{s.timers[""]}, seconds: make([][]float64, 1)}
-		for range firstRounds {
-			if err := r.runRound(); err != nil {
-				return err
-			}
+		times, err := timing.Repeat(s.timers[""], func(runs int, _ time.Duration) bool { return runs == firstRounds })
+		if err != nil {
+			return err
 		}
-		for took := r.median(0); next < s.Largest && took*growth <= longestCall.Seconds(); took *= growth {
+		for took := times.Median.Seconds(); next < s.Largest && took*growth <= longestCall.Seconds(); took *= growth {
 			next *= 2
 		}
 	}
