@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
@@ -81,7 +82,7 @@ func (c *call) readArray(ctx context.Context, text string, wanted dtype.Type, ta
 	if isList && (takesOne || list.len() > 1) {
 		return list, err
 	}
-	if _, missing := os.Stat(text); missing != nil && text != StandardStream && (isList || filepath.Ext(text) == "") {
+	if _, missing := os.Stat(text); missing != nil && text != work.StandardStream && (isList || filepath.Ext(text) == "") {
 		return array{}, errors.New("it takes " + describeBuffer)
 	}
 	defer trace.Span(ctx, "read "+text)()

@@ -26,10 +26,10 @@ type Job struct {
 	Swaps  [][]string // between steps, each parameter takes the memory of the next
 
 	Args      []Setting
-	Stdin     []byte        // the array that the value [StandardStream] stands for
+	Stdin     []byte        // the array that the value [work.StandardStream] stands for
 	Text      table.Options // how CSV is read: Decimal and SkipRows
 	Seed      uint64
-	Outputs   []Setting  // to paths, or [StandardStream]
+	Outputs   []Setting  // to paths, or [work.StandardStream]
 	Expected  []Setting  // from paths or lists of numbers
 	Tolerance *Tolerance // nil is the usual one for each type
 

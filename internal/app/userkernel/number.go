@@ -79,20 +79,12 @@ func formatNumber(s dtype.Type, n number) string {
 	return strconv.FormatUint(n.magnitude, 10)
 }
 
-// load returns element i of data.
+// load returns element i of data, which is little-endian, as is every device that package cl opens.
 func load(s dtype.Type, data []byte, i int) number {
-	var bits uint64
+	var word [8]byte
 	size := s.Size()
-	switch size {
-	case 1:
-		bits = uint64(data[i])
-	case 2:
-		bits = uint64(binary.NativeEndian.Uint16(data[2*i:]))
-	case 4:
-		bits = uint64(binary.NativeEndian.Uint32(data[4*i:]))
-	default:
-		bits = binary.NativeEndian.Uint64(data[8*i:])
-	}
+	copy(word[:], data[i*size:][:size])
+	bits := binary.LittleEndian.Uint64(word[:])
 	switch {
 	case s == dtype.Float32:
 		return fromFloat(float64(math.Float32frombits(uint32(bits))))
@@ -111,16 +103,9 @@ func load(s dtype.Type, data []byte, i int) number {
 // float is rounded; an integer takes no fraction.
 func store(s dtype.Type, data []byte, i int, n number) (fits bool) {
 	bits, fits := toBits(s, n)
-	switch s.Size() {
-	case 1:
-		data[i] = byte(bits)
-	case 2:
-		binary.NativeEndian.PutUint16(data[2*i:], uint16(bits))
-	case 4:
-		binary.NativeEndian.PutUint32(data[4*i:], uint32(bits))
-	default:
-		binary.NativeEndian.PutUint64(data[8*i:], bits)
-	}
+	var word [8]byte
+	binary.LittleEndian.PutUint64(word[:], bits)
+	copy(data[i*s.Size():], word[:s.Size()])
 	return fits
 }
 

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/internal/format/npy"
@@ -21,7 +22,7 @@ import (
 // read in one that loses nothing of a wanted value.
 func (job *Job) readFile(ctx context.Context, path string, wanted dtype.Type) (a array, err error) {
 	r := bufio.NewReader(bytes.NewReader(job.Stdin))
-	if path != StandardStream {
+	if path != work.StandardStream {
 		file, err := os.Open(path)
 		if err != nil {
 			return array{}, err

@@ -87,9 +87,7 @@ func (c *call) results() (params []int) {
 		params = append(params, expect.param)
 	}
 	if params == nil && c.job.Sweep {
-		for param := range c.buffers {
-			params = append(params, param)
-		}
+		params = slices.Collect(maps.Keys(c.buffers))
 	}
 	slices.Sort(params)
 	return slices.Compact(params)

@@ -13,7 +13,6 @@ import (
 // source is a kernel's file with the files that it includes put in place. Drivers
 // differ on -I, and some cache a program without a look at its headers.
 type source struct {
-	path  string
 	text  string
 	lines map[string][]string // of each file, by its name in messages
 }
@@ -36,7 +35,7 @@ func withoutComments(text string) string {
 }
 
 func readSource(path string) (*source, error) {
-	s := &source{path: path, lines: map[string][]string{}}
+	s := &source{lines: map[string][]string{}}
 	var text strings.Builder
 	err := s.expand(&text, []string{path})
 	s.text = text.String()

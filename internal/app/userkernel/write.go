@@ -10,14 +10,12 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/npy"
 	"github.com/clkit-go/clkit/internal/format/table"
 )
-
-// StandardStream is the path of standard input, and of an output that is printed.
-const StandardStream = "-"
 
 // An encoder writes an array in one format.
 type encoder func(ctx context.Context, w io.Writer, a array, warn func(string)) error
@@ -31,7 +29,7 @@ func encoderFor(path string, like array) (encoder, error) {
 		return textEncoder(", "), nil
 	case extension == ".csv":
 		return textEncoder(","), nil
-	case extension == ".tsv", extension == ".txt", path == StandardStream, extension == "" && atomicfile.InPlace(path):
+	case extension == ".tsv", extension == ".txt", path == work.StandardStream, extension == "" && atomicfile.InPlace(path):
 		return textEncoder("\t"), nil
 	}
 	format, err := imageio.FormatOf(path)

@@ -1,6 +1,7 @@
 package arrays
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -62,12 +63,7 @@ func CheckScan[T Number](ctx context.Context, got, src []T) error {
 		}
 		return nil
 	})
-	for _, fault := range faults {
-		if fault != nil {
-			return fault
-		}
-	}
-	return err
+	return cmp.Or(append(faults, err)...)
 }
 
 // sumLimits describes sums in one floating-point type.
