@@ -71,7 +71,7 @@ func (a array) white() float64 {
 }
 
 // as converts the array, and reports whether any element was rounded. The levels
-// of a picture become 0…1 in a floating-point type.
+// of an unsigned 8- or 16-bit picture become 0…1 in a floating-point type.
 func (a array) as(s dtype.Type) (converted array, rounded bool, err error) {
 	if s == a.scalar {
 		return a, false, nil
@@ -84,7 +84,7 @@ func (a array) as(s dtype.Type) (converted array, rounded bool, err error) {
 	for i := range a.len() {
 		n := a.at(i)
 		if scales {
-			n = fromFloat(n.float / a.white())
+			n = fromFloat(n.float / float64(a.scalar.FullScale()))
 		}
 		if !converted.set(i, n) {
 			return array{}, false, fmt.Errorf("element %s is %s, which does not fit %s", a.index(i), formatNumber(a.scalar, n), s.OpenCL())

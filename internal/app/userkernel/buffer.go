@@ -62,7 +62,7 @@ func (c *call) parseBuffer(ctx context.Context, param int, text string) (b buffe
 	if _, isGenerated := generators[word]; isGenerated {
 		b.array, err = generate(word, size, e, c.global, p.Name, c.job.Seed)
 	} else if b.array, err = c.readArray(ctx, text, e.Scalar, false); err == nil {
-		if isImage && b.origin == fromPicture {
+		if isImage && b.origin == fromPicture && !b.scalar.IsCounts() {
 			e.Scalar = b.scalar // the device scales its levels
 		}
 		b.array, err = c.convert(b.array, e, text, p.Name)
@@ -104,7 +104,7 @@ func (c *call) convert(a array, e element, path, name string) (array, error) {
 	}
 	converted, rounded, err := a.as(e.Scalar)
 	// Decimals and levels have no exact form in binary either way.
-	if rounded && (a.origin == fromNPY || a.origin == fromPicture && a.scalar.IsFloat()) {
+	if rounded && (a.origin == fromNPY || a.origin == fromPicture && a.scalar.FullScale() == 1) {
 		c.job.Warn(fmt.Sprintf("%s holds %s, and is rounded to %s for %s", path, a.scalar.OpenCL(), e.Scalar.OpenCL(), name))
 	}
 	return converted, err
@@ -151,7 +151,7 @@ func (c *call) parseExpected(ctx context.Context, b buffer, text string) (want a
 	switch {
 	case !b.scalar.IsFloat():
 	case want.origin == fromPicture && !want.scalar.IsFloat():
-		tolerance.absolute = 0.5 / want.white() // the picture is rounded to levels
+		tolerance.absolute = 0.5 / float64(want.scalar.FullScale()) // the picture is rounded to levels
 		want, _, err = want.as(dtype.Float64)
 	case want.origin == fromText: // whose digits stand for the nearest value of the type
 		if nearest, _, unfit := want.as(b.scalar); unfit == nil {

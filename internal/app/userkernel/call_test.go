@@ -64,6 +64,7 @@ func save(t *testing.T, name string, a array) string {
 func TestArguments(t *testing.T) {
 	grey := save(t, "grey.png", numbers(t, dtype.Uint8, "0,51,255,102", 2, 2))
 	rgb := save(t, "rgb.png", numbers(t, dtype.Uint8, "1,2,3,4,5,6", 1, 2, 3))
+	signed := save(t, "signed.tif", numbers(t, dtype.Int16, "-510,900", 1, 2))
 	for _, c := range []struct{ param, text, want, warning string }{
 		{"char x", "-128", "-128", ""},
 		{"uint x", "0xffu", "255", ""},
@@ -74,6 +75,8 @@ func TestArguments(t *testing.T) {
 		{"__global short2* x", "range:2", "0,1,2,3", ""},
 		{"__constant int3* x", "1,2,3", "1,2,3,255", ""},
 		{"__global float* x", grey, "0,0.2,1,0.4", ""},
+		{"__global float* x", signed, "-510,900", ""},
+		{"image image2d_t x", signed, "-510,-510,-510,1,900,900,900,1", ""},
 		{"__global int* x", grey, "0,51,255,102", ""},
 		{"__global uchar4* x", grey, "0,0,0,255,51,51,51,255,255,255,255,255,102,102,102,255", ""},
 		{"__global uchar4* x", rgb, "1,2,3,255,4,5,6,255", ""},
