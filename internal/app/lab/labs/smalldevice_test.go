@@ -17,7 +17,7 @@ type words struct{ says, omits []string }
 
 var (
 	sortAlone  = words{[]string{"“radix” was skipped: its work-group has 256", "Only “tuned” (75 keys) was timed"}, []string{"The fastest"}}
-	noSortFits = words{[]string{"“tuned” was skipped: sort: ", "needs more local memory"}, []string{"The fastest", "was timed"}}
+	noSortFits = words{[]string{"“tuned” was skipped: sort: ", "bytes of local memory, and "}, []string{"The fastest", "was timed"}}
 	warpsOfOne = words{[]string{"from the usual 256 to 1,", "If warps of 1 "}, []string{"levels off"}}
 )
 
