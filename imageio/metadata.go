@@ -4,28 +4,38 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/exif"
-	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
 // Metadata is what a file says of its picture. The zero Metadata says nothing.
 //
-// Writing fits it to the image (see [WithMetadata]): a profile for other colours
-// is left out, Exif gets the image's size and loses its thumbnail, and a
-// description gets the image's shape and number of pages. Writing cannot know how
-// the image was scaled or turned, so the size of a pixel is the caller's to correct.
+// Writing fits it to the image (see [WithMetadata]): the profile is made to suit
+// grey or RGB, Exif and a panorama get the image's size, previews and private data
+// are left out, and a description gets the image's shape and number of pages. Writing
+// cannot know how the image was scaled or turned, so the size of a pixel is the
+// caller's to correct, and a turned panorama's XMP the caller's to drop.
 type Metadata struct {
 	// ICC is the colour profile.
 	ICC []byte
+	// Colors has the bodies of PNG's chunks sRGB, gAMA, cHRM, cICP and mDCV, by name.
+	// JPEG and TIFF get a profile made from them.
+	Colors map[string][]byte
 	// Exif is the camera's data: a TIFF structure, without JPEG's "Exif\0\0".
 	Exif []byte
+	// XMP is a packet of XML, and IPTC the datasets of the older standard. They
+	// hold the rights, the creator, the caption and the keywords.
+	XMP, IPTC []byte
+	// Text has PNG's texts by keyword, and a JPEG file's comments as "Comment". The key of
+	// a translation adds a zero byte, the language, a zero byte and the translated keyword.
+	Text map[string]string
 	// XResolution and YResolution are the pixels in one Unit, or 0 if unknown.
 	XResolution, YResolution float64
 	Unit                     Unit
@@ -58,6 +68,10 @@ func (r *Reader) Metadata() Metadata {
 	m, upright := r.page.Metadata, r.Shape()
 	m.ICC, m.Exif = bytes.Clone(m.ICC), bytes.Clone(m.Exif)
 	m.Packing.Palette = slices.Clone(m.Packing.Palette)
+	m.XMP, m.IPTC, m.Text, m.Colors = bytes.Clone(m.XMP), bytes.Clone(m.IPTC), maps.Clone(m.Text), maps.Clone(m.Colors)
+	for name, body := range m.Colors {
+		m.Colors[name] = bytes.Clone(body)
+	}
 	block, err := exif.Parse(m.Exif)
 	if err == nil && !describe.Measured(m.XResolution, m.YResolution, m.Unit, m.Description) {
 		x, y, unit := block.Resolution()
@@ -92,62 +106,48 @@ func correctExif(block *exif.Block, m codec.Metadata, shape imageops.Shape) {
 }
 
 // fit returns what of m is true of an image of this shape, for a codec to write.
-func (m Metadata) fit(shape imageops.Shape, format Format, warn func(string)) codec.Metadata {
+func (m Metadata) fit(shape imageops.Shape, format Format, o codec.Options) codec.Metadata {
 	switch format {
 	case TIFF:
 	case PNG, JPEG:
 		m.Description = ""
 	default:
+		if made, err := profile.ForChunks(m.Colors, m.ICC, profile.RGB); len(made) > 0 || err != nil {
+			o.Warn(fmt.Sprintf("%v is written without the colour profile (PNG, JPEG and TIFF keep it)", format))
+		}
 		return codec.Metadata{}
 	}
-	return m.fitPage([]imageops.Shape{shape}, warn)
+	return m.fitPage([]imageops.Shape{shape}, format, o)
 }
 
 // fitPage is fit for the first of a file's remaining pages.
-func (m Metadata) fitPage(shapes []imageops.Shape, warn func(string)) codec.Metadata {
-	fitted := codec.Metadata{ICC: fitProfile(m.ICC, shapes[0], warn), Description: describe.Fit(m.Description, shapes, warn), NoAlpha: m.NoAlpha}
+func (m Metadata) fitPage(shapes []imageops.Shape, format Format, o codec.Options) codec.Metadata {
+	warn := o.Warn
+	fitted := codec.Metadata{Description: describe.Fit(m.Description, shapes, warn), NoAlpha: m.NoAlpha}
 	x, y := cmp.Or(m.XResolution, m.YResolution), cmp.Or(m.YResolution, m.XResolution)
 	if min(x, y) > 0 && max(x, y) < math.Inf(1) && m.Unit >= NoUnit && m.Unit <= Centimeter {
 		fitted.XResolution, fitted.YResolution, fitted.Unit = x, y, codec.Unit(m.Unit)
 	} else if x != 0 {
 		warn(fmt.Sprintf("the resolution is dropped: %g × %g in unit %d is none", x, y, m.Unit))
 	}
-	if len(m.Exif) == 0 {
-		return fitted
-	}
-	block, err := exif.Parse(bytes.TrimPrefix(m.Exif, []byte(ifd.ExifPrefix)))
-	if err != nil {
-		warn(fmt.Sprintf("the Exif block is dropped: %v", err))
-		return fitted
-	}
-	correctExif(block, fitted, shapes[0])
-	fitted.Exif = block.WithoutThumbnail()
+	fitted.ICC, fitted.Colors = m.fitColors(shapes[0], format, warn)
+	fitted.Exif = fitExif(m.Exif, fitted, shapes[0], o)
+	m.fitCaptions(&fitted, shapes[0], format, o)
 	return fitted
 }
 
-// fitProfile returns the profile if it is for the colours that the image has.
-func fitProfile(profile []byte, shape imageops.Shape, warn func(string)) []byte {
-	const spaceStart, spaceEnd = 16, 20 // in the profile's header
-	if len(profile) == 0 {
-		return nil
-	}
-	if len(profile) < spaceEnd {
-		warn("the colour profile is dropped: it is cut short")
-		return nil
-	}
-	switch space := string(profile[spaceStart:spaceEnd]); {
-	case space == "RGB " && shape.Channels >= 3, space == "GRAY" && shape.Channels < 3:
-		return profile
-	case space != "RGB " && space != "GRAY": // between those two, the caller chose to convert
-		warn(fmt.Sprintf("the colour profile is dropped: it is for %q, and the image is %v", strings.TrimSpace(space), shape))
-	}
-	return nil
-}
-
 func metadataOf(m codec.Metadata) Metadata {
-	return Metadata{m.ICC, m.Exif, m.XResolution, m.YResolution, Unit(m.Unit), m.Description, m.NoAlpha, Packing(m.Packing)}
+	return Metadata{
+		ICC: m.ICC, Colors: m.Colors, Exif: m.Exif, XMP: m.XMP, IPTC: m.IPTC, Text: m.Text,
+		XResolution: m.XResolution, YResolution: m.YResolution, Unit: Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha,
+		Packing: Packing(m.Packing),
+	}
 }
 
 func (m Metadata) stored() codec.Metadata {
-	return codec.Metadata{ICC: m.ICC, Exif: m.Exif, XResolution: m.XResolution, YResolution: m.YResolution, Unit: codec.Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha, Packing: codec.Packing(m.Packing)}
+	return codec.Metadata{
+		ICC: m.ICC, Colors: m.Colors, Exif: m.Exif, XMP: m.XMP, IPTC: m.IPTC, Text: m.Text,
+		XResolution: m.XResolution, YResolution: m.YResolution, Unit: codec.Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha,
+		Packing: codec.Packing(m.Packing),
+	}
 }

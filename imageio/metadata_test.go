@@ -39,11 +39,11 @@ func metadataIn(t *testing.T, file []byte) imageio.Metadata {
 }
 
 // carried returns what of m is in a file that was written with it.
-func carried(t *testing.T, m imageio.Metadata, channels int, format imageio.Format) (_ imageio.Metadata, warnings string) {
+func carried(t *testing.T, m imageio.Metadata, channels int, format imageio.Format, options ...imageio.WriteOption) (_ imageio.Metadata, warnings string) {
 	t.Helper()
 	var file bytes.Buffer
 	codectest.Must(t, imageio.Encode(t.Context(), &file, sixByFour(channels), format,
-		imageio.WithMetadata(m), imageio.WithWarnings(func(message string) { warnings += message })))
+		append(options, imageio.WithMetadata(m), imageio.WithWarnings(func(message string) { warnings += message }))...))
 	return metadataIn(t, file.Bytes()), warnings
 }
 
@@ -63,7 +63,7 @@ func TestProfileIsCarriedWhileItFits(t *testing.T) {
 			space        string
 			channels     int
 			kept, warned bool
-		}{{"RGB ", 3, true, false}, {"GRAY", 1, true, false}, {"RGB ", 1, false, false}, {"GRAY", 3, false, false}, {"CMYK", 3, false, true}} {
+		}{{"RGB ", 3, true, false}, {"GRAY", 1, true, false}, {"RGB ", 1, false, true}, {"GRAY", 3, false, true}, {"CMYK", 3, false, true}} {
 			got, warnings := carried(t, imageio.Metadata{ICC: profileFor(c.space)}, c.channels, format)
 			if bytes.Equal(got.ICC, profileFor(c.space)) != c.kept || (got.ICC != nil) != c.kept || (warnings != "") != c.warned {
 				t.Errorf("%v, %+v: %d bytes of profile, and the warnings %q", format, c, len(got.ICC), warnings)
@@ -118,7 +118,7 @@ func TestACamerasExif(t *testing.T) {
 		t.Fatal("the file lacks a maker note or a thumbnail")
 	}
 	for _, format := range metadataFormats {
-		got, _ := carried(t, in, 3, format)
+		got, _ := carried(t, in, 3, format, imageio.WithPrivate())
 		if name, width := exifEntry(t, got.Exif, model).Text(), exifEntry(t, got.Exif, pixelWidth).Number(); name != "Canon PowerShot S40" || width != 6 {
 			t.Errorf("%v: the camera is %q and the width %v", format, name, width)
 		}

@@ -38,8 +38,9 @@ func WithCompression(effort Compression) WriteOption {
 	return WriteOption{func(o *codec.Options) { o.Compression = codec.Compression(effort) }}
 }
 
-// WithMetadata has PNG, JPEG and TIFF files carry what of m fits the image. Its
-// [Packing] is for the other formats too.
+// WithMetadata has PNG, JPEG and TIFF files carry what of m fits the image. The
+// position, serial numbers and maker notes stay behind, unless [WithPrivate] is given too.
+// Its [Packing] is for the other formats too.
 func WithMetadata(m Metadata) WriteOption {
 	return WriteOption{func(o *codec.Options) { o.Metadata = m.stored() }}
 }
@@ -97,11 +98,8 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if pixels, err = format.fitSamples(pixels, settings); err != nil {
 		return err
 	}
-	if len(settings.Metadata.ICC) > 0 && format != PNG && format != JPEG && format != TIFF {
-		settings.Warn(fmt.Sprintf("%v is written without the colour profile (PNG, JPEG and TIFF keep it)", format))
-	}
 	packing := settings.Metadata.Packing
-	settings.Metadata = metadataOf(settings.Metadata).fit(pixels.Shape, format, settings.Warn)
+	settings.Metadata = metadataOf(settings.Metadata).fit(pixels.Shape, format, settings)
 	if pixels, err = format.pack(img, pixels, packing, []imageops.Shape{pixels.Shape}, &settings); err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ type Job struct {
 	// Verify is nil without --verify. It compares one picture with the Go form's; a stack checks its own pages.
 	Verify func(p *pipeline.Pipeline, ctx context.Context, src, dst image.Image) error
 
-	LevelsByPage, Strip, Explain, Source, NoFuse bool
+	LevelsByPage, Strip, KeepPrivate, Explain, Source, NoFuse bool
 }
 
 // CheckDepth refuses a depth that was asked for, and that the format cannot hold.

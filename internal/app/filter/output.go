@@ -15,11 +15,14 @@ import (
 	"github.com/clkit-go/clkit/pipeline"
 )
 
-// options returns how to encode, but for the metadata and the warnings.
-func (t *Task) options() []imageio.WriteOption {
+// options returns how to encode the file at path, but for the metadata and the warnings.
+func (t *Task) options(path string) []imageio.WriteOption {
 	options := []imageio.WriteOption{imageio.WithExtension(t.Extension), imageio.WithCompression(t.job.Compression)}
 	if t.job.Quality != 0 {
 		options = append(options, imageio.WithQuality(t.job.Quality))
+	}
+	if t.keepsPrivate(path) {
+		options = append(options, imageio.WithPrivate())
 	}
 	return options
 }
@@ -27,14 +30,15 @@ func (t *Task) options() []imageio.WriteOption {
 // save writes img, which p made of the input, to path.
 func (t *Task) save(ctx context.Context, path string, img *imageops.Image, p *pipeline.Pipeline) error {
 	defer trace.Span(ctx, "write")()
-	options := append(t.options(), imageio.WithWarnings(t.warn))
-	if !t.job.Strip {
-		metadata, err := stack.Carry(t.reader, p, t.format, t.warn)
-		if err != nil {
-			return err
-		}
-		options = append(options, imageio.WithMetadata(metadata))
+	carry := stack.Carry
+	if t.job.Strip {
+		carry = stack.Strip
 	}
+	metadata, err := carry(t.reader, p, t.format, t.warn)
+	if err != nil {
+		return err
+	}
+	options := append(t.options(path), imageio.WithWarnings(t.warn), imageio.WithMetadata(metadata))
 	return t.write(ctx, path, func(w io.Writer) error { return imageio.Encode(ctx, w, img, t.format, options...) })
 }
 

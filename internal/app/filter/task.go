@@ -64,6 +64,9 @@ func (t *Task) filter(ctx context.Context) error {
 	}
 	defer in.Close()
 	t.reader = in.Reader
+	for _, warning := range in.Warnings() {
+		t.warn(warning)
+	}
 	t.Report.Input = describeFile(t.In, in.Format(), in.Shape(), in.Pages())
 	t.Report.Input.NoAlpha = stack.Apart(in.Reader)
 	if err := t.fitToInput(); err != nil {
@@ -159,7 +162,7 @@ func (t *Task) filterStack(ctx context.Context) error {
 	}
 	done := 0
 	job := stack.Job{
-		In: t.reader, Pipeline: t.pipeline, Format: t.format, Options: t.options(), Project: t.job.Project,
+		In: t.reader, Pipeline: t.pipeline, Format: t.format, Options: t.options(t.Out), Project: t.job.Project,
 		LevelsByPage: t.job.LevelsByPage, Strip: t.job.Strip, Verify: t.job.Verify != nil, Warn: t.warn,
 		OnPage: func() { done++; t.OnPage(done, t.reader.Pages()) },
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/exif"
+	"github.com/clkit-go/clkit/internal/format/codec/xmp"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -23,6 +24,7 @@ func Carry(in *imageio.Reader, p *pipeline.Pipeline, format imageio.Format, warn
 		m = withoutDescription(m, m.Description, format, warn)
 	}
 	m.Description = describe.Alter(m.Description, 1, func(int) describe.Change { return change }, warn)
+	m.XMP = xmp.Alter(m.XMP, change, warn)
 	return m, nil
 }
 

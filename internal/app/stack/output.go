@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/format/codec/xmp"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
@@ -33,9 +34,11 @@ func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.Reader) error {
 	defer trace.Span(ctx, "write")()
 	options := []imageio.WriteOption{imageio.WithWarnings(o.warn)}
-	metadata := imageio.Metadata{NoAlpha: Apart(source)} // even a stripped file must say what its samples are
-	if !o.Strip {
-		metadata = o.metadata(source.Metadata())
+	metadata := source.Metadata()
+	if o.Strip {
+		metadata = carryResolution(metadata.Stripped(), "", *o.changes[o.groups[o.pages][0]], o.warn)
+	} else {
+		metadata = o.metadata(metadata)
 	}
 	options = append(options, imageio.WithMetadata(metadata))
 	if o.pages++; o.stack == nil {
@@ -52,6 +55,7 @@ func (o *output) metadata(m imageio.Metadata) imageio.Metadata {
 	// The file's description may name the unit of any page's resolution.
 	change := *o.changes[o.groups[o.pages][0]]
 	m = carryResolution(m, o.description, change, o.warn)
+	m.XMP = xmp.Alter(m.XMP, change, o.warn)
 	switch pages := o.In.Pages(); {
 	case o.Format != imageio.TIFF:
 		m = withoutDescription(m, o.description, o.Format, o.warn)

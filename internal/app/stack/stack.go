@@ -37,7 +37,7 @@ type Job struct {
 	Project Projection
 	// LevelsByPage has normalize and equalize measure each page on its own.
 	LevelsByPage bool
-	Strip        bool // write no metadata
+	Strip        bool // write only the metadata that decides how the pages look
 	Verify       bool // check each filtered page against the Go form
 
 	// OnPage is called once for each page of In, when it has been filtered, and

@@ -68,6 +68,8 @@ type Page struct {
 	Orientation Orientation
 	// Metadata is as it is stored, before the orientation too.
 	Metadata Metadata
+	// Warnings, unless it is nil, says what in the file Decode leaves out.
+	Warnings func() []string
 	// Decode writes every sample of dst, which has that shape and may hold anything.
 	Decode func(ctx context.Context, dst *imageops.Image) error
 	// DecodeIndices is for a page whose metadata has a palette, and a dst of 8-bit grey.
@@ -77,12 +79,29 @@ type Page struct {
 // Metadata is what a file says of its picture. Package imageio describes the fields.
 type Metadata struct {
 	ICC                      []byte
+	Colors                   map[string][]byte
+	XMP, IPTC                []byte
+	Text                     map[string]string
 	Exif                     []byte // a TIFF structure, without JPEG's "Exif\0\0"
 	XResolution, YResolution float64
 	Unit                     Unit
 	Description              string
 	NoAlpha                  bool
 	Packing                  Packing
+}
+
+// Comment is the keyword of PNG's text that is a comment in JPEG.
+const Comment = "Comment"
+
+// AddText joins a text to any that has its keyword.
+func (m *Metadata) AddText(keyword, text string) {
+	if m.Text == nil {
+		m.Text = map[string]string{}
+	}
+	if earlier, found := m.Text[keyword]; found {
+		text = earlier + "\n" + text
+	}
+	m.Text[keyword] = text
 }
 
 // Unit is the length for which a resolution counts pixels.
@@ -109,6 +128,7 @@ type Options struct {
 	Quality     int // 1 to 100, for lossy formats
 	Compression Compression
 	Metadata    Metadata     // already made to fit the image
+	Private     bool         // whether it may hold private data
 	Warn        func(string) // not nil; called on the caller's goroutine
 	// Extension, such as ".pgm", chooses among the kinds of a format that has several.
 	Extension string

@@ -43,7 +43,8 @@ output appears whole or not at all. "clkit stages" lists what a chain can hold.`
 			&cli.StringFlag{Name: "format", DefaultText: "by OUT's name, else the input's", Usage: "the output's `FORMAT`: png, jpg, tif, bmp, gif, pnm, pbm, pgm, ppm, pam, pfm or npy"},
 			&cli.IntFlag{Name: "quality", DefaultText: "90", Usage: "JPEG quality `N`, from 1 to 100"},
 			&cli.StringFlag{Name: "compression", DefaultText: "fast", Usage: "the `EFFORT` for PNG and TIFF: fast or best"},
-			console.Switch("strip", "write no colour profile, Exif, resolution or description"),
+			console.Switch("strip", "write only the metadata that decides how the picture looks, such as its colour profile"),
+			console.Switch("keep-private", "also write the position, serial numbers and maker notes"),
 			&cli.StringFlag{Name: "max-pixels", DefaultText: "under 1G", Usage: "refuse a picture of more than `N` pixels, such as 50M or 4G"},
 			&cli.StringFlag{Name: "project", Usage: "flatten a stack's filtered pages by `RULE`: max or mean"},
 			&cli.StringFlag{Name: "levels", DefaultText: "stack", Usage: "the `SCOPE` that normalize and equalize measure: stack or page"},
@@ -85,7 +86,8 @@ var verify = (*pipeline.Pipeline).Verify
 func parseCall(c *cli.Context) (*call, error) {
 	job := &call{Job: filter.Job{
 		Steps: c.String("steps"), Quality: c.Int("quality"), Memory: batch.DefaultBound(), Strip: c.Bool("strip"),
-		Explain: c.Bool("explain"), Source: c.Bool("source"), NoFuse: c.Bool("no-fuse"), MakeFolders: c.Bool("recursive"),
+		KeepPrivate: c.Bool("keep-private"),
+		Explain:     c.Bool("explain"), Source: c.Bool("source"), NoFuse: c.Bool("no-fuse"), MakeFolders: c.Bool("recursive"),
 	}}
 	if c.Bool("verify") {
 		job.Verify = verify
@@ -150,6 +152,8 @@ func (job *call) parseSettings(c *cli.Context) (err error) {
 		return work.WrongCall(`filter needs --chain, as in --chain gauss,sobel,lum; "clkit stages" lists the stages`)
 	case c.IsSet("quality") && (job.Quality < 1 || job.Quality > 100):
 		return work.WrongCall("--quality takes 1 to 100, not %d", job.Quality)
+	case job.Strip && job.KeepPrivate:
+		return work.WrongCall("--strip drops what --keep-private keeps: give one of them")
 	case job.Source && !job.Explain:
 		return work.WrongCall("--source goes with --explain")
 	}

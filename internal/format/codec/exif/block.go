@@ -1,6 +1,6 @@
-// Package exif corrects an Exif block in place. Maker notes often hold offsets
-// from the block's start, in forms that only their makers know, so no byte that
-// is kept ever moves.
+// Package exif corrects an Exif block, and takes out what is private. Maker notes
+// often hold offsets from the block's start, in forms that only their makers know,
+// so corrections are made in place.
 package exif
 
 import (
@@ -22,8 +22,10 @@ const (
 	tagUnit            = 0x0128
 	tagThumbnailOffset = 0x0201
 	tagThumbnailSize   = 0x0202
+	tagPhotoshop       = 0x8649
 	tagCamera          = 0x8769
 	tagGPS             = 0x8825
+	tagMakerNote       = 0x927c
 	tagPixelWidth      = 0xa002
 	tagPixelHeight     = 0xa003
 	tagInterop         = 0xa005

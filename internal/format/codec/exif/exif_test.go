@@ -67,7 +67,7 @@ func TestChangesStayInPlace(t *testing.T) {
 		}
 		block.SetUpright(70000, 3)
 		block.SetResolution(12.5, 50, codec.Centimetre)
-		got := block.WithoutThumbnail()
+		got := block.WithoutPreviews()
 
 		tree, _, err := ifd.Parse(got)
 		if err != nil {
@@ -92,7 +92,7 @@ func TestThumbnailBeforeOtherBytesIsZeroed(t *testing.T) {
 	const tail = "more of the maker's data"
 	original := append(camera(binary.LittleEndian), tail...)
 	want := slices.Concat(make([]byte, len(original)-secondAt-len(tail)), []byte(tail))
-	if got := parse(t, original).WithoutThumbnail(); !bytes.Equal(got[secondAt:], want) {
+	if got := parse(t, original).WithoutPreviews(); !bytes.Equal(got[secondAt:], want) {
 		t.Errorf("the block ends with %q", got[secondAt:])
 	}
 }
@@ -101,7 +101,7 @@ func TestDamagedThumbnailSparesWhatIsInUse(t *testing.T) {
 	original := camera(binary.LittleEndian)
 	binary.LittleEndian.PutUint32(original[secondAt+10:], cameraAt)
 	binary.LittleEndian.PutUint32(original[secondAt+22:], 1<<31)
-	got := parse(t, original).WithoutThumbnail()
+	got := parse(t, original).WithoutPreviews()
 	if want := original[cameraAt : noteAt+len(makerNote)]; !bytes.Equal(got[cameraAt:], want) {
 		t.Errorf("got %q, want %q", got[cameraAt:], want)
 	}
@@ -129,7 +129,7 @@ func FuzzBlock(f *testing.F) {
 		}
 		block.SetUpright(70000, 3)
 		block.SetResolution(1e-3, 1e12, codec.Centimetre)
-		if got := block.WithoutThumbnail(); len(got) > len(data) || !bytes.HasPrefix(got, data[:8]) {
+		if got := block.WithoutPreviews(); len(got) > len(data) || !bytes.HasPrefix(got, data[:8]) {
 			t.Fatalf("%q became %q", data, got)
 		}
 	})

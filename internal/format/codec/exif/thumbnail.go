@@ -1,11 +1,14 @@
 package exif
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
-// WithoutThumbnail returns the block without its second directory and the
-// picture that belongs to it. Their bytes are cut off if nothing follows them,
+// WithoutPreviews returns the block without its second directory, the picture that
+// belongs to it, and any JPEG picture in the maker note or beside it. Their bytes are cut off if nothing follows them,
 // and are otherwise zeroed.
-func (b *Block) WithoutThumbnail() []byte {
+func (b *Block) WithoutPreviews() []byte {
 	link := b.main.end - 4
 	thumbnail := b.directory(b.long(link))
 	dead := append(thumbnail.spans(), b.pictures(thumbnail, tagThumbnailOffset, tagThumbnailSize)...)
@@ -16,9 +19,16 @@ func (b *Block) WithoutThumbnail() []byte {
 	for _, d := range []directory{b.main, b.camera, b.child(b.main, tagGPS), b.child(b.camera, tagInterop)} {
 		live = append(live, d.spans()...)
 	}
-	isDead, isLive := covered(dead, len(b.data)), covered(live, len(b.data))
-
 	data := bytes.Clone(b.data)
+	dead = append(dead, findJPEGs(data)...)
+	isDead, isLive := covered(dead, len(data)), covered(live, len(data))
+
+	for _, f := range []field{b.camera.find(tagMakerNote), b.main.find(tagPhotoshop)} {
+		values := data[f.values.start:f.values.end]
+		for _, picture := range findJPEGs(values) {
+			clear(values[picture.start:picture.end])
+		}
+	}
 	clear(data[link:b.main.end])
 	end, inTail := len(data), true // the tail is dead bytes, and zeros that pad them
 	for i := len(data) - 1; i >= 0; i-- {
@@ -31,6 +41,30 @@ func (b *Block) WithoutThumbnail() []byte {
 		}
 	}
 	return data[:end]
+}
+
+// findJPEGs returns the places of whatever has a start marker and then segments
+// up to a scan. The marker's first byte does not count, since some makers spoil it.
+func findJPEGs(data []byte) (spans []span) {
+	const scan, mostSegments = 0xda, 64
+	for from := 1; from < len(data); from++ {
+		if data[from] != 0xd8 {
+			continue
+		}
+		at := from + 1
+		for range mostSegments {
+			if at+4 > len(data) || data[at] != 0xff || data[at+1] < 0xc0 {
+				break
+			}
+			if data[at+1] == scan {
+				_, after, _ := bytes.Cut(data[at:], []byte{0xff, 0xd9})
+				spans, from = append(spans, span{uint64(from - 1), uint64(len(data) - len(after))}), len(data)-len(after)
+				break
+			}
+			at += 2 + int(binary.BigEndian.Uint16(data[at+2:]))
+		}
+	}
+	return spans
 }
 
 // spans returns the places of the table and of its values.

@@ -1,6 +1,10 @@
 package jpeg
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/clkit-go/clkit/internal/format/codec/profile"
+)
 
 // A converter fills a row of pixels from a line of each component.
 type converter func(dst []byte, lines samples)
@@ -73,6 +77,22 @@ func fromCMYK(dst []byte, lines samples) {
 func fromYCCK(dst []byte, lines samples) {
 	fromYCbCr(dst, lines)
 	darken(dst, lines[3], 0xff)
+}
+
+// throughPress stands for fromYCCK or fromCMYK in a file that has a profile.
+func throughPress(press *profile.Press, ycck bool) converter {
+	colors, flip := interleave, byte(0xff)
+	if ycck {
+		colors, flip = fromYCbCr, 0
+	}
+	return func(dst []byte, lines samples) {
+		colors(dst, lines)
+		for x, light := range lines[3] {
+			pixel := dst[3*x : 3*x+3]
+			inks := [4]byte{pixel[0] ^ flip, pixel[1] ^ flip, pixel[2] ^ flip, ^light}
+			profile.Convert(press, pixel, inks[:])
+		}
+	}
 }
 
 // darken flips bits of each colour, and multiplies it by the light that black lets through.

@@ -16,6 +16,7 @@ import (
 // An extent is where one picture lies in a file, and what it says of those after it.
 type extent struct {
 	start, end uint64
+	class      uint32   // in an MPF index
 	indexed    []extent // the others that its MPF index names
 	directory  []byte   // XMP in which Google's cameras list the lengths of what they append
 }
@@ -81,7 +82,7 @@ func indexedPictures(block []byte, base uint64) (pictures []extent) {
 	}
 	for entries := index.Bytes(tagEntries); len(entries) >= entrySize; entries = entries[entrySize:] {
 		if length, offset := uint64(order.Uint32(entries[4:])), uint64(order.Uint32(entries[8:])); offset != 0 {
-			pictures = append(pictures, extent{start: base + offset, end: base + offset + length})
+			pictures = append(pictures, extent{start: base + offset, end: base + offset + length, class: order.Uint32(entries) >> 16 & 0xff})
 		}
 	}
 	return pictures

@@ -6,29 +6,47 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/iptc"
 )
 
 // What the bodies of the application segments begin with.
 const (
-	jfifPrefix     = "JFIF\x00"
-	profilePrefix  = "ICC_PROFILE\x00"
-	picturesPrefix = "MPF\x00"
-	adobePrefix    = "Adobe"
+	jfifPrefix      = "JFIF\x00"
+	profilePrefix   = "ICC_PROFILE\x00"
+	picturesPrefix  = "MPF\x00"
+	adobePrefix     = "Adobe"
+	gainMapPrefix   = "urn:iso:std:iso:ts:21496:-1"
+	xmpPrefix       = "http://ns.adobe.com/xap/1.0/\x00"
+	extensionPrefix = "http://ns.adobe.com/xmp/extension/\x00"
+	photoshopPrefix = "Photoshop 3.0\x00"
+)
+
+const (
+	extensionHeader = 40       // a checksum in hexadecimal, the whole length, and the part's offset
+	maxBlock        = 16 << 20 // bounds what many segments add up to
+	maxComments     = 64
 )
 
 // labels are what the application segments say. A broken one counts as absent.
 type labels struct {
-	jfif, exif      []byte   // after their prefixes
-	profileParts    [][]byte // each begins with its number, from 1, and how many there are
-	views           int
-	hasAdobe        bool
-	adobeTransforms bool // whether Adobe's segment says that colours are luma and chroma
+	jfif, exif                   []byte   // after their prefixes
+	profileParts                 [][]byte // each begins with its number, from 1, and how many there are
+	xmp, xmpExtension, resources []byte
+	comments                     [][]byte
+	index                        []byte // of the pictures in the file
+	indexOffset                  uint64
+	isoGainMap                   bool
+	views                        int
+	hasAdobe                     bool
+	adobeTransforms              bool // whether Adobe's segment says that colours are luma and chroma
 }
 
-func (l *labels) read(s segment) {
+// read takes a segment that ends at an offset.
+func (l *labels) read(s segment, end uint64) {
 	is := func(marker byte, prefix string, least int) bool {
 		return s.marker == marker && len(s.body) >= len(prefix)+least && bytes.HasPrefix(s.body, []byte(prefix))
 	}
@@ -40,7 +58,18 @@ func (l *labels) read(s segment) {
 	case is(markerProfile, profilePrefix, 2) && len(l.profileParts) <= math.MaxUint8:
 		l.profileParts = append(l.profileParts, s.body[len(profilePrefix):])
 	case is(markerProfile, picturesPrefix, 0):
-		l.views = max(l.views, countViews(s.body[len(picturesPrefix):]))
+		l.index = s.body[len(picturesPrefix):]
+		l.indexOffset, l.views = end-uint64(len(l.index)), max(l.views, countViews(l.index))
+	case is(markerProfile, gainMapPrefix, 0):
+		l.isoGainMap = true
+	case is(markerExif, xmpPrefix, 1) && len(l.xmp) < maxBlock: // some phones write two
+		l.xmp = append(l.xmp, bytes.TrimRight(s.body[len(xmpPrefix):], "\x00")...)
+	case is(markerExif, extensionPrefix, extensionHeader) && len(l.xmpExtension) < maxBlock:
+		l.xmpExtension = append(l.xmpExtension, s.body[len(extensionPrefix)+extensionHeader:]...)
+	case is(markerPhotoshop, photoshopPrefix, 1) && len(l.resources) < maxBlock:
+		l.resources = append(l.resources, s.body[len(photoshopPrefix):]...)
+	case s.marker == markerComment && len(l.comments) < maxComments:
+		l.comments = append(l.comments, s.body)
 	case is(markerAdobe, adobePrefix, 7):
 		l.hasAdobe, l.adobeTransforms = true, s.body[len(adobePrefix)+6] != 0
 	}
@@ -65,7 +94,13 @@ func countViews(block []byte) (views int) {
 func (l *labels) orientation() codec.Orientation { return ifd.ExifOrientation(l.exif) }
 
 func (l *labels) metadata() codec.Metadata {
-	m := codec.Metadata{ICC: l.profile()}
+	m := codec.Metadata{ICC: l.profile(), XMP: slices.Concat(l.xmp, l.xmpExtension), IPTC: iptc.FromResources(l.resources)}
+	for _, comment := range l.comments {
+		// Some cameras keep binary notes there.
+		if text := iptc.Decode(comment); text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '\t' }) {
+			m.AddText(codec.Comment, text)
+		}
+	}
 	if _, _, err := ifd.Embedded(l.exif); err == nil {
 		m.Exif = l.exif
 	}
@@ -91,7 +126,7 @@ func (l *labels) profile() (whole []byte) {
 	return whole
 }
 
-// appendMetadata adds the JFIF, Exif and profile segments to a file.
+// appendMetadata adds the application segments and the comment to a file.
 func appendMetadata(file []byte, m codec.Metadata, warn func(string)) []byte {
 	unit, x, y := density(m)
 	file = appendSegment(file, markerJFIF, append([]byte(jfifPrefix), 1, 1, byte(unit), byte(x>>8), byte(x), byte(y>>8), byte(y), 0, 0))
@@ -104,12 +139,23 @@ func appendMetadata(file []byte, m codec.Metadata, warn func(string)) []byte {
 	if len(m.Exif) > 0 && !tooLarge("Exif", len(m.Exif), maxBody-len(ifd.ExifPrefix)) {
 		file = appendSegment(file, markerExif, append([]byte(ifd.ExifPrefix), m.Exif...))
 	}
+	if len(m.XMP) > 0 && !tooLarge("XMP", len(m.XMP), maxBody-len(xmpPrefix)) {
+		file = appendSegment(file, markerExif, append([]byte(xmpPrefix), m.XMP...))
+	}
 	const partSize = maxBody - len(profilePrefix) - 2
 	if !tooLarge("colour profile", len(m.ICC), math.MaxUint8*partSize) {
 		parts := slices.Collect(slices.Chunk(m.ICC, partSize))
 		for i, part := range parts {
 			file = appendSegment(file, markerProfile, slices.Concat([]byte(profilePrefix), []byte{byte(i + 1), byte(len(parts))}, part))
 		}
+	}
+	if len(m.IPTC) > 0 {
+		for part := range slices.Chunk(iptc.AsResource(m.IPTC), maxBody-len(photoshopPrefix)) {
+			file = appendSegment(file, markerPhotoshop, append([]byte(photoshopPrefix), part...))
+		}
+	}
+	if comment := m.Text[codec.Comment]; comment != "" && !tooLarge("comment", len(comment), maxBody) {
+		file = appendSegment(file, markerComment, []byte(comment))
 	}
 	return file
 }

@@ -10,10 +10,12 @@ package jpeg
 import (
 	"bytes"
 	"context"
+	"sync"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
 // A header is what the segments up to the first scan say.
@@ -28,12 +30,13 @@ type header struct {
 
 // Open reads the segments before the first scan.
 func Open(source *codec.Source) (codec.File, error) {
-	file, err := codec.Single(open(source))
-	file.End = func() uint64 { return findEnd(source) }
+	end := sync.OnceValue(func() uint64 { return findEnd(source) })
+	file, err := codec.Single(open(source, end))
+	file.End = end
 	return file, err
 }
 
-func open(source *codec.Source) (codec.Page, error) {
+func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 	h, err := readHeader(context.Background(), source, tables{})
 	switch {
 	case err != nil:
@@ -43,12 +46,21 @@ func open(source *codec.Source) (codec.Page, error) {
 	case h.views > 1:
 		return codec.Page{}, codec.Unsupported("multi-picture JPEG (MPO) with %d frames", h.views)
 	}
+	metadata, convert := h.metadata(), h.converter()
+	var warnings []string
+	if len(h.components) == 4 {
+		var press *profile.Press
+		if press, warnings = profile.TakePress(&metadata); press != nil {
+			convert = throughPress(press, h.hasAdobe && h.adobeTransforms)
+		}
+	}
 	return codec.Page{
 		Shape:       imageops.Shape{Width: h.width, Height: h.height, Channels: min(len(h.components), 3), Depth: imageops.Uint8},
 		Orientation: h.orientation(),
-		Metadata:    h.metadata(),
+		Metadata:    metadata,
+		Warnings:    func() []string { return append(h.attachments(end()), warnings...) },
 		Decode: func(ctx context.Context, dst *imageops.Image) error {
-			return h.decode(ctx, dst, h.converter())
+			return h.decode(ctx, dst, convert)
 		},
 	}, nil
 }
@@ -72,7 +84,7 @@ func readHeader(ctx context.Context, source *codec.Source, given tables) (*heade
 			h.firstScan, h.offset = s.body, segments.offset
 			return h, h.checkLength()
 		default:
-			h.labels.read(s)
+			h.labels.read(s, segments.offset)
 			err = h.tables.read(s)
 		}
 		if err != nil {

@@ -29,8 +29,10 @@ const (
 	markerJFIF        = 0xe0 // APP0
 	markerExif        = 0xe1 // APP1, which XMP uses too
 	markerProfile     = 0xe2 // APP2, which the multi-picture index uses too
+	markerPhotoshop   = 0xed // APP13
 	markerAdobe       = 0xee // APP14
 	markerJPEGLS      = 0xf7 // SOF55
+	markerComment     = 0xfe // COM
 )
 
 // maxBody is the most that a segment holds: its length has 16 bits and counts itself.

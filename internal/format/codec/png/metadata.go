@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/zlib"
 
@@ -14,6 +17,9 @@ import (
 
 // maxMetadataBytes bounds a profile or an Exif block. It is about what a JPEG file can carry.
 const maxMetadataBytes = 16 << 20
+
+// colorChunks has the length of each chunk that says what the colours mean.
+var colorChunks = map[string]int{"sRGB": 1, "gAMA": 4, "cHRM": 32, "cICP": 4, "mDCV": 24}
 
 // readMetadata takes what it can from a chunk that the pixels do not depend on. A broken one is passed over.
 func (f *file) readMetadata(c chunk) {
@@ -26,12 +32,20 @@ func (f *file) readMetadata(c chunk) {
 	}
 	switch m := &f.Metadata; {
 	case c.name == "iCCP" && !f.sawProfile: // only one, since each can take a while to inflate
-		m.ICC, f.sawProfile = inflateProfile(body), true
-	case c.name == "eXIf" && m.Exif == nil:
-		body = bytes.TrimPrefix(body, []byte("Exif\x00\x00")) // some writers keep JPEG's label
-		if _, _, err := ifd.Embedded(body); err == nil {
-			m.Exif, f.Orientation = body, ifd.ExifOrientation(body)
+		_, deflated, _ := bytes.Cut(body, []byte{0, 0}) // a name and a method of compression
+		m.ICC, f.sawProfile = inflated(deflated), true
+	case colorChunks[c.name] > 0:
+		// Viewers pass over one that comes after the pixels.
+		if len(body) == colorChunks[c.name] && f.dataStart == 0 && m.Colors[c.name] == nil {
+			if m.Colors == nil {
+				m.Colors = map[string][]byte{}
+			}
+			m.Colors[c.name] = body
 		}
+	case strings.HasSuffix(c.name, "Xt"):
+		f.readText(c.name, body)
+	case c.name == "eXIf" && !f.sawExif: // it overrules a copy among the texts
+		f.sawExif = f.readExif(body)
 	case c.name == "pHYs" && len(body) == 9:
 		x, y := float64(binary.BigEndian.Uint32(body)), float64(binary.BigEndian.Uint32(body[4:]))
 		switch perMetre := body[8] == 1; {
@@ -44,21 +58,34 @@ func (f *file) readMetadata(c chunk) {
 	}
 }
 
-// inflateProfile returns the profile that follows a name and a method of compression, or nil.
-func inflateProfile(body []byte) []byte {
-	_, deflated, _ := bytes.Cut(body, []byte{0, 0})
+func (f *file) readExif(block []byte) bool {
+	block = bytes.TrimPrefix(block, []byte(ifd.ExifPrefix)) // some writers keep JPEG's label
+	_, _, err := ifd.Embedded(block)
+	if err == nil {
+		f.Metadata.Exif, f.Orientation = block, ifd.ExifOrientation(block)
+	}
+	return err == nil
+}
+
+// inflated returns nil for data that is broken, empty or too large.
+func inflated(deflated []byte) []byte {
 	r, err := zlib.NewReader(bytes.NewReader(deflated))
 	if err != nil {
 		return nil
 	}
-	profile, err := io.ReadAll(io.LimitReader(r, maxMetadataBytes+1))
-	if err != nil || len(profile) == 0 || len(profile) > maxMetadataBytes {
+	data, err := io.ReadAll(io.LimitReader(r, maxMetadataBytes+1))
+	if err != nil || len(data) == 0 || len(data) > maxMetadataBytes {
 		return nil
 	}
-	return profile
+	return data
 }
 
-func writeMetadata(w *chunkWriter, m codec.Metadata) {
+func writeMetadata(w *chunkWriter, m codec.Metadata, warn func(string)) {
+	for _, name := range slices.Sorted(maps.Keys(colorChunks)) {
+		if body := m.Colors[name]; len(body) == colorChunks[name] && (name != "sRGB" || len(m.ICC) == 0) { // a file has one of those two
+			w.write(name, body)
+		}
+	}
 	if len(m.ICC) > 0 {
 		body := bytes.NewBufferString("ICC profile\x00\x00")
 		deflater := zlib.NewWriter(body)
@@ -72,6 +99,7 @@ func writeMetadata(w *chunkWriter, m codec.Metadata) {
 	if len(m.Exif) > 0 {
 		w.write("eXIf", m.Exif)
 	}
+	writeTexts(w, m, warn)
 }
 
 // resolutionBody returns the body of pHYs, or nil if its whole numbers cannot hold the resolution.

@@ -51,9 +51,10 @@ type file struct {
 	palette       []byte // the body of PLTE
 	transparency  []byte // the body of tRNS: the palette's alphas, or the one transparent colour
 
-	frames       uint64 // of an animation
-	pictureFrame bool   // whether the ordinary picture is the animation's first frame
-	sawProfile   bool
+	frames              uint64 // of an animation
+	pictureFrame        bool   // whether the ordinary picture is the animation's first frame
+	sawProfile, sawExif bool
+	texts, textBytes    int // so far
 
 	dataStart, dataEnd uint64 // of the IDAT chunks
 	dataBytes          uint64 // in their bodies
@@ -109,7 +110,7 @@ func (f *file) take(c chunk) error {
 		return f.readAnimation(c)
 	case "fcTL":
 		f.pictureFrame = true
-	case "iCCP", "eXIf", "pHYs":
+	case "iCCP", "eXIf", "pHYs", "sRGB", "gAMA", "cHRM", "cICP", "mDCV", "tEXt", "zTXt", "iTXt":
 		f.readMetadata(c)
 	default:
 		if c.name[0] <= 'Z' { // a capital marks a chunk that no decoder may ignore

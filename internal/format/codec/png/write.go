@@ -36,7 +36,7 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	chunks := &chunkWriter{w: w}
 	_, chunks.err = io.WriteString(w, Signature)
 	chunks.write("IHDR", header)
-	writeMetadata(chunks, options.Metadata)
+	writeMetadata(chunks, options.Metadata, options.Warn)
 	if packing.Palette != nil {
 		writePalette(chunks, packing.Colors())
 	}

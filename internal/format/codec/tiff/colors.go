@@ -3,6 +3,7 @@ package tiff
 import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
 // convertsInPlace reports whether stored pixels have the form of converted ones.
@@ -48,7 +49,7 @@ func convertLevels[T uint8 | uint16](p *page, dst, src []T) {
 		dtype.Unpremultiply(src, p.stored.Channels)
 	}
 	if p.photometric == colorsCMYK {
-		fromInks(dst, src, p.stored.Channels)
+		fromInks(p.press, dst, src, p.stored.Channels)
 	}
 }
 
@@ -68,12 +69,16 @@ func lookUp[T uint8 | uint16](p *page, dst []byte, src []T) {
 	}
 }
 
-// fromInks converts CMYK, and alpha if there is a fifth sample, with no colour profile.
-func fromInks[T uint8 | uint16](dst, src []T, samples int) {
+// fromInks converts CMYK, and alpha if there is a fifth sample. The press may be nil.
+func fromInks[T uint8 | uint16](press *profile.Press, dst, src []T, samples int) {
 	top := uint32(^T(0))
 	for ; len(src) > 0; dst, src = dst[samples-1:], src[samples:] {
-		for c, ink := range src[:3] {
-			dst[c] = T(((top-uint32(ink))*(top-uint32(src[3])) + top/2) / top)
+		if press != nil {
+			profile.Convert(press, dst, src)
+		} else {
+			for c, ink := range src[:3] {
+				dst[c] = T(((top-uint32(ink))*(top-uint32(src[3])) + top/2) / top)
+			}
 		}
 		if samples == 5 {
 			dst[3] = src[4]

@@ -20,6 +20,7 @@ var descriptiveTags = []ifd.Tag{
 	18246, 18249, 33432, // Rating, RatingPercent, Copyright
 	ifd.TagExif, ifd.TagGPS,
 	40091, 40092, 40093, 40094, 40095, // Windows's title, comment, author, keywords and subject
+	50735, // CameraSerialNumber
 }
 
 // units gives the values of tagResolutionUnit.
@@ -29,6 +30,7 @@ var units = [...]int{codec.NoUnit: 1, codec.Inch: 2, codec.Centimetre: 3}
 // pages that share a directory, only the first is described.
 func readMetadata(d *ifd.Directory, order binary.ByteOrder, described bool) codec.Metadata {
 	m := codec.Metadata{ICC: d.Entry(tagICC).Data}
+	readCaptions(d, &m)
 	if described {
 		m.Description = d.Entry(tagDescription).Text()
 	}
@@ -51,7 +53,7 @@ func readMetadata(d *ifd.Directory, order binary.ByteOrder, described bool) code
 // metadataFields returns the metadata as fields of a page's directory, which share no memory with it.
 func metadataFields(shape imageops.Shape, options codec.Options) ifd.Tree {
 	m := options.Metadata
-	fields := exifFields(m.Exif, options.Warn)
+	fields := append(exifFields(m.Exif, options.Warn), captionFields(m)...)
 	if m.Description != "" {
 		fields = fields.With(ifd.Text(tagDescription, m.Description))
 	}

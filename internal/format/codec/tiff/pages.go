@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
 // A stack is the index of a file's pages. It keeps only where their directories lie.
@@ -228,5 +229,12 @@ func (s *stack) page(index int) (codec.Page, error) {
 	}
 	metadata := readMetadata(p.directory, s.file.Order, index == s.runOf(index).first)
 	metadata.NoAlpha, metadata.Packing = p.independent, p.packing()
-	return codec.Page{Shape: p.shape, Orientation: p.directory.Orientation(), Metadata: metadata, Decode: p.decode, DecodeIndices: p.decodeIndices}, nil
+	var warnings []string
+	if p.photometric == colorsCMYK {
+		p.press, warnings = profile.TakePress(&metadata)
+	}
+	return codec.Page{
+		Shape: p.shape, Orientation: p.directory.Orientation(), Metadata: metadata, Decode: p.decode, DecodeIndices: p.decodeIndices,
+		Warnings: func() []string { return warnings },
+	}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 	"github.com/clkit-go/clkit/internal/format/codec/jpeg"
+	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
 // A page is what a directory says about its picture.
@@ -26,8 +27,9 @@ type page struct {
 	associated  bool // the colours are multiplied by alpha
 	independent bool // the samples of a pixel are all grey
 	palette     [][3]byte
-	asStored    bool    // indices are wanted, and not their colours
-	chroma      *chroma // for YCbCr that is converted here
+	asStored    bool           // indices are wanted, and not their colours
+	press       *profile.Press // for CMYK that has a profile
+	chroma      *chroma        // for YCbCr that is converted here
 
 	compression  compression
 	predictor    uint64

@@ -30,9 +30,9 @@ func (c chunk) present() bool { return c.name != "" }
 
 // contents are the chunks that matter, the first of each kind.
 type contents struct {
-	extended, alpha, picture, icc, exif, frame chunk
-	frames                                     int
-	end                                        uint64 // of the file
+	extended, alpha, picture, icc, exif, xmp, frame chunk
+	frames                                          int
+	end                                             uint64 // of the file
 }
 
 func readContents(source *codec.Source) (contents, error) {
@@ -66,7 +66,7 @@ func readContents(source *codec.Source) (contents, error) {
 func (found *contents) walk(source *codec.Source, offset, end uint64) error {
 	slots := map[string]*chunk{
 		"VP8X": &found.extended, "ALPH": &found.alpha, "VP8 ": &found.picture, "VP8L": &found.picture,
-		"ICCP": &found.icc, "EXIF": &found.exif, "ANMF": &found.frame,
+		"ICCP": &found.icc, "EXIF": &found.exif, "XMP ": &found.xmp, "ANMF": &found.frame,
 	}
 	for offset+chunkHeaderBytes <= end {
 		header, err := source.Bytes(offset, chunkHeaderBytes)
@@ -99,6 +99,11 @@ func (c chunk) start(source *codec.Source, n uint64) ([]byte, error) {
 func (found *contents) metadata(source *codec.Source) (m codec.Metadata, err error) {
 	if found.icc.size > 0 {
 		if m.ICC, err = source.Bytes(found.icc.offset, found.icc.size); err != nil {
+			return m, err
+		}
+	}
+	if found.xmp.size > 0 {
+		if m.XMP, err = source.Bytes(found.xmp.offset, found.xmp.size); err != nil {
 			return m, err
 		}
 	}

@@ -1,0 +1,50 @@
+package jpeg
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/clkit-go/clkit/internal/format/codec/xmp"
+)
+
+// gainMapMarks are the names by which ISO 21496-1, Ultra HDR and Apple announce a gain map.
+var gainMapMarks = []string{gainMapPrefix, "http://ns.adobe.com/hdr-gain-map/", "http://ns.apple.com/HDRGainMap/", "aux:hdrgainmap"}
+
+func marksGainMap(data []byte) bool {
+	return slices.ContainsFunc(gainMapMarks, func(mark string) bool { return bytes.Contains(data, []byte(mark)) })
+}
+
+// attachments returns a warning for each thing that a phone has put behind the
+// picture. end is that of the file's last picture.
+func (h *header) attachments(end uint64) (warnings []string) {
+	gainMap, others := h.isoGainMap || marksGainMap(h.xmp), false
+	const mostPictures, classPreview, classGainMap = 16, 1, 5
+	pictures := indexedPictures(h.index, h.indexOffset)
+	for _, picture := range pictures[:min(len(pictures), mostPictures)] {
+		// Apple's gain map has no class in the index, and is known by its own XMP.
+		if head := h.peek(picture.start, min(picture.end-picture.start, 16<<10)); picture.class != classPreview && len(head) > 0 {
+			gainMap, others = gainMap || picture.class == classGainMap || marksGainMap(head), true
+		}
+	}
+	if gainMap {
+		warnings = append(warnings, "the HDR gain map is left out: the result is the ordinary picture")
+	} else if others {
+		warnings = append(warnings, "a further picture in the file, such as a depth map or a gain map, is left out")
+	}
+	if packet, _ := xmp.Parse(h.xmp); packet.HasVideo() || h.videoAt(end) {
+		warnings = append(warnings, "the motion photo's video is left out: the result is the still picture")
+	}
+	return warnings
+}
+
+// videoAt looks for the first box of an MP4 file. Samsung puts a few short records before it.
+func (h *header) videoAt(offset uint64) bool {
+	return !bytes.HasPrefix(h.peek(offset, 2), []byte{0xff, markerStart}) && bytes.Contains(h.peek(offset, 1<<10), []byte("ftyp"))
+}
+
+// peek returns as many of n bytes as the file has.
+func (h *header) peek(offset, n uint64) []byte {
+	data := make([]byte, n)
+	got, _ := h.source.ReadAt(data, int64(offset))
+	return data[:got]
+}

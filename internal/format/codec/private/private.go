@@ -1,0 +1,37 @@
+// Package private finds positions and serial numbers in free text. Fields with a
+// defined meaning need no search: packages exif, xmp and iptc list those that may be published.
+package private
+
+import (
+	"fmt"
+	"regexp"
+	"sync"
+)
+
+var label = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)gps|latitude|longitude|altitude|location|position|coordinate|serial|maker.?note|` +
+		`(^|[^a-z])(geo(tag)?|lat|lon|lng|city|address|s/?n)([^a-z]|$)`)
+})
+
+var statement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)` +
+		`(gps\w*|latitude|longitude|\b(lat|lon|lng|geo))\W{1,4}[nsew]? ?\d` + // GPSLatitude: 48
+		`|serial[ _-]?(number|num|no|nr)\b|(serial|\bs/?n)"? ?[:=#]|(serial|\bs/n) [a-z-]*\d{3}` + // Serial No. 123
+		`|\d ?(°|deg) ?\d+(\.\d+)? ?['′]` + // 48° 51'
+		`|\d\.\d{2,} ?°? ?[ns]\W{1,3}\d+\.\d{2,} ?°? ?[ew]\b` + // 48.85 N, 2.29 E
+		`|(^|[^\d.,\s])\s*\b[1-8]?\d\.\d{4,}°?, ?[-+]?\d{1,3}\.\d{4,}($|[^\d,])` + // 48.8584, 2.2945, but no longer list
+		`|[-+]\d\d\.\d{3,}[-+]\d{3}\.\d{3,}`) // +48.858+002.294, as ISO 6709 has it
+})
+
+// Label reports whether a text's name is one for a position, a serial number or a maker note.
+func Label(name string) bool { return label().MatchString(name) }
+
+// Text reports whether a text seems to give a position or a serial number. If so, it
+// warns that the text, which it calls what, is left out.
+func Text(what, text string, warn func(string)) bool {
+	found := text != "" && statement().MatchString(text)
+	if found {
+		warn(fmt.Sprintf("%s seems to give a position or a serial number, and is left out as private", what))
+	}
+	return found
+}

@@ -1,0 +1,79 @@
+package xmp
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+)
+
+// spacePanorama is Google's GPano, which places a picture on a sphere.
+const spacePanorama = "http://ns.google.com/photos/1.0/panorama/"
+
+// panoramaLengths has, across and down, the properties that count pixels: the
+// picture's side, the whole sphere's, and then others.
+var panoramaLengths = [2][]string{
+	{"CroppedAreaImageWidthPixels", "FullPanoWidthPixels", "CroppedAreaLeftPixels", "LargestValidInteriorRectLeft", "LargestValidInteriorRectWidth"},
+	{"CroppedAreaImageHeightPixels", "FullPanoHeightPixels", "CroppedAreaTopPixels", "LargestValidInteriorRectTop", "LargestValidInteriorRectHeight"},
+}
+
+// Alter returns a packet whose panorama is true after a change. A broken one stays, for writing to warn of.
+func Alter(data []byte, c describe.Change, warn func(string)) []byte {
+	p, err := Parse(data)
+	if err != nil || !slices.ContainsFunc(p.properties, isPanorama) {
+		return data
+	}
+	spans := func(step float64, to, from int) bool { return math.Abs(step*float64(to)-float64(from)) < 0.5 }
+	if c.StepX[1] != 0 || c.StepY[0] != 0 || !spans(c.StepX[0], c.To.Width, c.From.Width) || !spans(c.StepY[1], c.To.Height, c.From.Height) {
+		p.dropPanorama("the picture was turned", warn)
+	}
+	p.Fit(c.From.Width, c.From.Height, warn)
+	p.scalePanorama([2]int{c.To.Width, c.To.Height}, [2]int{c.From.Width, c.From.Height})
+	return p.Bytes()
+}
+
+// Fit makes the panorama that of a picture of this size, which has to be the old one resized in proportion.
+func (p *Packet) Fit(width, height int, warn func(string)) {
+	oldWidth, oldHeight := p.length(panoramaLengths[0][0]), p.length(panoramaLengths[1][0])
+	if oldWidth <= 0 || oldHeight <= 0 {
+		return
+	}
+	// Either side may have been rounded by up to a pixel.
+	if math.Abs(float64(width)*oldHeight-float64(height)*oldWidth) > max(oldWidth, oldHeight) {
+		p.dropPanorama("the picture has other proportions", warn)
+	}
+	p.scalePanorama([2]int{width, height}, [2]int{int(oldWidth), int(oldHeight)})
+}
+
+func (p *Packet) scalePanorama(to, from [2]int) {
+	for axis, names := range panoramaLengths {
+		for _, name := range names {
+			if property := p.find(spacePanorama, name); property != nil && to[axis] != from[axis] {
+				property.Text = strconv.Itoa(int(math.Round(p.length(name) * float64(to[axis]) / float64(from[axis]))))
+			}
+		}
+		// Rounding must not push the picture past the sphere's edge.
+		if room := p.length(names[1]) - p.length(names[0]); to[axis] != from[axis] && room >= 0 && p.length(names[2]) == room+1 {
+			p.find(spacePanorama, names[2]).Text = strconv.Itoa(int(room))
+		}
+	}
+}
+
+// length returns a number of pixels, or 0.
+func (p *Packet) length(name string) float64 {
+	if property := p.find(spacePanorama, name); property != nil {
+		if v, err := strconv.ParseFloat(strings.TrimSpace(property.Text), 64); err == nil && math.Abs(v) < math.MaxInt32 {
+			return math.Round(v)
+		}
+	}
+	return 0
+}
+
+func (p *Packet) dropPanorama(reason string, warn func(string)) {
+	warn("the panorama's tags are dropped: " + reason)
+	p.properties = slices.DeleteFunc(p.properties, isPanorama)
+}
+
+func isPanorama(property node) bool { return property.XMLName.Space == spacePanorama }
