@@ -3,21 +3,22 @@ package imageops
 import (
 	_ "embed"
 	"fmt"
-	"math"
+	"strings"
 
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
 // Mul multiplies the image so far by the result of chain, which runs on the
-// pipeline's original input; no stages mean that input itself. Grey spreads
-// over colour, and alpha stays that of the image so far.
+// pipeline's original input unless it starts with [This] or [Picture]; no stages mean
+// that input itself. Grey spreads over colour, and alpha stays that of the image so far.
 func Mul(chain ...Stage) Stage { return branch(mulSpec, chain) }
 
 // Div is like [Mul], and divides by the chain's result. x ÷ 0 is 0.
 func Div(chain ...Stage) Stage { return branch(divSpec, chain) }
 
-// Add is like [Mul], and adds the chain's result.
+// Add is like [Mul], and adds the chain's result. Here and in Sub, Min, Max and Mix, 8- or
+// 16-bit samples meet signed or 32-bit ones, and floats that are [Counts], by their stored values.
 func Add(chain ...Stage) Stage { return branch(addSpec, chain) }
 
 // Sub is like [Mul], and subtracts the chain's result.
@@ -43,23 +44,42 @@ func branch(spec *stage.Spec, chain []Stage) Stage {
 //go:embed branch.cl
 var branchSource string
 
+// A join is how a branch combines two samples.
+type join struct {
+	name, help string
+	f          func(a, b float32) float32
+	rounding   graph.Rounding
+	// respell is how the stage is written with a number in place of a chain.
+	respell string
+	// isRatio says that the two images may have any units. Otherwise they are brought to the same.
+	isRatio bool
+}
+
 var (
-	mulSpec = registerBranch("mul", "the image so far × the bracketed one", graph.Rounding{},
-		func(a, b float32) float32 { return a * b })
-	addSpec = registerBranch("add", "the image so far + the bracketed one", graph.Rounding{},
-		func(a, b float32) float32 { return a + b })
-	subSpec = registerBranch("sub", "the image so far − the bracketed one", graph.Rounding{Exact: true},
-		func(a, b float32) float32 { return a - b })
-	minSpec = registerBranch("min", "the smaller of the image so far and the bracketed one", graph.Rounding{Exact: true}, fmin)
-	maxSpec = registerBranch("max", "the larger of the image so far and the bracketed one", graph.Rounding{Exact: true}, fmax)
-	divSpec = registerBranch("div", "the image so far ÷ the bracketed one; x ÷ 0 is 0",
-		graph.Rounding{Gain: steep, Pole: func(low, high []float32) bool { return low[1] < high[1] && low[1] <= 0 && high[1] >= 0 }},
-		func(a, b float32) float32 {
+	mulSpec = registerBranch(join{
+		name: "mul", help: "the image so far × the bracketed one", respell: "gain:%s", isRatio: true,
+		f: func(a, b float32) float32 { return a * b },
+	})
+	divSpec = registerBranch(join{
+		name: "div", help: "the image so far ÷ the bracketed one; x ÷ 0 is 0", respell: "gain:1/%s", isRatio: true,
+		rounding: graph.Rounding{Gain: steep, Pole: func(low, high []float32) bool { return low[1] < high[1] && low[1] <= 0 && high[1] >= 0 }},
+		f: func(a, b float32) float32 {
 			if b == 0 {
 				return 0
 			}
 			return a / b
-		})
+		},
+	})
+	addSpec = registerBranch(join{
+		name: "add", help: "the image so far + the bracketed one", respell: "gain:1:%s",
+		f: func(a, b float32) float32 { return a + b },
+	})
+	subSpec = registerBranch(join{
+		name: "sub", help: "the image so far − the bracketed one", respell: "gain:1:-%s", rounding: graph.Rounding{Exact: true},
+		f: func(a, b float32) float32 { return a - b },
+	})
+	minSpec = registerExtreme("min", "the smaller of the image so far and the bracketed one", fmin)
+	maxSpec = registerExtreme("max", "the larger of the image so far and the bracketed one", fmax)
 )
 
 var mixSpec = stage.Register(&stage.Spec{
@@ -68,7 +88,7 @@ var mixSpec = stage.Register(&stage.Spec{
 	Params: []stage.Param{{Name: "t", Max: 1, Default: 0.5, Help: "the share of the bracketed image"}},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
 		t := c.Float("t")
-		return joined(in[0], in[1], &graph.Op{
+		return joined(in[0], in[1], graph.Averages, &graph.Op{
 			Func: graph.Func{Name: "stage_mix", Source: branchSource},
 			Args: []float32{t},
 			Row:  eachPair(func(a, b float32) float32 { return (1-t)*a + t*b }),
@@ -76,22 +96,73 @@ var mixSpec = stage.Register(&stage.Spec{
 	},
 })
 
-func registerBranch(name, help string, rounding graph.Rounding, f func(a, b float32) float32) *stage.Spec {
-	op := &graph.Op{Func: graph.Func{Name: "stage_" + name, Source: branchSource}, Row: eachPair(f), Rounding: rounding}
+func registerBranch(j join) *stage.Spec {
+	op := &graph.Op{Func: graph.Func{Name: "stage_" + j.name, Source: branchSource}, Row: eachPair(j.f), Rounding: j.rounding}
 	return stage.Register(&stage.Spec{
-		Name: name, Kind: stage.Branch, Help: help,
-		Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) { return joined(in[0], in[1], op) },
+		Name: j.name, Kind: stage.Branch, Help: j.help,
+		Respell: func(number string) string { return strings.Replace(fmt.Sprintf(j.respell, number), "--", "", 1) },
+		Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) {
+			a, b := in[0], in[1]
+			if !j.isRatio {
+				return joined(a, b, graph.Computes, op)
+			}
+			if err := checkPair(a, b); err != nil {
+				return nil, err
+			}
+			out := combined(a, b, op)
+			if j.name == "mul" && a.Type.IsFloat() && a.Units == graph.Fraction { // as when a mask picks counts
+				out.Units, out.Leaf = b.Units, b.Leaf
+			}
+			return out, nil
+		},
 	})
 }
 
-// joined is combined for two images that may not be of one size.
-func joined(a, b *graph.Node, op *graph.Op) (*graph.Node, error) {
-	if a.Width != b.Width || a.Height != b.Height {
-		return nil, fmt.Errorf("%w: the image so far is %d×%d and the bracketed one %d×%d; they must be the same size "+
-			"(brackets, also those in a preset, start from their file or else from the original input)",
-			ErrShape, a.Width, a.Height, b.Width, b.Height)
+func registerExtreme(name, help string, f func(a, b float32) float32) *stage.Spec {
+	op := &graph.Op{Func: graph.Func{Name: "stage_" + name, Source: branchSource}, Row: eachPair(f), Rounding: graph.Rounding{Exact: true}}
+	return stage.Register(&stage.Spec{
+		Name: name, Kind: stage.Branch, Help: help,
+		Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) {
+			if in[0].Bits == 0 {
+				return joined(in[0], in[1], graph.Selects, op)
+			}
+			out, err := joined(in[0], in[1], graph.Selects, in[0].BitsExtreme(name == "max"))
+			if err == nil {
+				out.Span = in[0].Span // the op takes no bounds that are floats
+			}
+			return out, err
+		},
+	})
+}
+
+// joined is combined for two images whose samples are to be in the same units. The
+// result keeps their type if they have one and op does no more than average.
+func joined(a, b *graph.Node, effect graph.Effect, op *graph.Op) (*graph.Node, error) {
+	if err := checkPair(a, b); err != nil {
+		return nil, err
 	}
-	return combined(a, b, op), nil
+	converted, err := b.InUnitsOf(a)
+	if err != nil {
+		return nil, err
+	}
+	out := combined(a, converted, op)
+	if a.Type == b.Type && effect < graph.Computes {
+		out.As(effect).IsMask = a.IsMask && b.IsMask && effect <= graph.Selects
+	}
+	return out, nil
+}
+
+func checkPair(a, b *graph.Node) error {
+	switch {
+	case a.Width != b.Width || a.Height != b.Height || a.Slices != b.Slices:
+		return fmt.Errorf("%w: the image so far is %d×%d and the bracketed one %d×%d; they must be the same size "+
+			"(brackets start from the original input, unless they begin with this or file)",
+			ErrShape, a.Width, a.Height, b.Width, b.Height)
+	case a.Colours()%2 != b.Colours()%2 && min(a.Colours(), b.Colours()) > 1, a.Alpha && b.Colours()%2 == 0:
+		return fmt.Errorf("%w: the image so far has %d channels besides alpha and the bracketed one %d; they must be alike, or one of them grey",
+			ErrShape, a.Colours(), b.Colours())
+	}
+	return nil
 }
 
 // combined returns the node that applies op to the colours of a and b, and keeps a's alpha.
@@ -99,17 +170,16 @@ func combined(a, b *graph.Node, op *graph.Op) *graph.Node {
 	out := a.Then(func(in ...graph.Image) graph.Image {
 		left, right := in[0].Colour, in[1].Colour
 		m := graph.Image{Alpha: in[0].Alpha}
-		for c := range max(len(left), len(right)) {
-			m.Colour = append(m.Colour, op.Of(left[c%len(left)], right[c%len(right)]))
+		n := max(len(left), len(right))
+		for c := range n { // grey spreads over all; with a band after it, over all but the other's band
+			m.Colour = append(m.Colour, op.Of(left[max(c+len(left)-n, 0)], right[max(c+len(right)-n, 0)]))
 		}
 		return m
 	}, b)
-	if a.Channels < 3 && b.Channels >= 3 {
-		out.Channels += 2
-	}
-	out.Peak = math.Inf(1)
-	if p, q := float32(a.Peak), float32(b.Peak); op.Rounding.Pole == nil {
-		out.Peak = peakOf(op, []float32{-p, -p, p, p}, []float32{-q, q, -q, q})
+	out.Channels += max(b.Colours()-a.Colours(), 0)
+	out.Span = graph.Unbounded
+	if p, q := ends(a.Span), ends(b.Span); op.Rounding.Pole == nil {
+		out.Span = spanOf(op, []float32{p[0], p[0], p[1], p[1]}, []float32{q[0], q[1], q[0], q[1]})
 	}
 	return out
 }

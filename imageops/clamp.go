@@ -17,10 +17,10 @@ var clampSpec = stage.Register(&stage.Spec{
 	Name: "clamp", Kind: stage.Point,
 	Help: "limit samples to 0…1",
 	Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		return pointwise(in[0], &graph.Op{
+		return asFractions(pointwise(in[0], &graph.Op{
 			Func:     graph.Func{Name: "stage_clamp", Source: clampSource},
 			Row:      eachSample(func(v float32) float32 { return fmin(fmax(v, 0), 1) }),
 			Rounding: graph.Rounding{Exact: true},
-		}), nil
+		})), nil
 	},
 })

@@ -21,7 +21,7 @@ var convSpec = stage.Register(&stage.Spec{
 	Help: "your own weights: Σ weight × sample × scale + offset",
 	Params: []stage.Param{
 		{Name: "weights", Type: stage.Weights, Unset: "from file", Help: "spaces between numbers and / between rows: 0 1 0/1 -4 1/0 1 0"},
-		level("scale", 1, "the factor, such as 1/16"),
+		factor("scale", 1, "the factor, such as 1/16"),
 		level("offset", 0, "added afterwards"),
 		{Name: "file", Type: stage.WeightsFile, Unset: "none", Help: "a text file with one row of weights a line"},
 	},
@@ -36,13 +36,13 @@ var convSpec = stage.Register(&stage.Spec{
 		if weights == nil {
 			weights = c.Matrix("file")
 		}
-		sums := convolved(in[0], weights, c.Number("scale"))
-		offset := gainOp(1, c.Float("offset"))
+		sums := convolved(bridged(in[0], max(len(weights), len(weights[0]))/2), weights, c.Number("scale"))
+		offset := gainOp(1, c.Level("offset", in[0]))
 		// Alpha comes from the input, whatever the kernel made of it.
 		out := in[0].Then(func(m ...graph.Image) graph.Image {
 			return graph.Image{Colour: m[1].MapColour(offset).Colour, Alpha: m[0].Alpha}
 		}, sums)
-		out.Peak = peakOf(offset, []float32{float32(-sums.Peak), float32(sums.Peak)})
+		out.Span = spanOf(offset, ends(sums.Span))
 		return out, nil
 	},
 })
@@ -58,10 +58,10 @@ func convolved(in *graph.Node, m stage.Matrix, scale float64) *graph.Node {
 		}
 	}
 	filter := []*graph.Op{weightedSum(width, height, flat)}
-	var kernel graph.Kernel = graph.Convolution{Width: width, Height: height, Weights: flat}
-	if column, row, ok := factor(m, scale); ok && min(width, height) > 1 {
+	kernel := &graph.Kernel{Name: "convolve", Params: graph.Convolution{Width: width, Height: height, Weights: flat}}
+	if column, row, ok := separate(m, scale); ok && min(width, height) > 1 {
 		filter = []*graph.Op{weightedSum(width, 1, row), weightedSum(1, height, column)}
-		kernel = graph.Resample{X: sliding(in.Width, row), Y: sliding(in.Height, column)}
+		kernel = resampling(sliding(in.Width, row), sliding(in.Height, column), false)
 	}
 	out := in.Then(func(m ...graph.Image) graph.Image {
 		sums := m[0]
@@ -70,13 +70,13 @@ func convolved(in *graph.Node, m stage.Matrix, scale float64) *graph.Node {
 		}
 		return sums
 	})
-	out.Kernel, out.Peak = kernel, in.Peak*max(sumOfMagnitudes(flat), 1)
-	return out
+	out.Kernel, out.Span = kernel, symmetric(in.Span, sumOfMagnitudes(flat))
+	return out.Reaching()
 }
 
-// factor writes m × scale as a column times a row, if it is one to within float32's
+// separate writes m × scale as a column times a row, if it is one to within float32's
 // precision. Both pass through the largest weight, so nothing is divided by a small one.
-func factor(m stage.Matrix, scale float64) (column, row []float32, ok bool) {
+func separate(m stage.Matrix, scale float64) (column, row []float32, ok bool) {
 	pivotX, pivotY := 0, 0
 	for y := range m {
 		for x, w := range m[y] {

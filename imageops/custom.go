@@ -56,7 +56,8 @@ func PointStage(c Custom, goForm func(v float32, params []float32) float32) Stag
 // A grey image becomes a colour one.
 func ColorStage(c Custom, goForm func(rgb [3]float32, params []float32) [3]float32) Stage {
 	return c.declare("colour", 0, goForm != nil, func(op graph.Op, in graph.Image) graph.Image {
-		rgb := slices.Repeat(in.Colour, 3/len(in.Colour))
+		visible, band := in.Visible()
+		rgb := slices.Repeat(visible, 3/len(visible))
 		out := graph.Image{Alpha: in.Alpha}
 		for channel, letter := range "xyz" {
 			part := op
@@ -68,6 +69,7 @@ func ColorStage(c Custom, goForm func(rgb [3]float32, params []float32) [3]float
 			}
 			out.Colour = append(out.Colour, part.Of(rgb...))
 		}
+		out.Colour = append(out.Colour, band...)
 		return out
 	})
 }
@@ -83,7 +85,7 @@ func WindowStage(c Custom, radius int, goForm func(window, params []float32) flo
 		return stageOf(stage.Failed(fmt.Errorf("%s: the radius %d is past the limits of 1 to %d", c.Name, radius, maxCustomRadius)))
 	}
 	side := 2*radius + 1
-	return c.declare("window", side*side, goForm != nil, func(op graph.Op, in graph.Image) graph.Image {
+	return c.declare("window", radius, goForm != nil, func(op graph.Op, in graph.Image) graph.Image {
 		op.Window, op.RadiusX, op.RadiusY = true, radius, radius
 		op.Row = func(dst []float32, rows [][]float32) {
 			window := make([]float32, side*side)
@@ -110,8 +112,8 @@ var identifier = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]{0,62}$`)
 
 // declare makes the stage. apply gets an op that calls the user's function,
 // and gives it its form.
-func (c Custom) declare(form string, area int, hasGoForm bool, apply func(graph.Op, graph.Image) graph.Image) Stage {
-	source, err := c.adapted(form, area)
+func (c Custom) declare(form string, radius int, hasGoForm bool, apply func(graph.Op, graph.Image) graph.Image) Stage {
+	source, err := c.adapted(form, (2*radius+1)*(2*radius+1))
 	if err != nil {
 		return stageOf(stage.Failed(err))
 	}
@@ -124,8 +126,8 @@ func (c Custom) declare(form string, area int, hasGoForm bool, apply func(graph.
 		for _, p := range spec.Params {
 			op.Args = append(op.Args, call.Float(p.Name))
 		}
-		out := in[0].Then(func(m ...graph.Image) graph.Image { return apply(op, m[0]) })
-		if out.Peak = math.Inf(1); form == "colour" && out.Channels < 3 {
+		out := bridged(in[0], radius).Then(func(m ...graph.Image) graph.Image { return apply(op, m[0]) })
+		if out.Span = graph.Unbounded; form == "colour" && out.Channels < 3 {
 			out.Channels += 2
 		}
 		return out, nil

@@ -7,7 +7,9 @@
 //
 // # Arithmetic
 //
-// Samples mean 0…1: 8-bit ÷ 255, 16-bit ÷ 65535, floats as they are. A chain
+// Unsigned 8- and 16-bit samples mean 0…1, and all others what is stored. Signed and
+// 32-bit integers keep their type through stages that move, select or average, and are
+// floats after any other. A chain that only moves or selects is exact. Otherwise it
 // computes in float32 and does not clamp between stages; it clamps and rounds
 // once, for integer output. Each stage extends its own input by the [Border]
 // rule. Alpha is straight. Blurs, [Resize] and [Rotate] weight colour by alpha,

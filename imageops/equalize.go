@@ -6,23 +6,30 @@ import (
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
-// Equalize returns the stage that flattens the histogram. Colour samples are
-// clamped and rounded to 16 bits; each becomes the share of samples at or below
-// its level, leaving out those at the lowest. The colour channels share one histogram.
+// Equalize returns the stage that flattens the histogram, which the colour channels share.
+// Each sample becomes the share of samples at or below its level, leaving out those at the
+// lowest. There are 65536 levels: those of 0…1 for fractions, an int16's own, and for any
+// other samples equal steps from the least to the greatest.
 func Equalize() Stage { return call(equalizeSpec) }
 
 var equalizeSpec = stage.Register(&stage.Spec{
 	Name: "equalize", Aliases: []string{"equalise"}, Kind: stage.WholeImage,
 	Help:     "flatten the histogram: each sample becomes the share of samples at or below it",
 	Measures: func(stage.Call) bool { return true },
-	Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		table := in[0].Alone(graph.Histogram{Table: equalizingTable}, func(m ...graph.Image) graph.Image {
-			return graph.Image{Colour: []*graph.Plane{equalizingTableOp.Of(m[0].Colour...)}}
+	Build: func(_ stage.Call, nodes ...*graph.Node) (*graph.Node, error) {
+		in := nodes[0]
+		h := graph.Histogram{Table: equalizingTable, Signed: in.Type == dtype.Int16}
+		if in.Units != graph.Fraction && !h.Signed {
+			in = stretched(in, 0, 100)
+		}
+		table := in.Measure(graph.Kernel{Name: "histogram", Params: h}, 1, func(m ...graph.Image) graph.Image {
+			return graph.Image{Colour: []*graph.Plane{tableOp(h).Of(m[0].Colour...)}}
 		})
-		table.Channels = 1
-		return in[0].Alone(graph.Lookup{}, func(m ...graph.Image) graph.Image {
-			return m[0].MapColour(lookupOp, m[1].Colour[0])
-		}, table), nil
+		out := in.Alone(graph.Kernel{Name: "lookup", Params: h}, func(m ...graph.Image) graph.Image {
+			return m[0].MapColour(lookupOp(h), m[1].Colour[0])
+		}, table)
+		out.Span = graph.Span{High: 1}
+		return asFractions(out), nil
 	},
 })
 
@@ -46,30 +53,37 @@ func equalizingTable(counts []int64) []float32 {
 	return table
 }
 
-var equalizingTableOp = &graph.Op{
-	Whole: func(env graph.Env, planes ...graph.Field) (graph.Field, error) {
-		counts := make([]int64, graph.HistogramLevels)
-		for _, plane := range planes {
-			for _, v := range plane.Pix {
-				counts[dtype.Round16(v)]++
+// tableOp is the Go form of the kernel "histogram".
+func tableOp(h graph.Histogram) *graph.Op {
+	return &graph.Op{
+		Whole: func(env graph.Env, planes ...graph.Field) (graph.Field, error) {
+			counts := make([]int64, graph.HistogramLevels)
+			for _, plane := range planes {
+				for _, v := range plane.Pix {
+					if v == v {
+						counts[h.Level(v)]++
+					}
+				}
 			}
-		}
-		table := env.NewField(graph.HistogramLevels, 1)
-		copy(table.Pix, equalizingTable(counts))
-		return table, nil
-	},
-	Rounding: graph.Rounding{Exact: true, Gain: steep},
+			table := env.NewField(graph.HistogramLevels, 1)
+			copy(table.Pix, h.Table(counts))
+			return table, nil
+		},
+		Rounding: graph.Rounding{Exact: true, Gain: steep},
+	}
 }
 
-var lookupOp = &graph.Op{
-	Whole: func(env graph.Env, in ...graph.Field) (graph.Field, error) {
-		src, table := in[0], in[1].Pix
-		return env.Fill(src.Width, src.Height, func(y int, row []float32) {
-			for x, v := range src.Row(y) {
-				row[x] = table[dtype.Round16(v)]
-			}
-		})
-	},
-	Local:    true,
-	Rounding: graph.Rounding{Exact: true, Gain: steep},
+func lookupOp(h graph.Histogram) *graph.Op {
+	return &graph.Op{
+		Whole: func(env graph.Env, in ...graph.Field) (graph.Field, error) {
+			src, table := in[0], in[1].Pix
+			return env.Fill(src.Width, src.Height, func(y int, row []float32) {
+				for x, v := range src.Row(y) {
+					row[x] = table[h.Level(v)]
+				}
+			})
+		},
+		Local:    true,
+		Rounding: graph.Rounding{Exact: true, Gain: steep},
+	}
 }

@@ -18,11 +18,11 @@ var gainSpec = stage.Register(&stage.Spec{
 	Name: "gain", Kind: stage.Point,
 	Help: "brightness and contrast: v × by + offset",
 	Params: []stage.Param{
-		level("by", 1, "the factor"),
+		factor("by", 1, "the factor"),
 		level("offset", 0, "added afterwards"),
 	},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		return pointwise(in[0], gainOp(c.Float("by"), c.Float("offset"))), nil
+		return pointwise(in[0], gainOp(c.Float("by"), c.Level("offset", in[0]))), nil
 	},
 })
 

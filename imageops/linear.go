@@ -121,9 +121,15 @@ func weightedByAlpha(filter ...*graph.Op) func(...graph.Image) graph.Image {
 // rows and along the columns.
 func blur(in *graph.Node, weights []float32) *graph.Node {
 	n := len(weights)
-	out := in.Then(weightedByAlpha(weightedSum(n, 1, weights), weightedSum(1, n, weights)))
-	out.Kernel = graph.Resample{X: sliding(in.Width, weights), Y: sliding(in.Height, weights), Weighted: true}
-	return out
+	return in.Averaged(0, func(in *graph.Node, _ bool) *graph.Node {
+		out := in.Then(weightedByAlpha(weightedSum(n, 1, weights), weightedSum(1, n, weights)))
+		out.Kernel = resampling(sliding(in.Width, weights), sliding(in.Height, weights), true)
+		return out.As(graph.Averages).Reaching()
+	})
+}
+
+func resampling(x, y graph.Taps, weighted bool) *graph.Kernel {
+	return &graph.Kernel{Name: "resample", Params: graph.Resample{X: x, Y: y, Weighted: weighted}}
 }
 
 // sliding returns the taps that centre the weights on each of n positions.

@@ -8,7 +8,7 @@ import (
 )
 
 // Luminance returns the stage 0.299 R + 0.587 G + 0.114 B, which leaves one
-// channel, plus alpha. Grey passes unchanged. WithChoice("weights", "709") gives
+// channel, plus alpha or a fourth band. Grey passes unchanged. WithChoice("weights", "709") gives
 // 0.2126 R + 0.7152 G + 0.0722 B.
 func Luminance() Stage { return call(lumSpec) }
 
@@ -40,8 +40,9 @@ var lumSpec = stage.Register(&stage.Spec{
 			},
 		}
 		out := in[0].Then(func(m ...graph.Image) graph.Image {
-			return graph.Image{Colour: []*graph.Plane{op.Of(m[0].Colour...)}, Alpha: m[0].Alpha}
-		})
+			rgb, band := m[0].Visible()
+			return graph.Image{Colour: append([]*graph.Plane{op.Of(rgb...)}, band...), Alpha: m[0].Alpha}
+		}).As(graph.Averages)
 		out.Channels -= 2
 		return out, nil
 	},

@@ -40,8 +40,10 @@ func (u Units) String() string {
 	if u < 0 || u > Counts {
 		return fmt.Sprintf("Units(%d)", int(u))
 	}
-	return [...]string{"auto", "fraction", "counts"}[u]
+	return unitsNames[u]
 }
+
+var unitsNames = []string{0: "auto", Fraction: "fraction", Counts: "counts"}
 
 // Errors to test for with [errors.Is].
 var (

@@ -3,6 +3,7 @@ package imageops
 import (
 	_ "embed"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
@@ -25,8 +26,8 @@ var normalizeSpec = stage.Register(&stage.Spec{
 	Params: []stage.Param{
 		{Name: "low", Max: 100, Default: 0, Help: "the percentile that becomes 0"},
 		{Name: "high", Max: 100, Default: 100, Help: "the percentile that becomes 1"},
-		{Name: "from", Min: -largestLevel, Max: largestLevel, Unset: "measured", Help: "the level that becomes 0"},
-		{Name: "to", Min: -largestLevel, Max: largestLevel, Unset: "measured", Help: "the level that becomes 1"},
+		{Name: "from", Type: stage.Level, Min: -largestLevel, Max: largestLevel, Unset: "measured", Help: "the level that becomes 0"},
+		{Name: "to", Type: stage.Level, Min: -largestLevel, Max: largestLevel, Unset: "measured", Help: "the level that becomes 1"},
 	},
 	Check: func(c stage.Call) error {
 		switch {
@@ -34,7 +35,7 @@ var normalizeSpec = stage.Register(&stage.Spec{
 			return errors.New("from and to go together")
 		case c.Has("from") && (c.Has("low") || c.Has("high")):
 			return errors.New("give either percentiles (low, high) or levels (from, to), not both")
-		case c.Has("from") && c.Float("from") >= c.Float("to"):
+		case c.Has("from") && c.InCounts("from") == c.InCounts("to") && c.Float("from") >= c.Float("to"):
 			return errors.New("from must be below to")
 		case c.Number("low") >= c.Number("high"):
 			return errors.New("low must be below high")
@@ -46,13 +47,16 @@ var normalizeSpec = stage.Register(&stage.Spec{
 		if !c.Has("from") {
 			return stretched(in[0], c.Number("low"), c.Number("high")), nil
 		}
-		from, to := c.Float("from"), c.Float("to")
-		return pointwise(in[0], &graph.Op{
+		from, to := c.Level("from", in[0]), c.Level("to", in[0])
+		if from >= to {
+			return nil, fmt.Errorf("%w: from must be below to", ErrRange)
+		}
+		return asFractions(pointwise(in[0], &graph.Op{
 			Func:     graph.Func{Name: "stage_levels", Source: normalizeSource},
 			Args:     []float32{from, to},
 			Row:      eachSample(func(v float32) float32 { return stretch(v, from, to) }),
 			Rounding: graph.Rounding{Gain: 1 / float64(to-from)},
-		}), nil
+		})), nil
 	},
 })
 
@@ -82,18 +86,19 @@ func stretched(in *graph.Node, low, high float64) *graph.Node {
 		last := float64(count - 1)
 		return [2]int64{int64(math.Round(low / 100 * last)), int64(math.Round(high / 100 * last))}
 	}}
-	levels := in.Alone(percentiles, func(m ...graph.Image) graph.Image {
+	levels := in.Measure(graph.Kernel{Name: "percentiles", Params: percentiles}, 2, func(m ...graph.Image) graph.Image {
 		return graph.Image{Colour: []*graph.Plane{
 			percentileOp(percentiles, 0).Of(m[0].Colour...),
 			percentileOp(percentiles, 1).Of(m[0].Colour...),
 		}}
 	})
-	levels.Channels = 2
 	out := in.Then(func(m ...graph.Image) graph.Image { return m[0].MapColour(stretchOp, m[1].Colour...) }, levels)
 	if low > 0 || high < 100 {
-		out.Peak = math.Inf(1)
+		out.Span = graph.Unbounded
+	} else if in.Span.Low < in.Span.High { // a flat image stays as it is
+		out.Span = in.Span.With(0, 1)
 	}
-	return out
+	return asFractions(out)
 }
 
 // percentileOp finds one of the two levels without sorting: a histogram of the

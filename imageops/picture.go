@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"math"
+	"slices"
 
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/stage"
@@ -13,6 +13,7 @@ import (
 // Picture returns a second picture, to stand first in a branch:
 // Sub(Picture("dark.tif", dark)) is sub(file:dark.tif). The name serves only
 // errors and [Stage.String]; no file is opened. img must not change afterwards.
+// WithChoice("units", "counts") or "fraction" says what its floats mean: see [Units].
 func Picture(name string, img image.Image) Stage {
 	converted, err := FromImage(img)
 	if err != nil {
@@ -27,6 +28,9 @@ var fileSpec = stage.Register(&stage.Spec{
 	Params: []stage.Param{{
 		Name: "path", Type: stage.PictureFile, Unset: "required",
 		Help: "in quotes if it has commas, colons or brackets",
+	}, {
+		Name: "units", Type: stage.Choice, Choices: unitsNames,
+		Help: "what its floats mean beside 8 or 16 bits; auto tells from their values",
 	}},
 	Check: func(c stage.Call) error {
 		if !c.Has("path") {
@@ -34,15 +38,21 @@ var fileSpec = stage.Register(&stage.Spec{
 		}
 		return nil
 	},
-	Build: func(c stage.Call, _ ...*graph.Node) (*graph.Node, error) {
+	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
 		img, err := FromImage(c.Picture("path"))
 		if err != nil {
 			return nil, err
 		}
-		node := &graph.Node{Label: c.Text("path"), Width: img.Width, Height: img.Height, Channels: img.Channels, Picture: img, Peak: 1}
-		if img.Depth == Float32 {
-			node.Peak = math.Inf(1)
-		}
-		return node, nil
+		return in[0].Scope.Picture(c.Text("path"), img, graph.Units(slices.Index(unitsNames, c.Text("units")))), nil
 	},
+})
+
+// This returns the image so far, to stand first in a branch, which otherwise starts from
+// the original input: Sub(This(), Box(31)) is sub(this,box:31).
+func This() Stage { return call(thisSpec) }
+
+var thisSpec = stage.Register(&stage.Spec{
+	Name: "this", Kind: stage.Source,
+	Help:  "the image so far, first in brackets: gauss,sub(this,box:31)",
+	Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) { return in[0], nil },
 })

@@ -34,25 +34,29 @@ func registerRank(name string, op rank.Op, help string) *stage.Spec {
 		Name: name, Kind: stage.Rank, Help: help,
 		Params: []stage.Param{sizeParam},
 		Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-			return ranked(in[0], op, c.Int("size")), nil
+			switch size := c.Int("size"); {
+			case size == 1:
+				return in[0], nil
+			case in[0].Gaps:
+				return rankedAmongData(in[0], op, size), nil
+			default:
+				return ranked(in[0], op, size), nil
+			}
 		},
 	})
 }
 
 func ranked(in *graph.Node, op rank.Op, size int) *graph.Node {
-	if size == 1 {
-		return in
-	}
-	out := in.Alone(graph.Rank{Op: op, Size: size}, everyPlane(&graph.Op{
+	out := in.Alone(graph.Kernel{Name: "rank", Params: graph.Rank{Op: op, Size: size}, AsStored: true}, everyPlane(&graph.Op{
 		Whole: func(env graph.Env, src ...graph.Field) (graph.Field, error) {
 			width, height := src[0].Width, src[0].Height
 			dst := env.NewField(width, height)
-			return dst, rank.Filter(env.Context, dst.Pix, src[0].Pix, width, height, op, size, env.Border)
+			return dst, rank.Filter(env.Context, dst.Pix, src[0].Pix, rank.Order(in.Bits), width, height, op, size, env.Border)
 		},
 		Local: true, RadiusY: size / 2,
 		Rounding: graph.Rounding{Exact: true},
 	}))
-	out.Selects = true
+	out.As(graph.Selects).Reaching().Copies = true
 
 	point := func(name string) *graph.Op { return &graph.Op{Func: graph.Func{Name: name, Source: rankSource}} }
 	window := func(name string, radiusX, radiusY int) *graph.Op {

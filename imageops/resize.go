@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"strings"
 
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/stage"
@@ -27,6 +29,8 @@ func ResizeBy(scale float64) Stage { return call(resizeSpec).With("scale", scale
 
 const maxResizeSide = 1 << 20
 
+var widthByHeight = regexp.MustCompile(`^(\d*) *[xX×*] *(\d*)$`)
+
 var resizeSpec = stage.Register(&stage.Spec{
 	Name: "resize", Kind: stage.Gather,
 	Help: "another size: resize:800:600, resize:800 or resize:scale=0.5",
@@ -38,6 +42,15 @@ var resizeSpec = stage.Register(&stage.Spec{
 			Help: "nearest only copies pixels, and so can alias",
 		},
 		{Name: "scale", Type: stage.Positive, Max: 1000, Unset: "none", Help: "a factor for both sides, in place of width and height"},
+	},
+	Respell: func(text string) string {
+		if fraction, ok := stage.Percent(text); ok {
+			return "resize:scale=" + fraction
+		}
+		if m := widthByHeight.FindStringSubmatch(text); m != nil {
+			return strings.Replace(strings.TrimSuffix("resize:"+m[1]+":"+m[2], ":"), "::", ":height=", 1)
+		}
+		return ""
 	},
 	Check: func(c stage.Call) error {
 		if c.Has("scale") == (c.Has("width") || c.Has("height")) {
@@ -55,23 +68,60 @@ var resizeSpec = stage.Register(&stage.Spec{
 		if err := checkGrowth(in, in.Width, height); err != nil {
 			return nil, fmt.Errorf("on the way: %w", err)
 		}
-		x, y := resizeTaps(in.Width, width, filter), resizeTaps(in.Height, height, filter)
-		columns, rows := resampleOp(y, resampleColumns, filter), resampleOp(x, resampleRows, filter)
-		planes := weightedByAlpha(columns, rows)
 		if filter == "nearest" {
-			planes = everyPlane(columns, rows)
+			return resized(in, width, height, picked(in, width, height)), nil
 		}
-		out := in.Alone(graph.Resample{X: x, Y: y, Weighted: filter != "nearest"}, planes)
-		out.Width, out.Height, out.Selects = width, height, filter == "nearest"
-		if filter == "lanczos" {
-			out.Peak *= lanczosGain * lanczosGain
-			if in.HasAlpha() {
-				out.Peak = math.Inf(1) // alpha can ring down to almost 0, and divides colour
-			}
-		}
-		return out, nil
+		return in.Averaged(mostlyData, func(in *graph.Node, _ bool) *graph.Node {
+			return resized(in, width, height, filtered(in, width, height, filter))
+		}), nil
 	},
 })
+
+// mostlyData is the share of a resampled pixel's weights that must fall on cells with data.
+// It is just under a half, which a gap's straight edge would often hit exactly.
+const mostlyData = 0.499
+
+func resized(in *graph.Node, width, height int, out *graph.Node) *graph.Node {
+	out.Width, out.Height = width, height
+	out.Place = &graph.Affine{StepX: [2]float64{float64(in.Width) / float64(width), 0}, StepY: [2]float64{0, float64(in.Height) / float64(height)}}
+	return out
+}
+
+// picked copies the pixel under each new one's centre.
+func picked(in *graph.Node, width, height int) *graph.Node {
+	nearest := func(in, out int) func(int) int { return func(i int) int { return (2*i + 1) * in / (2 * out) } }
+	pick := graph.Pick{X: nearest(in.Width, width), Y: nearest(in.Height, height)}
+	out := in.Alone(graph.Kernel{Name: "pick", Params: pick, AsStored: true}, everyPlane(&graph.Op{
+		Whole: func(env graph.Env, src ...graph.Field) (graph.Field, error) {
+			columns := make([]int, width)
+			for x := range columns {
+				columns[x] = pick.X(x)
+			}
+			return env.Fill(width, height, func(y int, row []float32) {
+				from := src[0].Row(pick.Y(y))
+				for x, column := range columns {
+					row[x] = from[column]
+				}
+			})
+		},
+		Rounding: graph.Rounding{Exact: true},
+	}))
+	out.As(graph.Moves).Copies = true
+	return out
+}
+
+func filtered(in *graph.Node, width, height int, filter string) *graph.Node {
+	x, y := resizeTaps(in.Width, width, filter), resizeTaps(in.Height, height, filter)
+	planes := weightedByAlpha(resampleOp(y, resampleColumns, filter), resampleOp(x, resampleRows, filter))
+	out := in.Alone(*resampling(x, y, true), planes).As(graph.Averages).Reaching()
+	if s := out.Span; filter == "lanczos" && in.Alpha {
+		out.Span = graph.Unbounded // alpha can ring down to almost 0, and divides colour
+	} else if filter == "lanczos" {
+		overshoot := (s.High - s.Low) * (lanczosGain*lanczosGain - 1) / 2
+		out.Span = s.With(s.Low-overshoot, s.High+overshoot)
+	}
+	return out
+}
 
 func resizedSides(c stage.Call, width, height int) (int, int) {
 	scaleX, scaleY := c.Number("width")/float64(width), c.Number("height")/float64(height)
@@ -101,9 +151,9 @@ const lanczosGain = 1.6
 
 // resizeTaps aligns the outer edges of the first and last pixels of both sizes.
 func resizeTaps(in, out int, filter string) graph.Taps {
-	if filter == "nearest" || in == out {
+	if in == out {
 		one := []float32{1}
-		return graph.Taps{In: in, Out: out, At: func(i int) (int, []float32) { return (2*i + 1) * in / (2 * out), one }}
+		return graph.Taps{In: in, Out: out, At: func(i int) (int, []float32) { return i, one }}
 	}
 	lobes, shape := 1.0, func(x float64) float64 { return 1 - math.Abs(x) }
 	if filter == "lanczos" {
@@ -141,7 +191,6 @@ func resampleOp(taps graph.Taps, along func(graph.Env, graph.Field, graph.Taps) 
 		return &graph.Op{Whole: func(env graph.Env, in ...graph.Field) (graph.Field, error) { return along(env, in[0], taps) }}
 	}
 	resample := op(taps)
-	resample.Rounding.Exact = filter == "nearest"
 	if filter == "lanczos" {
 		unsigned := taps
 		unsigned.At = func(i int) (int, []float32) {

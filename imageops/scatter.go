@@ -30,7 +30,7 @@ var scatterSpec = stage.Register(&stage.Spec{
 			Func: graph.Func{Name: "stage_scatter", Source: scatterSource},
 			Args: []uint32{radius, seed}, Radius: int(radius),
 		}
-		out := in[0].Alone(gather, everyPlane(&graph.Op{
+		out := in[0].Then(everyPlane(&graph.Op{
 			Whole: func(env graph.Env, src ...graph.Field) (graph.Field, error) {
 				return env.Fill(src[0].Width, src[0].Height, func(y int, row []float32) {
 					for x := range row {
@@ -41,7 +41,10 @@ var scatterSpec = stage.Register(&stage.Spec{
 			},
 			Rounding: graph.Rounding{Exact: true},
 		}))
-		out.Selects = true
+		out.As(graph.Moves).Reaching()
+		if out.Fused, out.Gather, out.Copies = nil, &gather, true; in[0].Gaps {
+			return out.GapsFrom(in[0]).KeepGaps(in[0]), nil // a gap neither moves nor is filled
+		}
 		return out, nil
 	},
 })

@@ -20,7 +20,7 @@ var sobelSpec = stage.Register(&stage.Spec{
 	Name: "sobel", Kind: stage.Window,
 	Help: "edges: √(gx² + gy²) × scale + offset, with the kernels [−1 0 1] × [1 2 1]",
 	Params: []stage.Param{
-		level("scale", 1, "the factor; a step from 0 to 1 gives 4 × scale"),
+		factor("scale", 1, "the factor; a step from 0 to 1 gives 4 × scale"),
 		{
 			Name: "dir", Type: stage.Choice, Choices: []string{"mag", "x", "y"},
 			Help: "the magnitude, or the signed slope rightwards or downwards",
@@ -38,10 +38,9 @@ var sobelSpec = stage.Register(&stage.Spec{
 				Spread: weightedSum(3, 3, []float32{math.Sqrt2, 2, math.Sqrt2, 2, 0, 2, math.Sqrt2, 2, math.Sqrt2}),
 			},
 		}
-		scale := gainOp(c.Float("scale"), c.Float("offset"))
-		out := in[0].Then(func(m ...graph.Image) graph.Image { return m[0].MapColour(gradient).MapColour(scale) })
-		steepest := float32(sobelGain * in[0].Peak)
-		out.Peak = peakOf(scale, []float32{-steepest, steepest})
+		scale := gainOp(c.Float("scale"), c.Level("offset", in[0]))
+		out := bridged(in[0], 1).Then(func(m ...graph.Image) graph.Image { return m[0].MapColour(gradient).MapColour(scale) })
+		out.Reaching().Span = spanOf(scale, ends(symmetric(in[0].Span, sobelGain)))
 		return out, nil
 	},
 })

@@ -17,6 +17,12 @@ func (s Stage) With(name string, value float64) Stage {
 	return stageOf(stage.CallOf(s).WithNumber(name, value))
 }
 
+// WithCounts returns the stage with a level set by its stored value, whatever the
+// input's depth: Threshold(0).WithCounts("at", 500) is threshold:500counts.
+func (s Stage) WithCounts(name string, value float64) Stage {
+	return stageOf(stage.CallOf(s).WithCounts(name, value))
+}
+
 // WithChoice returns the stage with a parameter that takes a word set:
 // Sobel().WithChoice("dir", "x") is sobel:dir=x.
 func (s Stage) WithChoice(name, choice string) Stage {
@@ -57,7 +63,7 @@ func Catalog() []StageInfo {
 			Kind: string(spec.Kind), Help: spec.Help, Chain: spec.Chain,
 		}
 		if spec.Kind == stage.Branch {
-			info.Operand = "a chain, run on the original input"
+			info.Operand = "a chain, run on the original input unless it starts with this or file"
 		}
 		for _, p := range spec.Params {
 			info.Params = append(info.Params, ParamInfo{Name: p.Name, Default: p.DefaultText(), Range: p.Range(), Help: p.Help})

@@ -8,7 +8,7 @@ import (
 )
 
 // Threshold returns the stage that gives 1 where v ≥ at, and 0 elsewhere.
-// Threshold(500.0/65535) keeps a stored 16-bit 500.
+// WithCounts("at", 500) keeps a stored 500, at any depth.
 func Threshold(at float64) Stage { return call(thresholdSpec).With("at", at) }
 
 //go:embed threshold.cl
@@ -17,10 +17,10 @@ var thresholdSource string
 var thresholdSpec = stage.Register(&stage.Spec{
 	Name: "threshold", Kind: stage.Point,
 	Help:   "1 where v ≥ at, else 0",
-	Params: []stage.Param{level("at", 0.5, "the lowest level kept; a fraction such as 500/65535 names a stored value")},
+	Params: []stage.Param{level("at", 0.5, "the lowest level kept; 500counts names a stored value")},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		at := c.Float("at")
-		return pointwise(in[0], &graph.Op{
+		at := c.Level("at", in[0])
+		mask := pointwise(in[0], &graph.Op{
 			Func: graph.Func{Name: "stage_threshold", Source: thresholdSource},
 			Args: []float32{at},
 			Row: eachSample(func(v float32) float32 {
@@ -30,6 +30,8 @@ var thresholdSpec = stage.Register(&stage.Spec{
 				return 0
 			}),
 			Rounding: graph.Rounding{Exact: true, Gain: steep},
-		}), nil
+		})
+		mask.IsMask = true
+		return asFractions(mask), nil
 	},
 })

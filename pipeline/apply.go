@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/build"
 	"github.com/clkit-go/clkit/internal/chain/execute"
 	"github.com/clkit-go/clkit/internal/chain/host"
 )
@@ -34,9 +35,9 @@ func (r *Runner) Apply(ctx context.Context, img image.Image) (*imageops.Image, e
 	return out, nil
 }
 
-// ApplyInto writes the pipeline's result for src to dst, which has the shape
-// that [Pipeline.Output] gives and does not overlap src. After an error, dst's
-// samples are undefined.
+// ApplyInto writes the pipeline's result for src to dst, which has the size, channels
+// and depth that [Pipeline.Output] gives and does not overlap src. dst takes the result's
+// NoAlpha and NoData. After an error, its samples are undefined.
 //
 // An [*imageops.Image] goes to and from the device as it is, and a CPU device
 // works on both images in place. They may lie in [cl.Pinned] memory. Calls from
@@ -61,56 +62,77 @@ func (r *Runner) ApplyInto(ctx context.Context, dst *imageops.Image, src image.I
 // apply fills dst. With settle, it waits until a failed call has let go of the images.
 func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool) error {
 	if r.dev == nil {
-		return r.applyOnHost(ctx, dst, in)
-	}
-	return r.withOwnQueue(ctx, in, func(ctx context.Context, p *execute.Executor, m execute.Memory) error {
-		if err := checkDestination(dst.Shape, p.Output.Shape); err != nil {
+		g, err := r.hostGraphFor(ctx, in)
+		if err != nil {
 			return err
 		}
-		err := p.Apply(ctx, m, dst, in)
-		if err != nil && settle && p.Target.SharesMemory() {
-			_ = m.Queue.Close() // waits, even after a failure, which says more
-		}
-		return err
+		return checked(g, dst, in, func() error { return host.Run(ctx, g.Root, dst, in) })
+	}
+	return r.withCompiledPlan(ctx, in, func(p *cachedPlan) error {
+		return checked(p.graph, dst, in, func() error {
+			return r.withOwnQueue(ctx, p, func(ctx context.Context, m execute.Memory) error {
+				err := p.Apply(ctx, m, dst, in)
+				if err != nil && settle && p.Target.SharesMemory() {
+					_ = m.Queue.Close() // waits, even after a failure, which says more
+				}
+				return err
+			})
+		})
 	})
 }
 
-func (r *Runner) applyOnHost(ctx context.Context, dst, in *imageops.Image) error {
-	root, err := r.hostGraph(ctx, in.Shape)
+// checked calls run, which fills dst, unless dst does not suit the result.
+func checked(g *build.Graph, dst, in *imageops.Image, run func() error) error {
+	if err := adopt(&dst.Shape, g.Output); err != nil {
+		return err
+	}
+	if err := g.CheckInput(in); err != nil {
+		return err
+	}
+	if err := run(); err != nil {
+		return err
+	}
+	return g.CheckOutput(dst, in)
+}
+
+// withCompiledPlan calls use with the compiled plan for an image in host memory.
+func (r *Runner) withCompiledPlan(ctx context.Context, in *imageops.Image, use func(*cachedPlan) error) error {
+	units, err := r.pipeline.unitsFor(in)
 	if err != nil {
 		return err
 	}
-	if err := checkDestination(dst.Shape, r.pipeline.shapeOf(root, in.Shape)); err != nil {
-		return err
-	}
-	return host.Run(ctx, root, dst, in, r.pipeline.rule())
-}
-
-// withOwnQueue calls use with the compiled plan for an image in host memory.
-func (r *Runner) withOwnQueue(ctx context.Context, in *imageops.Image, use func(context.Context, *execute.Executor, execute.Memory) error) error {
 	// A GPU with memory of its own filters alpha faster than the host can read it.
 	opaque := r.scansAlpha && isOpaque(ctx, in)
-	return r.withPlan(ctx, in.Shape, opaque, func(p *execute.Executor) error {
+	return r.withPlan(ctx, in.Shape, opaque, units, func(p *cachedPlan) error {
 		if err := p.Compile(ctx); err != nil {
 			return err
 		}
-		// The budget comes first: a call that waited for it with a queue in hand could
-		// keep that from one that has memory, and will give it back.
-		return p.Admit(ctx, func(ctx context.Context, room execute.Room) error {
-			return r.queues.with(ctx, func(q *cl.Queue) error {
-				m := r.memory(q)
-				m.Room = room
-				return use(ctx, p, m)
-			})
+		return use(p)
+	})
+}
+
+// withOwnQueue calls use with a queue, and a share of the device's memory for the plan.
+func (r *Runner) withOwnQueue(ctx context.Context, p *cachedPlan, use func(context.Context, execute.Memory) error) error {
+	// The budget comes first: a call that waited for it with a queue in hand could
+	// keep that from one that has memory, and will give it back.
+	return p.Admit(ctx, func(ctx context.Context, room execute.Room) error {
+		return r.queues.with(ctx, func(q *cl.Queue) error {
+			m := r.memory(q)
+			m.Room = room
+			return use(ctx, m)
 		})
 	})
 }
 
 var errOverlap = fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
 
-func checkDestination(dst, result imageops.Shape) error {
-	if dst != result {
-		return fmt.Errorf("%w: the destination is %v and the result %v", imageops.ErrShape, dst, result)
+// adopt gives a destination of the result's layout what the result says of its samples.
+func adopt(dst *imageops.Shape, result imageops.Shape) error {
+	if dst.Layout() != result.Layout() {
+		return fmt.Errorf("%w: the destination is %v and the result %v", imageops.ErrShape, *dst, result)
+	}
+	if *dst != result { // others may be reading it
+		*dst = result
 	}
 	return nil
 }

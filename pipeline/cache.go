@@ -8,6 +8,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/build"
 	"github.com/clkit-go/clkit/internal/chain/execute"
 	"github.com/clkit-go/clkit/internal/chain/plan"
 	"github.com/clkit-go/clkit/internal/chain/target"
@@ -31,25 +32,27 @@ type cache struct {
 type planKey struct {
 	shape    imageops.Shape
 	opaque   bool
+	units    imageops.Units
 	settings schedule.Settings
 	limits   launch.Limits
 }
 
 type cachedPlan struct {
 	*execute.Executor
-	key planKey
+	graph *build.Graph
+	key   planKey
 	// holders counts the cache and the calls that use the plan. The last closes it.
 	holders int
 }
 
 // withPlan calls use with the plan for an input.
-func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, use func(*execute.Executor) error) error {
+func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, units imageops.Units, use func(*cachedPlan) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	known := *r.limits.Load()
 	_, err := launch.Fit(known, func(within launch.Limits) (any, error) {
-		err := r.withCachedPlan(ctx, planKey{in, opaque, schedule.For(ctx, r.dev), within}, use)
+		err := r.withCachedPlan(ctx, planKey{in, opaque, units, schedule.For(ctx, r.dev), within}, use)
 		if err == nil && within != known {
 			r.limits.Store(new(within))
 		}
@@ -58,10 +61,10 @@ func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, u
 	return err
 }
 
-func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*execute.Executor) error) error {
+func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*cachedPlan) error) error {
 	held, err := r.cache.hold(key, nil)
 	if err == nil && held == nil {
-		var made *execute.Executor
+		var made *cachedPlan
 		if made, err = r.newPlan(ctx, key); err == nil {
 			held, err = r.cache.hold(key, made)
 		}
@@ -70,35 +73,34 @@ func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*exec
 		return err
 	}
 	defer r.cache.release(held)
-	return use(held.Executor)
+	return use(held)
 }
 
-func (r *Runner) newPlan(ctx context.Context, key planKey) (*execute.Executor, error) {
-	p := r.pipeline
-	root, err := p.graph(key.shape)
+func (r *Runner) newPlan(ctx context.Context, key planKey) (*cachedPlan, error) {
+	g, err := r.pipeline.WithUnits(key.units).graph(key.shape)
 	if err != nil {
 		return nil, err
 	}
-	planned, err := plan.New(target.New(ctx, r.dev, key.limits, key.settings, p.rule()), plan.Request{
-		Root: root, Input: key.shape, Depth: p.depthFor(key.shape), Opaque: key.opaque, Unfused: p.unfused,
+	planned, err := plan.New(target.New(ctx, r.dev, key.limits, key.settings), plan.Request{
+		Root: g.Root, Depth: g.Output.Depth, Opaque: key.opaque, Unfused: r.pipeline.unfused,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return execute.New(planned), nil
+	return &cachedPlan{Executor: execute.New(planned), graph: g, key: key, holders: 1}, nil
 }
 
 var errClosed = fmt.Errorf("the runner: %w", cl.ErrClosed)
 
 // hold returns the plan for key, to be released. If there is none it adds
 // made, or returns nil if that is nil.
-func (c *cache) hold(key planKey, made *execute.Executor) (*cachedPlan, error) {
+func (c *cache) hold(key planKey, made *cachedPlan) (*cachedPlan, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
 		return nil, errClosed
 	}
-	held := &cachedPlan{Executor: made, key: key, holders: 1}
+	held := made
 	if i := slices.IndexFunc(c.plans, func(p *cachedPlan) bool { return p.key == key }); i >= 0 {
 		held = c.plans[i]
 		c.plans = slices.Delete(c.plans, i, i+1)

@@ -98,13 +98,13 @@ func (m *DeviceImage) Shape() imageops.Shape {
 	return m.shape
 }
 
-// Write replaces the samples by those of img, which has the same shape.
+// Write replaces the samples by those of img, which has the same size, channels and depth.
 func (m *DeviceImage) Write(ctx context.Context, q *cl.Queue, img image.Image) error {
 	in, err := imageops.FromImage(img)
 	if err != nil {
 		return err
 	}
-	if in.Shape != m.Shape() {
+	if m == nil || adopt(&m.shape, in.Shape) != nil {
 		return fmt.Errorf("%w: cannot write %v into %v", imageops.ErrShape, in.Shape, m.Shape())
 	}
 	err = m.pix.Write(ctx, q, in.Pix)

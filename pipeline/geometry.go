@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"math"
+	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/graph"
@@ -14,6 +15,9 @@ type Geometry struct {
 	// that match one pixel to the right and one pixel down in the result. They
 	// are (1, 0) and (0, 1) unless the chain resizes or rotates.
 	StepX, StepY [2]float64
+	// Origin is the place in the input of the result's top left corner. That of the input
+	// is (0, 0), so the result's point (x, y) lies at Origin + x × StepX + y × StepY.
+	Origin [2]float64
 }
 
 // PixelSize returns the width and height of a pixel of the result, given those
@@ -25,28 +29,36 @@ func (g Geometry) PixelSize(width, height float64) (float64, float64) {
 // Geometry returns how an input of the given shape lies in the result. Stages in
 // brackets do not count. It fails where [Pipeline.Output] does.
 func (p *Pipeline) Geometry(in imageops.Shape) (Geometry, error) {
-	root, err := p.graph(in)
+	g, err := p.graph(in)
 	if err != nil {
 		return Geometry{}, err
 	}
-	g := Geometry{StepX: [2]float64{1, 0}, StepY: [2]float64{0, 1}}
-	for n := root; len(n.In) > 0; n = n.In[0] {
-		g = Geometry{StepX: stepBefore(n, g.StepX), StepY: stepBefore(n, g.StepY)}
+	place := graph.Identity
+	for n := g.Root; len(n.In) > 0; n = n.In[0] {
+		if n.Place != nil {
+			place = place.Then(*n.Place)
+		}
 	}
-	return g, nil
+	return Geometry{StepX: place.StepX, StepY: place.StepY, Origin: place.Origin}, nil
 }
 
-// stepBefore returns the way through n's input that matches a way through n.
-func stepBefore(n *graph.Node, step [2]float64) (before [2]float64) {
-	switch k := n.Kernel.(type) {
-	case graph.Resample:
-		return [2]float64{step[0] * float64(k.X.In) / float64(k.X.Out), step[1] * float64(k.Y.In) / float64(k.Y.Out)}
-	case graph.Warp:
-		for i := range before {
-			before[i] = (step[0]*float64(k.StepX[i]) + step[1]*float64(k.StepY[i])) / graph.WarpOne
-		}
-		return before
-	default:
-		return step
+// Effect says how far a pipeline's samples are from those of its input, so that a palette
+// or a calibration can be kept where it still holds.
+type Effect struct {
+	Moves    bool // samples are only copied, by their places
+	Selects  bool // samples are only copied, by their places or their order
+	Blanks   bool // zeros or a fill can enter from outside the image
+	Pictures bool // second pictures take part
+}
+
+// Effect returns the effect on an input of the given shape. It fails where [Pipeline.Output] does.
+func (p *Pipeline) Effect(in imageops.Shape) (Effect, error) {
+	g, err := p.graph(in)
+	if err != nil {
+		return Effect{}, err
 	}
+	return Effect{
+		Moves: g.Effect == graph.Moves, Selects: g.Effect <= graph.Selects, Pictures: len(g.Pictures) > 0,
+		Blanks: slices.ContainsFunc(g.Root.Nodes(), func(n *graph.Node) bool { return n.Blanks }),
+	}, nil
 }

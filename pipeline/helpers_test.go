@@ -19,6 +19,9 @@ const (
 	u8  = imageops.Uint8
 	u16 = imageops.Uint16
 	f32 = imageops.Float32
+	i16 = imageops.Int16
+	i32 = imageops.Int32
+	u32 = imageops.Uint32
 
 	clamp      = imageops.BorderClamp
 	mirror     = imageops.BorderMirror
@@ -53,20 +56,13 @@ func shapeOf(width, height, channels int, depth imageops.Depth) imageops.Shape {
 	return imageops.Shape{Width: width, Height: height, Channels: channels, Depth: depth}
 }
 
-// draw returns the image whose samples, from 0 to 1, are given by value.
+// draw returns the image whose samples, as stages see them, are given by value.
 func draw(shape imageops.Shape, value func(x, y, c int) float64) *imageops.Image {
 	img := &imageops.Image{Shape: shape, Pix: make([]byte, shape.NumBytes())}
 	for i := range shape.Width * shape.Height * shape.Channels {
 		pixel := i / shape.Channels
 		v := float32(value(pixel%shape.Width, pixel/shape.Width, i%shape.Channels))
-		switch shape.Depth {
-		case u8:
-			img.Pix[i] = dtype.Round8(v)
-		case u16:
-			dtype.Cast[uint16](img.Pix)[i] = dtype.Round16(v)
-		default:
-			dtype.Cast[float32](img.Pix)[i] = v
-		}
+		dtype.Store(img.Pix, []float32{v}, dtype.ForImages[shape.Depth], i, 1)
 	}
 	return img
 }
@@ -79,6 +75,12 @@ func stored(img *imageops.Image, x, y, c int) float64 {
 		return float64(img.Pix[i])
 	case u16:
 		return float64(dtype.Cast[uint16](img.Pix)[i])
+	case i16:
+		return float64(dtype.Cast[int16](img.Pix)[i])
+	case i32:
+		return float64(dtype.Cast[int32](img.Pix)[i])
+	case u32:
+		return float64(dtype.Cast[uint32](img.Pix)[i])
 	default:
 		return float64(dtype.Cast[float32](img.Pix)[i])
 	}
@@ -143,6 +145,12 @@ func guardedImage(t *testing.T, q *cl.Queue, s imageops.Shape) *pipeline.DeviceI
 		return must(pipeline.FromBuffer(cltest.Guarded[uint8](t, q, n), s.Width, s.Height, s.Channels))(t)
 	case u16:
 		return must(pipeline.FromBuffer(cltest.Guarded[uint16](t, q, n), s.Width, s.Height, s.Channels))(t)
+	case i16:
+		return must(pipeline.FromBuffer(cltest.Guarded[int16](t, q, n), s.Width, s.Height, s.Channels))(t)
+	case i32:
+		return must(pipeline.FromBuffer(cltest.Guarded[int32](t, q, n), s.Width, s.Height, s.Channels))(t)
+	case u32:
+		return must(pipeline.FromBuffer(cltest.Guarded[uint32](t, q, n), s.Width, s.Height, s.Channels))(t)
 	default:
 		return must(pipeline.FromBuffer(cltest.Guarded[float32](t, q, n), s.Width, s.Height, s.Channels))(t)
 	}

@@ -16,7 +16,7 @@ import (
 
 // Measures reports whether the chain has a stage that takes its levels from the
 // input: equalize, or normalize without given levels.
-func (p *Pipeline) Measures() bool { return p != nil && p.chain.Measurements() > 0 }
+func (p *Pipeline) Measures() bool { return p != nil && p.chain.Measures() }
 
 // Pipeline returns the pipeline that r runs. That of a runner from
 // [Runner.Measure] has the measured levels, also for [Pipeline.Verify].
@@ -26,7 +26,7 @@ func (r *Runner) Pipeline() *Pipeline { return r.pipeline }
 // equalize stages have fixed levels: those that each would find if its inputs
 // for all the images were one picture. The pages of a stack then stay comparable.
 //
-// Measure ranges over images once or twice for each such stage, and never if
+// Measure ranges over images up to three times for each such stage, and never if
 // there is none. It has done with an image when it asks for the next, so they may
 // share memory. They may differ in shape.
 func (r *Runner) Measure(ctx context.Context, images iter.Seq2[*imageops.Image, error]) (*Runner, error) {
@@ -34,9 +34,9 @@ func (r *Runner) Measure(ctx context.Context, images iter.Seq2[*imageops.Image, 
 		return nil, err
 	}
 	fixed := *r.pipeline
-	fixed.levels = nil
-	for range fixed.chain.Measurements() {
-		table, err := r.measureNext(ctx, fixed, images)
+	fixed.levels, fixed.tables = nil, 0
+	for fixed.Measures() && (fixed.levels == nil || len(fixed.levels) < fixed.tables) {
+		table, err := r.measureNext(ctx, &fixed, images)
 		if err != nil {
 			return nil, err
 		}
@@ -53,58 +53,61 @@ func (r *Runner) sibling(p *Pipeline) *Runner {
 	return newRunner(p, r.dev)
 }
 
-// measureNext returns the numbers of the first table that p has not fixed.
-func (r *Runner) measureNext(ctx context.Context, p Pipeline, images iter.Seq2[*imageops.Image, error]) ([]float32, error) {
-	p.endsAtTable = true
-	counter := r.sibling(&p)
-	defer counter.Close()
-	tally := levels.NewTally()
-	for {
-		kernel, err := counter.sweep(ctx, images, tally)
-		if err != nil {
-			return nil, err
+// measureNext returns the numbers of the first table that p has not fixed. The first image
+// tells p how many tables there are.
+func (r *Runner) measureNext(ctx context.Context, p *Pipeline, images iter.Seq2[*imageops.Image, error]) ([]float32, error) {
+	errEmpty := fmt.Errorf("%w: there are no images to measure", cl.ErrArgument)
+	if images == nil {
+		return nil, errEmpty
+	}
+	var counter *Runner
+	defer func() { _ = counter.Close() }()
+	for tally := levels.NewTally(); ; {
+		var kernel *graph.Kernel
+		for img, err := range images {
+			if err = cmp.Or(err, img.Check()); err == nil && counter == nil {
+				counter, err = r.counterFor(p, img.Shape)
+			}
+			if err == nil {
+				kernel, err = counter.count(ctx, img, tally)
+			}
+			if err != nil {
+				return nil, err
+			}
 		}
-		if table := tally.EndSweep(kernel); table != nil {
+		if kernel == nil {
+			return nil, errEmpty
+		}
+		if table := tally.EndSweep(kernel.Params); table != nil {
 			return table, nil
 		}
 	}
 }
 
-// sweep counts all the images, and returns the kernel of the table they are for.
-func (r *Runner) sweep(ctx context.Context, images iter.Seq2[*imageops.Image, error], tally *levels.Tally) (graph.Kernel, error) {
-	errEmpty := fmt.Errorf("%w: there are no images to measure", cl.ErrArgument)
-	if images == nil {
-		return nil, errEmpty
-	}
-	var last imageops.Shape
-	for img, err := range images {
-		if err = cmp.Or(err, img.Check()); err == nil {
-			err = r.count(ctx, img, tally)
-		}
-		if err != nil {
-			return nil, err
-		}
-		last = img.Shape
-	}
-	if last == (imageops.Shape{}) {
-		return nil, errEmpty
-	}
-	table, err := r.pipeline.graph(last)
+// counterFor returns a runner whose chain ends at the next table of p.
+func (r *Runner) counterFor(p *Pipeline, in imageops.Shape) (*Runner, error) {
+	g, err := p.graph(in)
 	if err != nil {
 		return nil, err
 	}
-	return table.Kernel, nil
+	p.tables = len(g.Root.Tables())
+	cut := *p
+	cut.endsAtTable = true
+	return r.sibling(&cut), nil
 }
 
-func (r *Runner) count(ctx context.Context, img *imageops.Image, tally *levels.Tally) error {
-	if r.dev != nil {
-		return r.withOwnQueue(ctx, img, func(ctx context.Context, p *execute.Executor, m execute.Memory) error {
-			return p.Count(ctx, m, img, tally)
-		})
+// count adds an image to the tally, and returns the kernel of the table that it is for.
+func (r *Runner) count(ctx context.Context, img *imageops.Image, tally *levels.Tally) (kernel *graph.Kernel, err error) {
+	if r.dev == nil {
+		g, err := r.hostGraphFor(ctx, img)
+		if err != nil {
+			return nil, err
+		}
+		return g.Root.Kernel, host.Count(ctx, g.Root, img, tally)
 	}
-	table, err := r.hostGraph(ctx, img.Shape)
-	if err != nil {
-		return err
-	}
-	return host.Count(ctx, table, img, r.pipeline.rule(), tally)
+	err = r.withCompiledPlan(ctx, img, func(p *cachedPlan) error {
+		kernel = p.graph.Root.Kernel
+		return r.withOwnQueue(ctx, p, func(ctx context.Context, m execute.Memory) error { return p.Count(ctx, m, img, tally) })
+	})
+	return kernel, err
 }

@@ -15,7 +15,7 @@ const period = 16
 
 // isOpaque reports whether img has alpha, and it is 1 everywhere.
 func isOpaque(ctx context.Context, img *imageops.Image) bool {
-	if !img.HasAlpha() {
+	if !img.HasAlpha() || dtype.ForImages[img.Depth].IsCounts() {
 		return false
 	}
 	size := img.Depth.Size()

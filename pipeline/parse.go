@@ -44,7 +44,7 @@ func Parse(chain string, options ...ParseOption) (*Pipeline, error) {
 	if err := calls.Check(); err != nil {
 		return nil, err
 	}
-	return &Pipeline{chain: calls}, nil
+	return newPipeline(calls), nil
 }
 
 // wholeCharacters fits a span of bytes to the text, and to its characters.

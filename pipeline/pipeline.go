@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
+	"sync"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/border"
-	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/build"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
@@ -17,11 +17,14 @@ import (
 // never changes: the With methods return copies.
 type Pipeline struct {
 	chain   stage.Chain
-	border  imageops.Border
-	depth   *imageops.Depth // nil keeps the input's
+	border  *imageops.Border // nil is clamp, but leaves a turn's corners blank
+	depth   *imageops.Depth  // nil keeps the result's own
+	units   imageops.Units   // of a float input
+	surveys *sync.Map        // the units that each second picture's values show
 	unfused bool
 	// levels holds the numbers of the graph's first tables, if they are fixed.
 	levels [][]float32
+	tables int // how many it has in all, which depends on the type of the samples
 	// endsAtTable cuts the graph at the next table, in order to measure it.
 	endsAtTable bool
 }
@@ -29,12 +32,14 @@ type Pipeline struct {
 // New returns the pipeline of the stages, or the first bad parameter among them
 // as a [cl.ErrArgument]. With no stages it only converts to the output's depth.
 func New(stages ...imageops.Stage) (*Pipeline, error) {
-	p := &Pipeline{chain: chainOf(stages)}
+	p := newPipeline(chainOf(stages))
 	if err := p.chain.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", cl.ErrArgument, err)
 	}
 	return p, nil
 }
+
+func newPipeline(chain stage.Chain) *Pipeline { return &Pipeline{chain: chain, surveys: new(sync.Map)} }
 
 func chainOf(stages []imageops.Stage) stage.Chain {
 	chain := make(stage.Chain, len(stages))
@@ -48,14 +53,17 @@ func chainOf(stages []imageops.Stage) stage.Chain {
 // their defaults.
 func (p *Pipeline) String() string { return p.chain.String() }
 
-// WithBorder returns the pipeline with another border rule than clamp.
+// WithBorder returns the pipeline with a border rule. Without one, windows clamp and the
+// corners of a turn are blank.
 func (p *Pipeline) WithBorder(rule imageops.Border) *Pipeline {
 	changed := *p
-	changed.border = rule
+	changed.border = &rule
 	return &changed
 }
 
-// WithDepth returns the pipeline with an output depth in place of the input's.
+// WithDepth returns the pipeline with an output depth in place of the result's own.
+// Between signed or 32-bit integers and any other integers, samples keep their stored values.
+// Apply refuses data that the depth would flatten, with [imageops.ErrRange].
 func (p *Pipeline) WithDepth(depth imageops.Depth) *Pipeline {
 	changed := *p
 	changed.depth = &depth
@@ -78,42 +86,37 @@ type Step struct {
 
 // Steps returns a step for each stage outside brackets, with presets expanded.
 func (p *Pipeline) Steps() []Step {
-	chain := p.chain.Expanded()
-	steps := make([]Step, len(chain))
-	for i, c := range chain {
+	chains, names := p.chain.Prefixes()
+	steps := make([]Step, len(chains))
+	for i, chain := range chains {
 		prefix := *p
-		prefix.chain = chain[:i+1]
-		steps[i] = Step{Stage: c.Spec().Name, Pipeline: &prefix}
+		prefix.chain = chain
+		steps[i] = Step{Stage: names[i], Pipeline: &prefix}
 	}
 	return steps
 }
 
 // Output returns the shape of the result for an input of the given shape. The
 // error wraps [imageops.ErrShape] if the chain cannot take that input, as when
-// a second picture has another size.
+// a second picture has another size, and [imageops.ErrRange] if a level lies so far
+// outside the samples' range that the result would be blank.
 func (p *Pipeline) Output(in imageops.Shape) (imageops.Shape, error) {
-	root, err := p.graph(in)
+	g, err := p.graph(in)
 	if err != nil {
 		return imageops.Shape{}, err
 	}
-	return p.shapeOf(root, in), nil
+	return g.Output, nil
 }
-
-func (p *Pipeline) shapeOf(root *graph.Node, in imageops.Shape) imageops.Shape {
-	return imageops.Shape{Width: root.Width, Height: root.Height, Channels: root.Channels, Depth: p.depthFor(in)}
-}
-
-func (p *Pipeline) depthFor(in imageops.Shape) imageops.Depth { return *cmp.Or(p.depth, &in.Depth) }
-
-func (p *Pipeline) rule() border.Rule { return border.Rule(p.border) }
 
 // check reports a bad setting.
 func (p *Pipeline) check() error {
 	switch {
 	case p == nil:
 		return fmt.Errorf("%w: the pipeline is nil", cl.ErrArgument)
-	case !border.ForImages.Has(int(p.border)):
-		return fmt.Errorf("%w: %v is not a border rule", cl.ErrArgument, p.border)
+	case p.border != nil && !border.ForImages.Has(int(*p.border)):
+		return fmt.Errorf("%w: %v is not a border rule", cl.ErrArgument, *p.border)
+	case p.units < 0 || p.units > imageops.Counts:
+		return fmt.Errorf("%w: unknown %v", cl.ErrArgument, p.units)
 	case p.depth != nil && p.depth.Size() == 0:
 		return fmt.Errorf("%w: %v is not a depth", imageops.ErrShape, *p.depth)
 	}
@@ -121,35 +124,50 @@ func (p *Pipeline) check() error {
 }
 
 // graph returns what the chain computes from an input of the given shape.
-func (p *Pipeline) graph(in imageops.Shape) (*graph.Node, error) {
+func (p *Pipeline) graph(in imageops.Shape) (*build.Graph, error) {
+	return p.graphWith(in, func(name string, picture *imageops.Image) (imageops.Units, error) {
+		if picture == nil {
+			return cmp.Or(p.units, imageops.Fraction), nil // without samples; the shapes do not depend on it
+		}
+		return p.unitsOfPicture(name, picture)
+	})
+}
+
+func (p *Pipeline) graphWith(in imageops.Shape, decide func(string, *imageops.Image) (imageops.Units, error)) (*build.Graph, error) {
 	if err := cmp.Or(p.check(), in.Check()); err != nil {
 		return nil, err
 	}
-	input := &graph.Node{Label: "input", Width: in.Width, Height: in.Height, Channels: in.Channels, Peak: 1}
-	if in.Depth == imageops.Float32 {
-		input.Peak = math.Inf(1)
+	r := build.Request{Input: in, BorderGiven: p.border != nil, Decide: decide}
+	if p.border != nil {
+		r.Border = border.ForImages[*p.border]
 	}
-	root, err := p.chain.Build(input)
-	if err != nil {
-		return nil, err
+	if p.depth != nil {
+		r.Depth = *p.depth
 	}
-	for i, table := range root.Tables() {
-		if i < len(p.levels) {
-			table.Fix(p.levels[i])
-		} else if p.endsAtTable {
-			return table, nil
-		}
+	g, err := build.New(p.chain, r)
+	if err != nil || p.levels == nil && !p.endsAtTable {
+		return g, err
 	}
-	return root, nil
+	tables := g.Root.Tables()
+	if len(tables) != p.tables {
+		return nil, fmt.Errorf("%w: levels that were measured on other types of sample do not suit %v", imageops.ErrShape, in)
+	}
+	for i, numbers := range p.levels {
+		tables[i].Fix(numbers)
+	}
+	if p.endsAtTable {
+		g.Root = tables[len(p.levels)]
+	}
+	return g, nil
 }
 
 // hostGraph is graph, for a chain that has a Go form.
-func (p *Pipeline) hostGraph(in imageops.Shape) (*graph.Node, error) {
-	root, err := p.graph(in)
+func (p *Pipeline) hostGraph(in imageops.Shape) (*build.Graph, error) {
+	g, err := p.graph(in)
 	if err != nil {
 		return nil, err
 	}
-	return root, p.chain.Walk(func(c stage.Call, _, _ int) error {
+	return g, p.chain.Walk(func(c stage.Call, _, _ int) error {
 		if c.Spec().DeviceOnly {
 			return fmt.Errorf("the stage %s has no Go form: %w", c.Spec().Name, errors.ErrUnsupported)
 		}

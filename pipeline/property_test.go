@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"image"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/pipeline"
@@ -64,6 +66,8 @@ type chainDrawer struct {
 	t *rapid.T
 	// large adds long windows, which the definitions are too slow for, and presets.
 	large bool
+	// alone leaves out second pictures.
+	alone bool
 	// geometry is the stages that have changed the size, which a bracket repeats.
 	geometry []defined
 }
@@ -90,7 +94,7 @@ func (d *chainDrawer) stage(nesting int) defined {
 		return oneOf(t, defNormalize(0, 100), defNormalize(5, 90), defEqualize)
 	case kind == "branch" && nesting < 2:
 		var start []defined
-		if oneOf(t, false, false, true) {
+		if !d.alone && oneOf(t, false, false, true) {
 			start = append(start, defFile(oneOf(t, 1, 2, 3, 4), oneOf(t, depths...)))
 		}
 		return defBranch(oneOf(t, slices.Sorted(maps.Keys(joins))...), slices.Concat(start, d.geometry, d.stages(oneOf(t, 0, 1, 1, 2), nesting+1))...)
@@ -199,6 +203,86 @@ func TestAllFormsAgree(t *testing.T) {
 				}
 			}
 			running.Wait()
+		}
+	})
+}
+
+// typedDrawings have signed and 32-bit samples, bands that are not alpha, and cells without data.
+func typedDrawings(widths, heights []int) *rapid.Generator[drawing] {
+	return rapid.Custom(func(t *rapid.T) drawing {
+		d := drawing{chain: (&chainDrawer{t: t, alone: true}).chain(), border: oneOf(t, borders...)}
+		shape := shapeOf(oneOf(t, widths...), oneOf(t, heights...), oneOf(t, 1, 1, 2, 3, 4), oneOf(t, i16, i16, i32, u32, u16, f32))
+		shape.NoAlpha = shape.Channels%2 == 0
+		scale, offset := 1.0, 0.0
+		switch shape.Depth {
+		case i16, f32:
+			scale, offset = 65535, -32768
+		case i32:
+			scale, offset = 4e9, -2e9
+		case u32:
+			scale = 4e9
+		}
+		plain, gapped := gridOf(noise(shapeOf(shape.Width, shape.Height, shape.Channels, f32), 1)), oneOf(t, false, true)
+		in := draw(shape, func(x, y, c int) float64 {
+			if gapped && (x/2+y/3+c)%4 == 0 {
+				return 0
+			}
+			return plain.at(x, y, c)*scale + offset
+		})
+		if gapped {
+			in.NoData = imageops.NoDataValue(0)
+		}
+		d.inputs = append(d.inputs, in)
+		return d
+	})
+}
+
+func TestAllFormsAgreeOnEveryType(t *testing.T) {
+	dev, chains := cltest.Device(t), 4
+	if cltest.Full() {
+		chains = 30
+	}
+	cases := typedDrawings([]int{1, 3, 17, 64, 131}, []int{1, 2, 11, 40})
+	checkSeeded(t, chains, func(rt *rapid.T) {
+		d := cases.Draw(rt, "case")
+		in := d.inputs[0]
+		t.Logf("%#v %v", d, in.NoData)
+		for _, kind := range schedules(t) {
+			p := parse(rt, d.chain.text, in.Width, in.Height).WithBorder(d.border)
+			if err := verifyWholeAndBanded(schedule.Force(t.Context(), kind), dev, p, in); err != nil {
+				rt.Errorf("%s schedule: %v", kind, err)
+			}
+		}
+	})
+}
+
+// Floats are held to the definitions below. Integers that mean what is stored must give
+// the same, and what marks the cells without data must make no difference.
+func TestIntegersAndMarksGiveWhatFloatsGive(t *testing.T) {
+	cases := typedDrawings([]int{1, 2, 5, 16}, []int{1, 3, 11})
+	checkSeeded(t, 300, func(rt *rapid.T) {
+		d := cases.Draw(rt, "case")
+		in, p := d.inputs[0], parse(rt, d.chain.text, 1, 1).WithBorder(d.border).WithDepth(f32)
+		if in.Depth == u16 || in.Depth == i16 && strings.Contains(d.chain.text, "equalize") { // which has levels of its own
+			return
+		}
+		shape := in.Shape
+		_, gapped := in.NoData.Value()
+		if shape.Depth = f32; gapped {
+			shape.NoData = imageops.NoDataValue(math.NaN())
+		}
+		floats := draw(shape, func(x, y, c int) float64 {
+			if v := stored(in, x, y, c); v != 0 || !gapped {
+				return v
+			}
+			return math.NaN()
+		})
+		got, want := must(p.OnHost().Apply(t.Context(), in))(rt), must(p.OnHost().Apply(t.Context(), floats))(rt)
+		for i, w := range dtype.Cast[float32](want.Pix) {
+			g := dtype.Cast[float32](got.Pix)[i]
+			if isGap := gapped && w != w; isGap != (gapped && g == 0) || !isGap && math.Abs(float64(g-w)) > 1e-30 {
+				rt.Fatalf("sample %d is %v, and of floats %v", i, g, w)
+			}
 		}
 	})
 }

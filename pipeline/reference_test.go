@@ -59,8 +59,9 @@ func (g grid) sortedColours() (samples []float64) {
 
 // setting is what a stage may know beside the image so far.
 type setting struct {
-	border imageops.Border
-	input  grid
+	border  imageops.Border
+	input   grid
+	isFloat bool // the input is stored as floats
 }
 
 // at reads g anywhere, by folding the position back a step at a time.
@@ -125,7 +126,7 @@ type defined struct {
 }
 
 func (d defined) of(in *imageops.Image, border imageops.Border) grid {
-	return d.apply(setting{border, gridOf(in)}, gridOf(in))
+	return d.apply(setting{border, gridOf(in), in.Depth == f32}, gridOf(in))
 }
 
 func defChain(stages ...defined) defined {

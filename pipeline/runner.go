@@ -8,8 +8,8 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/build"
 	"github.com/clkit-go/clkit/internal/chain/execute"
-	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -27,6 +27,7 @@ type Runner struct {
 	scansAlpha bool
 	// limits are the device's, or those that a refused chain was last planned within.
 	limits atomic.Pointer[launch.Limits]
+	units  atomic.Pointer[imageops.Units] // of Run's inputs, once one has shown them
 }
 
 // On returns a runner on dev. Nothing is compiled until the shape of an input
@@ -68,11 +69,42 @@ func (r *Runner) Close() error {
 }
 
 // hostGraph is to a runner in Go what a plan is to one on a device.
-func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape) (*graph.Node, error) {
+func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape, units imageops.Units) (*build.Graph, error) {
 	if err := cmp.Or(r.cache.checkOpen(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	return r.pipeline.hostGraph(in)
+	return r.pipeline.WithUnits(units).hostGraph(in)
+}
+
+func (r *Runner) hostGraphFor(ctx context.Context, in *imageops.Image) (*build.Graph, error) {
+	if err := r.pipeline.check(); err != nil {
+		return nil, err
+	}
+	units, err := r.pipeline.unitsFor(in)
+	if err != nil {
+		return nil, err
+	}
+	return r.hostGraph(ctx, in.Shape, units)
+}
+
+// unitsOnDevice returns the units of an image on the device. If they matter and the
+// pipeline does not say, the first image's values tell for all.
+func (r *Runner) unitsOnDevice(ctx context.Context, q *cl.Queue, src *DeviceImage) (imageops.Units, error) {
+	if known := r.units.Load(); known != nil {
+		return *known, nil
+	}
+	if r.pipeline.units != 0 || !r.pipeline.asksUnits(src.shape) {
+		return r.pipeline.units, nil
+	}
+	in, err := src.Download(ctx, q)
+	if err != nil {
+		return 0, err
+	}
+	units, err := r.pipeline.unitsFor(in)
+	if err == nil {
+		r.units.Store(&units)
+	}
+	return units, err
 }
 
 // Run enqueues the pipeline on q, from src into dst, and returns the event of
@@ -80,6 +112,9 @@ func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape) (*graph.Node,
 // overlap src. The images between passes must fit on the device: only Apply and
 // ApplyInto work in bands. Run waits for the device only where a stage measures the image
 // (normalize and equalize), and for its turn under a budget ([cl.Device.SetBudget]).
+//
+// Run does not look at the samples, so what the depth of dst cannot hold saturates. Only
+// where their units matter, and [Pipeline.WithUnits] does not say, it reads its first input back.
 func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (done *cl.Event, err error) {
 	switch {
 	case r.dev == nil:
@@ -91,8 +126,12 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 	case dst.pix.Overlaps(src.pix):
 		return nil, errOverlap
 	}
-	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, func(p *execute.Executor) (err error) {
-		if err := checkDestination(dst.shape, p.Output.Shape); err != nil {
+	units, err := r.unitsOnDevice(ctx, q, src)
+	if err != nil {
+		return nil, err
+	}
+	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, units, func(p *cachedPlan) (err error) {
+		if err := adopt(&dst.shape, p.graph.Output); err != nil {
 			return err
 		}
 		done, err = p.Run(ctx, r.memory(q), dst.pix, src.pix)
@@ -105,15 +144,18 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 // Prepare compiles what images with the channels and depth of in will need,
 // whatever their size, so that a server's first request does not wait for a compiler.
 func (r *Runner) Prepare(ctx context.Context, in imageops.Shape) error {
+	if err := r.pipeline.check(); err != nil {
+		return err
+	}
 	if r.dev == nil {
-		_, err := r.hostGraph(ctx, in)
+		_, err := r.hostGraph(ctx, in, r.pipeline.units)
 		return err
 	}
-	prepare := func(p *execute.Executor) error { return p.Prepare(ctx, r.memory(r.dev.Queue())) }
-	if err := r.withPlan(ctx, in, false, prepare); err != nil || !in.HasAlpha() {
+	prepare := func(p *cachedPlan) error { return p.Prepare(ctx, r.memory(r.dev.Queue())) }
+	if err := r.withPlan(ctx, in, false, r.pipeline.units, prepare); err != nil || !in.HasAlpha() {
 		return err
 	}
-	return r.withPlan(ctx, in, true, prepare) // opaque images have kernels of their own
+	return r.withPlan(ctx, in, true, r.pipeline.units, prepare) // opaque images have kernels of their own
 }
 
 // Pass is one trip through the image.
@@ -127,10 +169,13 @@ type Pass struct {
 // Explain returns the passes that an input of the given shape takes, if its
 // alpha varies. The kernels for an opaque image leave out the work on alpha.
 func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass, err error) {
+	if err := r.pipeline.check(); err != nil {
+		return nil, err
+	}
 	if r.dev == nil {
 		return r.explainOnHost(ctx, in)
 	}
-	err = r.withPlan(ctx, in, false, func(p *execute.Executor) error {
+	err = r.withPlan(ctx, in, false, r.pipeline.units, func(p *cachedPlan) error {
 		for _, step := range p.Steps {
 			pass := Pass{Description: step.String(), Source: step.Pass.Source()}
 			if p.Banded() {
@@ -144,14 +189,14 @@ func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass,
 }
 
 func (r *Runner) explainOnHost(ctx context.Context, in imageops.Shape) ([]Pass, error) {
-	root, err := r.hostGraph(ctx, in)
+	g, err := r.hostGraph(ctx, in, r.pipeline.units)
 	if err != nil {
 		return nil, err
 	}
 	var passes []Pass
-	for _, n := range root.Nodes() {
+	for _, n := range g.Root.Nodes() {
 		if n.EndsStage && len(n.In) > 0 {
-			shape := imageops.Shape{Width: n.Width, Height: n.Height, Channels: n.Channels, Depth: imageops.Float32}
+			shape := build.ShapeOf(n.Value, imageops.Float32)
 			passes = append(passes, Pass{Description: fmt.Sprintf("%s: → %v (plain Go, a channel at a time)", n.Label, shape)})
 		}
 	}

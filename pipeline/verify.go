@@ -12,7 +12,7 @@ import (
 // Verify checks that output is the pipeline's result for input, by running the
 // Go form. It returns a [*MismatchError] if it is not.
 //
-// 8- and 16-bit samples may be one level off, and floats 1e-5 of the largest
+// Integers may be one level off, and floats and 32-bit integers 1e-5 of the largest
 // finite magnitude among the input, the intermediates and the output. A chain
 // that only moves, selects, counts, compares or subtracts samples must be exact.
 // After a stage that magnifies rounding, such as a threshold, a sample may also
@@ -26,18 +26,18 @@ func (p *Pipeline) Verify(ctx context.Context, input, output image.Image) error 
 	if err != nil {
 		return err
 	}
-	want, err := p.Output(in.Shape)
+	units, err := p.unitsFor(in)
 	if err != nil {
 		return err
 	}
-	if got.Shape != want {
-		return fmt.Errorf("%w: the result is %v and should be %v", imageops.ErrShape, got.Shape, want)
-	}
-	root, err := p.hostGraph(in.Shape)
+	g, err := p.WithUnits(units).hostGraph(in.Shape)
 	if err != nil {
 		return err
 	}
-	mismatch, err := host.Compare(ctx, root, in, p.rule(), got)
+	if got.Layout() != g.Output.Layout() {
+		return fmt.Errorf("%w: the result is %v and should be %v", imageops.ErrShape, got.Shape, g.Output)
+	}
+	mismatch, err := host.Compare(ctx, g.Root, in, got)
 	if err != nil || mismatch.Count == 0 {
 		return err
 	}

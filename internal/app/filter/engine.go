@@ -29,10 +29,10 @@ const computingPixels = 50_000_000
 // A Job says what is done to each file.
 type Job struct {
 	Chain  *pipeline.Pipeline
-	Border imageops.Border
-	Depth  imageops.Depth // 0 keeps the input's
-	Memory int64          // the bytes that the images under way may take
-	Steps  string         // a folder for the picture after each stage, or empty
+	Border *imageops.Border // nil unless the user names one
+	Depth  imageops.Depth   // 0 keeps the input's
+	Memory int64            // the bytes that the images under way may take
+	Steps  string           // a folder for the picture after each stage, or empty
 
 	Stdin       io.Reader
 	Stdout      io.Writer
@@ -91,7 +91,10 @@ func NewEngine(job *Job, device func() (work.Device, error)) *Engine {
 // configure applies the flags and the output's depth to the chain, or to a part
 // of it. A depth of 0 keeps the input's.
 func (job *Job) configure(p *pipeline.Pipeline, depth imageops.Depth) *pipeline.Pipeline {
-	if p = p.WithBorder(job.Border); depth != 0 {
+	if job.Border != nil {
+		p = p.WithBorder(*job.Border)
+	}
+	if depth != 0 {
 		p = p.WithDepth(depth)
 	}
 	if job.NoFuse {

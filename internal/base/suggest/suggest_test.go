@@ -8,10 +8,11 @@ import (
 )
 
 func TestNearest(t *testing.T) {
-	names := []string{"gain", "gamma", "gauss", "median", "min", "sobel"}
+	names := []string{"gain", "gamma", "gauss", "median", "min", "sobel", "threshold"}
 	for word, want := range map[string]string{
 		"gaus": "gauss", "GUASS": "gauss", "gama": "gamma", "meidan": "median", "sobbel": "sobel",
-		"": "", "xyz": "", "transpose": "", "é": "", strings.Repeat("gauss", 100): "",
+		"thresh": "threshold", "treshhold": "threshold", "gaussblur": "gauss",
+		"label": "", "mean": "", "grain2": "", "minus": "", "": "", "xyz": "", "transpose": "", "é": "", strings.Repeat("gauss", 100): "",
 	} {
 		if got := suggest.Nearest(word, names); got != want {
 			t.Errorf("%.20q suggests %q, want %q", word, got, want)

@@ -31,7 +31,7 @@ func footprintOf(p *plan.Plan) (f footprint) {
 		for _, s := range step.Src {
 			live[s] = true
 		}
-		var total, between int
+		total, between := step.Scratch, step.Scratch
 		for s := range live {
 			total, f.largest = total+s.Shape.NumBytes(), max(f.largest, s.Shape.NumBytes())
 			if s != p.Input && s != p.Output && s.Picture == nil {

@@ -46,14 +46,14 @@ func (c *Circuit) newLeaf(l leaf) *graph.Plane {
 
 // Load adds an image argument to the kernel, and returns its planes. If gather
 // is not nil, each pixel comes from where it says.
-func (c *Circuit) Load(channels int, depth imageops.Depth, gather *graph.Gather) graph.Image {
-	s := &source{index: len(c.sources), channels: channels, depth: depth, gather: gather}
+func (c *Circuit) Load(v graph.Value, depth imageops.Depth, gather *graph.Gather) graph.Image {
+	s := &source{index: len(c.sources), channels: v.Channels, depth: depth, gather: gather}
 	c.sources = append(c.sources, s)
-	planes := make([]*graph.Plane, channels)
+	planes := make([]*graph.Plane, v.Channels)
 	for i := range planes {
 		planes[i] = c.newLeaf(leaf{s, i})
 	}
-	return graph.ImageOf(planes)
+	return graph.ImageOf(planes, v.Alpha)
 }
 
 // Measured adds count numbers that are known only at the launch, and returns

@@ -87,9 +87,9 @@ func (k *Kernel) Halo() image.Point {
 func (k *Kernel) Program() launch.Program {
 	l := k.layout
 	defines, setup, step := &code{}, &code{}, &code{}
-	setup.line("const raster dst = raster_of(dst_bytes, width, height, %d, %d);", len(l.outputs), l.depth.Size())
+	setup.line("const raster dst = raster_of(dst_bytes, width, height, %d, %s);", len(l.outputs), k.target.Format(l.depth))
 	for _, s := range l.sources {
-		setup.line("const raster src%d = raster_of(src%[1]d_bytes, width, height, %d, %d);", s.index, s.channels, s.depth.Size())
+		setup.line("const raster src%d = raster_of(src%[1]d_bytes, width, height, %d, %s);", s.index, s.channels, k.target.Format(s.depth))
 	}
 	for i, block := range l.args {
 		if slices.ContainsFunc(l.values, func(v *value) bool {

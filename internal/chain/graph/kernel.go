@@ -1,15 +1,26 @@
 package graph
 
-import "github.com/clkit-go/clkit/internal/chain/rank"
+import (
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/rank"
+)
 
-// Kernel describes work that a fused kernel cannot do, or does slowly. The
-// types in this file are all there are.
-type Kernel interface{ kernel() }
+// Kernel describes work that a fused kernel cannot do, or does slowly. The set is open:
+// package pass has a function for each name, which says how far the work reaches and
+// what memory it takes. The rest of this file is the parameters of today's kernels.
+type Kernel struct {
+	Name   string
+	Params any
+	// AsStored marks a kernel that works on samples as they are stored. It cannot change
+	// their depth, and on integers it is faster than the node's fused form.
+	AsStored bool
+}
 
 // Rank takes one sample by rank from a square window.
 type Rank struct {
 	Op   rank.Op
 	Size int
+	Gap  uint32 // for the kernel "gap median", the bits of the cells that it leaves out
 }
 
 // Resample filters the columns and then the rows of an image. It serves
@@ -31,6 +42,9 @@ type Taps struct {
 	Sliding bool
 }
 
+// Pick copies output pixel (x, y) from column X(x) and row Y(y), which never decrease.
+type Pick struct{ X, Y func(int) int }
+
 // Convolution is a weighted sum over a window that is not separable.
 type Convolution struct {
 	Width, Height int
@@ -47,6 +61,8 @@ type Warp struct {
 	Origin, StepX, StepY [2]int64
 	// Nearest takes the nearest pixel; otherwise four are blended, weighted by alpha.
 	Nearest bool
+	// Fill, if set, has each channel's value outside the input, in place of the border rule.
+	Fill []float32
 }
 
 // At returns the position in the input of output pixel (x, y).
@@ -75,21 +91,18 @@ type Percentiles struct {
 // HistogramLevels is the number of levels that a [Histogram] tells apart.
 const HistogramLevels = 1 << 16
 
-// Histogram counts the colour samples at each 16-bit level. Its node is the
-// table that Table makes of the counts.
+// Histogram counts the colour samples at each 16-bit level, and leaves out NaN. Its node
+// is the table that Table makes of the counts. The kernel "lookup" takes the same
+// parameters, and replaces each colour sample of In[0] by its level's entry in the table In[1].
 type Histogram struct {
-	Table func(counts []int64) []float32
+	Table  func(counts []int64) []float32
+	Signed bool // the levels are those of an int16, from its least up, and not of 0…1
 }
 
-// Lookup replaces each colour sample of In[0] by the entry of the table In[1]
-// at its 16-bit level.
-type Lookup struct{}
-
-func (Rank) kernel()        {}
-func (Resample) kernel()    {}
-func (Convolution) kernel() {}
-func (Warp) kernel()        {}
-func (Gather) kernel()      {}
-func (Percentiles) kernel() {}
-func (Histogram) kernel()   {}
-func (Lookup) kernel()      {}
+// Level returns the level of a sample.
+func (h Histogram) Level(v float32) uint16 {
+	if h.Signed {
+		return uint16(dtype.Saturate[int16](v)) ^ 1<<15
+	}
+	return dtype.Round16(v)
+}

@@ -17,18 +17,25 @@ type Plane struct {
 // for the alpha of an image known to be opaque, so that stages can skip work.
 var Opaque = &Plane{}
 
-// Image is the planes of an image: one or three of colour, and alpha or nil.
+// Image is the planes of an image: one to four of colour, and alpha or nil. Two or four
+// of colour are grey or RGB, and then a band such as infrared.
 type Image struct {
 	Colour []*Plane
 	Alpha  *Plane
 }
 
 // ImageOf groups planes given in channel order.
-func ImageOf(planes []*Plane) Image {
-	if n := len(planes); n%2 == 0 {
+func ImageOf(planes []*Plane, alpha bool) Image {
+	if n := len(planes); alpha {
 		return Image{Colour: planes[: n-1 : n-1], Alpha: planes[n-1]}
 	}
 	return Image{Colour: planes}
+}
+
+// Visible returns the planes of grey or RGB, and that of the band after them, if there is one.
+func (m Image) Visible() (visible, band []*Plane) {
+	n := (len(m.Colour) - 1) | 1
+	return m.Colour[:n:n], m.Colour[n:]
 }
 
 // Planes returns the planes in channel order.

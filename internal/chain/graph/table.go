@@ -2,14 +2,11 @@ package graph
 
 import "slices"
 
-// IsTable reports whether the node is a few measured numbers and not an image.
-func (n *Node) IsTable() bool {
-	switch n.Kernel.(type) {
-	case Percentiles, Histogram:
-		return true
-	default:
-		return false
-	}
+// Measure returns the table of so many planes that kernel measures on n.
+func (n *Node) Measure(kernel Kernel, count int, planes func(in ...Image) Image) *Node {
+	table := n.Alone(kernel, planes)
+	table.Kind, table.Channels, table.Alpha = Table, count, false
+	return table
 }
 
 // Tables returns the tables behind n that depend on the chain's input, each
@@ -20,7 +17,7 @@ func (n *Node) Tables() []*Node {
 	for _, node := range n.Nodes() {
 		isInput := len(node.In) == 0 && node.Picture == nil
 		varies[node] = isInput || slices.ContainsFunc(node.In, func(in *Node) bool { return varies[in] })
-		if node.IsTable() && varies[node] {
+		if node.Kind == Table && varies[node] {
 			tables = append(tables, node)
 		}
 	}

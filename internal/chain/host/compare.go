@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 )
@@ -24,8 +23,8 @@ type Mismatch struct {
 // magnitude on the way to them. A chain that only moves or selects samples must
 // be exact. After a stage that magnifies rounding, a sample may also be what an
 // input to that stage off by 1e-5 would give.
-func Compare(ctx context.Context, root *graph.Node, input *imageops.Image, rule border.Rule, got *imageops.Image) (Mismatch, error) {
-	p, m := lower(root, input), newMachine(ctx, rule)
+func Compare(ctx context.Context, root *graph.Node, input *imageops.Image, got *imageops.Image) (Mismatch, error) {
+	p, m := lower(root, input), newMachine(ctx, root.Scope)
 	// Planes may have two bounds, and the results are kept.
 	if err := checkMemory(p, 3, 4*got.Width*got.Height*got.Channels); err != nil {
 		return Mismatch{}, err
@@ -46,7 +45,17 @@ func Compare(ctx context.Context, root *graph.Node, input *imageops.Image, rule 
 	if err != nil {
 		return Mismatch{}, err
 	}
+	if root.Bits != 0 {
+		return compare(dtype.Cast[uint32](got.Pix), results, math.Float32bits, 0), nil
+	}
+	slack := max(tolerance*magnitude, 1) // a large integer is no more exact than a float
 	switch got.Depth {
+	case imageops.Int16:
+		return compare(dtype.Cast[int16](got.Pix), results, dtype.Saturate[int16], slack), nil
+	case imageops.Int32:
+		return compare(dtype.Cast[int32](got.Pix), results, dtype.Saturate[int32], slack), nil
+	case imageops.Uint32:
+		return compare(dtype.Cast[uint32](got.Pix), results, dtype.Saturate[uint32], slack), nil
 	case imageops.Uint8:
 		return compare(got.Pix, results, dtype.Round8, 1), nil
 	case imageops.Uint16:

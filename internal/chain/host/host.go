@@ -6,14 +6,13 @@ import (
 	"context"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 )
 
 // Run computes root into out. Its one leaf without a picture stands for input.
-func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image, rule border.Rule) error {
+func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image) error {
 	p := lower(root, input)
-	if s, suit := stripsFor(p, out.Shape, rule); suit {
+	if s, suit := stripsFor(p, out.Shape); suit {
 		if err := checkMemory(p, s.share(), 0); err != nil {
 			return err
 		}
@@ -22,7 +21,7 @@ func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image, rule
 	if err := checkMemory(p, 1, 0); err != nil {
 		return err
 	}
-	m := newMachine(ctx, rule)
+	m := newMachine(ctx, root.Scope)
 	return evaluate(p, m.evaluator(m.load, func(channel int, f graph.Field) error {
 		return m.store(out, channel, span{0, out.Height}, f.Pix)
 	}))
@@ -30,6 +29,7 @@ func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image, rule
 
 // program is a chain as one graph of planes.
 type program struct {
+	*graph.Scope
 	outputs []*graph.Plane
 	leaves  map[*graph.Plane]channel
 	samples map[*graph.Plane]int // about how many each plane has
@@ -46,7 +46,7 @@ func (p program) noteSize(planes []*graph.Plane, node *graph.Node) {
 		if _, known := p.samples[plane]; known {
 			continue
 		}
-		if p.samples[plane] = node.Width * node.Height; node.IsTable() {
+		if p.samples[plane] = node.Width * node.Height * node.Slices; node.Kind == graph.Table {
 			p.samples[plane] = 0
 		}
 		p.noteSize(plane.In, node)
@@ -60,7 +60,7 @@ type channel struct {
 }
 
 func lower(root *graph.Node, input *imageops.Image) program {
-	p := program{leaves: map[*graph.Plane]channel{}, samples: map[*graph.Plane]int{}}
+	p := program{Scope: root.Scope, leaves: map[*graph.Plane]channel{}, samples: map[*graph.Plane]int{}}
 	images := map[*graph.Node]graph.Image{}
 	for _, node := range root.Nodes() {
 		if len(node.In) > 0 {
@@ -81,7 +81,7 @@ func lower(root *graph.Node, input *imageops.Image) program {
 			planes[c] = &graph.Plane{}
 			p.leaves[planes[c]] = channel{stored, c}
 		}
-		images[node] = graph.ImageOf(planes)
+		images[node] = graph.ImageOf(planes, node.Alpha)
 		p.noteSize(planes, node)
 	}
 	p.outputs = images[root].Planes()
@@ -144,12 +144,13 @@ func evaluate[V any](p program, e evaluator[V]) error {
 // machine applies ops to fields, and reuses the memory of released ones.
 type machine struct {
 	env   graph.Env
+	bits  bool
 	spare [][]float32
 }
 
-func newMachine(ctx context.Context, rule border.Rule) *machine {
-	m := &machine{}
-	m.env = graph.Env{Context: ctx, Border: rule, NewField: m.newField}
+func newMachine(ctx context.Context, scope *graph.Scope) *machine {
+	m := &machine{bits: scope.Bits != 0}
+	m.env = graph.Env{Context: ctx, Border: scope.Border, NewField: m.newField}
 	return m
 }
 

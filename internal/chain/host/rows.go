@@ -1,7 +1,6 @@
 package host
 
 import (
-	"math"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -69,7 +68,7 @@ func extend(dst, row []float32, radius int, rule border.Rule) []float32 {
 // span is the rows from top to just before bottom.
 type span struct{ top, bottom int }
 
-// load returns one channel of an image as values from 0 to 1.
+// load returns one channel of an image, as stages see it.
 func (m *machine) load(c channel) (graph.Field, error) { return m.loadRows(c, span{0, c.image.Height}) }
 
 // loadRows is load for some rows. Those outside the image wrap around.
@@ -77,42 +76,22 @@ func (m *machine) loadRows(c channel, rows span) (graph.Field, error) {
 	img := c.image
 	return m.env.Fill(img.Width, rows.bottom-rows.top, func(y int, row []float32) {
 		stored := img.Pix[border.Wrap.Index(rows.top+y, img.Height)*img.RowBytes():][:img.RowBytes()]
-		switch img.Depth {
-		case imageops.Uint8:
-			loadRow(row, stored[c.index:], img.Channels, math.MaxUint8)
-		case imageops.Uint16:
-			loadRow(row, dtype.Cast[uint16](stored)[c.index:], img.Channels, math.MaxUint16)
-		default:
-			loadRow(row, dtype.Cast[float32](stored)[c.index:], img.Channels, 1)
-		}
+		dtype.Load(row, stored, m.typeOf(img), c.index, img.Channels)
 	})
-}
-
-func loadRow[T imageops.Sample](dst []float32, src []T, stride int, top float32) {
-	for x := range dst {
-		dst[x] = float32(src[x*stride]) / top
-	}
 }
 
 // store writes samples to one channel of some rows of img.
 func (m *machine) store(img *imageops.Image, channel int, rows span, plane []float32) error {
 	return m.env.Rows(img.Width, rows.bottom-rows.top, func(from, to int) {
 		values, stored := plane[from*img.Width:to*img.Width], img.Pix[(rows.top+from)*img.RowBytes():]
-		switch img.Depth {
-		case imageops.Uint8:
-			for i, v := range values {
-				stored[i*img.Channels+channel] = dtype.Round8(v)
-			}
-		case imageops.Uint16:
-			samples := dtype.Cast[uint16](stored)
-			for i, v := range values {
-				samples[i*img.Channels+channel] = dtype.Round16(v)
-			}
-		default:
-			samples := dtype.Cast[float32](stored)
-			for i, v := range values {
-				samples[i*img.Channels+channel] = v
-			}
-		}
+		dtype.Store(stored, values, m.typeOf(img), channel, img.Channels)
 	})
+}
+
+// typeOf returns the type as which an image is loaded and stored.
+func (m *machine) typeOf(img *imageops.Image) dtype.Type {
+	if m.bits {
+		return dtype.Float32
+	}
+	return dtype.ForImages[img.Depth]
 }

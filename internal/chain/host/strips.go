@@ -26,7 +26,7 @@ type strips struct {
 }
 
 // stripsFor returns false if the program, or the image's size, does not suit strips.
-func stripsFor(p program, out imageops.Shape, rule border.Rule) (strips, bool) {
+func stripsFor(p program, out imageops.Shape) (strips, bool) {
 	const (
 		stripPixels = 1 << 16
 		rowsPerHalo = 16 // so that an eighth of the work is done twice, at most
@@ -44,7 +44,7 @@ func stripsFor(p program, out imageops.Shape, rule border.Rule) (strips, bool) {
 		}
 		halo = max(halo, reach[plane])
 	}
-	s := strips{rows: max(stripPixels/out.Width, rowsPerHalo*halo, 1), halo: halo, height: out.Height, rule: rule}
+	s := strips{rows: max(stripPixels/out.Width, rowsPerHalo*halo, 1), halo: halo, height: out.Height, rule: p.Border}
 	return s, s.rows*runtime.GOMAXPROCS(0) < s.height
 }
 
@@ -73,7 +73,7 @@ func (m *machine) runStrip(p program, have, want span, out *imageops.Image) erro
 func (s strips) run(ctx context.Context, p program, out *imageops.Image) error {
 	machines := make(chan *machine, runtime.GOMAXPROCS(0)) // each keeps its planes for the next strip
 	for range cap(machines) {
-		m := newMachine(ctx, s.rule)
+		m := newMachine(ctx, p.Scope)
 		m.env.Serial = true
 		machines <- m
 	}

@@ -68,23 +68,37 @@ func (t *Tally) AddKeys(counts [2][]int64) {
 	}
 }
 
-// AddSample counts one sample, by its 16-bit level or else by its key. For a small
-// image that is far less work than a histogram of its own.
-func (t *Tally) AddSample(v float32, byLevel bool) {
-	if !byLevel {
-		t.hasKeys = true
-		t.query.Count(t.keys, v, 1)
-	} else if t.isFirstSweep() {
-		t.levels[dtype.Round16(v)]++
+// For returns the levels by which to count samples of a stored type, for a kernel with the
+// given parameters. It returns nil where they are to be counted by their keys.
+func For(params any, stored dtype.Type) *graph.Histogram {
+	if h, isHistogram := params.(graph.Histogram); isHistogram {
+		return &h
+	}
+	if stored.FullScale() > 1 {
+		return &graph.Histogram{}
+	}
+	return nil
+}
+
+// AddSamples counts samples by the levels that [For] gives. For a small image that is far
+// less work than a histogram of its own.
+func (t *Tally) AddSamples(values []float32, by *graph.Histogram) {
+	for _, v := range values {
+		if by == nil {
+			t.hasKeys = true
+			t.query.Count(t.keys, v, 1)
+		} else if t.isFirstSweep() && v == v {
+			t.levels[by.Level(v)]++
+		}
 	}
 }
 
-// EndSweep returns the table of a node with the given kernel, or nil if that
+// EndSweep returns the table of a kernel with the given parameters, or nil if that
 // takes another sweep.
-func (t *Tally) EndSweep(kernel graph.Kernel) []float32 {
-	percentiles, byRank := kernel.(graph.Percentiles)
+func (t *Tally) EndSweep(params any) []float32 {
+	percentiles, byRank := params.(graph.Percentiles)
 	if !byRank {
-		return kernel.(graph.Histogram).Table(t.levels)
+		return params.(graph.Histogram).Table(t.levels)
 	}
 	if t.isFirstSweep() {
 		t.addLevelsToKeys()

@@ -9,8 +9,8 @@ ONE_COPY void convolve_block(global uchar *dst_bytes, global const uchar *src_by
                              global const float *weights, int window_width, int window_height,
                              int width, int height, int x, int y)
 {
-    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
-    const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_SIZE);
+    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
+    const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_FORMAT);
 
     real sums[OUTPUTS][CHANNELS];
     UNROLLED(j, OUTPUTS) UNROLLED(c, CHANNELS) sums[j][c] = 0.0f;

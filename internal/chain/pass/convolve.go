@@ -6,10 +6,8 @@ import (
 	"image"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/graph"
-	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -24,8 +22,11 @@ type convolve struct {
 	weights table[float32]
 }
 
-// Convolve returns the pass for weights that are too many to fuse.
-func Convolve(t target.Target, c graph.Convolution, in, out imageops.Shape) Filter {
+func init() { registerPass("convolve", newConvolve) }
+
+// newConvolve returns the pass for weights that are too many to fuse.
+func newConvolve(w Work, c graph.Convolution) Pass {
+	t, in, out := w.Target, w.In[0], w.Out
 	p := &convolve{window: image.Pt(c.Width, c.Height), outputs: bySchedule(t, 8, 4)}
 	p.windowed, p.weights.values = newWindowed(t, in, p.window.Div(2)), c.Weights
 	p.init(t, "a direct sum over the window", convolveSource, in, out, 32, launch.Int("OUTPUTS", p.outputs))

@@ -8,12 +8,14 @@
 // ones at the end. On a CPU, a work-item owns a stretch of the image and
 // histograms of its own, and needs no atomics.
 
-// Finds a sample's key, and reports whether the sample counts.
+// Finds a sample's key, and reports whether the sample counts. The key is a short
+// sample as it is stored, a 16-bit level, or a float's bits in order.
 INLINE bool key_of(uint *key, uint bits) {
-    if (SRC_SIZE < 4) *key = bits;
-    else if (BY_LEVEL) *key = bits_of_value(as_float(bits), 2);
-    else *key = bits ^ ((uint)((int)bits >> 31) | 0x80000000u);
-    return SRC_SIZE < 4 || BY_LEVEL || isfinite(as_float(bits));
+    const float v = value_of_bits(bits, SRC_FORMAT);
+    if (AS_STORED) *key = SRC_FORMAT == FORMAT_INT16 ? bits ^ 0x8000 : bits;
+    else if (BY_LEVEL) *key = level_of(v, SIGNED_LEVELS);
+    else *key = as_uint(v) ^ ((uint)(as_int(v) >> 31) | 0x80000000u);
+    return AS_STORED || (BY_LEVEL ? v == v : isfinite(v));
 }
 
 // The index of a sample's counter, or -1. Equal prefixes share the first histogram.

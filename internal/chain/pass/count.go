@@ -11,7 +11,6 @@ import (
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/levels"
-	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
@@ -26,9 +25,21 @@ type counter struct {
 	bins  int
 }
 
-func (c *counter) initCounter(t target.Target, method string, in imageops.Shape, bins int, byLevel bool) {
-	c.depth, c.bins = in.Depth, bins
-	c.init(t, method, countSource, in, in, 64, launch.Int("BINS", bins), launch.Bool("BY_LEVEL", byLevel))
+// keys says by what count.cl tells samples apart.
+type keys struct {
+	asStored bool             // their own 8 or 16 bits
+	levels   *graph.Histogram // or else their levels; if that is nil too, their floats
+}
+
+func (c *counter) initCounter(w Work, method string, bins int, by keys) {
+	c.depth, c.bins = w.In[0].Depth, bins
+	c.init(w.Target, method, countSource, w.In[0], w.In[0], 64, launch.Int("BINS", bins), launch.Bool("AS_STORED", by.asStored),
+		launch.Bool("BY_LEVEL", by.levels != nil), launch.Bool("SIGNED_LEVELS", by.levels != nil && by.levels.Signed))
+}
+
+func init() {
+	registerPass("percentiles", newPercentiles)
+	registerPass("histogram", newHistogram)
 }
 
 // histograms counts the digit at shift, among the samples with each prefix.
@@ -88,20 +99,23 @@ type percentiles struct {
 	graph.Percentiles
 }
 
-// Percentiles returns the pass that finds two levels exactly, by radix
+// newPercentiles returns the pass that finds two levels exactly, by radix
 // selection: each sweep fixes one more byte of both.
-func Percentiles(t target.Target, p graph.Percentiles, in imageops.Shape) Measure {
+func newPercentiles(w Work, p graph.Percentiles) Pass {
+	if w.Tally {
+		return newCounter(w, levels.For(p, dtype.ForImages[w.In[0].Depth]))
+	}
 	m := &percentiles{Percentiles: p}
-	m.initCounter(t, "a histogram for each byte of a sample", in, 256, false)
+	m.initCounter(w, "a histogram for each byte of a sample", 256, keys{asStored: w.In[0].Depth.Size() < 4})
 	return m
 }
 
 func (m *percentiles) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
-	var keys [2]uint32
+	var found [2]uint32
 	var ranks [2]int64
 	top := 8 * (m.depth.Size() - 1)
 	for shift := top; shift >= 0; shift -= 8 {
-		counts, err := m.histograms(ctx, sweep, shift, keys)
+		counts, err := m.histograms(ctx, sweep, shift, found)
 		if err != nil {
 			return nil, err
 		}
@@ -115,13 +129,13 @@ func (m *percentiles) Measure(ctx context.Context, sweep Sweep) ([]float32, erro
 			}
 			ranks = m.Ranks(total)
 		}
-		for i := range keys {
+		for i := range found {
 			var digit uint32
 			digit, ranks[i] = dtype.BinOf(counts[i], ranks[i])
-			keys[i] = keys[i]<<8 | digit
+			found[i] = found[i]<<8 | digit
 		}
 	}
-	return []float32{m.valueOf(keys[0]), m.valueOf(keys[1])}, nil
+	return []float32{m.valueOf(found[0]), m.valueOf(found[1])}, nil
 }
 
 func (m *percentiles) valueOf(key uint32) float32 {
@@ -130,6 +144,8 @@ func (m *percentiles) valueOf(key uint32) float32 {
 		return float32(key) / math.MaxUint8
 	case imageops.Uint16:
 		return float32(key) / math.MaxUint16
+	case imageops.Int16:
+		return float32(key) + math.MinInt16
 	default:
 		return dtype.FromKey(key)
 	}
@@ -140,18 +156,24 @@ type histogram struct {
 	graph.Histogram
 }
 
-// Histogram returns the pass that counts samples by level, and makes a table of the counts.
-func Histogram(t target.Target, h graph.Histogram, in imageops.Shape) Measure {
+// newHistogram returns the pass that counts samples by level, and makes a table of the counts.
+func newHistogram(w Work, h graph.Histogram) Pass {
+	if w.Tally {
+		return newCounter(w, &h)
+	}
 	m := &histogram{Histogram: h}
-	m.initCounter(t, "a histogram of the levels", in, binsFor(in.Depth), true)
+	m.initLevels(w, "a histogram of the levels", &h)
 	return m
 }
 
-func binsFor(depth imageops.Depth) int {
-	if depth == imageops.Uint8 {
-		return 256
+// initLevels readies a counter with a bin for each level, or with none for each half of a float.
+func (c *counter) initLevels(w Work, method string, h *graph.Histogram) {
+	depth, bins := w.In[0].Depth, levels.Bins
+	asStored := h != nil && depth.Size() < 4 && h.Signed == (depth == imageops.Int16)
+	if asStored {
+		bins = 1 << (8 * depth.Size())
 	}
-	return levels.Bins
+	c.initCounter(w, method, bins, keys{asStored, h})
 }
 
 func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
@@ -162,77 +184,4 @@ func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error)
 	tally := levels.NewTally()
 	tally.AddLevels(counts[0])
 	return tally.EndSweep(m.Histogram), nil
-}
-
-// Counter is the pass that counts one of many images, which are measured together.
-type Counter struct {
-	counter
-	byLevel bool
-	in      imageops.Shape
-}
-
-// NewCounter returns the pass that counts for a table with the given kernel.
-func NewCounter(t target.Target, kernel graph.Kernel, in imageops.Shape) *Counter {
-	_, isHistogram := kernel.(graph.Histogram)
-	c := &Counter{in: in, byLevel: isHistogram || in.Depth != imageops.Float32}
-	c.initCounter(t, "a histogram for a tally", in, binsFor(in.Depth), c.byLevel)
-	return c
-}
-
-// Into returns the pass as a measure that adds to tally, and has no table itself.
-func (c *Counter) Into(tally *levels.Tally) Measure { return tallying{c, tally} }
-
-type tallying struct {
-	*Counter
-	tally *levels.Tally
-}
-
-// Measure adds nothing if it fails, since the run may be made again.
-func (t tallying) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
-	var query levels.Query
-	if !t.byLevel {
-		query = t.tally.Query()
-	}
-	var small []*imageops.Image // which are less to download than their histograms
-	sweepLarge := func(count func(Job) error) error {
-		return sweep(func(job Job) error {
-			shape := t.in
-			if shape.Width, shape.Height = job.In.Dx(), job.In.Dy(); shape.Width*shape.Height*shape.Channels >= t.bins {
-				return count(job)
-			}
-			img, err := imageops.NewImage(shape)
-			if err != nil {
-				return err
-			}
-			small = append(small, img)
-			return job.Src[0].DownloadAt(ctx, job.Queue, 0, img.Pix)
-		})
-	}
-	counts, err := t.histograms(ctx, sweepLarge, query.Shift, query.Prefixes)
-	switch {
-	case err != nil:
-		return nil, err
-	case t.byLevel:
-		t.tally.AddLevels(counts[0])
-	default:
-		t.tally.AddKeys(counts)
-	}
-	for _, img := range small {
-		t.addSamples(img)
-	}
-	return nil, nil
-}
-
-func (t tallying) addSamples(img *imageops.Image) {
-	for i := range len(img.Pix) / img.Depth.Size() {
-		switch {
-		case img.HasAlpha() && i%img.Channels == img.Channels-1:
-		case img.Depth == imageops.Uint8:
-			t.tally.AddSample(float32(img.Pix[i])/math.MaxUint8, true)
-		case img.Depth == imageops.Uint16:
-			t.tally.AddSample(float32(dtype.Cast[uint16](img.Pix)[i])/math.MaxUint16, true)
-		default:
-			t.tally.AddSample(dtype.Cast[float32](img.Pix)[i], t.byLevel)
-		}
-	}
 }

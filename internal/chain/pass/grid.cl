@@ -22,7 +22,8 @@ INLINE int2 grid_place(int columns) {
 #define ONE_COPY INLINE
 #endif
 
-#define HAS_ALPHA (CHANNELS % 2 == 0)
+#define SRC_SIZE SIZE_OF(SRC_FORMAT)
+#define DST_SIZE SIZE_OF(DST_FORMAT)
 #define COLOURS (CHANNELS - HAS_ALPHA)
 
 INLINE void weight_by_alpha(real *pixels) { UNROLLED(c, COLOURS) pixels[c] *= pixels[CHANNELS - 1]; }
@@ -31,4 +32,9 @@ INLINE void weight_by_alpha(real *pixels) { UNROLLED(c, COLOURS) pixels[c] *= pi
 INLINE void unweight(real *pixels) {
     const real alpha = pixels[CHANNELS - 1], reciprocal = 1.0f / fmax(alpha, 1e-30f);
     UNROLLED(c, COLOURS) pixels[c] = alpha > 1e-30f ? pixels[c] * reciprocal : (real)0.0f;
+}
+
+// A sample's 16-bit level: within 0..1, or among those of an int16.
+INLINE uint level_of(float v, bool is_signed) {
+    return is_signed ? bits_of_value(v, FORMAT_INT16) ^ 0x8000 : bits_of_value(v, FORMAT_UINT16);
 }

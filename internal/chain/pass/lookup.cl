@@ -6,14 +6,14 @@
 GRID_KERNEL void lookup(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                         global const float *restrict table, int width, int height)
 {
-    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
-    const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_SIZE);
+    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
+    const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_FORMAT);
     const int2 place = grid_place((width + RUN - 1) / RUN);
     if (place.y >= height) return;
     for (int x = place.x * RUN; x < min((place.x + 1) * RUN, width); x++) {
         float pixel[CHANNELS];
         load_pixel(pixel, src, x, place.y);
-        UNROLLED(c, COLOURS) pixel[c] = table[bits_of_value(pixel[c], 2)];
+        UNROLLED(c, COLOURS) pixel[c] = table[level_of(pixel[c], SIGNED_LEVELS)];
         store_pixel(pixel, dst, x, place.y);
     }
 }

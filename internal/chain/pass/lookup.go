@@ -6,9 +6,8 @@ import (
 	"image"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
-	"github.com/clkit-go/clkit/internal/chain/target"
+	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -21,10 +20,13 @@ type lookup struct {
 	run int
 }
 
-// Lookup returns the pass that maps colour samples through a measured table.
-func Lookup(t target.Target, in, out imageops.Shape) Filter {
+func init() { registerPass("lookup", newLookup) }
+
+// newLookup returns the pass that maps colour samples through a measured table.
+func newLookup(w Work, h graph.Histogram) Pass {
+	t, in, out := w.Target, w.In[0], w.Out
 	p := &lookup{windowed: newWindowed(t, in, image.Point{}), run: bySchedule(t, 1, 4096)}
-	p.init(t, "a table of levels", lookupSource, in, out, 64, launch.Int("RUN", p.run))
+	p.init(t, "a table of levels", lookupSource, in, out, 64, launch.Int("RUN", p.run), launch.Bool("SIGNED_LEVELS", h.Signed))
 	return p
 }
 

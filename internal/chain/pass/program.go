@@ -126,7 +126,7 @@ func (g *gridded) init(t target.Target, method, body string, in, out imageops.Sh
 		g.group = image.Pt(groupWidth, t.GroupSize(128)/groupWidth)
 	}
 	common := launch.Lines(launch.Int("GROUP_WIDTH", g.group.X), launch.Int("GROUP_HEIGHT", g.group.Y), launch.Int("CHANNELS", in.Channels),
-		launch.Int("SRC_SIZE", in.Depth.Size()), launch.Int("DST_SIZE", out.Depth.Size()))
+		launch.Bool("HAS_ALPHA", in.HasAlpha()), launch.Text("SRC_FORMAT", t.Format(in.Depth)), launch.Text("DST_FORMAT", t.Format(out.Depth)))
 	g.target, g.method, g.items = t, method, g.group.X*g.group.Y
 	g.code = launch.Program{Source: t.Prelude() + common + launch.Lines(defines...) + "\n" + gridSource + "\n" + body, FewBuiltins: true}
 }

@@ -5,10 +5,8 @@ import (
 	"image"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/rank/rankcl"
-	"github.com/clkit-go/clkit/internal/chain/target"
 )
 
 type rank struct {
@@ -16,15 +14,17 @@ type rank struct {
 	windowed
 }
 
-// Rank returns the pass that runs a rank filter on samples as they are stored.
-func Rank(t target.Target, r graph.Rank, shape imageops.Shape) (Filter, error) {
-	kernel, err := rankcl.New(t, rankcl.Filter{
-		Op: r.Op, Size: r.Size, Border: t.Border, Depth: shape.Depth, Channels: shape.Channels,
-	})
+func init() { register("rank", newRank) }
+
+// newRank returns the pass that runs a rank filter on samples as they are stored.
+func newRank(w Work, r graph.Rank) ([]Part, error) {
+	in := w.In[0]
+	kernel, err := rankcl.New(w.Target, rankcl.Filter{Op: r.Op, Size: r.Size, Border: w.Border, Depth: in.Depth, Channels: in.Channels})
 	if err != nil {
 		return nil, err
 	}
-	return rank{kernel, newWindowed(t, shape, image.Pt(r.Size/2, r.Size/2))}, nil
+	pass := rank{kernel, newWindowed(w.Target, in, image.Pt(r.Size/2, r.Size/2))}
+	return []Part{{Pass: pass, Scratch: kernel.Scratch(in.Width, in.Height)}}, nil
 }
 
 func (p rank) Method() string { return p.Describe() }

@@ -41,10 +41,22 @@ type resample struct {
 	weights table[float32]
 }
 
-// Resample returns the pass that filters in's columns and writes them as out's
-// rows. Two of them filter both axes and turn the image back. The pass can
-// weight colour by alpha before, and undo that after.
-func Resample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, unweight bool) Filter {
+func init() { register("resample", newResampling) }
+
+// newResampling returns two passes, each of which filters its input's columns and writes
+// them as rows. Together they filter both axes and turn the image back.
+func newResampling(w Work, r graph.Resample) ([]Part, error) {
+	turned := w.In[0]
+	turned.Width, turned.Height, turned.Depth = w.Out.Height, turned.Width, imageops.Float32
+	weighted := r.Weighted && turned.HasAlpha() && !w.Opaque
+	return []Part{
+		{Pass: newResample(w.Target, r.Y, w.In[0], turned, weighted, false), Out: turned},
+		{Pass: newResample(w.Target, r.X, turned, w.Out, false, weighted)},
+	}, nil
+}
+
+// newResample returns one of them. It can weight colour by alpha before, and undo that after.
+func newResample(t target.Target, taps graph.Taps, in, out imageops.Shape, weight, unweight bool) Filter {
 	p := &resample{taps: taps}
 	defines := []launch.Define{launch.Int("OUTPUTS", resampleOutputs)}
 	if t.Kind == schedule.CPU {

@@ -27,8 +27,8 @@ ONE_COPY void resample_block(global uchar *dst_bytes, global const uchar *src_by
                              int width, int height, int out_height, int x, int y,
                              bool weights_colour, bool unweights_colour)
 {
-    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
-    const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_SIZE);
+    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
+    const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_FORMAT);
     const int first = block[0], count = block[1];
     weights += (long)block[2] * OUTPUTS;
 

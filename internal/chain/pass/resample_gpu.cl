@@ -10,8 +10,8 @@ GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *
                           global const int *restrict blocks, global const float4 *restrict weights,
                           int width, int height, int out_height)
 {
-    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_SIZE);
-    const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_SIZE);
+    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
+    const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_FORMAT);
     const int2 place = grid_place(width);
     const int x = place.x, y = place.y * OUTPUTS;
     if (x >= width || y >= out_height) return;

@@ -11,8 +11,8 @@ import (
 	"github.com/clkit-go/clkit/internal/chain/target"
 )
 
-// planner decides which nodes are stored, and at which depth. It knows kinds
-// of kernel and nothing of stages.
+// planner decides which nodes are stored, and at which depth. It names no
+// stage and no kernel.
 //
 // Storing a float image and reading it back costs as much as some hundreds of
 // instructions a pixel, so a pass grows until its kernel no longer fits.
@@ -47,23 +47,23 @@ func newPlanner(t target.Target, r Request) *planner {
 func (p *planner) chooseDepths() {
 	early := p.earliestRounding()
 	for _, n := range p.nodes {
-		switch picture, isPicture := n.Picture.(*imageops.Image); {
-		case isPicture:
-			p.depth[n] = picture.Depth
+		switch {
 		case len(n.In) == 0:
-			// A border of zeros is transparent.
-			p.depth[n], p.opaque[n] = p.Input.Depth, p.Opaque && p.target.Border != border.Zero
-		case n.Selects:
-			p.depth[n], p.opaque[n] = p.depth[n.In[0]], p.opaque[n.In[0]]
+			// A border of zeros is transparent, and an integer's 1 is not its highest alpha.
+			p.depth[n] = imageops.Depth(n.Type.Depth())
+			p.opaque[n] = p.Opaque && n.Picture == nil && n.Border != border.Zero && !n.Type.IsCounts()
+			continue
+		case n.Copies, n.Bits != 0:
+			p.depth[n] = p.depth[n.In[0]]
 		case n == early:
-			p.depth[n], p.opaque[n] = p.Depth, p.opaque[n.In[0]]
+			p.depth[n] = p.Depth
 		default:
-			p.depth[n], p.opaque[n] = imageops.Float32, p.opaque[n.In[0]]
+			p.depth[n] = imageops.Float32
 		}
+		p.opaque[n] = p.opaque[n.In[0]] && !n.Blanks
 	}
-	// A rank kernel cannot change the depth, and an empty chain has no pass at all.
-	_, isRank := p.Root.Kernel.(graph.Rank)
-	if last := p.Root; len(last.In) == 0 || isRank && p.depth[last] != p.Depth {
+	// An empty chain has no pass at all.
+	if last := p.Root; len(last.In) == 0 || worksAsStored(last) && p.depth[last] != p.Depth {
 		p.Root = last.Then(func(in ...graph.Image) graph.Image { return in[0] })
 		p.Root.Label, p.opaque[p.Root] = "convert", p.opaque[last]
 		p.nodes = append(p.nodes, p.Root)
@@ -71,16 +71,18 @@ func (p *planner) chooseDepths() {
 	p.depth[p.Root] = p.Depth
 }
 
+func worksAsStored(n *graph.Node) bool { return n.Kernel != nil && n.Kernel.AsStored }
+
 // earliestRounding returns the first node that may be rounded to the output's
 // depth: after it, samples are only selected, and that commutes with rounding.
 // NaN is the exception, as it ranks highest and rounds to 0.
 func (p *planner) earliestRounding() *graph.Node {
 	const safePeak = 1e15 // whose square is still finite
 	n := p.Root
-	if slices.ContainsFunc(p.nodes, func(n *graph.Node) bool { return !(n.Peak < safePeak) }) {
+	if slices.ContainsFunc(p.nodes, func(n *graph.Node) bool { return n.Gaps || !(n.Span.Peak() < safePeak) }) {
 		return n
 	}
-	for n.Selects {
+	for n.Copies {
 		n = n.In[0]
 	}
 	return n
@@ -92,7 +94,7 @@ func (p *planner) storeWhatMustBe() {
 		if len(n.In) == 0 || p.Unfused && n.EndsStage {
 			p.stored[n] = true
 		}
-		if _, gathers := n.Kernel.(graph.Gather); gathers {
+		if n.Gather != nil {
 			p.stored[n.In[0]] = true
 		} else if p.needsOwnKernel(n) {
 			p.alone[n], p.stored[n] = true, true
@@ -108,7 +110,7 @@ func (p *planner) needsOwnKernel(n *graph.Node) bool {
 		return n.Kernel != nil
 	}
 	// Integers are compared many to an instruction, and are cheap to store.
-	if _, isRank := n.Kernel.(graph.Rank); isRank && p.depth[n] != imageops.Float32 {
+	if worksAsStored(n) && p.depth[n] != imageops.Float32 {
 		return true
 	}
 	wasStored := p.stored[n.In[0]]
@@ -156,7 +158,7 @@ func (p *planner) fuse(root *graph.Node) fusion {
 	var circuit fuse.Circuit
 	load := func(n *graph.Node, gather *graph.Gather) graph.Image {
 		f.src = append(f.src, n)
-		m := circuit.Load(n.Channels, p.depth[n], gather)
+		m := circuit.Load(n.Value, p.depth[n], gather)
 		if m.Alpha != nil && p.opaque[n] {
 			m.Alpha = graph.Opaque
 		}
@@ -170,14 +172,13 @@ func (p *planner) fuse(root *graph.Node) fusion {
 		}
 		return n.In
 	}, root) {
-		gather, gathers := n.Kernel.(graph.Gather)
 		switch {
-		case n.IsTable():
+		case n.Kind == graph.Table:
 			images[n], f.tables = circuit.Measured(n.Channels), append(f.tables, n)
 		case isRead(n):
 			images[n] = load(n, nil)
-		case gathers:
-			images[n], f.nodes = load(n.In[0], &gather), append(f.nodes, n)
+		case n.Gather != nil:
+			images[n], f.nodes = load(n.In[0], n.Gather), append(f.nodes, n)
 		default:
 			var in []graph.Image
 			for _, from := range n.In {

@@ -18,7 +18,6 @@ type Request struct {
 	// Root's one leaf without a picture is the input. If it is a table, the plan
 	// serves only Count.
 	Root  *graph.Node
-	Input imageops.Shape
 	Depth imageops.Depth // of the output
 	// Opaque promises that the input's alpha is 1 everywhere.
 	Opaque bool
@@ -43,11 +42,12 @@ type Slot struct {
 
 // Step is a pass, with what it reads and writes.
 type Step struct {
-	Pass   pass.Pass
-	Stages []string
-	Src    []*Slot
-	Tables []*Slot
-	Dst    *Slot
+	Pass    pass.Pass
+	Stages  []string
+	Src     []*Slot
+	Tables  []*Slot
+	Dst     *Slot
+	Scratch int // bytes that the pass takes besides, on whole images
 }
 
 // String describes the step for --explain.

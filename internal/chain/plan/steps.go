@@ -1,9 +1,8 @@
 package plan
 
 import (
-	"fmt"
-
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/chain/build"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/pass"
 	"github.com/clkit-go/clkit/internal/chain/target"
@@ -11,14 +10,15 @@ import (
 
 // New plans the request for the target. It compiles none of the passes.
 func New(t target.Target, r Request) (*Plan, error) {
+	t.Border, t.Bits = r.Root.Border, r.Root.Bits != 0
 	b := builder{planner: newPlanner(t, r), slots: map[*graph.Node]*Slot{}}
 	b.plan = &Plan{Target: t, Opaque: b.opaque[b.Root]}
 	for _, n := range b.nodes {
 		if !b.stored[n] {
 			continue
 		}
-		s := &Slot{Shape: imageops.Shape{Width: n.Width, Height: n.Height, Channels: n.Channels, Depth: b.depth[n]}}
-		if n.IsTable() {
+		s := &Slot{Shape: build.ShapeOf(n.Value, b.depth[n])}
+		if n.Kind == graph.Table {
 			s = &Slot{Fixed: n.Fixed}
 		}
 		if b.slots[n] = s; s.Fixed != nil {
@@ -48,7 +48,7 @@ func (b builder) addSteps(n *graph.Node) error {
 		return b.addOwnKernel(n)
 	}
 	f := b.fuse(n)
-	if _, isRank := n.Kernel.(graph.Rank); isRank && len(f.nodes) == 1 {
+	if worksAsStored(n) && len(f.nodes) == 1 {
 		return b.addOwnKernel(n) // there turned out to be nothing to fuse it with
 	}
 	step := Step{Pass: pass.Fused(b.target, f.kernel, b.slots[n].Shape), Src: b.slotsOf(f.src), Tables: b.slotsOf(f.tables), Dst: b.slots[n]}
@@ -68,38 +68,25 @@ func (b builder) slotsOf(nodes []*graph.Node) (slots []*Slot) {
 	return slots
 }
 
-func (b builder) addOwnKernel(n *graph.Node) (err error) {
-	step := Step{Stages: []string{n.Label}, Src: b.slotsOf(n.In[:1]), Tables: b.slotsOf(n.In[1:]), Dst: b.slots[n]}
-	in, out := step.Src[0].Shape, step.Dst.Shape
-	switch k := n.Kernel.(type) {
-	case graph.Rank:
-		step.Pass, err = pass.Rank(b.target, k, in)
-	case graph.Resample:
-		turned := &Slot{Shape: imageops.Shape{Width: out.Height, Height: in.Width, Channels: in.Channels, Depth: imageops.Float32}}
-		if n.Selects {
-			turned.Shape.Depth = in.Depth
+// addOwnKernel asks the node's kernel for its passes.
+func (b builder) addOwnKernel(n *graph.Node) error {
+	step := Step{Stages: []string{n.Label}}
+	work := pass.Work{Target: b.target, Out: b.slots[n].Shape, Opaque: b.opaque[n], Tally: n == b.Root && n.Kind == graph.Table}
+	for _, in := range n.In {
+		if s := b.slots[in]; in.Kind == graph.Table {
+			step.Tables = append(step.Tables, s)
+		} else {
+			step.Src, work.In = append(step.Src, s), append(work.In, s.Shape)
 		}
-		weighted := k.Weighted && n.HasAlpha() && !b.opaque[n]
-		first := step
-		first.Pass, first.Dst = pass.Resample(b.target, k.Y, in, turned.Shape, weighted, false), turned
-		b.plan.Steps = append(b.plan.Steps, first)
-		step.Pass, step.Src = pass.Resample(b.target, k.X, turned.Shape, out, false, weighted), []*Slot{turned}
-	case graph.Convolution:
-		step.Pass = pass.Convolve(b.target, k, in, out)
-	case graph.Warp:
-		step.Pass = pass.Warp(b.target, k, in, out)
-	case graph.Percentiles:
-		step.Pass = pass.Percentiles(b.target, k, in)
-	case graph.Histogram:
-		step.Pass = pass.Histogram(b.target, k, in)
-	case graph.Lookup:
-		step.Pass = pass.Lookup(b.target, in, out)
-	default:
-		err = fmt.Errorf("%s: no pass runs a %T", n.Label, k)
 	}
-	if n == b.Root && n.IsTable() {
-		step.Pass = pass.NewCounter(b.target, n.Kernel, in)
+	parts, err := pass.For(n.Kernel, work)
+	for i, part := range parts {
+		step.Pass, step.Scratch, step.Dst = part.Pass, part.Scratch, &Slot{Shape: part.Out}
+		if i == len(parts)-1 {
+			step.Dst = b.slots[n]
+		}
+		b.plan.Steps = append(b.plan.Steps, step)
+		step.Src = []*Slot{step.Dst}
 	}
-	b.plan.Steps = append(b.plan.Steps, step)
 	return err
 }

@@ -9,7 +9,6 @@ package rank
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/clkit-go/clkit/internal/base/border"
@@ -56,8 +55,9 @@ func Check(op Op, size int, rule border.Rule) error {
 const tileSide = 96
 
 // Filter sets each dst[y*width+x] to the median, smallest or largest of the
-// size × size values of src around (x, y). The two must not overlap.
-func Filter(ctx context.Context, dst, src []float32, width, height int, op Op, size int, rule border.Rule) error {
+// size × size values of src around (x, y). The two must not overlap. They hold
+// floats, unless order says that their bits are those of an int32 or a uint32.
+func Filter(ctx context.Context, dst, src []float32, order Order, width, height int, op Op, size int, rule border.Rule) error {
 	if err := Check(op, size, rule); err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func Filter(ctx context.Context, dst, src []float32, width, height int, op Op, s
 		for i := from; i < to; i++ {
 			x, y := i%across*tileSide, i/across*tileSide
 			w, h := min(tileSide, width-x), min(tileSide, height-y)
-			t.load(src, width, height, x-size/2, y-size/2, w+size-1, h+size-1, rule)
+			t.load(src, order, width, height, x-size/2, y-size/2, w+size-1, h+size-1, rule)
 			switch {
 			case op != Median || size == 1:
 				t.extreme(size, op == Dilate)
@@ -86,7 +86,7 @@ func Filter(ctx context.Context, dst, src []float32, width, height int, op Op, s
 			for row := range h {
 				out := dst[(y+row)*width+x:][:w]
 				for col, key := range t.keys[row*t.width:][:w] {
-					out[col] = fromKey(key)
+					out[col] = order.Value(key)
 				}
 			}
 		}
@@ -100,7 +100,7 @@ type tile struct {
 	width, height int
 }
 
-func (t *tile) load(src []float32, srcWidth, srcHeight, left, top, width, height int, rule border.Rule) {
+func (t *tile) load(src []float32, order Order, srcWidth, srcHeight, left, top, width, height int, rule border.Rule) {
 	t.keys, t.width, t.height = resize(t.keys, width*height), width, height
 	for y := range height {
 		row := rule.Index(top+y, srcHeight)
@@ -109,7 +109,7 @@ func (t *tile) load(src []float32, srcWidth, srcHeight, left, top, width, height
 			if col := rule.Index(left+x, srcWidth); row >= 0 && col >= 0 {
 				value = src[row*srcWidth+col]
 			}
-			t.keys[y*width+x] = toKey(value)
+			t.keys[y*width+x] = order.Key(value)
 		}
 	}
 }
@@ -119,19 +119,4 @@ func resize[T any](s []T, n int) []T {
 		return make([]T, n)
 	}
 	return s[:n]
-}
-
-// negativeNaNs is the number of bit patterns that are NaN with the sign set.
-const negativeNaNs = 1<<23 - 1
-
-// toKey maps floats one to one onto integers of the same order. Flipping bits
-// puts the negative NaNs first; the subtraction wraps them round to the end.
-func toKey(value float32) uint32 {
-	bits := math.Float32bits(value)
-	return bits ^ (uint32(int32(bits)>>31) | 1<<31) - negativeNaNs
-}
-
-func fromKey(key uint32) float32 {
-	key += negativeNaNs
-	return math.Float32frombits(key ^ (uint32(int32(^key)>>31) | 1<<31))
 }

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/chain/graph"
 )
 
 // Call is a stage with its arguments. It never changes: the With methods return
@@ -16,11 +18,13 @@ type Call struct {
 	spec    *Spec
 	values  map[string]value
 	bracket []Call // a Branch's operand, or a Preset's expansion
+	partial bool   // a Preset that ends before its expansion does
 	err     error
 }
 
 type value struct {
 	number  float64
+	counts  bool   // the number is a stored level
 	text    string // a choice or a file's name
 	matrix  Matrix
 	picture image.Image
@@ -72,6 +76,16 @@ func (c Call) WithNumber(name string, v float64) Call {
 	return c.with(name, value{number: v}, func(p Param) error { return p.checkNumber(v) })
 }
 
+// WithCounts sets a level by its stored value.
+func (c Call) WithCounts(name string, v float64) Call {
+	return c.with(name, value{number: v, counts: true}, func(p Param) error {
+		if p.Type != Level && p.Type != Fill {
+			return fmt.Errorf("%s is no level, and so cannot be in counts", p.Name)
+		}
+		return p.checkNumber(v)
+	})
+}
+
 // WithChoice sets a parameter that takes one of a few words.
 func (c Call) WithChoice(name, choice string) Call {
 	choice = strings.ToLower(choice)
@@ -116,6 +130,34 @@ func (c Call) Number(name string) float64 {
 // Float returns a numeric argument as a kernel gets it.
 func (c Call) Float(name string) float32 { return float32(c.Number(name)) }
 
+// InCounts reports whether a level was given by its stored value.
+func (c Call) InCounts(name string) bool { return c.values[name].counts }
+
+// Stored returns a level as the samples of an image store it.
+func (c Call) Stored(name string, of *graph.Node) float64 {
+	if c.InCounts(name) {
+		return c.Number(name)
+	}
+	return c.Number(name) * float64(of.Type.FullScale())
+}
+
+// Level returns a level as a stage sees it in an image. One outside the range of the
+// image's type becomes the graph's suspect.
+func (c Call) Level(name string, of *graph.Node) float32 {
+	least, most := of.Type.Range()
+	if stored := c.Stored(name, of); stored < min(least, -most) || stored > most {
+		given, scale := FormatNumber(c.Number(name)), float64(of.Type.FullScale())
+		of.Suspect = fmt.Sprintf("%s has %s=%scounts, and %v samples run from %.0f to %.0f", c.spec.Name, name, given, of.Type, least, most)
+		if !c.InCounts(name) && scale > 1 {
+			of.Suspect = fmt.Sprintf("%s has %s=%s, and levels run from 0 to 1; write %[3]scounts for a stored level, of 0 to %.0f", c.spec.Name, name, given, most)
+		}
+	}
+	if c.InCounts(name) {
+		return c.Float(name) / of.Type.FullScale()
+	}
+	return c.Float(name)
+}
+
 // Int returns a whole-number argument.
 func (c Call) Int(name string) int { return int(c.Number(name)) }
 
@@ -153,6 +195,9 @@ func (c Call) String() string {
 	if c.spec == nil {
 		return "?"
 	}
+	if c.partial {
+		return Chain(c.bracket).String()
+	}
 	text := c.spec.Name
 	for i, p := range c.spec.Params {
 		v, given := c.values[p.Name]
@@ -171,9 +216,13 @@ func (c Call) String() string {
 	return text
 }
 
+const countsSuffix = "counts"
+
 func (v value) format(p Param) string {
 	switch {
-	case p.IsNumber():
+	case v.counts:
+		return FormatNumber(v.number) + countsSuffix
+	case p.IsNumber() && v.text == "":
 		return FormatNumber(v.number)
 	case p.Type == Weights:
 		return v.matrix.String()

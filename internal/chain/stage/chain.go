@@ -3,6 +3,7 @@ package stage
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/chain/graph"
@@ -17,7 +18,7 @@ const (
 var (
 	errTooLong     = fmt.Errorf("the chain is past the limit of %d stages", MaxStages)
 	errTooDeep     = fmt.Errorf("brackets are nested past the limit of %d", MaxNesting)
-	errSourcePlace = errors.New("a second picture must come first in brackets, as in sub(file:dark.tif)")
+	errSourcePlace = errors.New("file and this must come first in brackets, as in sub(file:dark.tif)")
 )
 
 // Chain is stages applied in turn.
@@ -93,51 +94,93 @@ func checkPlace(spec *Spec, count, nesting, place int) error {
 	}
 }
 
-// Build returns the result of a checked chain on input. Every bracket starts
-// from input again.
-func (ch Chain) Build(input *graph.Node) (*graph.Node, error) {
-	image := input
-	for _, c := range ch.Expanded() {
+// Prefixes returns the chain as it stands after each stage outside brackets, those of
+// presets too, with the name of that stage.
+func (ch Chain) Prefixes() (prefixes []Chain, names []string) {
+	for i, c := range ch {
+		for n, last := range (Chain{c}).Expanded() {
+			part := c
+			if c.spec.Kind == Preset {
+				part.bracket, part.partial = c.bracket[:n+1], true
+			}
+			prefixes, names = append(prefixes, append(ch[:i:i], part)), append(names, last.spec.Name)
+		}
+	}
+	return prefixes, names
+}
+
+// Build returns the result of a checked chain on input.
+func (ch Chain) Build(input *graph.Node) (*graph.Node, error) { return ch.build(input, input) }
+
+// build starts from input, as the brackets do again. A preset's input is its own. If the
+// chain stands in brackets itself, outer is the image so far outside them.
+func (ch Chain) build(input, outer *graph.Node) (image *graph.Node, err error) {
+	image = input
+	for _, c := range ch {
 		in := []*graph.Node{image}
-		if c.spec.Kind == Branch {
-			operand, err := Chain(c.bracket).Build(input)
+		switch c.spec.Kind {
+		case Preset:
+			if image, err = Chain(c.bracket).Build(image); err != nil {
+				return nil, err
+			}
+			continue
+		case Source:
+			in[0] = outer
+		case Branch:
+			operand, err := Chain(c.bracket).build(input, image)
 			if err != nil {
 				return nil, err
 			}
 			in = append(in, operand)
 		}
-		next, err := c.spec.Build(c, in...)
-		if err != nil {
+		if image, err = c.build(in); err != nil {
 			return nil, fmt.Errorf("%v: %w", c, err)
 		}
-		label(next, c.spec.Name)
-		next.EndsStage = true
-		image = next
 	}
 	return image, nil
 }
 
-// Measurements returns how many of a checked chain's stages measure an image
-// that depends on the input, and not on second pictures alone.
-func (ch Chain) Measurements() int {
-	count, _ := ch.measurements()
-	return count
+func (c Call) build(in []*graph.Node) (*graph.Node, error) {
+	out, err := c.spec.Build(c, in...)
+	if err != nil {
+		return nil, err
+	}
+	for _, operand := range in {
+		if operand.Gaps && out != operand && c.spec.Kind != Gather && c.spec.Kind != Source {
+			out = out.KeepGaps(operand)
+		}
+	}
+	label(out, c.spec.Name)
+	out.EndsStage = true
+	return out, nil
 }
 
-func (ch Chain) measurements() (count int, varies bool) {
+// HasPictures reports whether the chain names a second picture.
+func (ch Chain) HasPictures() bool {
+	return slices.ContainsFunc(ch, func(c Call) bool { return c.Picture("path") != nil || Chain(c.bracket).HasPictures() })
+}
+
+// Measures reports whether a stage of a checked chain measures an image that depends on
+// the input, and not on second pictures alone.
+func (ch Chain) Measures() bool {
+	measures, _ := ch.measures(true)
+	return measures
+}
+
+func (ch Chain) measures(outerVaries bool) (measures, varies bool) {
 	varies = true
 	for _, c := range ch.Expanded() {
 		switch {
 		case c.spec.Kind == Source:
-			varies = false
+			varies = outerVaries && c.Picture("path") == nil
 		case c.spec.Kind == Branch:
-			within, operandVaries := Chain(c.bracket).measurements()
-			count, varies = count+within, varies || operandVaries
+			within, operandVaries := Chain(c.bracket).measures(varies)
+			measures, varies = measures || within, varies || operandVaries
 		case varies && c.spec.Measures != nil && c.spec.Measures(c):
-			count++
+			measures = true
 		}
 	}
-	return count, varies
+	return measures, varies
 }
 
 // label names the nodes that a stage has just made.

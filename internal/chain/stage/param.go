@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/image/colornames"
+
 	"github.com/clkit-go/clkit/internal/base/suggest"
 )
 
@@ -17,6 +19,8 @@ type Type int
 // The types of parameter.
 const (
 	Number      Type = iota // from Min to Max
+	Level                   // the same, or with the suffix "counts" a stored level of the input
+	Fill                    // a Level, or one of CSS's named colours
 	Positive                // above 0, up to Max
 	Integer                 // a whole number from Min to Max
 	Odd                     // an odd number from Min to Max
@@ -58,8 +62,10 @@ func (p Param) DefaultText() string {
 func (p Param) Range() string {
 	span := FormatNumber(p.Min) + " to " + FormatNumber(p.Max)
 	switch p.Type {
-	case Number:
+	case Number, Level:
 		return span
+	case Fill:
+		return "a level, or a colour's name such as white"
 	case Positive:
 		return "above 0, up to " + FormatNumber(p.Max)
 	case Integer:
@@ -95,10 +101,14 @@ func (p Param) checkNumber(v float64) error {
 }
 
 func (p Param) checkChoice(choice string) error {
-	if p.Type == Choice && slices.Contains(p.Choices, choice) {
+	choices := p.Choices
+	if p.Type == Fill {
+		choices = colornames.Names
+	}
+	if slices.Contains(choices, choice) {
 		return nil
 	}
-	return fmt.Errorf("%s=%s is not valid (%s)%s", p.Name, Excerpt(choice), p.Range(), Suggestion(choice, p.Choices))
+	return fmt.Errorf("%s=%s is not valid (%s)%s", p.Name, Excerpt(choice), p.Range(), Suggestion(choice, choices))
 }
 
 // Suggestion returns "; did you mean NAME?" for the nearest name, or "".

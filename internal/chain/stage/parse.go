@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -122,6 +123,9 @@ func (s *scanner) stage(nesting, place int) (Call, error) {
 	if s.peek('=') {
 		return c, s.failHere(fmt.Sprintf("a colon goes between %s and its parameters, not =", c.spec.Name))
 	}
+	if c.spec.Kind == Branch && len(c.spec.Params) == 0 && s.take(':') {
+		return c, cmp.Or(s.operandMistake(c.spec), name.fail(fmt.Errorf("%s takes no parameters, but a chain in brackets", c.spec.Name)))
+	}
 	given := map[string]bool{}
 	for position := 0; s.take(':'); position++ {
 		if c, err = s.argument(c, position, given); err != nil {
@@ -168,6 +172,9 @@ func (s *scanner) bracket(c Call, name token, nesting int) (Call, error) {
 	}
 	opening := token{start: s.at - 1, end: s.at}
 	if !s.peek(')') && s.at < len(s.text) {
+		if err := s.operandMistake(c.spec); err != nil {
+			return c, err
+		}
 		var err error
 		if c.bracket, err = s.chain(nesting + 1); err != nil {
 			return c, err
@@ -183,7 +190,7 @@ func (s *scanner) bracket(c Call, name token, nesting int) (Call, error) {
 func (s *scanner) argument(c Call, position int, given map[string]bool) (Call, error) {
 	start := s.at
 	name := s.until(`,:()="'`)
-	isPathWithEquals := c.spec.Kind == Source && !strings.EqualFold(name.text, c.spec.Params[0].Name)
+	isPathWithEquals := c.spec.Kind == Source && position == 0 && !strings.EqualFold(name.text, "path")
 	if isPathWithEquals || !s.take('=') {
 		s.at = start
 		if name.text = "?"; position < len(c.spec.Params) {
@@ -206,7 +213,7 @@ func (s *scanner) argument(c Call, position int, given map[string]bool) (Call, e
 	}
 	v := s.until(",:()")
 	if c, err = withText(c, p, v.text); err != nil {
-		return c, v.fail(fmt.Errorf("%s: %w", c.spec.Name, err))
+		return c, v.fail(fmt.Errorf("%s: %w%s", c.spec.Name, err, respelled(c.spec, p, v.text)))
 	}
 	return c, nil
 }
@@ -215,7 +222,7 @@ func withText(c Call, p Param, text string) (Call, error) {
 	switch {
 	case text == "":
 		return c, fmt.Errorf("%s needs a value (%s)", p.Name, p.Range())
-	case p.Type == Choice:
+	case p.Type == Choice, p.Type == Fill && unicode.IsLetter(rune(text[0])):
 		c = c.WithChoice(p.Name, text)
 	case p.Type == Weights:
 		m, err := parseInlineMatrix(text)
@@ -224,11 +231,16 @@ func withText(c Call, p Param, text string) (Call, error) {
 		}
 		c = c.WithMatrix(p.Name, m, "")
 	default:
-		number, err := ParseNumber(text)
+		digits, inCounts := strings.CutSuffix(strings.ToLower(text), countsSuffix)
+		number, err := ParseNumber(digits)
 		if err != nil {
 			return c, fmt.Errorf("%s: %w", p.Name, err)
 		}
-		c = c.WithNumber(p.Name, number)
+		if inCounts {
+			c = c.WithCounts(p.Name, number)
+		} else {
+			c = c.WithNumber(p.Name, number)
+		}
 	}
 	return c, c.err
 }

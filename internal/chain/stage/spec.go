@@ -22,7 +22,7 @@ const (
 	Gather     Kind = "gather"      // pixels elsewhere
 	WholeImage Kind = "whole-image" // statistics of all pixels
 	Branch     Kind = "branch"      // the same pixel, and that of a bracketed chain
-	Source     Kind = "source"      // another picture; it starts a bracketed chain
+	Source     Kind = "source"      // another picture, or the image so far; it starts a bracketed chain
 	Preset     Kind = "preset"      // whatever its chain reads
 )
 
@@ -36,8 +36,11 @@ type Spec struct {
 	// Check, if set, refuses arguments that are valid one by one but not together.
 	Check func(c Call) error
 	// Build returns the stage's result, given the image so far and, for a
-	// Branch, the result of the bracketed chain.
+	// Branch, the result of the bracketed chain. Unless it is a Gather or a Source,
+	// the chain restores the cells without data afterwards.
 	Build func(c Call, in ...*graph.Node) (*graph.Node, error)
+	// Respell, if set, returns the stage that is meant by a text that is no valid argument, or "".
+	Respell func(text string) string
 	// Measures, if set, reports whether Build makes a table of measured numbers.
 	Measures func(c Call) bool
 	// Chain is what a Preset stands for.

@@ -10,16 +10,26 @@
 #define ROLLED _Pragma("unroll 1")
 #endif
 
+// How samples are stored. The last digit is their size in bytes. Unsigned 8- and 16-bit
+// samples are scaled to 0..1, and all others mean what is stored.
+#define FORMAT_UINT8 0x01
+#define FORMAT_UINT16 0x02
+#define FORMAT_FLOAT32 0x04
+#define FORMAT_INT16 0x12
+#define FORMAT_INT32 0x14
+#define FORMAT_UINT32 0x24
+#define SIZE_OF(format) ((format) & 0xf)
+
 // Channel c of pixel (x, y) is sample (y * width + x) * channels + c.
 typedef struct {
     global uchar *bytes;
     int width, height;
     int channels;
-    int size; // of a sample, in bytes: 1 and 2 are unsigned integers, 4 is float
+    int format, size;
 } raster;
 
-INLINE raster raster_of(global const uchar *bytes, int width, int height, int channels, int size) {
-    const raster r = {(global uchar *)bytes, width, height, channels, size};
+INLINE raster raster_of(global const uchar *bytes, int width, int height, int channels, int format) {
+    const raster r = {(global uchar *)bytes, width, height, channels, format, SIZE_OF(format)};
     return r;
 }
 
@@ -50,23 +60,39 @@ INLINE void write_bits(global uchar *at, int k, int size, uint bits) {
 #define ROUND_TO_LEVEL(v, size, type, as_bits) \
     (as_bits(fma(fmin(fmax(v, 0.0f), 1.0f), (type)TOP_LEVEL(size), (type)0x1p23f)) - 0x4b000000)
 
-INLINE float value_of_bits(uint bits, int size) {
-    if (size == 4) return as_float(bits);
-    const float t = (float)bits * (size == 1 ? 0x1p-8f : 0x1p-16f);
-    return SCALE_TO_TOP(t, size);
+// The same for an int16, in the low half. Adding 1.5 x 2^23 also rounds negative numbers.
+#define ROUND_TO_INT16(v, type, as_bits) as_bits(fmin(fmax(v == v ? v : (type)0.0f, -32768.0f), 32767.0f) + 0x1.8p23f)
+
+// v rounded, and brought within the floats that convert to a 32-bit integer. The caller
+// saturates at the top, where the largest integer is no float.
+#define WHOLE_WITHIN(v, type, low, high) fmin(fmax(v == v ? rint(v) : (type)0.0f, low), high)
+#define WHOLE_INT32(v, type) WHOLE_WITHIN(v, type, -0x1p31f, 0x1.fffffep30f)
+#define WHOLE_UINT32(v, type) WHOLE_WITHIN(v, type, 0.0f, 0x1.fffffep31f)
+
+INLINE float value_of_bits(uint bits, int format) {
+    if (format == FORMAT_FLOAT32) return as_float(bits);
+    if (format == FORMAT_INT16) return (float)(short)bits;
+    if (format == FORMAT_INT32) return (float)(int)bits;
+    if (format == FORMAT_UINT32) return (float)bits;
+    const float t = (float)bits * (format == FORMAT_UINT8 ? 0x1p-8f : 0x1p-16f);
+    return SCALE_TO_TOP(t, SIZE_OF(format));
 }
 
-INLINE uint bits_of_value(float v, int size) {
-    return size == 4 ? as_uint(v) : ROUND_TO_LEVEL(v, size, float, as_uint);
+INLINE uint bits_of_value(float v, int format) {
+    if (format == FORMAT_FLOAT32) return as_uint(v);
+    if (format == FORMAT_INT16) return ROUND_TO_INT16(v, float, as_uint) & 0xffff;
+    if (format == FORMAT_INT32) return v >= 0x1p31f ? INT_MAX : (int)WHOLE_INT32(v, float);
+    if (format == FORMAT_UINT32) return v >= 0x1p32f ? UINT_MAX : (uint)WHOLE_UINT32(v, float);
+    return ROUND_TO_LEVEL(v, SIZE_OF(format), float, as_uint);
 }
 
 // The channels of one pixel, anywhere in the image as the border rule extends it.
 INLINE void load_pixel(float *pixel, raster r, int x, int y) {
     x = border_index(x, r.width), y = border_index(y, r.height);
     const bool is_zero = BORDER == BORDER_ZERO && (x | y) < 0;
-    UNROLLED(c, r.channels) pixel[c] = is_zero ? 0.0f : value_of_bits(read_bits(pixel_address(r, x, y), c, r.size), r.size);
+    UNROLLED(c, r.channels) pixel[c] = is_zero ? 0.0f : value_of_bits(read_bits(pixel_address(r, x, y), c, r.size), r.format);
 }
 
 INLINE void store_pixel(const float *pixel, raster r, int x, int y) {
-    UNROLLED(c, r.channels) write_bits(pixel_address(r, x, y), c, r.size, bits_of_value(pixel[c], r.size));
+    UNROLLED(c, r.channels) write_bits(pixel_address(r, x, y), c, r.size, bits_of_value(pixel[c], r.format));
 }

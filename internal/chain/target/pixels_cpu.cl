@@ -15,18 +15,24 @@ INLINE real load_real(const float *at) { return LOAD16(private, float, at); }
 INLINE void store_real(float *at, real v) { STORE16(private, float, at, v); }
 
 // The k-th 16 samples from an address on.
-INLINE real read_vector(global const uchar *at, int k, int size) {
-    at += k * LANES * size;
-    if (size == 4) return LOAD16(global, float, at);
-    const real t = size == 1 ? CONVERT16(float, LOAD16(global, uchar, at)) * 0x1p-8f
-                             : CONVERT16(float, LOAD16(global, ushort, at)) * 0x1p-16f;
-    return SCALE_TO_TOP(t, size);
+INLINE real read_vector(global const uchar *at, int k, int format) {
+    at += k * LANES * SIZE_OF(format);
+    if (format == FORMAT_FLOAT32) return LOAD16(global, float, at);
+    if (format == FORMAT_INT16) return CONVERT16(float, LOAD16(global, short, at));
+    if (format == FORMAT_INT32) return CONVERT16(float, LOAD16(global, int, at));
+    if (format == FORMAT_UINT32) return CONVERT16(float, LOAD16(global, uint, at));
+    const real t = format == FORMAT_UINT8 ? CONVERT16(float, LOAD16(global, uchar, at)) * 0x1p-8f
+                                          : CONVERT16(float, LOAD16(global, ushort, at)) * 0x1p-16f;
+    return SCALE_TO_TOP(t, SIZE_OF(format));
 }
 
-INLINE void write_vector(global uchar *at, int k, int size, real v) {
-    at += k * LANES * size;
-    if (size == 1) STORE16(global, uchar, at, CONVERT16(uchar, ROUND_TO_LEVEL(v, 1, real, as_int16)));
-    else if (size == 2) STORE16(global, ushort, at, CONVERT16(ushort, ROUND_TO_LEVEL(v, 2, real, as_int16)));
+INLINE void write_vector(global uchar *at, int k, int format, real v) {
+    at += k * LANES * SIZE_OF(format);
+    if (format == FORMAT_UINT8) STORE16(global, uchar, at, CONVERT16(uchar, ROUND_TO_LEVEL(v, 1, real, as_int16)));
+    else if (format == FORMAT_UINT16) STORE16(global, ushort, at, CONVERT16(ushort, ROUND_TO_LEVEL(v, 2, real, as_int16)));
+    else if (format == FORMAT_INT16) STORE16(global, ushort, at, CONVERT16(ushort, ROUND_TO_INT16(v, real, as_int16)));
+    else if (format == FORMAT_INT32) STORE16(global, int, at, v >= 0x1p31f ? (int16)INT_MAX : CONVERT16(int, WHOLE_INT32(v, real)));
+    else if (format == FORMAT_UINT32) STORE16(global, uint, at, v >= 0x1p32f ? (uint16)UINT_MAX : CONVERT16(uint, WHOLE_UINT32(v, real)));
     else STORE16(global, float, at, v);
 }
 
@@ -70,8 +76,12 @@ INLINE void interleave(real *v, const real *in, int channels) {
 
 // One sample from each of 16 words, at the given byte. Placing its bits in the
 // fraction of a large float, and subtracting that float, converts and scales it.
-INLINE real unpack(uint16 words, int byte, int size) {
-    if (size == 4) return as_real(words);
+INLINE real unpack(uint16 words, int byte, int format) {
+    const int size = SIZE_OF(format);
+    if (format == FORMAT_FLOAT32) return as_real(words);
+    if (format == FORMAT_INT16) return CONVERT16(float, as_int16(words << (16 - 8 * byte)) >> 16);
+    if (format == FORMAT_INT32) return CONVERT16(float, as_int16(words));
+    if (format == FORMAT_UINT32) return CONVERT16(float, words);
     const float large = size == 1 ? 32768.0f : 128.0f;
     const real t = as_real((words >> 8 * byte & (size == 1 ? 0xff : 0xffff)) | as_uint(large)) - large;
     return SCALE_TO_TOP(t, size);
@@ -105,7 +115,7 @@ INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
             UNROLLED(c, r.channels) pixel[c * r.size / 4] |= read_bits(pixel_address(r, x, y), c, r.size) << c * r.size % 4 * 8;
         UNROLLED(w, (r.channels * r.size + 3) / 4) words[w].lane[i] = pixel[w];
     }
-    UNROLLED(c, r.channels) pixels[c] = unpack(words[c * r.size / 4].all, c * r.size % 4, r.size);
+    UNROLLED(c, r.channels) pixels[c] = unpack(words[c * r.size / 4].all, c * r.size % 4, r.format);
 }
 
 // The channels of the LANES pixels from (x, y) rightwards, by the border rule.
@@ -117,10 +127,10 @@ INLINE void load_pixels(real *pixels, raster r, int x, int y) {
         UNROLLED(line, (r.channels * r.size + 3) / 4) PREFETCH(at + (long)r.width * r.channels * r.size + 64 * line);
         if (r.size == 1 && r.channels >= 3) {
             const uint16 words = read_colours(at, r.channels);
-            UNROLLED(c, r.channels) pixels[c] = unpack(words, c, 1);
+            UNROLLED(c, r.channels) pixels[c] = unpack(words, c, FORMAT_UINT8);
         } else {
             real samples[4];
-            UNROLLED(k, r.channels) samples[k] = read_vector(at, k, r.size);
+            UNROLLED(k, r.channels) samples[k] = read_vector(at, k, r.format);
             deinterleave(pixels, samples, r.channels);
         }
     } else {
@@ -136,7 +146,7 @@ INLINE void store_pixels(const real *pixels, raster r, int x, int y) {
         UNROLLED(line, (r.channels * r.size + 3) / 4) PREFETCH(pixel_address(r, x, y + 1) + 64 * line);
         real samples[4];
         interleave(samples, pixels, r.channels);
-        UNROLLED(k, r.channels) write_vector(pixel_address(r, x, y), k, r.size, samples[k]);
+        UNROLLED(k, r.channels) write_vector(pixel_address(r, x, y), k, r.format, samples[k]);
     } else {
         float channels[4][LANES];
         UNROLLED(c, r.channels) store_real(channels[c], pixels[c]);

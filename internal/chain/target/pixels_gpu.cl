@@ -89,9 +89,11 @@ INLINE uint low_bytes_from(uint base, uint word, int byte, int size) {
 // The value of channel c of the i-th fetched pixel.
 INLINE float unpack(const uint *words, raster r, int i, int c) {
     const int byte = (i * r.channels + c) * r.size;
-    if (r.size == 4) return as_float(words[byte / 4]);
+    if (r.size == 4) return value_of_bits(words[byte / 4], r.format);
     // Converting an integer to a float is slow on GPUs. Placing its bits in the
     // fraction of a large float, and subtracting that float, is not.
+    if (r.format == FORMAT_INT16) // with its sign flipped, it counts up from -32768
+        return as_float(low_bytes_from(as_uint(0x1p23f), words[byte / 4] ^ 0x80008000u, byte % 4, 2)) - (0x1p23f + 32768.0f);
     const float large = r.size == 1 ? 32768.0f : 128.0f;
     const float t = as_float(low_bytes_from(as_uint(large), words[byte / 4], byte % 4, r.size)) - large;
     return SCALE_TO_TOP(t, r.size);
@@ -100,7 +102,7 @@ INLINE float unpack(const uint *words, raster r, int i, int c) {
 // Rounds v into channel c of the i-th pixel of words, which start as zeros.
 INLINE void pack(uint *words, raster r, int i, int c, float v) {
     const int byte = (i * r.channels + c) * r.size;
-    words[byte / 4] += bits_of_value(v, r.size) << byte % 4 * 8;
+    words[byte / 4] += bits_of_value(v, r.format) << byte % 4 * 8;
 }
 
 // Writes those of count packed pixels from (x, y) rightwards that are in the image.

@@ -7,16 +7,19 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/kerneltext"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-// Target is a device, the schedule chosen for it, and a chain's border rule.
+// Target is a device and the schedule chosen for it. The planner adds a chain's Border and Bits.
 type Target struct {
 	Device   *cl.Device // nil in a target that is only planned for
 	Info     cl.Info
@@ -24,7 +27,8 @@ type Target struct {
 	Kind     schedule.Kind
 	Settings schedule.Settings
 	Border   border.Rule
-	PTX      int // as [cl.Device.InlinePTX] gives it
+	Bits     bool // kernels load and store the bits of 32-bit integers, and do not convert them
+	PTX      int  // as [cl.Device.InlinePTX] gives it
 }
 
 var (
@@ -47,21 +51,21 @@ const (
 )
 
 // New chooses the schedule for dev.
-func New(ctx context.Context, dev *cl.Device, within launch.Limits, settings schedule.Settings, rule border.Rule) Target {
+func New(ctx context.Context, dev *cl.Device, within launch.Limits, settings schedule.Settings) Target {
 	ptx := 0
 	if settings.Kind(dev.Info().Kind == cl.CPU) == schedule.GPU {
 		ptx = dev.InlinePTX(ctx)
 	}
-	t := Describe(dev.Info(), ptx, within, settings, rule)
+	t := Describe(dev.Info(), ptx, within, settings)
 	t.Device = dev
 	return t
 }
 
 // Describe is [New] for a device that need not exist. Chains can be planned and
 // their source generated for such a target, but not compiled.
-func Describe(info cl.Info, ptx int, within launch.Limits, settings schedule.Settings, rule border.Rule) Target {
+func Describe(info cl.Info, ptx int, within launch.Limits, settings schedule.Settings) Target {
 	within.Items = min(within.Items, settings.GetOr(limitGroup, within.Items))
-	t := Target{Info: info, Limits: within, Settings: settings, Border: rule, PTX: ptx}
+	t := Target{Info: info, Limits: within, Settings: settings, PTX: ptx}
 	t.Kind = settings.Kind(t.Info.Kind == cl.CPU)
 	if within.Width() < leastGroupSize || t.Info.LocalMemory < leastLocalMemory {
 		t.Kind = schedule.CPU
@@ -81,6 +85,14 @@ func (t Target) LargestBuffer() int {
 // SharesMemory reports whether kernels can work on Go's memory in place.
 func (t Target) SharesMemory() bool {
 	return t.Info.Kind == cl.CPU && t.Info.UnifiedMemory && t.Settings.On(sharedMemory)
+}
+
+// Format returns the name in common.cl by which kernels load and store samples of a depth.
+func (t Target) Format(depth imageops.Depth) string {
+	if t.Bits {
+		depth = imageops.Float32
+	}
+	return "FORMAT_" + strings.ToUpper(dtype.ForImages[depth].String())
 }
 
 // CPULanes is the number of floats in a real under the CPU schedule.

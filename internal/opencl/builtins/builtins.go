@@ -44,7 +44,7 @@ var families = []family{
 	{"abs", integers, anyWidth, []string{"CONST U F(T)"}},
 	{"popcount clz", integers, anyWidth, []string{"CONST T F(T)"}},
 	{"mul_hi", integers, anyWidth, []string{"CONST T F(T, T)"}},
-	{"sqrt exp2 log2 round fabs floor", floats, anyWidth, []string{"CONST T F(T)"}},
+	{"sqrt exp2 log2 round rint fabs floor", floats, anyWidth, []string{"CONST T F(T)"}},
 	{"fmin fmax", floats, anyWidth, []string{"CONST T F(T, T)", "CONST T F(T, S)"}},
 	{"fma", floats, anyWidth, []string{"CONST T F(T, T, T)"}},
 	{"isfinite", floats, scalar, []string{"CONST int F(T)"}},

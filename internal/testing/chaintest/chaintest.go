@@ -3,15 +3,12 @@
 package chaintest
 
 import (
-	"math"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/base/border"
-	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/build"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
@@ -39,26 +36,22 @@ func device(name string, kind cl.Kind, units, group int, local int64, ptx int, e
 }
 
 // Target returns the device as the planner sees it.
-func (d Device) Target(settings schedule.Settings, rule border.Rule) target.Target {
-	return target.Describe(d.Info, d.PTX, launch.LimitsOf(d.Info), settings, rule)
+func (d Device) Target(settings schedule.Settings) target.Target {
+	return target.Describe(d.Info, d.PTX, launch.LimitsOf(d.Info), settings)
 }
 
-// Graph returns what a chain computes from an input of the given shape.
-func Graph(t testing.TB, chain string, in imageops.Shape) *graph.Node {
+// Graph returns what a chain computes.
+func Graph(t testing.TB, chain string, r build.Request) *build.Graph {
 	t.Helper()
 	calls, err := new(stage.Parser).Parse(chain)
 	if err != nil {
 		t.Fatal(err)
 	}
-	input := &graph.Node{Label: "input", Width: in.Width, Height: in.Height, Channels: in.Channels, Peak: 1}
-	if in.Depth == imageops.Float32 {
-		input.Peak = math.Inf(1)
-	}
-	root, err := calls.Build(input)
+	g, err := build.New(calls, r)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return root
+	return g
 }
 
 var comments = regexp.MustCompile(`(?m)[ \t]*//.*$|(?s:/\*.*?\*/)`)

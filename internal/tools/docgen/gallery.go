@@ -47,9 +47,9 @@ var exhibits = []exhibit{
 	{name: "normalize", chain: "lum,normalize:10:90"},
 	{name: "equalize", chain: "equalize"},
 	{name: "pixels", chain: "resize:64,resize:640:400:nearest"},
-	{name: "rotate-zero", chain: "rotate:20:size=keep", border: imageops.BorderZero},
+	{name: "rotate", chain: "rotate:20:size=keep"},
 	{name: "rotate-mirror", chain: "rotate:20:size=keep", border: imageops.BorderMirror},
-	{name: "rotate-clamp", chain: "rotate:20:size=keep"},
+	{name: "rotate-fill", chain: "rotate:20:size=keep:fill=white"},
 }
 
 func (e exhibit) path() string { return "pictures/" + e.name + ".jpg" }
@@ -113,7 +113,10 @@ func apply(ctx context.Context, chain string, border imageops.Border, img *image
 	if err != nil {
 		return nil, err
 	}
-	return p.WithBorder(border).OnHost().Apply(ctx, img)
+	if border != imageops.BorderClamp {
+		p = p.WithBorder(border)
+	}
+	return p.OnHost().Apply(ctx, img)
 }
 
 // speckled returns an 8-bit image with grain, and one sample in 25 lost.

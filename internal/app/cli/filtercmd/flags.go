@@ -157,8 +157,10 @@ func (job *call) parseSettings(c *cli.Context) (err error) {
 	case job.Source && !job.Explain:
 		return work.WrongCall("--source goes with --explain")
 	}
-	if job.Border, err = imageops.ParseBorder(c.String("border")); err != nil {
+	if rule, err := imageops.ParseBorder(c.String("border")); err != nil {
 		return work.WrongCall("--border: %w", err)
+	} else if c.IsSet("border") {
+		job.Border = &rule
 	}
 	if c.IsSet("max-pixels") {
 		limit := parseAmount(c.String("max-pixels"), 1000)

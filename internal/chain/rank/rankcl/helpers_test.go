@@ -114,7 +114,7 @@ func goForm(tb testing.TB, f Filter, src picture) picture {
 		for i := range in {
 			in[i] = src.at(i*src.Channels + channel)
 		}
-		if err := rank.Filter(tb.Context(), out, in, src.Width, src.Height, f.Op, f.Size, f.Border); err != nil {
+		if err := rank.Filter(tb.Context(), out, in, 0, src.Width, src.Height, f.Op, f.Size, f.Border); err != nil {
 			tb.Fatal(err)
 		}
 		for i, value := range out {
@@ -178,5 +178,5 @@ func spotCheck(tb testing.TB, f Filter, got, src picture) {
 }
 
 func newKernel(ctx context.Context, dev *cl.Device, settings schedule.Settings, f Filter) (*Kernel, error) {
-	return New(target.New(ctx, dev, launch.LimitsOf(dev.Info()), settings, f.Border), f)
+	return New(target.New(ctx, dev, launch.LimitsOf(dev.Info()), settings), f)
 }

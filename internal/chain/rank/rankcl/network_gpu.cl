@@ -69,6 +69,15 @@ INLINE lanes MAX(const lanes a, const lanes b) {
 #define MAX(a, b) as_uint(max(as_ushort2(a), as_ushort2(b)))
 #endif
 
+// The keys of all the samples in a word.
+#if BITS == 16 && IS_SIGNED
+#define TO_KEYS(word) ((word) ^ 0x80008000u)
+#define FROM_KEYS TO_KEYS
+#else
+#define TO_KEYS TO_KEY
+#define FROM_KEYS FROM_KEY
+#endif
+
 // The larger of two values is their sum less the smaller. A GPU's comparing unit
 // is the bottleneck here while its multiplying unit idles, and a factor of 1
 // that the compiler cannot know sends the sum to the idle one.
@@ -177,11 +186,11 @@ void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restr
         const int i = left + (column - HALO) * PER_WORD;
         const uint word = is_inside(i, length, aligned) ? read_word(src, starts[row], i, aligned)
                                                         : read_word_at_edge(src, starts[row], i, width);
-        tile[row * TILE_WORDS + column] = TO_KEY(word);
+        tile[row * TILE_WORDS + column] = TO_KEYS(word);
     }
     if (fetches) {
 #pragma unroll
-        for (int row = 0; row < TILE_ROWS; row++) tile[row * TILE_WORDS + HALO + item] = TO_KEY(fetched[row]);
+        for (int row = 0; row < TILE_ROWS; row++) tile[row * TILE_WORDS + HALO + item] = TO_KEYS(fetched[row]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item >= busy) return;
@@ -199,7 +208,7 @@ void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restr
         filter_column(results, corner);
 #pragma unroll
         for (int row = 0; row < ROWS; row++)
-            words[row] = BITS == 8 ? (results[row] & 0xff00ff00u) | (words[row] >> 8 & 0x00ff00ffu) : FROM_KEY(results[row]);
+            words[row] = BITS == 8 ? (results[row] & 0xff00ff00u) | (words[row] >> 8 & 0x00ff00ffu) : FROM_KEYS(results[row]);
     }
 
     __global sample *out = dst + ((long)top * length + own);

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/rank"
 	"github.com/clkit-go/clkit/internal/chain/rank/sortnet"
 	"github.com/clkit-go/clkit/internal/chain/target"
@@ -94,9 +94,9 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	}
 
 	plan := sortnet.NewPlan(w, rows)
-	paired := p.Depth != imageops.Float32 && p.On(pairedPTX) && p.hopper
+	paired := p.Depth.Size() < 4 && p.On(pairedPTX) && p.hopper
 	sums := 0
-	if p.Size >= 5 && (paired || p.Depth == imageops.Float32 && p.hopper) {
+	if p.Size >= 5 && (paired || p.Depth.Size() == 4 && p.hopper) {
 		sums = 2
 	}
 	const fewGates = 600
@@ -164,6 +164,8 @@ func (p *planner) tooLittleMemory() error {
 
 // program joins the files, behind its parameters and the shared code, and before what is generated.
 func (p *planner) program(files []string, generated string, defines ...launch.Define) launch.Program {
+	element := dtype.ForImages[p.Depth]
+	defines = append(defines, launch.Bool("IS_FLOAT", element.IsFloat()), launch.Bool("IS_SIGNED", element.Class() == dtype.Signed))
 	source := launch.Lines(append(defines, launch.Int("BITS", 8*p.Depth.Size()), launch.Int("CHANNELS", p.Channels))...) +
 		kerneltext.Dialect + "\n" + p.Border.Source()
 	for _, name := range append([]string{"samples.cl"}, files...) {

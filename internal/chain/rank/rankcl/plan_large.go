@@ -3,7 +3,6 @@ package rankcl
 import (
 	"fmt"
 
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
@@ -13,10 +12,10 @@ import (
 // need no sort for deep samples, and little local memory.
 func (p *planner) gpuLarge() (pass, error) {
 	sliding, largest := p.histograms, 9
-	switch p.Depth {
-	case imageops.Uint16:
+	switch p.Depth.Size() {
+	case 2:
 		sliding, largest = p.buckets, 15
-	case imageops.Float32:
+	case 4:
 		sliding, largest = p.buckets, 11
 	}
 	if p.Size > p.GetOr(largestPlanes, largest) {

@@ -94,6 +94,11 @@ func (k *Kernel) Source() string {
 	return strings.Join(parts, "\n// ---- A second program filters the result of the first. ----\n\n")
 }
 
+// Scratch returns the bytes of the image between the filter's passes, if it has two.
+func (k *Kernel) Scratch(width, height int) int {
+	return (len(k.passes) - 1) * k.filter.shape(width, height).NumBytes()
+}
+
 // Compile builds the filter ahead of its first launch.
 func (k *Kernel) Compile(ctx context.Context) error {
 	_, err := k.build(ctx)

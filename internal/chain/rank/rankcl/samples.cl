@@ -17,7 +17,8 @@
 // the columns. "clkit filter --explain --source" prints the kernel for a chain.
 //
 // A sample has BITS bits, and is compared as a key: an unsigned integer of the same
-// width, in the same order. Floats map one to one onto keys, in the order
+// width, in the same order. A signed integer has its top bit flipped. Floats map one to one
+// onto keys, in the order
 //
 //   -Inf < ... < -0 < +0 < ... < +Inf < NaN of either sign
 //
@@ -40,18 +41,21 @@ typedef uchar sample;
 #elif BITS == 16
 typedef ushort sample;
 #else
-typedef uint sample; // a float's bits: no arithmetic sees it, so denormals survive
+typedef uint sample; // for floats too: no arithmetic sees them, so denormals survive
 #endif
 
 // These take scalars and vectors. Setting a positive float's sign, and flipping
 // all of a negative one's bits, sorts the floats with negative NaNs first and
 // positive NaNs last. Subtracting the number of negative NaNs wraps them round
 // to the end too.
-#if BITS == 32
+#if IS_FLOAT
 #define NEGATIVE_NANS 0x7fffffu
 #define FLIP(bits, negative) ((bits) ^ ((0u - (negative)) | 0x80000000u))
 #define TO_KEY(bits) (FLIP(bits, (bits) >> 31) - NEGATIVE_NANS)
 #define FROM_KEY(key) FLIP((key) + NEGATIVE_NANS, ~((key) + NEGATIVE_NANS) >> 31)
+#elif IS_SIGNED
+#define TO_KEY(bits) ((bits) ^ (sample)(1u << (BITS - 1)))
+#define FROM_KEY TO_KEY
 #else
 #define TO_KEY(bits) (bits)
 #define FROM_KEY(key) (key)

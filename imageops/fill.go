@@ -1,0 +1,66 @@
+package imageops
+
+import (
+	"math"
+
+	"golang.org/x/image/colornames"
+
+	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/stage"
+)
+
+// This file has what stages share that bring in places from outside their input.
+
+var fillParam = stage.Param{
+	Name: "fill", Type: stage.Fill, Min: -largestLevel, Max: largestLevel,
+	Unset: "black, or transparent", Help: "what lies outside the input, unless a border rule is given",
+}
+
+// fillOf returns each channel's value outside the input, as its planes hold it, or nil if
+// the border rule applies. Unless the call names a fill, it is blank: transparent black,
+// or a gap in an image that has gaps.
+func fillOf(c stage.Call, in *graph.Node) []float32 {
+	fill := make([]float32, in.Channels)
+	if !c.Has("fill") {
+		if in.BorderGiven {
+			return nil
+		}
+		if in.Gaps {
+			for i := range in.Colours() {
+				fill[i] = math.Float32frombits(in.Gap)
+			}
+		}
+		return fill
+	}
+	least, most := in.Type.Range()
+	white := most
+	if in.Type.IsFloat() {
+		white = 1
+	}
+	for i := range fill {
+		stored := white
+		if i < in.Colours() {
+			stored = fillLevel(c, in, i, white)
+		}
+		if !in.Type.IsFloat() {
+			stored = math.Round(min(max(stored, least), most))
+		}
+		if fill[i] = float32(stored) / in.Type.FullScale(); in.Bits != 0 {
+			fill[i] = math.Float32frombits(uint32(int64(stored)))
+		}
+	}
+	return fill
+}
+
+// fillLevel returns the stored value of one colour channel of the call's fill.
+func fillLevel(c stage.Call, in *graph.Node, channel int, white float64) float64 {
+	named, isColour := colornames.Map[c.Text("fill")]
+	if !isColour {
+		return c.Stored("fill", in)
+	}
+	rgb := [3]float64{float64(named.R), float64(named.G), float64(named.B)}
+	if in.Colours() >= 3 && channel < 3 {
+		return rgb[channel] / 255 * white
+	}
+	return (299*rgb[0] + 587*rgb[1] + 114*rgb[2]) / 255000 * white
+}
