@@ -20,8 +20,8 @@ import (
 // Writing fits it to the image (see [WithMetadata]): the profile is made to suit
 // grey or RGB, Exif and a panorama get the image's size, previews and private data
 // are left out, and a description gets the image's shape and number of pages. Writing
-// cannot know how the image was scaled or turned, so the size of a pixel is the
-// caller's to correct, and a turned panorama's XMP the caller's to drop.
+// cannot know how the image was scaled or turned, so tell it with [Metadata.Moved].
+// A turned panorama's XMP is the caller's to drop.
 type Metadata struct {
 	// ICC is the colour profile.
 	ICC []byte
@@ -48,6 +48,16 @@ type Metadata struct {
 	NoAlpha bool
 	// Packing is the file's palette, or its few bits or its maxval.
 	Packing Packing
+	// GeoTIFF is the place on the map: a TIFF structure with the keys, pixel scale, tie
+	// points, matrix and sensor model (RPC). It is written only with an image of the size
+	// that was read, unless [Metadata.Moved] has corrected it.
+	GeoTIFF []byte
+	// GDAL is GDAL's XML, with each band's scale, offset and unit. Clear it if the stored
+	// values change their meaning. Its statistics are never written.
+	GDAL string
+	// ImageJ is a TIFF structure with ImageJ's colour tables, display ranges, labels,
+	// regions, Info and properties. A stack's first page has those of all its pages.
+	ImageJ []byte
 }
 
 // Unit is the length for which a resolution counts pixels.
@@ -79,8 +89,8 @@ func (r *Reader) Metadata() Metadata {
 			m.XResolution, m.YResolution, m.Unit = x, y, unit
 		}
 	}
-	if steps, turned := orientationSteps[r.page.Orientation]; turned {
-		turn := describe.Change{From: r.page.Shape, To: upright, StepX: steps[0], StepY: steps[1]}
+	r.uprightMeaning(&m)
+	if turn := r.turn(); turn.Moves() {
 		m.XResolution, m.YResolution = turn.Resolution(m.XResolution, m.YResolution)
 		// One that cannot be read stays, for writing to warn of.
 		m.Description = cmp.Or(describe.Alter(m.Description, r.Pages(), func(int) describe.Change { return turn }, func(string) {}), m.Description)
@@ -124,6 +134,7 @@ func (m Metadata) fit(shape imageops.Shape, format Format, o codec.Options) code
 func (m Metadata) fitPage(shapes []imageops.Shape, format Format, o codec.Options) codec.Metadata {
 	warn := o.Warn
 	fitted := codec.Metadata{Description: describe.Fit(m.Description, shapes, warn), NoAlpha: m.NoAlpha}
+	m.fitMeaning(&fitted, shapes, warn)
 	x, y := cmp.Or(m.XResolution, m.YResolution), cmp.Or(m.YResolution, m.XResolution)
 	if min(x, y) > 0 && max(x, y) < math.Inf(1) && m.Unit >= NoUnit && m.Unit <= Centimeter {
 		fitted.XResolution, fitted.YResolution, fitted.Unit = x, y, codec.Unit(m.Unit)
@@ -140,7 +151,7 @@ func metadataOf(m codec.Metadata) Metadata {
 	return Metadata{
 		ICC: m.ICC, Colors: m.Colors, Exif: m.Exif, XMP: m.XMP, IPTC: m.IPTC, Text: m.Text,
 		XResolution: m.XResolution, YResolution: m.YResolution, Unit: Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha,
-		Packing: Packing(m.Packing),
+		Packing: Packing(m.Packing), GeoTIFF: m.GeoTIFF, GDAL: m.GDAL, ImageJ: m.ImageJ,
 	}
 }
 
@@ -148,6 +159,6 @@ func (m Metadata) stored() codec.Metadata {
 	return codec.Metadata{
 		ICC: m.ICC, Colors: m.Colors, Exif: m.Exif, XMP: m.XMP, IPTC: m.IPTC, Text: m.Text,
 		XResolution: m.XResolution, YResolution: m.YResolution, Unit: codec.Unit(m.Unit), Description: m.Description, NoAlpha: m.NoAlpha,
-		Packing: codec.Packing(m.Packing),
+		Packing: codec.Packing(m.Packing), GeoTIFF: m.GeoTIFF, GDAL: m.GDAL, ImageJ: m.ImageJ,
 	}
 }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/exif"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 	"github.com/clkit-go/clkit/internal/format/codec/iptc"
 	"github.com/clkit-go/clkit/internal/format/codec/private"
 	"github.com/clkit-go/clkit/internal/format/codec/profile"
@@ -36,11 +38,15 @@ func (r *Reader) Warnings() []string {
 }
 
 // Stripped returns only what decides how the picture looks: the colour profile, PNG's
-// colour chunks, the proportions of pixels that are not square, NoAlpha and Packing.
+// colour chunks, ImageJ's colour tables and display ranges, the proportions of pixels
+// that are not square, NoAlpha and Packing.
 func (m Metadata) Stripped() Metadata {
 	kept := Metadata{ICC: m.ICC, Colors: m.Colors, NoAlpha: m.NoAlpha, Packing: m.Packing}
 	if len(m.ICC)+len(m.Colors) == 0 && exif.SaysAdobeRGB(m.Exif) {
 		kept.ICC = profile.AdobeRGB()
+	}
+	if kept.ImageJ = imagej.Parse(m.ImageJ).Look().Block(); kept.ImageJ != nil {
+		kept.Description = describe.Look(m.Description)
 	}
 	if m.XResolution != m.YResolution {
 		kept.XResolution, kept.YResolution = m.XResolution, m.YResolution

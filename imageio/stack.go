@@ -11,6 +11,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 	"github.com/clkit-go/clkit/internal/format/codec/tiff"
 )
 
@@ -26,8 +27,8 @@ type StackWriter struct {
 // NewStackWriter returns a writer of pages with the given shapes. Knowing them
 // beforehand, it never has to seek, so w may be a pipe.
 //
-// The options hold for every page, but the Exif, XMP, IPTC, text and description
-// of [WithMetadata] go on the first alone.
+// The options hold for every page, but the Exif, XMP, IPTC, text, description and
+// ImageJ's labels of [WithMetadata] go on the first alone.
 func NewStackWriter(w io.Writer, shapes []imageops.Shape, options ...WriteOption) (*StackWriter, error) {
 	if w == nil {
 		return nil, errors.New("the writer is nil")
@@ -70,7 +71,14 @@ func (s *StackWriter) Add(ctx context.Context, img image.Image, options ...Write
 	if s.added > 0 && describe.OfWholeFile(m.Description) {
 		m.Description = ""
 	}
-	settings.Metadata = m.fitPage(s.shapes[s.added:], TIFF, settings)
+	if s.added == 0 {
+		settings.Metadata = m.fitPage(s.shapes, TIFF, settings)
+	} else {
+		extras := imagej.Parse(m.ImageJ)
+		m.ImageJ = nil
+		settings.Metadata = m.fitPage(s.shapes[s.added:], TIFF, settings)
+		settings.Metadata.ImageJ = extras.Later(pixels.Shape).Block()
+	}
 	if s.file.CanPack() {
 		if pixels, err = TIFF.pack(img, pixels, codec.Packing(m.Packing), s.shapes[s.added:], &settings); err != nil {
 			return err
@@ -90,6 +98,7 @@ func (s *StackWriter) forgetFirstPage() {
 	settings, _ := settle(s.options) // NewStackWriter has checked them
 	m := metadataOf(settings.Metadata)
 	m.Exif, m.XMP, m.IPTC, m.Text, m.Description = nil, nil, nil, nil, ""
+	m.ImageJ = imagej.Parse(m.ImageJ).Later(s.shapes[0]).Block()
 	s.options = append(s.options, WithMetadata(m))
 }
 

@@ -95,6 +95,11 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if err := cmp.Or(ctx.Err(), codec.CheckRows(pixels.Shape)); err != nil {
 		return err
 	}
+	if format != TIFF {
+		if pixels, err = format.withoutMeaning(ctx, pixels, &settings); err != nil {
+			return err
+		}
+	}
 	if pixels, err = format.fitSamples(pixels, settings); err != nil {
 		return err
 	}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
-	"github.com/clkit-go/clkit/internal/format/codec/exif"
+	"github.com/clkit-go/clkit/internal/format/codec/geotiff"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 	"github.com/clkit-go/clkit/internal/format/codec/xmp"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -15,44 +15,52 @@ import (
 // Carry returns the metadata for p's result on in, to be written in format with
 // [imageio.WithMetadata]. It calls warn, unless that is nil, for what it must drop.
 func Carry(in *imageio.Reader, p *pipeline.Pipeline, format imageio.Format, warn func(string)) (imageio.Metadata, error) {
-	change, err := changeBy(p, in.Shape())
+	return carry(in.Metadata(), in.Shape(), p, format, once(warn))
+}
+
+// Strip is [Carry] for only what decides how the picture looks.
+func Strip(in *imageio.Reader, p *pipeline.Pipeline, format imageio.Format, warn func(string)) (imageio.Metadata, error) {
+	return carry(in.Metadata().Stripped(), in.Shape(), p, format, once(warn))
+}
+
+func carry(m imageio.Metadata, in imageops.Shape, p *pipeline.Pipeline, format imageio.Format, warn func(string)) (imageio.Metadata, error) {
+	change, err := changeBy(p, in)
 	if err != nil {
 		return imageio.Metadata{}, err
 	}
-	m, warn := in.Metadata(), once(warn)
-	if m = carryResolution(m, m.Description, change, warn); format != imageio.TIFF {
-		m = withoutDescription(m, m.Description, format, warn)
+	if m, err = carryPage(m, m.Description, change, format, warn); err != nil {
+		return imageio.Metadata{}, err
 	}
 	m.Description = describe.Alter(m.Description, 1, func(int) describe.Change { return change }, warn)
-	m.XMP = xmp.Alter(m.XMP, change, warn)
 	return m, nil
 }
 
-// withoutDescription is for a format that has none. The one that described the
-// file may have named the unit of the resolution.
-func withoutDescription(m imageio.Metadata, description string, format imageio.Format, warn func(string)) imageio.Metadata {
-	if describe.Calibrates(description) {
-		warn(fmt.Sprintf("%v cannot hold the microscope's calibration; TIFF would keep it", format))
+// carryPage corrects all of a page's metadata but its description. That of the file may name the unit of the resolution.
+func carryPage(m imageio.Metadata, description string, change describe.Change, format imageio.Format, warn func(string)) (_ imageio.Metadata, err error) {
+	scale := imageio.Metadata{XResolution: m.XResolution, YResolution: m.YResolution, Unit: m.Unit, Exif: m.Exif}
+	if describe.NamesUnit(description) {
+		scale.Description = description
 	}
-	m.Description = ""
-	return m
-}
-
-// carryResolution keeps the picture's physical size, if it has one. A photo's
-// nominal 72 dpi stays: at 18 dpi, some viewers would blow a thumbnail up again.
-func carryResolution(m imageio.Metadata, description string, change describe.Change, warn func(string)) imageio.Metadata {
-	if !describe.Measured(m.XResolution, m.YResolution, codec.Unit(m.Unit), description) {
-		return m
+	if scale, err = scale.Moved(change.Origin, change.StepX, change.StepY, warn); err != nil {
+		return m, err
 	}
-	if m.XResolution, m.YResolution = change.Resolution(m.XResolution, m.YResolution); m.XResolution == 0 {
-		warn("the resolution is dropped: pixels that are not square have none after an oblique turn")
+	if m.XResolution > 0 && scale.XResolution == 0 {
 		m.Description = describe.WithoutUnit(m.Description)
-		if block, err := exif.Parse(m.Exif); err == nil {
-			block.SetResolution(0, 0, codec.NoUnit)
-			m.Exif = block.Bytes()
-		}
 	}
-	return m
+	m.XResolution, m.YResolution, m.Exif = scale.XResolution, scale.YResolution, scale.Exif
+	m.XMP = xmp.Alter(m.XMP, change, warn)
+	m.GDAL, m.ImageJ = describe.AlterGDAL(m.GDAL, change, warn), imagej.Parse(m.ImageJ).Alter(change, warn).Block()
+	if format != imageio.TIFF {
+		if describe.Calibrates(description) {
+			warn(fmt.Sprintf("%v cannot hold the microscope's calibration; TIFF would keep it", format))
+		}
+		m.Description = ""
+		return m, nil // writing warns of the rest
+	}
+	if m.GeoTIFF, err = geotiff.Alter(m.GeoTIFF, change); err != nil {
+		return m, fmt.Errorf("%w; --strip drops it", err)
+	}
+	return m, nil
 }
 
 // levelsAfter lists the stages that leave a sample's meaning as it is.
@@ -69,7 +77,11 @@ func changeBy(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, error) 
 		return describe.Change{}, err
 	}
 	geometry, err := p.Geometry(in)
-	return describe.Change{From: in, To: out, StepX: geometry.StepX, StepY: geometry.StepY, Levels: levelsAfterAll(p)}, err
+	var origin [2]float64 // resize and rotate keep the centre
+	for i, side := range []int{in.Width, in.Height} {
+		origin[i] = (float64(side) - geometry.StepX[i]*float64(out.Width) - geometry.StepY[i]*float64(out.Height)) / 2
+	}
+	return describe.Change{From: in, To: out, Origin: origin, StepX: geometry.StepX, StepY: geometry.StepY, Levels: levelsAfterAll(p)}, err
 }
 
 func levelsAfterAll(p *pipeline.Pipeline) (worst describe.Levels) {

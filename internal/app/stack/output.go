@@ -9,7 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
-	"github.com/clkit-go/clkit/internal/format/codec/xmp"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
@@ -19,11 +19,13 @@ type output struct {
 	w     *bufio.Writer        // spares small pages a system call each
 	stack *imageio.StackWriter // nil for a single picture
 	warn  func(string)
-	pages int // written so far
+	file  imageio.Metadata // the first page's, which may speak for all
+	pages int              // written so far
 }
 
 func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 	o := &output{plan: p, w: bufio.NewWriterSize(w, 1<<16), warn: once(p.Warn)}
+	o.file = o.kept(p.In)
 	if len(p.outputs) > 1 {
 		o.stack, err = imageio.NewStackWriter(o.w, p.outputs, p.Options...)
 	}
@@ -34,11 +36,9 @@ func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.Reader) error {
 	defer trace.Span(ctx, "write")()
 	options := []imageio.WriteOption{imageio.WithWarnings(o.warn)}
-	metadata := source.Metadata()
-	if o.Strip {
-		metadata = carryResolution(metadata.Stripped(), "", *o.changes[o.groups[o.pages][0]], o.warn)
-	} else {
-		metadata = o.metadata(metadata)
+	metadata, err := o.metadata(o.kept(source))
+	if err != nil {
+		return err
 	}
 	options = append(options, imageio.WithMetadata(metadata))
 	if o.pages++; o.stack == nil {
@@ -47,18 +47,26 @@ func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.R
 	return o.stack.Add(ctx, img, options...)
 }
 
-// metadata corrects what the source of the next page says.
-func (o *output) metadata(m imageio.Metadata) imageio.Metadata {
-	if o.pages == 0 {
-		m.Description = o.description
+func (o *output) kept(page *imageio.Reader) imageio.Metadata {
+	if o.Strip {
+		return page.Metadata().Stripped()
 	}
-	// The file's description may name the unit of any page's resolution.
+	return page.Metadata()
+}
+
+// metadata corrects what the source of the next page says.
+func (o *output) metadata(m imageio.Metadata) (imageio.Metadata, error) {
+	if o.pages == 0 {
+		extras := imagej.Parse(o.file.ImageJ)
+		if o.Project != None {
+			extras = extras.Project(o.groups, o.channels, o.warn)
+		}
+		m.Description, m.ImageJ = o.file.Description, extras.Block()
+	}
 	change := *o.changes[o.groups[o.pages][0]]
-	m = carryResolution(m, o.description, change, o.warn)
-	m.XMP = xmp.Alter(m.XMP, change, o.warn)
+	m, err := carryPage(m, o.file.Description, change, o.Format, o.warn)
 	switch pages := o.In.Pages(); {
 	case o.Format != imageio.TIFF:
-		m = withoutDescription(m, o.description, o.Format, o.warn)
 	case o.pages == 0:
 		m.Description = describe.Alter(m.Description, pages, func(page int) describe.Change { return *o.changes[page] }, o.warn)
 		if o.Project != None {
@@ -69,7 +77,7 @@ func (o *output) metadata(m imageio.Metadata) imageio.Metadata {
 	default:
 		m.Description = describe.Alter(m.Description, 1, func(int) describe.Change { return change }, o.warn)
 	}
-	return m
+	return m, err
 }
 
 func (o *output) close() error {

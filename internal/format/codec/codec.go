@@ -88,6 +88,8 @@ type Metadata struct {
 	Description              string
 	NoAlpha                  bool
 	Packing                  Packing
+	GeoTIFF, ImageJ          []byte
+	GDAL                     string
 }
 
 // Comment is the keyword of PNG's text that is a comment in JPEG.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/codec"
 )
 
@@ -14,6 +15,7 @@ type Change struct {
 	// StepX and StepY are the ways (right, down) through the old page, in its
 	// pixels, that match one pixel to the right and one pixel down in the new one.
 	StepX, StepY [2]float64
+	Origin       [2]float64 // the place of the new page's top left corner in the old one
 	Levels       Levels
 }
 
@@ -30,7 +32,11 @@ const (
 func (c Change) aligned() bool   { return c.StepX[1] == 0 && c.StepY[0] == 0 }
 func (c Change) exchanged() bool { return c.StepX[0] == 0 && c.StepY[1] == 0 }
 func (c Change) upright() bool   { return c.aligned() && c.StepX[0] > 0 && c.StepY[1] > 0 }
-func (c Change) moved() bool     { return c.StepX != [2]float64{1, 0} || c.StepY != [2]float64{0, 1} }
+
+// Moves reports whether a pixel lies elsewhere after the change.
+func (c Change) Moves() bool {
+	return c.StepX != [2]float64{1, 0} || c.StepY != [2]float64{0, 1} || c.Origin != [2]float64{}
+}
 
 // Resolution returns the pixels in a unit after the change, given those before.
 // They are zeros after an oblique turn of pixels that are not square, since the
@@ -57,8 +63,28 @@ func tidy(v float64) float64 {
 	return v
 }
 
-// gain returns the factor by which the change of depth multiplies stored values.
-func (c Change) gain() float64 { return White(c.To.Depth) / White(c.From.Depth) }
+// Gain returns the factor by which the change of depth multiplies stored values.
+// To and from signed and 32-bit integers, they stay as they are.
+func (c Change) Gain() float64 {
+	if c.From.Depth == c.To.Depth || dtype.ForImages[c.From.Depth].IsCounts() || dtype.ForImages[c.To.Depth].IsCounts() {
+		return 1
+	}
+	return White(c.To.Depth) / White(c.From.Depth)
+}
+
+// Bias returns what ImageJ adds to a depth's samples as it opens them. Its display
+// ranges and its calibration are of the sum.
+func Bias(depth imageops.Depth) float64 {
+	if depth == imageops.Int16 {
+		return 1 << 15
+	}
+	return 0
+}
+
+// Displayed returns an end of ImageJ's display range after the change of depth.
+func (c Change) Displayed(v float64) float64 {
+	return (v-Bias(c.From.Depth))*c.Gain() + Bias(c.To.Depth)
+}
 
 // White returns the stored value that means 1 at a depth.
 func White(depth imageops.Depth) float64 {
@@ -74,7 +100,7 @@ func Measured(x, y float64, unit codec.Unit, description string) bool {
 	switch {
 	case !(x > 0 && y > 0):
 		return false
-	case x != y || namesUnit(description):
+	case x != y || NamesUnit(description):
 		return true
 	case unit == codec.Centimetre:
 		x *= 2.54

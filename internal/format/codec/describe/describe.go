@@ -1,6 +1,7 @@
-// Package describe reads and corrects the descriptions in which ImageJ, OME-TIFF
-// and tifffile keep a stack's axes and calibration. It edits their text in place,
-// so what it does not understand survives. Other descriptions are left as they are.
+// Package describe reads and corrects the descriptions in which ImageJ, OME-TIFF,
+// tifffile, Aperio and GDAL keep a stack's axes and calibration. It edits their text in
+// place, so what it does not understand survives, except in Aperio's, which can name
+// a patient. Other descriptions are left as they are.
 package describe
 
 import (
@@ -28,6 +29,8 @@ func parse(text string) (dialect, error) {
 		return parseImageJ(text), nil
 	case isOME(text):
 		return parseOME(text)
+	case IsAperio(text):
+		return parseAperio(text), nil
 	default:
 		return parseShaped(text), nil
 	}
@@ -55,7 +58,7 @@ func OfWholeFile(text string) bool { return isImageJ(text) || isOME(text) }
 
 // Calibrates reports whether text gives a pixel's size, or the unit for it.
 func Calibrates(text string) bool {
-	return namesUnit(text) || isOME(text) && strings.Contains(text, "PhysicalSize")
+	return NamesUnit(text) || isOME(text) && strings.Contains(text, "PhysicalSize")
 }
 
 // Fit makes text true of a new file, whose pages have these shapes from the one

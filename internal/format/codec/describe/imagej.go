@@ -3,7 +3,6 @@ package describe
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,9 +52,15 @@ func (d *imageJ) remove(keys ...string) {
 	})
 }
 
-func (d *imageJ) scale(key string, factor float64) {
-	if d.find(key) >= 0 {
-		d.set(key, scaled(d.get(key), factor))
+func (d *imageJ) number(key string) (float64, bool) {
+	v, err := strconv.ParseFloat(strings.TrimSpace(d.get(key)), 64)
+	return v, err == nil
+}
+
+// follow changes a key's number, if it has one.
+func (d *imageJ) follow(key string, change func(float64) float64) {
+	if v, ok := d.number(key); ok && change(v) != v {
+		d.set(key, strconv.FormatFloat(change(v), 'g', 15, 64))
 	}
 }
 
@@ -136,16 +141,16 @@ func (d *imageJ) fit(shapes []imageops.Shape) error {
 func (d *imageJ) alter(_ int, changeOf func(int) Change, warn func(string)) {
 	change := changeOf(0)
 	if change.upright() {
-		d.scale("xorigin", 1/change.StepX[0]) // in pixels
-		d.scale("yorigin", 1/change.StepY[1])
+		d.follow("xorigin", func(x float64) float64 { return (x - change.Origin[0]) / change.StepX[0] }) // in pixels
+		d.follow("yorigin", func(y float64) float64 { return (y - change.Origin[1]) / change.StepY[1] })
 	} else {
 		d.remove("xorigin", "yorigin")
 	}
 	if x, y := d.get("unit"), d.get("yunit"); change.exchanged() && y != "" {
 		d.setUnits(y, x)
 	}
-	d.scale("min", change.gain())
-	d.scale("max", change.gain())
+	d.follow("min", change.Displayed)
+	d.follow("max", change.Displayed)
 	if change.Levels == Remapped {
 		d.remove("min", "max") // ImageJ then finds a range to display
 	}
@@ -164,7 +169,7 @@ func (d *imageJ) setUnits(x, y string) {
 // WithoutUnit corrects text for a file that has lost its resolution, in which
 // ImageJ would take a pixel for one unit.
 func WithoutUnit(text string) string {
-	if !namesUnit(text) {
+	if !NamesUnit(text) {
 		return text
 	}
 	d := parseImageJ(text)
@@ -172,22 +177,13 @@ func WithoutUnit(text string) string {
 	return d.String()
 }
 
-func namesUnit(text string) bool { return isImageJ(text) && parseImageJ(text).find("unit") >= 0 }
+// NamesUnit reports whether text gives the unit of the resolution.
+func NamesUnit(text string) bool { return isImageJ(text) && parseImageJ(text).find("unit") >= 0 }
 
-// alterFunction corrects the function, numbered cf and with the coefficients
-// c0, c1…, that turns stored integers into a measured quantity.
-func (d *imageJ) alterFunction(change Change, warn func(string)) {
-	const lastPolynomial = 3 // functions 0 to 3 are polynomials of degree 1 to 4
-	coefficients := []string{"c0", "c1", "c2", "c3", "c4"}
-	if d.find("cf") < 0 || change.Levels != Remapped && change.From.Depth == change.To.Depth {
-		return
+// ChannelOf returns the channel of one of a file's pages, or -1 unless text is ImageJ's and true.
+func ChannelOf(text string, pages, page int) int {
+	if axes := parseImageJ(text).axes(pages); isImageJ(text) && product(axes) == pages {
+		return Series{Axes: axes}.Channel(page)
 	}
-	if change.Levels != Remapped && change.To.Depth != imageops.Float32 && count(d.get("cf"), maxCount) <= lastPolynomial {
-		for power, key := range coefficients {
-			d.scale(key, math.Pow(change.gain(), -float64(power)))
-		}
-		return
-	}
-	d.remove(append(coefficients, "cf", "vunit", "zeroclip")...)
-	warn("ImageJ's calibration of values is dropped: it does not hold for the new samples")
+	return -1
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 )
 
-var omeTypes = map[imageops.Depth]string{imageops.Uint8: "uint8", imageops.Uint16: "uint16", imageops.Float32: "float"}
+var omeTypes = map[imageops.Depth]string{
+	imageops.Uint8: "uint8", imageops.Uint16: "uint16", imageops.Float32: "float",
+	imageops.Int16: "int16", imageops.Int32: "int32", imageops.Uint32: "uint32",
+}
 
 func (d *ome) fit(shapes []imageops.Shape) error {
 	layout, err := d.series(len(shapes))
@@ -29,6 +32,7 @@ func (d *ome) fit(shapes []imageops.Shape) error {
 		return err
 	}
 	d.elements[0].set("UUID", "") // it is the old file's
+	d.removePyramid()
 	for i, image := range d.images {
 		shape := shapes[layout[i].Pages[0]]
 		if slices.ContainsFunc(layout[i].Pages, func(page int) bool { return shapes[page] != shape }) {
@@ -37,6 +41,19 @@ func (d *ome) fit(shapes []imageops.Shape) error {
 		image.setShape(shape)
 	}
 	return nil
+}
+
+// removePyramid removes the list of the reduced levels, which a new file lacks.
+func (d *ome) removePyramid() {
+	gone := map[string]bool{}
+	for _, e := range d.elements {
+		if e.name == "MapAnnotation" && e.get("Namespace") == "openmicroscopy.org/PyramidResolution" {
+			e.removed, gone[e.get("ID")] = true, true
+		}
+	}
+	for _, e := range d.elements {
+		e.removed = e.removed || e.name == "AnnotationRef" && gone[e.get("ID")]
+	}
 }
 
 func (m *omeImage) setShape(shape imageops.Shape) {
@@ -170,7 +187,7 @@ func (d *ome) alter(pages int, changeOf func(int) Change, warn func(string)) {
 		if err == nil {
 			change = changeOf(layout[i].Pages[0])
 		}
-		moved = moved || change.moved()
+		moved = moved || change.Moves()
 		if !image.alterPixelSize(change) {
 			warn("OME's pixel size is dropped: pixels that are not square have none after an oblique turn")
 		}

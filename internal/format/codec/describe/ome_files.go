@@ -41,13 +41,19 @@ func (d *ome) keepOwnFile(pages int) error {
 	if len(kept) == 0 {
 		return errSeveralFiles
 	}
-	if len(gone) > 0 {
-		for _, e := range d.elements {
-			e.removed = e.removed || (e.name == "Image" || e.name == "ImageRef") && gone[e.get("ID")]
-		}
-	}
+	d.removeImages(gone)
 	d.images = kept
 	return nil
+}
+
+// removeImages removes the images with these IDs, and what refers to them.
+func (d *ome) removeImages(ids map[string]bool) {
+	if len(ids) == 0 {
+		return
+	}
+	for _, e := range d.elements {
+		e.removed = e.removed || (e.name == "Image" || e.name == "ImageRef") && ids[e.get("ID")]
+	}
 }
 
 // crop reduces an image to the planes in some of its TiffData elements.

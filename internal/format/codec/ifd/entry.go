@@ -124,3 +124,9 @@ func (e Entry) inOrder(order binary.ByteOrder) []byte {
 	}
 	return data
 }
+
+// Doubles returns an entry of type Double.
+func Doubles(tag Tag, values ...float64) Entry {
+	data, _ := binary.Append(nil, binary.LittleEndian, values) // a slice of floats has a size
+	return Entry{Tag: tag, Type: Double, Data: data}
+}

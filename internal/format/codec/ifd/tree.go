@@ -96,3 +96,13 @@ func (d *Directory) Entry(tag Tag) Entry {
 	e.Data = e.inOrder(d.file.Order)
 	return e
 }
+
+// Entries returns those of the fields that have values, however long. It follows no pointer.
+func (d *Directory) Entries(tags ...Tag) (t Tree) {
+	for _, tag := range tags {
+		if e := d.Entry(tag); e.Count() > 0 {
+			t = append(t, e)
+		}
+	}
+	return t
+}

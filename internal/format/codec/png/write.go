@@ -1,6 +1,7 @@
 package png
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"io"
@@ -39,6 +40,8 @@ func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec
 	writeMetadata(chunks, options.Metadata, options.Warn)
 	if packing.Palette != nil {
 		writePalette(chunks, packing.Colors())
+	} else if mark, marked := img.NoData.Value(); marked && img.Channels%2 == 1 { // GDAL reads this as the no-data value
+		chunks.write("tRNS", bytes.Repeat(binary.BigEndian.AppendUint16(nil, uint16(mark)), img.Channels))
 	}
 	if err := writePixels(ctx, chunks, img, options); err != nil {
 		return err

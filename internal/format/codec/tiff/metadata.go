@@ -9,7 +9,9 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/format/codec/geotiff"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 )
 
 // descriptiveTags are the fields that a TIFF directory and an Exif block's first
@@ -31,6 +33,7 @@ var units = [...]int{codec.NoUnit: 1, codec.Inch: 2, codec.Centimetre: 3}
 func readMetadata(d *ifd.Directory, order binary.ByteOrder, described bool) codec.Metadata {
 	m := codec.Metadata{ICC: d.Entry(tagICC).Data}
 	readCaptions(d, &m)
+	m.GeoTIFF, m.GDAL = geotiff.Read(d), d.Entry(tagGDAL).Text()
 	if described {
 		m.Description = d.Entry(tagDescription).Text()
 	}
@@ -63,6 +66,13 @@ func metadataFields(shape imageops.Shape, options codec.Options) ifd.Tree {
 	if m.NoAlpha && shape.Channels > 1 {
 		fields = append(fields, ifd.Integers(tagPhotometric, ifd.Short, blackIsZero),
 			ifd.Integers(tagExtraSamples, ifd.Short, make([]int, shape.Channels-1)...)) // 0 is "unspecified"
+	}
+	fields = slices.Concat(fields, geotiff.Fields(bytes.Clone(m.GeoTIFF)), imagej.Parse(m.ImageJ).Fields(binary.NativeEndian, shape.Depth == imageops.Uint8))
+	if m.GDAL != "" {
+		fields = append(fields, ifd.Text(tagGDAL, m.GDAL))
+	}
+	if v, marked := shape.NoData.Value(); marked {
+		fields = append(fields, noDataField(v))
 	}
 	if known := m.XResolution > 0 && m.YResolution > 0 && m.Unit >= 0 && int(m.Unit) < len(units); !known {
 		m.XResolution, m.YResolution, m.Unit = 1, 1, codec.NoUnit // baseline readers require the fields

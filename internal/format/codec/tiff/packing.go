@@ -58,6 +58,6 @@ func packedStrips(ctx context.Context, values *imageops.Image, packing codec.Pac
 	if !deflate {
 		return plainStrips(packed), fields, nil
 	}
-	strips, err = deflateStrips(ctx, packed, false) // the differences of indices mean nothing
+	strips, err = deflateStrips(ctx, packed)
 	return strips, append(fields, ifd.Integers(tagCompression, ifd.Short, compressionDeflate)), err
 }

@@ -12,19 +12,24 @@ import (
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
 // A stack is the index of a file's pages. It keeps only where their directories lie.
 type stack struct {
-	source *codec.Source
-	file   *ifd.File
-	runs   []run
-	pages  int
-	imageJ bool
+	source   *codec.Source
+	file     *ifd.File
+	runs     []run
+	pages    int
+	imageJ   bool
+	slide    bool
+	allPages int               // if not 0, the pages that the description counts, with a slide's other pictures
+	masks    map[uint64]uint64 // where the directory of each picture's mask lies, if it has one
 
-	int64Depth func() imageops.Depth
+	imageJStack func() imageJStack
+	int64Depth  func() imageops.Depth
 }
 
 // A run is the pages that one directory stands for: nearly always one, but some
@@ -40,7 +45,8 @@ func Open(source *codec.Source) (codec.File, error) {
 	if err != nil {
 		return codec.File{}, err
 	}
-	s := &stack{source: source, file: file}
+	s := &stack{source: source, file: file, masks: map[uint64]uint64{}}
+	s.imageJStack = sync.OnceValue(s.readImageJ)
 	s.int64Depth = sync.OnceValue(s.findInt64Depth)
 	directories, err := s.walk()
 	if err == nil {
@@ -52,10 +58,10 @@ func Open(source *codec.Source) (codec.File, error) {
 	return codec.File{Pages: s.pages, Page: s.page}, nil
 }
 
-// walk returns the offsets of the directories that hold full pictures. It passes
+// walk returns the directories that hold full pictures. It passes
 // over masks, thumbnails and the levels of a pyramid, unless there is nothing else.
-func (s *stack) walk() ([]uint64, error) {
-	var full []uint64
+func (s *stack) walk() ([]picture, error) {
+	var full []picture
 	var first *ifd.Directory
 	var tables uint64
 	seen := map[uint64]bool{}
@@ -78,7 +84,9 @@ func (s *stack) walk() ([]uint64, error) {
 		case d.Has(tagLSMInfo):
 			return nil, codec.Unsupported("Zeiss LSM") // its channels pose as colours, and its offsets wrap at 4 GB
 		case d.Uint(tagSubfileType, 0)&(subfileReduced|subfileMask) == 0 && d.Uint(tagOldSubfileType, 1) != oldSubfileReduced:
-			full = append(full, offset)
+			full = append(full, picture{offset, d.Uint(tagWidth, 0), d.Uint(tagHeight, 0), d.Has(tagTileWidth)})
+		case d.Uint(tagSubfileType, 0)&(subfileReduced|subfileMask) == subfileMask && full != nil:
+			s.masks[full[len(full)-1].offset] = offset
 		}
 		first, offset = cmp.Or(first, d), d.Next
 	}
@@ -86,19 +94,20 @@ func (s *stack) walk() ([]uint64, error) {
 	case first == nil:
 		return nil, codec.Corrupt("the TIFF file has no directory")
 	case full != nil:
-		return full, nil
+		return s.mainPictures(full)
 	case first.Has(tagSubDirectories):
 		return nil, codec.Unsupported("TIFF whose picture is in a sub-directory (camera raw)")
 	}
-	return []uint64{s.file.First}, nil
+	return []picture{{offset: s.file.First}}, nil
 }
 
 // index counts the pages for which each directory stands.
-func (s *stack) index(directories []uint64) error {
+func (s *stack) index(directories []picture) error {
 	alone, shaped := len(directories) == 1, false
 	var descriptions uint64
 	s.runs = make([]run, len(directories))
-	for i, offset := range directories {
+	for i, picture := range directories {
+		offset := picture.offset
 		s.runs[i] = run{offset, s.pages}
 		if i > 0 && !shaped { // only tifffile puts several runs in a file
 			s.pages++
@@ -233,8 +242,19 @@ func (s *stack) page(index int) (codec.Page, error) {
 	if p.photometric == colorsCMYK {
 		p.press, warnings = profile.TakePress(&metadata)
 	}
-	return codec.Page{
+	if s.slide {
+		metadata = slideMetadata(metadata, p)
+	} else if s.allPages > 0 && index == 0 {
+		metadata.Description, _, _ = describe.WithoutSidePictures(metadata.Description, s.allPages) // Open has met any error
+	}
+	picture := codec.Page{
 		Shape: p.shape, Orientation: p.directory.Orientation(), Metadata: metadata, Decode: p.decode, DecodeIndices: p.decodeIndices,
 		Warnings: func() []string { return warnings },
-	}, nil
+	}
+	picture.Shape.NoData = p.noData()
+	picture = s.withImageJ(picture, p, index)
+	if mask, ok := s.masks[s.runOf(index).directory]; ok {
+		return s.masked(picture, mask)
+	}
+	return picture, nil
 }

@@ -79,8 +79,8 @@ func oneDirectory(data string, more ...ifd.Entry) []byte {
 func TestPages(t *testing.T) {
 	page, wider := oneRow(2, 8, nil, "ab"), oneRow(3, 8, tags{tagSubfileType: {2}}, "cde")
 	thumbnail, oldThumbnail := oneRow(1, 8, tags{tagSubfileType: {subfileReduced}}, "t"), oneRow(1, 8, tags{tagOldSubfileType: {2}}, "o")
-	mask := oneRow(2, 1, tags{tagSubfileType: {subfileMask}, tagPhotometric: {4}}, "m")
-	holds(t, classic(thumbnail, page, mask, oldThumbnail, wider, thumbnail), "ab|cde")
+	mask := oneRow(2, 1, tags{tagSubfileType: {subfileMask}, tagPhotometric: {4}}, "\x80")
+	holds(t, classic(thumbnail, page, mask, oldThumbnail, wider, thumbnail), "a\xff\x00\x00|cde") // the mask is alpha
 	holds(t, classic(thumbnail), "t")
 
 	loop := classic(page, page)

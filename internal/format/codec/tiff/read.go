@@ -18,14 +18,17 @@ type page struct {
 	source    *codec.Source
 	directory *ifd.Directory
 	order     binary.ByteOrder
+	imageJ    bool
 	stored    imageops.Shape // one channel for a palette, and four or five for CMYK
 	shape     imageops.Shape // once the colours are converted
 
 	bits        int
 	format      uint64
 	photometric uint64
-	associated  bool // the colours are multiplied by alpha
-	independent bool // the samples of a pixel are all grey
+	associated  bool            // the colours are multiplied by alpha
+	independent bool            // the samples of a pixel are all grey
+	inverted    bool            // ImageJ shows the samples with white at zero
+	mark        imageops.NoData // as it is stored
 	palette     [][3]byte
 	asStored    bool           // indices are wanted, and not their colours
 	press       *profile.Press // for CMYK that has a profile
@@ -51,8 +54,8 @@ func (s *stack) readPage(offset uint64) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &page{source: s.source, directory: d, order: s.file.Order}
-	for _, read := range []func(*ifd.Directory) error{p.readSize, p.readCompression, p.readSamples, p.readColors, p.readBlocks} {
+	p := &page{source: s.source, directory: d, order: s.file.Order, imageJ: s.imageJ}
+	for _, read := range []func(*ifd.Directory) error{p.readSize, p.readCompression, p.readSamples, p.readColors, p.readBlocks, p.readMark} {
 		// A field that could not be read explains whatever went wrong after it.
 		if err := read(d); err != nil || d.Err != nil {
 			return nil, cmp.Or(d.Err, err)
@@ -179,6 +182,10 @@ func (p *page) readColors(d *ifd.Directory) error {
 		p.photometric, extras = colorsRGB, extras[min(2, len(extras)):] // as tifffile writes channels that are no colours
 	case p.photometric == colorsYCbCr && p.stored.Channels == 1:
 		p.photometric = blackIsZero
+	case p.photometric == maskOnly && d.Uint(tagSubfileType, 0)&subfileMask != 0:
+		p.photometric = blackIsZero
+	case p.photometric == whiteIsZero && p.imageJ && p.stored.Channels == 1 && p.bits >= 8:
+		p.photometric, p.inverted = blackIsZero, true // it is a colour table like any other
 	}
 	model, known := colorModels[p.photometric]
 	if !known {

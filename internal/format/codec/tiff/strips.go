@@ -9,7 +9,6 @@ import (
 	"github.com/klauspost/compress/zlib"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
@@ -39,19 +38,20 @@ func pictureFields(shape imageops.Shape, layout ifd.Layout, start uint64, sizes 
 	for i, size := range sizes {
 		offsets[i], start = start, start+size
 	}
-	photometric, format, compression, predictor := blackIsZero, formatUnsigned, compressionNone, predictorDifferences
+	photometric, format, compression := blackIsZero, formatUnsigned, compressionNone
 	if shape.Channels >= 3 {
 		photometric = colorsRGB
 	}
 	switch shape.Depth {
 	case imageops.Float32:
-		format, predictor = formatFloat, predictorNone
+		format = formatFloat
 	case imageops.Int16, imageops.Int32:
 		format = formatSigned
 	}
 	var fields ifd.Tree
 	if compressed {
-		compression, fields = compressionDeflate, append(fields, ifd.Integers(tagPredictor, ifd.Short, predictor))
+		// A predictor would save bytes, but ImageJ 1.53 takes deflated differences for the samples themselves.
+		compression, fields = compressionDeflate, append(fields, ifd.Integers(tagPredictor, ifd.Short, predictorNone))
 	}
 	if shape.HasAlpha() {
 		fields = append(fields, ifd.Integers(tagExtraSamples, ifd.Short, alphaStraight))
@@ -75,9 +75,8 @@ func pictureFields(shape imageops.Shape, layout ifd.Layout, start uint64, sizes 
 
 // A deflater holds what compressing one strip after another can reuse.
 type deflater struct {
-	zlib      *zlib.Writer
-	predicted []byte
-	out       bytes.Buffer
+	zlib *zlib.Writer
+	out  bytes.Buffer
 }
 
 var deflaters = sync.Pool{New: func() any {
@@ -91,22 +90,14 @@ func plainStrips(img *imageops.Image) [][]byte {
 }
 
 // deflateStrips compresses the image's strips on all cores.
-func deflateStrips(ctx context.Context, img *imageops.Image, predicted bool) ([][]byte, error) {
+func deflateStrips(ctx context.Context, img *imageops.Image) ([][]byte, error) {
 	strips := plainStrips(img)
 	return strips, parallel.For(ctx, len(strips), 1, func(i, _ int) {
 		d := deflaters.Get().(*deflater)
 		defer deflaters.Put(d)
-		data := strips[i]
-		if predicted {
-			d.predicted = resize(d.predicted, len(data))
-			for at := 0; at < len(data); at += img.RowBytes() {
-				predict(img.Shape, d.predicted[at:][:img.RowBytes()], data[at:][:img.RowBytes()])
-			}
-			data = d.predicted
-		}
 		d.out.Reset()
 		d.zlib.Reset(&d.out)
-		_, _ = d.zlib.Write(data) // a buffer does not fail
+		_, _ = d.zlib.Write(strips[i]) // a buffer does not fail
 		_ = d.zlib.Close()
 		strips[i] = bytes.Clone(d.out.Bytes())
 	})
@@ -114,25 +105,3 @@ func deflateStrips(ctx context.Context, img *imageops.Image, predicted bool) ([]
 
 // resize returns a buffer of n elements, which may hold anything.
 func resize[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
-
-// predict writes a row as the differences from each pixel to the next. Floats stay
-// as they are: tifffile cannot undo their predictor without a further package.
-func predict(shape imageops.Shape, dst, row []byte) {
-	switch shape.Depth {
-	case imageops.Uint8:
-		subtract(dst, row, shape.Channels)
-	case imageops.Uint16, imageops.Int16:
-		subtract(dtype.Cast[uint16](dst), dtype.Cast[uint16](row), shape.Channels)
-	case imageops.Uint32, imageops.Int32:
-		subtract(dtype.Cast[uint32](dst), dtype.Cast[uint32](row), shape.Channels)
-	default:
-		copy(dst, row)
-	}
-}
-
-func subtract[T uint8 | uint16 | uint32](dst, src []T, step int) {
-	for i := len(src) - 1; i >= step; i-- {
-		dst[i] = src[i] - src[i-step]
-	}
-	copy(dst, src[:step])
-}

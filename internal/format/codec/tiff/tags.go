@@ -25,6 +25,7 @@ const (
 	tagPlanar          ifd.Tag = 284
 	tagGroup3Options   ifd.Tag = 292
 	tagResolutionUnit  ifd.Tag = 296
+	tagSoftware        ifd.Tag = 305
 	tagPredictor       ifd.Tag = 317
 	tagColorMap        ifd.Tag = 320
 	tagTileWidth       ifd.Tag = 322
@@ -45,8 +46,11 @@ const (
 	tagLSMInfo         ifd.Tag = 34412
 	tagICC             ifd.Tag = 34675
 	tagMakerNote       ifd.Tag = 37500
+	tagGDAL            ifd.Tag = 42112
+	tagNoData          ifd.Tag = 42113
 	tagNIHHeader       ifd.Tag = 43314
 	tagDNGVersion      ifd.Tag = 50706
+	tagHamamatsu       ifd.Tag = 65420
 )
 
 // The bits of tagSubfileType.
@@ -78,6 +82,7 @@ const (
 	blackIsZero = 1
 	colorsRGB   = 2
 	paletted    = 3
+	maskOnly    = 4
 	colorsCMYK  = 5
 	colorsYCbCr = 6
 )

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/codec"
 )
 
@@ -33,12 +34,21 @@ func unpackWide[T imageops.Sample](p *page, dst []T, row []byte) (err error) {
 	for i := 0; i < len(dst) && err == nil; i++ {
 		switch v := binary.NativeEndian.Uint64(row[8*i:]); p.format {
 		case formatFloat:
-			dst[i], err = codec.Narrow[T](math.Float64frombits(v))
+			dst[i], err = narrow[T](p, math.Float64frombits(v))
 		case formatSigned:
-			dst[i], err = codec.Narrow[T](int64(v))
+			dst[i], err = narrow[T](p, int64(v))
 		default:
-			dst[i], err = codec.Narrow[T](v)
+			dst[i], err = narrow[T](p, v)
 		}
 	}
 	return err
+}
+
+// narrow lets a no-data value that is too large become another.
+func narrow[T imageops.Sample, From dtype.Number](p *page, v From) (T, error) {
+	sample, err := codec.Narrow[T](v)
+	if err != nil && p.mark == imageops.NoDataValue(float64(v)) {
+		return T(spareValue(p.shape.Depth)), nil
+	}
+	return sample, err
 }

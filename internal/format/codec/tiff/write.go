@@ -15,6 +15,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 )
 
 // Encode writes an image of any shape as a stack of one page.
@@ -82,6 +83,10 @@ func (s *StackWriter) Add(ctx context.Context, img *imageops.Image, options code
 	metadata := metadataFields(img.Shape, options)
 	if index == 0 {
 		s.compressed = options.Compression == codec.Best
+		if s.compressed && imageJMisreads(s.shapes) && options.Metadata.GeoTIFF == nil {
+			s.compressed = false
+			options.Warn("the TIFF file is left uncompressed: ImageJ misreads compressed 16-bit colour with four channels or several pages")
+		}
 		s.pageByPage = s.compressed || !options.Packing.IsZero()
 		s.layout = ifd.Layout{Order: binary.NativeEndian, Big: s.sizeBound(metadata) > s.classicLimit}
 		s.write(s.layout.Header())
@@ -115,12 +120,12 @@ func (s *StackWriter) Close() error {
 }
 
 // sizeBound returns the most that the file may take. The metadata of later pages
-// is unknown: each is taken to have the first's, but for the description, which
-// is the whole stack's. A reserve covers what they have beyond that.
+// is unknown: each is taken to have the first's, but for the description and ImageJ's
+// items, which are the whole stack's. A reserve covers what they have beyond that.
 func (s *StackWriter) sizeBound(metadata ifd.Tree) uint64 {
 	const directoryBytes, bytesPerStrip, reserve = 1 << 10, 128, 32 << 20
 	classic := ifd.Layout{Order: binary.NativeEndian}
-	each := len(classic.Marshal(metadata.Without(tagDescription), 0, 0)) + directoryBytes
+	each := len(classic.Marshal(imagej.WithoutItems(metadata.Without(tagDescription)), 0, 0)) + directoryBytes
 	total := uint64(len(classic.Marshal(metadata, 0, 0)))
 	if len(s.shapes) > 1 {
 		total += reserve
@@ -168,7 +173,7 @@ func (s *StackWriter) addWhole(ctx context.Context, img *imageops.Image, packing
 	if !packing.IsZero() {
 		strips, packed, err = packedStrips(ctx, img, packing, s.compressed)
 	} else if s.compressed {
-		strips, err = deflateStrips(ctx, img, true)
+		strips, err = deflateStrips(ctx, img)
 	}
 	if s.err = cmp.Or(s.err, err); s.err != nil {
 		return

@@ -80,7 +80,7 @@ func TestAnotherReaderAgrees(t *testing.T) {
 			}
 			img := codectest.Noise(shape)
 			var file bytes.Buffer
-			codectest.Must(t, Encode(t.Context(), &file, img, codec.Options{Compression: compression}))
+			codectest.Must(t, Encode(t.Context(), &file, img, codec.Options{Compression: compression, Warn: func(string) {}}))
 			other, err := tiff.Decode(&file)
 			codectest.Must(t, err)
 			for i := 0; i < shape.Width*shape.Height; i += 7 {

@@ -1,0 +1,109 @@
+// Package geotiff keeps a raster's place on the map true when its pixels move.
+//
+// A block is a TIFF structure of one directory, with GeoTIFF's fields. It also holds
+// the size of the picture that they describe, so that another size shows them to be stale.
+package geotiff
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/format/codec/ifd"
+)
+
+const (
+	tagWidth      ifd.Tag = 256
+	tagHeight     ifd.Tag = 257
+	tagPixelScale ifd.Tag = 33550
+	tagTiePoints  ifd.Tag = 33922
+	tagMatrix     ifd.Tag = 34264
+	tagKeys       ifd.Tag = 34735
+	tagKeyDoubles ifd.Tag = 34736
+	tagKeyText    ifd.Tag = 34737
+	tagRPC        ifd.Tag = 50844
+)
+
+var tags = []ifd.Tag{tagPixelScale, tagTiePoints, tagMatrix, tagKeys, tagKeyDoubles, tagKeyText, tagRPC}
+
+// Read returns the block of a directory, which is nil if that has no place on the map.
+func Read(d *ifd.Directory) []byte { return blockOf(d.Entries(tags...)) }
+
+func blockOf(fields ifd.Tree) []byte {
+	if len(fields) == 0 {
+		return nil
+	}
+	return fields.Block(binary.LittleEndian)
+}
+
+// Fields returns what a TIFF directory takes of a block.
+func Fields(block []byte) ifd.Tree {
+	d, _, err := ifd.Embedded(block)
+	if err != nil {
+		return nil
+	}
+	return d.Entries(tags...)
+}
+
+// Sized returns the block with the size of the picture that it describes.
+func Sized(block []byte, shape imageops.Shape) []byte {
+	fields := Fields(block)
+	if fields == nil {
+		return nil
+	}
+	return blockOf(append(fields, ifd.Integers(tagWidth, ifd.Long, shape.Width), ifd.Integers(tagHeight, ifd.Long, shape.Height)))
+}
+
+// Fit returns the block, unless it is broken or describes a picture of another size.
+func Fit(block []byte, shape imageops.Shape, warn func(string)) []byte {
+	if len(block) == 0 {
+		return nil
+	}
+	d, _, err := ifd.Embedded(block)
+	if err != nil {
+		warn(fmt.Sprintf("the georeferencing is dropped: %v", err))
+		return nil
+	}
+	width, height := uint64(shape.Width), uint64(shape.Height)
+	if w, h := d.Uint(tagWidth, width), d.Uint(tagHeight, height); w != width || h != height {
+		warn(fmt.Sprintf("the georeferencing is dropped: it is that of a picture of %d×%d (Metadata.Moved corrects it)", w, h))
+		return nil
+	}
+	return block
+}
+
+// Alter returns the block of the picture after a change, with no size. It fails
+// if the fields cannot say where the new pixels lie.
+func Alter(block []byte, change describe.Change) ([]byte, error) {
+	fields := Fields(block)
+	if fields == nil {
+		return nil, nil
+	}
+	if change.Moves() {
+		var err error
+		if fields, err = move(fields, change); err != nil {
+			return nil, codec.Unsupported("the georeferencing cannot follow the pixels: %v", err)
+		}
+	}
+	return blockOf(alterHeights(fields, change)), nil
+}
+
+// alterHeights corrects the factor that turns a stored value into a height, where there is one.
+func alterHeights(fields ifd.Tree, change describe.Change) ifd.Tree {
+	for tag, at := range map[ifd.Tag]int{tagPixelScale: 2, tagMatrix: 10} {
+		if v := numbers(fields, tag); len(v) > at && v[at] != 0 {
+			if v[at] /= change.Gain(); change.Levels == describe.Remapped {
+				v[at] = 0
+			}
+			fields = fields.With(ifd.Doubles(tag, v...))
+		}
+	}
+	return fields
+}
+
+func numbers(fields ifd.Tree, tag ifd.Tag) []float64 {
+	e, _ := fields.Get(tag)
+	return e.Numbers(e.Count())
+}

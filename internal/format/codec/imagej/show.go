@@ -1,0 +1,57 @@
+package imagej
+
+import (
+	"context"
+
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/parallel"
+	"github.com/clkit-go/clkit/internal/chain/units"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+)
+
+// Colours reports whether the table is other than the ramp from black to white.
+func (e Extras) Colours() bool {
+	for i, level := range e.Table {
+		if level != byte(i) {
+			return true
+		}
+	}
+	return false
+}
+
+// Invert returns a copy of an 8- or 16-bit image with black and white exchanged.
+func Invert(img *imageops.Image) (*imageops.Image, error) {
+	inverted, err := codec.NewImage(img.Shape)
+	if err != nil {
+		return nil, err
+	}
+	for i, b := range img.Pix {
+		inverted.Pix[i] = ^b
+	}
+	return inverted, nil
+}
+
+// Paint returns a grey image as ImageJ shows it: in the table's colours, which span
+// the display range. With no range, they span the values of all but an 8-bit image.
+func (e Extras) Paint(ctx context.Context, img *imageops.Image) (*imageops.Image, error) {
+	painted, err := codec.NewImage(imageops.Shape{Width: img.Width, Height: img.Height, Channels: 3, Depth: imageops.Uint8})
+	if err != nil {
+		return nil, err
+	}
+	low, high := 0.0, 255.0
+	switch bias := describe.Bias(img.Depth); {
+	case e.Range != nil && e.Range[0] < e.Range[1]:
+		low, high = e.Range[0]-bias, e.Range[1]-bias
+	case img.Depth != imageops.Uint8:
+		survey := units.Of(img)
+		low, high = survey.Low, survey.High
+	}
+	return painted, parallel.For(ctx, img.Width*img.Height, 1<<16, func(from, to int) {
+		for i := from; i < to; i++ {
+			index := int(dtype.Round8(float32((codec.Stored(img, i) - low) / (high - low))))
+			copy(painted.Pix[3*i:], []byte{e.Table[index], e.Table[256+index], e.Table[512+index]})
+		}
+	})
+}
