@@ -45,6 +45,9 @@ type Job struct {
 	// Verify is nil without --verify. It compares one picture with the Go form's; a stack checks its own pages.
 	Verify func(p *pipeline.Pipeline, ctx context.Context, src, dst image.Image) error
 
+	// Stream has any input go frame by frame, and LevelsShared none.
+	Stream, LevelsShared bool
+
 	LevelsByPage, Strip, KeepPrivate, Explain, Source, NoFuse bool
 }
 

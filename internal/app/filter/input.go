@@ -13,34 +13,37 @@ import (
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 )
 
-// input is an image file whose header has been read.
+// input is an open file, or standard input.
 type input struct {
-	*imageio.Reader
+	io.Reader
 	io.Closer
+	isPipe bool // or anything else that is no regular file
 }
 
 // openInput opens path, or for "-" reads stdin.
-func openInput(ctx context.Context, path string, stdin io.Reader, options []imageio.ReadOption) (input, error) {
-	in, source := input{Closer: io.NopCloser(nil)}, stdin
+func openInput(ctx context.Context, path string, stdin io.Reader) (in input, err error) {
+	in = input{Reader: stdin, Closer: io.NopCloser(nil)}
 	if path != work.StandardStream {
 		// Opening a named pipe waits for its writer.
 		file, err := work.Background(ctx, func() (*os.File, error) { return os.Open(path) })()
 		if err != nil {
 			return in, err
 		}
-		in.Closer, source = file, file
+		in.Reader, in.Closer = file, file
 	}
-	source, err := interruptible(ctx, source)
-	if err == nil {
-		in.Reader, err = imageio.NewReader(source, options...)
-	}
-	if errors.Is(err, imageio.ErrLimit) && !errors.Is(err, hostmem.ErrTooLittle) {
-		err = fmt.Errorf("%w; --max-pixels sets the limit on a picture's pixels", err)
-	}
-	if err != nil {
+	if in.Reader, err = interruptible(ctx, in.Reader); err != nil {
 		return in, errors.Join(err, in.Close())
 	}
+	_, in.isPipe = in.Reader.(streamReader)
 	return in, nil
+}
+
+// adviseOnLimit names the flag that lifts the limit which a header has met, if it has.
+func adviseOnLimit(err error) error {
+	if errors.Is(err, imageio.ErrLimit) && !errors.Is(err, hostmem.ErrTooLittle) {
+		return fmt.Errorf("%w; --max-pixels sets the limit on a picture's pixels", err)
+	}
+	return err
 }
 
 // interruptible returns a reader that stops waiting once ctx is cancelled. A
@@ -81,12 +84,16 @@ func LoadPicture(ctx context.Context, path string, options []imageio.ReadOption)
 	if path == work.StandardStream {
 		path = "./-" // standard input is for IN
 	}
-	in, err := openInput(ctx, path, nil, options)
+	in, err := openInput(ctx, path, nil)
 	if err != nil {
 		return nil, work.Naming(path, err)
 	}
 	defer in.Close()
-	img, err := in.Decode(ctx)
+	file, err := imageio.NewReader(in.Reader, options...)
+	if err != nil {
+		return nil, work.Naming(path, adviseOnLimit(err))
+	}
+	img, err := file.Decode(ctx)
 	if err != nil {
 		return nil, work.Naming(path, err)
 	}

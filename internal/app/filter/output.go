@@ -44,15 +44,23 @@ func (t *Task) save(ctx context.Context, path string, img *imageops.Image, p *pi
 
 // write gives path all that produce writes, or nothing.
 func (t *Task) write(ctx context.Context, path string, produce func(io.Writer) error) error {
+	if t.divert != nil {
+		return t.divert(produce)
+	}
 	if path == work.StandardStream && t.reader.Pages() > 1 {
 		return work.Spool(ctx, t.job.Stdout, produce)
 	}
-	if folder, _ := filepath.Split(path); t.job.MakeFolders {
-		if err := os.MkdirAll(folder, 0o777); err != nil {
-			return err
-		}
+	if err := t.makeFolder(path); err != nil {
+		return err
 	}
 	return work.WriteWhole(ctx, t.job.Stdout, path, produce)
+}
+
+func (t *Task) makeFolder(path string) error {
+	if folder, _ := filepath.Split(path); t.job.MakeFolders {
+		return os.MkdirAll(folder, 0o777)
+	}
+	return nil
 }
 
 // nameSteps gives each step a file that the command has no other use for.

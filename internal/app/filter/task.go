@@ -30,6 +30,9 @@ type Task struct {
 	OnPasses  func([]Pass)               // for --explain
 	OnSteps   func(paths []string) error // may refuse the files for --steps
 
+	byFrame bool                                      // each page has its own levels, as in a stream
+	divert  func(produce func(io.Writer) error) error // takes the output of one frame of a stream
+
 	// These follow from the input's header.
 	reader   *imageio.Reader
 	format   imageio.Format
@@ -56,23 +59,18 @@ func (t *Task) Run(ctx context.Context) error {
 	return work.Naming(work.StreamName(t.In, "standard input"), err)
 }
 
-// filter has the device compile for the shape in the header while the pixels are decoded.
-func (t *Task) filter(ctx context.Context) error {
-	in, err := openInput(ctx, t.In, t.job.Stdin, t.job.Reading)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	t.reader = in.Reader
+// filterFile has the device compile for the shape in the header while the pixels are decoded.
+func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
+	t.reader = in
 	for _, warning := range in.Warnings() {
 		t.warn(warning)
 	}
 	t.Report.Input = describeFile(t.In, in.Format(), in.Shape(), in.Pages())
-	t.Report.Input.NoAlpha = stack.Apart(in.Reader)
+	t.Report.Input.NoAlpha = stack.Apart(in)
 	if err := t.fitToInput(); err != nil {
 		return err
 	}
-	if in.Pages() > 1 || stack.Apart(in.Reader) {
+	if in.Pages() > 1 || stack.Apart(in) {
 		return t.filterStack(ctx)
 	}
 	if err := t.nameSteps(); err != nil {
@@ -140,7 +138,7 @@ func (t *Task) start(ctx context.Context, waitForRunner func() (*pipeline.Runner
 	if err != nil {
 		return nil, work.Device{}, err
 	}
-	if t.job.Explain {
+	if t.job.Explain && t.Passes == nil {
 		if t.Passes, err = explain(ctx, runner, stack.Filtered(t.reader), t.job.Source); err != nil {
 			return nil, work.Device{}, err
 		}
@@ -163,7 +161,7 @@ func (t *Task) filterStack(ctx context.Context) error {
 	done := 0
 	job := stack.Job{
 		In: t.reader, Pipeline: t.pipeline, Format: t.format, Options: t.options(t.Out), Project: t.job.Project,
-		LevelsByPage: t.job.LevelsByPage, Strip: t.job.Strip, Verify: t.job.Verify != nil, Warn: t.warn,
+		LevelsByPage: t.job.LevelsByPage || t.byFrame, Strip: t.job.Strip, Verify: t.job.Verify != nil, Warn: t.warn,
 		OnPage: func() { done++; t.OnPage(done, t.reader.Pages()) },
 	}
 	if err := stack.Check(job); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/imagej"
+	"github.com/clkit-go/clkit/internal/format/codec/npy"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
@@ -17,7 +18,7 @@ import (
 type output struct {
 	*plan
 	w     *bufio.Writer        // spares small pages a system call each
-	stack *imageio.StackWriter // nil for a single picture
+	stack *imageio.StackWriter // nil unless pages go to TIFF
 	warn  func(string)
 	file  imageio.Metadata // the first page's, which may speak for all
 	pages int              // written so far
@@ -26,7 +27,7 @@ type output struct {
 func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 	o := &output{plan: p, w: bufio.NewWriterSize(w, 1<<16), warn: once(p.Warn)}
 	o.file = o.kept(p.In)
-	if len(p.outputs) > 1 {
+	if len(p.outputs) > 1 && p.Format == imageio.TIFF {
 		o.stack, err = imageio.NewStackWriter(o.w, p.outputs, p.Options...)
 	}
 	return o, err
@@ -41,7 +42,9 @@ func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.R
 		return err
 	}
 	options = append(options, imageio.WithMetadata(metadata))
-	if o.pages++; o.stack == nil {
+	if o.pages++; o.Format == imageio.NPY && len(o.outputs) > 1 {
+		return npy.EncodePage(ctx, o.w, img, o.pages-1, len(o.outputs))
+	} else if o.stack == nil {
 		return imageio.Encode(ctx, o.w, img, o.Format, slices.Concat(o.Options, options)...)
 	}
 	return o.stack.Add(ctx, img, options...)

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -51,13 +52,16 @@ func newPlan(job Job) (*plan, error) {
 		}
 		p.outputs, p.order = append(p.outputs, first.To), append(p.order, group...)
 	}
-	return p, p.checkMemory()
+	return p, cmp.Or(p.checkArray(), p.checkMemory())
 }
 
 func (p *plan) checkFormat() error {
 	switch pages := len(p.groups); {
-	case pages == 1 || p.Format == imageio.TIFF:
+	case pages == 1 || p.Format == imageio.TIFF || p.Format == imageio.NPY || p.In.InRow() && HoldsRow(p.Format):
 		return nil
+	case p.Project == None && HoldsRow(p.Format):
+		return fmt.Errorf("%w: a stack of %d pages as %v, which is written with one picture: write TIFF, or flatten it with --project max|mean; --stream writes one file after another",
+			imageio.ErrUnsupported, pages, p.Format)
 	case p.Project == None:
 		return fmt.Errorf("%w: a stack of %d pages as %v, which is written with one picture: write TIFF, or flatten it with --project max|mean",
 			imageio.ErrUnsupported, pages, p.Format)

@@ -31,11 +31,18 @@ func WriteWhole(ctx context.Context, stdout io.Writer, path string, produce func
 	if path != StandardStream {
 		return atomicfile.Write(ctx, path, produce)
 	}
-	var whole pieces
-	if err := produceInto(&whole, produce); err != nil {
+	whole, err := Hold(produce)
+	if err != nil {
 		return err
 	}
-	return send(ctx, stdout, io.MultiReader(whole.kept...))
+	return Send(ctx, stdout, whole)
+}
+
+// Hold keeps in memory all that produce writes.
+func Hold(produce func(io.Writer) error) (io.Reader, error) {
+	var whole pieces
+	err := produceInto(&whole, produce)
+	return io.MultiReader(whole.kept...), err
 }
 
 // pieces keeps what is written to it. Unlike one buffer, it never copies itself to grow.
@@ -63,23 +70,31 @@ func (p *pieces) Write(data []byte) (int, error) {
 
 // Spool is [WriteWhole] for standard output that may be larger than memory, and so waits in a temporary file.
 func Spool(ctx context.Context, stdout io.Writer, produce func(io.Writer) error) error {
-	file, err := os.CreateTemp("", "clkit-*.tmp")
+	file, remove, err := Temporary(ctx)
 	if err != nil {
 		return err
 	}
-	// The name goes now, in case the process is killed. Windows cannot do that.
-	remove := func() { _, _ = file.Close(), os.Remove(file.Name()) }
-	_ = os.Remove(file.Name())
-	defer context.AfterFunc(ctx, remove)()
 	defer remove()
 	if err := produceInto(file, produce); err != nil {
 		return err
 	}
-	return send(ctx, stdout, io.NewSectionReader(file, 0, math.MaxInt64))
+	return Send(ctx, stdout, io.NewSectionReader(file, 0, math.MaxInt64))
 }
 
-// send gives up once ctx is cancelled, since a pipe may never be read.
-func send(ctx context.Context, stdout io.Writer, whole io.Reader) error {
+// Temporary returns a file that lasts until remove is called, or ctx ends.
+func Temporary(ctx context.Context) (file *os.File, remove func(), err error) {
+	if file, err = os.CreateTemp("", "clkit-*.tmp"); err != nil {
+		return nil, nil, err
+	}
+	// The name goes now, in case the process is killed. Windows cannot do that.
+	_ = os.Remove(file.Name())
+	discard := func() { _, _ = file.Close(), os.Remove(file.Name()) }
+	forget := context.AfterFunc(ctx, discard)
+	return file, func() { forget(); discard() }, nil
+}
+
+// Send copies to a writer, and gives up once ctx is cancelled, since a pipe may never be read.
+func Send(ctx context.Context, stdout io.Writer, whole io.Reader) error {
 	_, err := Background(ctx, func() (int64, error) { return io.Copy(stdout, whole) })()
 	return err
 }

@@ -19,9 +19,20 @@ func Write(w io.Writer, shape []int, values any) error {
 	if n, ok := count(shape); !ok || n*t.Size() != len(data) || len(shape) > maxDimensions {
 		return fmt.Errorf("an array of shape %v cannot have %d elements", shape, len(data)/t.Size())
 	}
-	if _, err := w.Write(headerFor(t, shape)); err != nil {
+	if err := WriteHeader(w, t, shape); err != nil {
 		return err
 	}
+	return WriteElements(w, t, data)
+}
+
+// WriteHeader begins a file whose elements are then written in parts.
+func WriteHeader(w io.Writer, t dtype.Type, shape []int) error {
+	_, err := w.Write(headerFor(t, shape))
+	return err
+}
+
+// WriteElements writes elements that are stored as the host stores them.
+func WriteElements(w io.Writer, t dtype.Type, data []byte) error {
 	// Pieces let a writer that watches for an interrupt see it.
 	for piece := range slices.Chunk(data, 1<<20) {
 		if hostIsBigEndian {

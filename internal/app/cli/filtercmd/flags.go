@@ -48,6 +48,7 @@ output appears whole or not at all. "clkit stages" lists what a chain can hold.`
 			&cli.StringFlag{Name: "max-pixels", DefaultText: "under 1G", Usage: "refuse a picture of more than `N` pixels, such as 50M or 4G"},
 			&cli.StringFlag{Name: "project", Usage: "flatten a stack's filtered pages by `RULE`: max or mean"},
 			&cli.StringFlag{Name: "levels", DefaultText: "stack", Usage: "the `SCOPE` that normalize and equalize measure: stack or page"},
+			console.Switch("stream", "filter and write each frame as it comes, with its own levels"),
 			&cli.StringFlag{Name: "out-dir", Usage: "filter every IN into `DIR`, which is created if it is missing"},
 			console.Switch("recursive", "with --out-dir, take the folders below too, and keep their tree"),
 			console.Switch("skip-existing", "with --out-dir, leave out the files whose outputs exist"),
@@ -89,6 +90,7 @@ func parseCall(c *cli.Context) (*call, error) {
 		KeepPrivate: c.Bool("keep-private"),
 		Explain:     c.Bool("explain"), Source: c.Bool("source"), NoFuse: c.Bool("no-fuse"), MakeFolders: c.Bool("recursive"),
 	}}
+	job.Stream, job.LevelsShared = c.Bool("stream"), strings.EqualFold(c.String("levels"), "stack")
 	if c.Bool("verify") {
 		job.Verify = verify
 	}
@@ -154,6 +156,8 @@ func (job *call) parseSettings(c *cli.Context) (err error) {
 		return work.WrongCall("--quality takes 1 to 100, not %d", job.Quality)
 	case job.Strip && job.KeepPrivate:
 		return work.WrongCall("--strip drops what --keep-private keeps: give one of them")
+	case job.Stream && job.LevelsShared:
+		return work.WrongCall("--stream gives each frame its own levels, so it does not go with --levels stack")
 	case job.Source && !job.Explain:
 		return work.WrongCall("--source goes with --explain")
 	}

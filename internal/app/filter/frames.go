@@ -1,0 +1,250 @@
+package filter
+
+// This file takes an input frame by frame, where it is not to be read as one stack.
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"time"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/internal/app/stack"
+	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/atomicfile"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/sniff"
+)
+
+// filter opens the input, and chooses between a stream and a file that is read as a whole.
+func (t *Task) filter(ctx context.Context) error {
+	in, err := openInput(ctx, t.In, t.job.Stdin)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	t.byFrame = t.job.Stream
+	if in.isPipe {
+		var format imageio.Format
+		in.Reader, format = peekFormat(in.Reader)
+		if t.byFrame = t.byFrame || !t.job.LevelsShared && (format == imageio.PNG || format == imageio.JPEG); t.byFrame {
+			return t.filterPipe(ctx, in.Reader, format)
+		}
+	}
+	file, err := imageio.NewReader(in.Reader, t.job.Reading...)
+	switch {
+	case err != nil:
+		return adviseOnLimit(err)
+	case t.byFrame && t.writesInRow(file.Format()):
+		return t.filterFrames(ctx, func(yield func(*imageio.Reader, error) bool) { yield(file, nil) })
+	}
+	return t.filterFile(ctx, file)
+}
+
+// peekFormat returns a reader of all that pipe has, and the format with which it begins, or 0.
+func peekFormat(pipe io.Reader) (io.Reader, imageio.Format) {
+	buffered := bufio.NewReader(pipe)
+	start, _ := buffered.Peek(sniff.Length) // reading meets the same error
+	name, _ := sniff.Format(codec.NewSource(bytes.NewReader(start)))
+	format, _ := imageio.ParseFormat(name)
+	return buffered, format
+}
+
+// outputFormat is the format that the output has, for an input in that one.
+func (t *Task) outputFormat(input imageio.Format) imageio.Format {
+	if format, err := imageio.ParseFormat(t.Extension); err == nil {
+		return format
+	} else if input.CanWrite() {
+		return input
+	}
+	return imageio.PNG
+}
+
+// writesInRow reports whether each frame can be written without knowing the others.
+// Arrays follow one another only where they were asked for as they come.
+func (t *Task) writesInRow(input imageio.Format) bool {
+	format := t.outputFormat(input)
+	if format == imageio.NPY {
+		if !t.job.Stream || t.Out != work.StandardStream && !atomicfile.InPlace(t.Out) {
+			return false
+		}
+	} else if !stack.HoldsRow(format) {
+		return false
+	}
+	return t.job.Project == stack.None && t.job.Steps == ""
+}
+
+// filterPipe streams if it can. But the header of a TIFF file or an array counts the
+// pages, so for those the frames wait in a temporary file until the last has come.
+func (t *Task) filterPipe(ctx context.Context, pipe io.Reader, format imageio.Format) error {
+	if t.writesInRow(format) {
+		return t.filterFrames(ctx, imageio.Frames(pipe, t.job.Reading...))
+	}
+	var (
+		file   *imageio.Reader
+		copied spool
+	)
+	defer copied.close()
+	for frame, err := range imageio.Frames(io.TeeReader(pipe, &copied), t.job.Reading...) {
+		switch output := t.outputFormat(format); {
+		case err != nil:
+			return adviseOnLimit(err)
+		case file == nil:
+			file = frame
+		case t.job.Steps != "":
+			return work.WrongCall("--steps is for one picture, and this is a stream of several")
+		case t.job.Project == stack.None && output != imageio.TIFF && output != imageio.NPY:
+			return fmt.Errorf("%w: several frames as %v, which is written with one picture: write PNG or TIFF, or flatten them with --project max|mean", imageio.ErrUnsupported, output)
+		case copied.file == nil:
+			if err := copied.moveToDisk(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	if copied.file != nil {
+		// A TIFF's pixels may not have been read yet, and it is always the last frame.
+		all, err := copied.finish(pipe)
+		if err == nil {
+			file, err = imageio.NewReader(all, t.job.Reading...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return t.filterFile(ctx, file)
+}
+
+// filterFrames writes each picture once it is filtered, and only then waits for the next.
+func (t *Task) filterFrames(ctx context.Context, frames iter.Seq2[*imageio.Reader, error]) error {
+	next, stop := iter.Pull2(pagesOf(frames))
+	defer stop()
+	var (
+		total   Report
+		count   int
+		encoded io.Reader // nil once the frames have ended
+	)
+	t.divert = func(produce func(io.Writer) error) (err error) {
+		encoded, err = work.Hold(produce)
+		return err
+	}
+	advance := func() error {
+		page, err, more := next()
+		if encoded = nil; err != nil || !more {
+			return adviseOnLimit(err)
+		}
+		if err = t.filterFile(ctx, page); err != nil && count > 0 {
+			return fmt.Errorf("frame %d: %w", count+1, err)
+		}
+		count++
+		total.addFrame(t.Report, count)
+		return err
+	}
+	// Opening a named pipe waits for its reader, who may first want to finish writing our input.
+	if err := advance(); err != nil {
+		return err
+	}
+	err := t.writeAsItComes(ctx, func(w io.Writer) (err error) {
+		for err == nil && encoded != nil {
+			if err = send(ctx, w, encoded); err == nil {
+				err = advance()
+			}
+		}
+		return err
+	})
+	t.Report.Input, t.Report.Seconds = total.Input, total.Seconds
+	t.Report.Seconds.Read = time.Since(t.Begun).Seconds() - total.Seconds.Start - total.Seconds.Filter - total.Seconds.Write
+	if t.Report.Output = total.Output; err != nil {
+		t.Report.Output, t.Report.Verified = Entry{}, false
+	}
+	return err
+}
+
+// addFrame counts one more frame. The first stands for all, as a stack's first page does.
+func (r *Report) addFrame(frame Report, count int) {
+	if count == 1 {
+		r.Input, r.Output = frame.Input, frame.Output
+	}
+	r.Input.Pages, r.Output.Pages = count, count
+	r.Seconds.Start += frame.Seconds.Start
+	r.Seconds.Filter += frame.Seconds.Filter
+	r.Seconds.Write += frame.Seconds.Write
+}
+
+// pagesOf gives the pages of each frame in turn.
+func pagesOf(frames iter.Seq2[*imageio.Reader, error]) iter.Seq2[*imageio.Reader, error] {
+	return func(yield func(*imageio.Reader, error) bool) {
+		for frame, err := range frames {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for index := range frame.Pages() {
+				if !yield(frame.Page(index)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// writeAsItComes holds nothing back from standard output or a pipe. A file still
+// appears whole or not at all.
+func (t *Task) writeAsItComes(ctx context.Context, produce func(io.Writer) error) error {
+	if t.Out == work.StandardStream {
+		return produce(t.job.Stdout)
+	}
+	if err := t.makeFolder(t.Out); err != nil {
+		return err
+	}
+	return atomicfile.Write(ctx, t.Out, produce)
+}
+
+// send writes a frame, and leaves none of it in w's buffer.
+func send(ctx context.Context, w io.Writer, frame io.Reader) error {
+	err := work.Send(ctx, w, frame)
+	if buffered, ok := w.(*bufio.Writer); ok && err == nil {
+		return buffered.Flush()
+	}
+	return err
+}
+
+// A spool keeps what is written to it, in memory until it is moved to a temporary file.
+type spool struct {
+	memory bytes.Buffer
+	file   *os.File
+	remove func()
+}
+
+func (s *spool) Write(p []byte) (int, error) {
+	if s.file != nil {
+		return s.file.Write(p)
+	}
+	return s.memory.Write(p)
+}
+
+func (s *spool) moveToDisk(ctx context.Context) (err error) {
+	if s.file, s.remove, err = work.Temporary(ctx); err == nil {
+		_, err = s.memory.WriteTo(s.file)
+	}
+	s.memory = bytes.Buffer{}
+	return err
+}
+
+// finish adds the rest, and returns a reader of the whole.
+func (s *spool) finish(rest io.Reader) (io.Reader, error) {
+	if _, err := io.Copy(s.file, rest); err != nil {
+		return nil, err
+	}
+	_, err := s.file.Seek(0, io.SeekStart)
+	return s.file, err
+}
+
+func (s *spool) close() {
+	if s.file != nil {
+		s.remove()
+	}
+}
