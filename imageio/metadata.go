@@ -141,6 +141,9 @@ func (m Metadata) fitPage(shapes []imageops.Shape, format Format, o codec.Option
 	} else if x != 0 {
 		warn(fmt.Sprintf("the resolution is dropped: %g × %g in unit %d is none", x, y, m.Unit))
 	}
+	if !o.Private {
+		fitted.Description = publicDescription(fitted.Description, warn)
+	}
 	fitted.ICC, fitted.Colors = m.fitColors(shapes[0], format, warn)
 	fitted.Exif = fitExif(m.Exif, fitted, shapes[0], o)
 	m.fitCaptions(&fitted, shapes[0], format, o)

@@ -28,7 +28,7 @@ func WithPrivate() WriteOption {
 }
 
 // Warnings returns a sentence for each thing in the file that decoding leaves out: an
-// HDR gain map, a motion photo's video, or a CMYK profile that is broken. Of a stack,
+// HDR gain map, a motion photo's video, or a colour profile that is broken. Of a stack,
 // it speaks of the first page. On a stream, it waits for what follows the picture.
 func (r *Reader) Warnings() []string {
 	if r.page.Warnings == nil {
@@ -144,18 +144,35 @@ func fitText(texts map[string]string, o codec.Options) map[string]string {
 	kept := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(texts)) {
 		name, text := keyword(key), texts[key]
-		// Under keywords such as "exif:Model", "date:create" and "Thumb::URI", programs copy what was so in another file.
-		group, field, copied := strings.Cut(strings.ToLower(name), ":")
-		copied = copied && !strings.HasPrefix(field, " ") && !slices.Contains([]string{"dc", "xmprights", "cc"}, group)
 		switch {
 		case isStaleText(name, text):
-		case copied && !(o.Private && private.Label(name)):
-		case !o.Private && (private.Label(name) || private.Text(fmt.Sprintf("the text %q", name), text, o.Warn)):
-		default:
+		case private.Label(name):
+			if o.Private {
+				kept[key] = text
+			}
+		case isCopiedText(name):
+		case o.Private || !private.Text(fmt.Sprintf("the text %q", name), text, o.Warn):
 			kept[key] = text
 		}
 	}
 	return kept
+}
+
+// isCopiedText finds keywords such as "exif:Flash", "date:create" and "Thumb::URI", under
+// which programs note what was so in another file. Those for the rights and the caption stay true.
+func isCopiedText(name string) bool {
+	group, field, found := strings.Cut(strings.ToLower(name), ":")
+	const groups = "exif exifex aux tiff jpeg png icc date thumb xmp xmpmm iptc 8bim photoshop crs dng gpano gcamera hdrgm drone-dji"
+	return found && slices.Contains(strings.Fields(groups), group) && !slices.Contains([]string{"artist", "copyright", "imagedescription", "credit"}, field)
+}
+
+// publicDescription returns a TIFF file's description without what is private.
+func publicDescription(text string, warn func(string)) string {
+	text = private.WithoutFields(text)
+	if freeText := !describe.OfWholeFile(text) && !strings.HasPrefix(text, "{") && !strings.Contains(text, "|"); freeText && private.Text("the description", text, warn) {
+		return ""
+	}
+	return text
 }
 
 // isStaleText finds the old picture's size, orientation and previews, blocks that

@@ -28,6 +28,8 @@ const (
 	tagMakerNote       = 0x927c
 	tagPixelWidth      = 0xa002
 	tagPixelHeight     = 0xa003
+	tagFocalPlaneX     = 0xa20e
+	tagFocalPlaneY     = 0xa20f
 	tagInterop         = 0xa005
 )
 

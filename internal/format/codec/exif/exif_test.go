@@ -129,6 +129,9 @@ func FuzzBlock(f *testing.F) {
 		}
 		block.SetUpright(70000, 3)
 		block.SetResolution(1e-3, 1e12, codec.Centimetre)
+		if _, err := exif.Parse(block.Public(func(string) {})); err != nil && block.Public(func(string) {}) != nil {
+			t.Fatal(err)
+		}
 		if got := block.WithoutPreviews(); len(got) > len(data) || !bytes.HasPrefix(got, data[:8]) {
 			t.Fatalf("%q became %q", data, got)
 		}

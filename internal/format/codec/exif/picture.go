@@ -39,9 +39,26 @@ func (b *Block) SetResolution(x, y float64, unit codec.Unit) {
 
 // SetUpright makes the block describe an upright picture of this size.
 func (b *Block) SetUpright(width, height int) {
+	b.scaleFocalPlane(float64(max(width, height)), float64(min(width, height)))
 	b.setInteger(b.main, tagOrientation, 1)
 	b.setInteger(b.main, tagWidth, width)
 	b.setInteger(b.main, tagHeight, height)
 	b.setInteger(b.camera, tagPixelWidth, width)
 	b.setInteger(b.camera, tagPixelHeight, height)
+}
+
+// scaleFocalPlane keeps the sensor's size, which programs work out from the picture's
+// and the pixels in a length of the sensor, if the picture was resized in proportion.
+func (b *Block) scaleFocalPlane(long, short float64) {
+	widths, heights := b.integers(b.camera.find(tagPixelWidth)), b.integers(b.camera.find(tagPixelHeight))
+	if len(widths) == 0 || len(heights) == 0 {
+		return
+	}
+	oldLong, oldShort := float64(max(widths[0], heights[0])), float64(min(widths[0], heights[0]))
+	if math.Abs(long*oldShort-short*oldLong) >= oldLong {
+		return
+	}
+	for _, f := range []field{b.camera.find(tagFocalPlaneX), b.camera.find(tagFocalPlaneY)} {
+		b.setRational(f, b.rational(f)*(long/oldLong))
+	}
 }

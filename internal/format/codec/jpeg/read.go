@@ -48,7 +48,9 @@ func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 	}
 	metadata, convert := h.metadata(), h.converter()
 	var warnings []string
-	if len(h.components) == 4 {
+	if len(h.profileParts) > 0 && metadata.ICC == nil {
+		warnings = []string{"the colour profile is left out: parts of it are missing"}
+	} else if len(h.components) == 4 {
 		var press *profile.Press
 		if press, warnings = profile.TakePress(&metadata); press != nil {
 			convert = throughPress(press, h.hasAdobe && h.adobeTransforms)

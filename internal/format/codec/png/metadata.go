@@ -23,6 +23,7 @@ var colorChunks = map[string]int{"sRGB": 1, "gAMA": 4, "cHRM": 32, "cICP": 4, "m
 
 // readMetadata takes what it can from a chunk that the pixels do not depend on. A broken one is passed over.
 func (f *file) readMetadata(c chunk) {
+	f.hasProfile = f.hasProfile || c.name == "iCCP"
 	if c.length > maxMetadataBytes {
 		return
 	}
@@ -56,6 +57,13 @@ func (f *file) readMetadata(c chunk) {
 			m.XResolution, m.YResolution, m.Unit = x, y, codec.NoUnit
 		}
 	}
+}
+
+func (f *file) warnings() []string {
+	if f.hasProfile && f.Metadata.ICC == nil {
+		return []string{"the colour profile is left out: its chunk is broken or too large"}
+	}
+	return nil
 }
 
 func (f *file) readExif(block []byte) bool {

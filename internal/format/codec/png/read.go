@@ -53,6 +53,7 @@ type file struct {
 
 	frames              uint64 // of an animation
 	pictureFrame        bool   // whether the ordinary picture is the animation's first frame
+	hasProfile          bool
 	sawProfile, sawExif bool
 	texts, textBytes    int // so far
 
@@ -66,6 +67,7 @@ type file struct {
 func Open(source *codec.Source) (codec.File, error) {
 	f := &file{source: source}
 	f.Decode = f.decode
+	f.Warnings = f.warnings
 	err := f.walk()
 	f.Metadata.Packing, f.DecodeIndices = f.packing(), f.decodeIndices
 	file, err := codec.Single(f.Page, err)
