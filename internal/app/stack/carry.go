@@ -77,11 +77,7 @@ func changeBy(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, error) 
 		return describe.Change{}, err
 	}
 	geometry, err := p.Geometry(in)
-	var origin [2]float64 // resize and rotate keep the centre
-	for i, side := range []int{in.Width, in.Height} {
-		origin[i] = (float64(side) - geometry.StepX[i]*float64(out.Width) - geometry.StepY[i]*float64(out.Height)) / 2
-	}
-	return describe.Change{From: in, To: out, Origin: origin, StepX: geometry.StepX, StepY: geometry.StepY, Levels: levelsAfterAll(p)}, err
+	return describe.Change{From: in, To: out, Origin: geometry.Origin, StepX: geometry.StepX, StepY: geometry.StepY, Levels: levelsAfterAll(p)}, err
 }
 
 func levelsAfterAll(p *pipeline.Pipeline) (worst describe.Levels) {

@@ -19,6 +19,9 @@ type Packing struct {
 	MaxValue    int
 }
 
+// A Gap is the entry of a TIFF palette whose index is the no-data value. It is transparent.
+type Gap struct{ color.NRGBA }
+
 // IsZero reports whether samples are stored as an image has them.
 func (p Packing) IsZero() bool { return p.Palette == nil && p.Bits == 0 && p.MaxValue == 0 }
 
@@ -34,7 +37,9 @@ func (p Packing) SampleBits() int {
 func (p Packing) Colors() []color.NRGBA {
 	colors := make([]color.NRGBA, len(p.Palette))
 	for i, c := range p.Palette {
-		if c != nil {
+		if gap, ok := c.(Gap); ok {
+			colors[i] = gap.NRGBA
+		} else if c != nil {
 			colors[i], _ = color.NRGBAModel.Convert(c).(color.NRGBA)
 		}
 	}
@@ -61,7 +66,10 @@ func (p Packing) For(format, extension string) Packing {
 
 func (p Packing) paletteFor(format string) Packing {
 	var invisible, partial int
-	for _, c := range p.Colors() {
+	for i, c := range p.Colors() {
+		if _, isGap := p.Palette[i].(Gap); isGap && format == "TIFF" {
+			continue
+		}
 		if c.A == 0 {
 			invisible++
 		} else if c.A < 0xff {

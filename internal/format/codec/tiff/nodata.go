@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"image/color"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +69,34 @@ func (p *page) noData() imageops.NoData {
 		v = float64(toByte(uint32(v), uint32(top)))
 	}
 	return imageops.NoDataValue(v)
+}
+
+// withGapEntry makes the palette's entry for no data transparent, as GDAL does.
+func (p *page) withGapEntry(picture codec.Page) codec.Page {
+	mark, marked := p.mark.Value()
+	packing := picture.Metadata.Packing
+	if !marked || mark != math.Trunc(mark) || mark < 0 || mark >= float64(len(packing.Palette)) {
+		return picture
+	}
+	colors, gap := packing.Colors(), int(mark)
+	colors[gap].A = 0
+	packing.Palette[gap] = codec.Gap{NRGBA: colors[gap]}
+	picture.Shape.Channels = 4
+	picture.Decode = func(ctx context.Context, dst *imageops.Image) error {
+		indices := &imageops.Image{Shape: p.stored, Pix: dst.Pix[:p.stored.NumBytes()]}
+		err := p.decodeIndices(ctx, indices)
+		for i, index := range slices.Backward(indices.Pix) { // so that no index is overwritten before it is read
+			c := colors[int(index)%len(colors)]
+			copy(dst.Pix[4*i:], []byte{c.R, c.G, c.B, c.A})
+		}
+		return err
+	}
+	return picture
+}
+
+func isGap(c color.Color) bool {
+	_, ok := c.(codec.Gap)
+	return ok
 }
 
 // noDataField spells a no-data value as GDAL does.

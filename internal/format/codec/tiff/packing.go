@@ -3,6 +3,7 @@ package tiff
 import (
 	"context"
 	"image/color"
+	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
@@ -45,6 +46,9 @@ func packedStrips(ctx context.Context, values *imageops.Image, packing codec.Pac
 			levels[i], levels[count+i], levels[2*count+i] = 0x101*int(c.R), 0x101*int(c.G), 0x101*int(c.B)
 		}
 		fields = append(fields, ifd.Integers(tagPhotometric, ifd.Short, paletted), ifd.Integers(tagColorMap, ifd.Short, levels...))
+	}
+	if gap := slices.IndexFunc(packing.Palette, isGap); gap >= 0 {
+		fields = append(fields, noDataField(float64(gap)))
 	}
 	if bits == 1 {
 		strip, err := encodeGroup4(ctx, values)

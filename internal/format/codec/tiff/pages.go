@@ -252,7 +252,7 @@ func (s *stack) page(index int) (codec.Page, error) {
 		Warnings: func() []string { return warnings },
 	}
 	picture.Shape.NoData = p.noData()
-	picture = s.withImageJ(picture, p, index)
+	picture = s.withImageJ(p.withGapEntry(picture), p, index)
 	if mask, ok := s.masks[s.runOf(index).directory]; ok {
 		return s.masked(picture, mask)
 	}
