@@ -98,21 +98,18 @@ func (f Format) withoutMeaning(ctx context.Context, img *imageops.Image, setting
 	m.GeoTIFF, m.GDAL, m.ImageJ = nil, "", nil
 	switch levels := img.Depth == imageops.Uint8 || img.Depth == imageops.Uint16; {
 	case f == NPY || f == PFM || img.Channels > 1:
-	case f.paints(extras):
+	case f != PNM && extras.Colours():
 		warn(fmt.Sprintf("%v gets the colours that ImageJ shows, and not the stored values; TIFF, PGM and .npy would keep those", f))
 		return extras.Paint(ctx, img)
-	case extras.Inverted && extras.Table == nil && levels:
+	case extras.Inverts() && levels:
 		if img, err = imagej.Invert(img); err != nil {
 			return nil, err
 		}
-	case extras.Inverted || extras.Colours():
+	case extras.Inverts() || extras.Colours():
 		warn(fmt.Sprintf("%v cannot hold ImageJ's colour table; TIFF would keep it", f))
 	}
 	return f.withoutNoData(img, warn)
 }
-
-// paints reports whether the format is one for looking at, and the picture is shown in other than its own greys.
-func (f Format) paints(extras imagej.Extras) bool { return f != PNM && extras.Colours() }
 
 // withoutNoData marks the cells without data as the format can: as NaN among floats, and as transparent in PNG.
 func (f Format) withoutNoData(img *imageops.Image, warn func(string)) (*imageops.Image, error) {

@@ -11,21 +11,30 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 )
 
-// Colours reports whether the table is other than the ramp from black to white.
-func (e Extras) Colours() bool {
+// isRamp reports whether the table is all the greys in order, from the given one on.
+func (e Extras) isRamp(first byte) bool {
 	for i, level := range e.Table {
-		if level != byte(i) {
-			return true
+		if level != byte(i)^first {
+			return false
 		}
 	}
-	return false
+	return true
 }
+
+// Inverts reports whether the picture is shown in greys from white to black.
+func (e Extras) Inverts() bool { return e.Table == nil && e.Inverted || e.Table != nil && e.isRamp(0xff) }
+
+// Colours reports whether the picture is shown in other than the greys in order, either way.
+func (e Extras) Colours() bool { return !e.isRamp(0) && !e.isRamp(0xff) }
 
 // Invert returns a copy of an 8- or 16-bit image with black and white exchanged.
 func Invert(img *imageops.Image) (*imageops.Image, error) {
 	inverted, err := codec.NewImage(img.Shape)
 	if err != nil {
 		return nil, err
+	}
+	if mark, marked := img.NoData.Value(); marked {
+		inverted.NoData = imageops.NoDataValue(describe.White(img.Depth) - mark)
 	}
 	for i, b := range img.Pix {
 		inverted.Pix[i] = ^b
