@@ -49,7 +49,8 @@ func TestVerifyCatchesAWrongKernel(t *testing.T) {
 
 func TestPaintTakesAnyValue(t *testing.T) {
 	values := []float64{-math.MaxFloat64, math.MaxFloat64, 0, math.Inf(-1), math.Inf(1), math.NaN()}
-	img := paint(values, image.Rect(0, 0, 3, 2), finiteSpan(values))
+	span, _ := finiteSpan(values)
+	img := paint(values, image.Rect(0, 0, 3, 2), span)
 	if want := []uint8{0, 254, 127, 0, 254, 255}; !bytes.Equal(img.Pix, want) {
 		t.Errorf("got levels %v, want %v", img.Pix, want)
 	}

@@ -29,7 +29,7 @@ func (job *Job) Read(ctx context.Context, stdin io.Reader) ([]Operand, error) {
 	in := make([]Operand, len(job.Inputs))
 	for i, path := range job.Inputs {
 		a, options, source := &in[i], job.Reading, stdin
-		a.Path = path
+		a.Path, options.KeepDigits = path, job.Takes.Takes(dtype.Int64)
 		options.Warn = func(message string) { job.Warn(a.name() + ": " + message) }
 		if path != work.StandardStream {
 			file, err := os.Open(path)
@@ -49,7 +49,27 @@ func (job *Job) Read(ctx context.Context, stdin io.Reader) ([]Operand, error) {
 			return nil, work.Naming(a.name(), err)
 		}
 	}
+	if len(in) == 2 {
+		return in, job.matchText(in)
+	}
 	return in, nil
+}
+
+// matchText gives two operands one type again, where text was read as int64 to keep its digits.
+func (job *Job) matchText(in []Operand) (err error) {
+	for i, a := range in {
+		other := &in[1-i]
+		if a.Format == arrayfile.NPY || a.Type() != dtype.Int64 || other.Type() != dtype.Float64 {
+			continue
+		}
+		if whole, err := other.As(dtype.Int64); err == nil {
+			other.Array = whole
+			return nil
+		}
+		job.Warn(fmt.Sprintf("%s is rounded to float64, to go with %v", a.name(), other))
+		in[i].Array, err = a.As(dtype.Float64)
+	}
+	return err
 }
 
 // isVector reports whether an operand has one dimension. Text cannot say so,

@@ -54,7 +54,7 @@ func planHeatPicture[T kernels.Float](job *Job, field Operand) (Task, error) {
 				return out, err
 			}
 			final := out.Array.Values.([]T)
-			out.Span = finiteSpan(final)
+			out.Span, _ = finiteSpan(final)
 			out.Draw = func(w io.Writer) error { return imageio.Encode(ctx, w, paint(final, bounds, out.Span), imageio.PNG) }
 			return out, nil
 		}, hostmem.Check(4 * float64(bounds.Dx()) * float64(bounds.Dy()))
@@ -70,7 +70,7 @@ func planHeatPicture[T kernels.Float](job *Job, field Operand) (Task, error) {
 func animateHeat[T kernels.Float](ctx context.Context, dev work.Device, job *Job, field Operand, bounds image.Rectangle) (out Outcome, err error) {
 	// A stable step makes each element a weighted mean of old ones. So one scale,
 	// of the first field and what lies past its rim, holds every frame.
-	span := finiteSpan(field.Values.([]T))
+	span, _ := finiteSpan(field.Values.([]T))
 	if job.Border == kernels.BorderZero {
 		span = []float64{min(span[0], 0), max(span[1], 0)}
 	}
@@ -94,18 +94,20 @@ func animateHeat[T kernels.Float](ctx context.Context, dev work.Device, job *Job
 	return out, nil
 }
 
-// finiteSpan returns the least and the greatest finite value, or zeros.
-func finiteSpan[T kernels.Float](values []T) []float64 {
+// finiteSpan returns the least and the greatest finite value, or zeros, and how many values are not finite.
+func finiteSpan[T kernels.Number](values []T) (span []float64, others int) {
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, v := range values {
 		if v := float64(v); !math.IsNaN(v) && !math.IsInf(v, 0) {
 			low, high = min(low, v), max(high, v)
+		} else {
+			others++
 		}
 	}
 	if low > high {
-		return []float64{0, 0}
+		return []float64{0, 0}, others
 	}
-	return []float64{low, high}
+	return []float64{low, high}, others
 }
 
 // paint draws values on a scale from span[0] to span[1]. They repeat to fill the

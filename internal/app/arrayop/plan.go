@@ -17,23 +17,32 @@ import (
 )
 
 // Plan checks the operands against the job, and picks the code for their type.
-func (job *Job) Plan(ctx context.Context, in []Operand) (Task, error) {
+func (job *Job) Plan(in []Operand) (Task, error) {
 	if err := job.checkTypes(in); err != nil {
+		return nil, err
+	}
+	if len(in) == 2 && job.Op != "matmul" {
+		if err := checkSameShape(in[0], in[1]); err != nil {
+			return nil, err
+		}
+	}
+	in, err := job.widen(in)
+	if err != nil {
 		return nil, err
 	}
 	switch in[0].Type() {
 	case dtype.Uint8:
-		return planNumbers[uint8, int64](ctx, job, in)
+		return planNumbers[uint8, int64](job, in)
 	case dtype.Int32:
-		return planNumbers[int32, int64](ctx, job, in)
+		return planNumbers[int32, int64](job, in)
 	case dtype.Uint32:
-		return planNumbers[uint32, int64](ctx, job, in)
+		return planNumbers[uint32, int64](job, in)
 	case dtype.Int64:
-		return planNumbers[int64, int64](ctx, job, in)
+		return planNumbers[int64, int64](job, in)
 	case dtype.Float32:
-		return planFloats[float32](ctx, job, in)
+		return planFloats[float32](job, in)
 	case dtype.Float64:
-		return planFloats[float64](ctx, job, in)
+		return planFloats[float64](job, in)
 	}
 	if job.Op == "matmul" {
 		return planMatmul(job, in, arrays.MatmulHalf[float16.Float16], kernels.MatmulHalf[float16.Float16], arrays.CheckMatmulHalf[float16.Float16])
@@ -41,7 +50,7 @@ func (job *Job) Plan(ctx context.Context, in []Operand) (Task, error) {
 	return planMove[float16.Float16](job, in)
 }
 
-func planFloats[T kernels.Float](ctx context.Context, job *Job, in []Operand) (Task, error) {
+func planFloats[T kernels.Float](job *Job, in []Operand) (Task, error) {
 	switch job.Op {
 	case "matmul":
 		return planMatmul(job, in, arrays.Matmul[T], kernels.Matmul[T], arrays.CheckMatmul[T])
@@ -50,16 +59,11 @@ func planFloats[T kernels.Float](ctx context.Context, job *Job, in []Operand) (T
 	case "stencil":
 		return planStencil[T](job, in)
 	}
-	return planNumbers[T, T](ctx, job, in)
+	return planNumbers[T, T](job, in)
 }
 
 // planNumbers plans for elements of type T, whose sums have type S.
-func planNumbers[T, S kernels.Number](ctx context.Context, job *Job, in []Operand) (Task, error) {
-	if len(in) == 2 {
-		if err := checkSameShape(in[0], in[1]); err != nil {
-			return nil, err
-		}
-	}
+func planNumbers[T, S kernels.Number](job *Job, in []Operand) (Task, error) {
 	switch job.Op {
 	case "add":
 		return planAdd[T](job, in)
@@ -84,7 +88,7 @@ func planNumbers[T, S kernels.Number](ctx context.Context, job *Job, in []Operan
 	case "dot":
 		return planDot[T, S](job, in)
 	case "histogram":
-		return planHistogram[T](ctx, job, in)
+		return planHistogram[T](job, in)
 	}
 	return planMove[T](job, in)
 }
@@ -179,23 +183,17 @@ func planDot[T, S kernels.Number](job *Job, in []Operand) (Task, error) {
 	return o.task()
 }
 
-func planHistogram[T kernels.Number](ctx context.Context, job *Job, in []Operand) (Task, error) {
+func planHistogram[T kernels.Number](job *Job, in []Operand) (Task, error) {
 	o := newOperation[T, int64](job, in, []int{job.Bins})
 	low, high := job.Low, job.High
-	switch {
-	case job.HasRange:
-	case in[0].Len() == 0:
-		low, high = 0, 1
-	default:
-		least, err := arrays.Min(ctx, o.in[0])
-		if err != nil {
-			return nil, err
+	if !job.HasRange {
+		span, left := finiteSpan(o.in[0])
+		if low, high = span[0], span[1]; left == in[0].Len() {
+			high = 1
 		}
-		greatest, err := arrays.Max(ctx, o.in[0])
-		if err != nil {
-			return nil, err
+		if left > 0 {
+			job.Warn(fmt.Sprintf("%s: left out %d of %d elements, as NaN or infinite", in[0].name(), left, in[0].Len()))
 		}
-		low, high = float64(least), float64(greatest)
 	}
 	low, high, err := arrays.HistogramRange[T](low, high)
 	if err != nil {

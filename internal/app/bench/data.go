@@ -46,6 +46,18 @@ func uniform[T arrays.Number](values []T, seed uint32, from, to int) {
 	}
 }
 
+// small is [uniform] with integers of at most that many bits, so that a sum that is printed fits an int64.
+func small[T arrays.Number](bits int) generator[T] {
+	return func(values []T, seed uint32, from, to int) {
+		uniform(values, seed, from, to)
+		if !dtype.Of[T]().IsFloat() {
+			for i := from; i < to; i++ {
+				values[i] = T(int64(values[i]) % (1 << bits))
+			}
+		}
+	}
+}
+
 // signed gives floats in [-1, 1). Products of positive matrices have elements
 // so alike that a misplaced one could pass.
 func signed[T arrays.Float](values []T, seed uint32, from, to int) {

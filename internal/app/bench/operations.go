@@ -124,7 +124,7 @@ func transposeJob[T arrays.Number](s WorkloadSpec) *job[T, T] {
 
 func sumJob[S, T arrays.Number](s WorkloadSpec) *job[T, S] {
 	j := newJob[T, S](s, 1, 1)
-	j.scalar = true
+	j.scalar, j.generate = true, small[T](24)
 	j.goForm = func(ctx context.Context, out []S) (err error) {
 		out[0], err = arrays.Sum[S](ctx, j.in[0])
 		return err
@@ -138,7 +138,7 @@ func sumJob[S, T arrays.Number](s WorkloadSpec) *job[T, S] {
 
 func dotJob[S, T arrays.Number](s WorkloadSpec) *job[T, S] {
 	j := newJob[T, S](s, 2, 1)
-	j.scalar = true
+	j.scalar, j.generate = true, small[T](12)
 	j.goForm = func(ctx context.Context, out []S) (err error) {
 		out[0], err = arrays.Dot[S](ctx, j.in[0], j.in[1])
 		return err

@@ -17,8 +17,8 @@ var (
 	// name matches a cell that may be part of a title: one without digits, with a letter before them,
 	// with a long word or with a date. Bytes that are not UTF-8 arrive as U+FFFD, and count as letters.
 	name = regexp.MustCompile(`^\PN*($|[\pL\x{FFFD}])|[\pL\x{FFFD}]{4}|^\d+[-./]\d+[-./]\d\d`)
-	// missing matches what programs write for a missing value.
-	missing = regexp.MustCompile(`^(?i:n/?a|null|-|)$|` + failedFormula.String())
+	// standIn matches what stands in for a value: a sign that it is missing, or the likes of "about 3.5".
+	standIn = regexp.MustCompile(`^((?i:n/?a|null)|-|[a-z]+ -?\d+\.\d+)$|` + failedFormula.String())
 	// separatorHint matches the line by which Excel is told the separator.
 	separatorHint = regexp.MustCompile(`^"?(?i:sep)=([,;:|\t ])"? *$`)
 	// oneWithComma matches 3,05, whose second half nobody would write as a number of its own.
@@ -32,7 +32,7 @@ type tally struct {
 	opener                 string // its first cell
 }
 
-func isName(cell string) bool { return name.MatchString(cell) && !missing.MatchString(cell) }
+func isName(cell string) bool { return name.MatchString(cell) && !standIn.MatchString(cell) }
 
 func (s *sheet) tally(text string) (t tally) {
 	for column, cell := range s.cells(text) {

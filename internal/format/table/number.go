@@ -29,11 +29,14 @@ func ParseNumber(text string, t dtype.Type) (any, error) {
 	return slice, nil
 }
 
-// isPlain reports whether strconv reads text, other than by Go's own ways to write a number.
+// isPlain reports whether strconv reads text as a decimal number.
 func isPlain(text string) bool {
 	_, err := strconv.ParseFloat(text, 64)
-	return !errors.Is(err, strconv.ErrSyntax) && strings.IndexByte(text, '_') < 0 && strings.IndexByte(text, 'x') < 0
+	return !errors.Is(err, strconv.ErrSyntax) && !isGoOnly(text)
 }
+
+// isGoOnly reports whether text could be 1_000 or 0x1p4, which are numbers to strconv alone.
+func isGoOnly(text string) bool { return strings.Contains(text, "_") || strings.Contains(text, "x") }
 
 var (
 	inThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([,'’\pZ]\d{3})+(\.\d*)?$`)
@@ -75,6 +78,15 @@ func (s *sheet) isNumber(cell string) bool {
 	return ok && !strings.HasSuffix(cell, ",")
 }
 
+// storeCell sets an element to a cell, which it returns as a plain number. Most are one already.
+func (s *sheet) storeCell(element reflect.Value, cell string) (number string, ok bool) {
+	if s.Decimal == '.' && !isGoOnly(cell) && store(element, s.Type, cell) {
+		return cell, true
+	}
+	number, ok = s.plain(cell, s.Decimal)
+	return number, ok && store(element, s.Type, number)
+}
+
 // store sets an element of type t to a plain number, and reports whether it fits.
 func store(element reflect.Value, t dtype.Type, number string) bool {
 	if t == dtype.Half {
@@ -106,7 +118,7 @@ func parseInteger(number string) (int64, bool) {
 	rough, err := strconv.ParseFloat(number, 64)
 	if size := math.Abs(rough); err != nil || size < 1 || size > 1<<63 {
 		digits, _, _ := strings.Cut(strings.ToLower(number), "e")
-		return 0, strings.Trim(digits, "+-0.") == ""
+		return 0, err == nil && strings.Trim(digits, "+-0.") == ""
 	}
 	exact, ok := new(big.Rat).SetString(number)
 	if !ok || !exact.IsInt() {

@@ -29,6 +29,8 @@ type Options struct {
 	Decimal  byte         // the decimal mark of text, '.' or ','. If zero, a point unless a cell shows otherwise
 	SkipRows int          // lines to pass over at the top of text
 	Warn     func(string) // hears of what was skipped, widened or assumed; may be nil
+	// KeepDigits makes text int64, where Type is zero, if it holds only integers and float64 would round one.
+	KeepDigits bool
 }
 
 // Warnf formats a message for Warn.
@@ -104,6 +106,7 @@ func (s *sheet) read(ctx context.Context, r io.Reader, size int64) (*Table, erro
 	if err != nil {
 		return nil, err
 	}
+	s.KeepDigits = s.KeepDigits && s.Type == 0
 	s.text, s.Type = unsafe.String(unsafe.SliceData(text), len(text)), cmp.Or(s.Type, dtype.Float64) // nothing else holds the bytes
 	if err = s.findData(); err == nil {
 		err = s.settleColumns()
@@ -150,10 +153,11 @@ func (s *sheet) readRows(ctx context.Context) (*Table, error) {
 			}
 			if next++; column < first.end {
 				here := place{r.line, column, cell}
-				if err := s.readCell(values.Index(n), here); err != nil {
-					return nil, err
+				number, ok := s.storeCell(values.Index(n), cell)
+				if !ok {
+					return nil, s.refuse(here)
 				}
-				if n++; s.Type == dtype.Float64 && rounded.line == 0 && losesDigits(cell) {
+				if n++; s.Type == dtype.Float64 && rounded.line == 0 && losesDigits(number) {
 					rounded = here
 				}
 			}
@@ -173,32 +177,27 @@ func (s *sheet) readRows(ctx context.Context) (*Table, error) {
 	if n == 0 {
 		return nil, s.refuse(place{s.start.line, 0, ""})
 	}
+	if rounded.line > 0 && s.KeepDigits {
+		s.Type = dtype.Int64
+		if exact, err := s.readRows(ctx); err == nil || errors.Is(err, hostmem.ErrTooLittle) {
+			return exact, err
+		}
+	}
 	if s.warnOfSkipped(first.first, cols); rounded.line > 0 {
 		s.Warnf("%v is rounded in float64; --type int64 keeps every digit", rounded)
 	}
 	return &Table{n / cols, cols, values.Slice(0, n).Interface(), s.separator}, nil
 }
 
-func (s *sheet) readCell(element reflect.Value, p place) error {
-	number, ok := s.plain(p.cell, s.Decimal)
-	switch {
-	case !ok:
-		return s.refuse(p)
-	case store(element, s.Type, number):
-		return nil
-	case s.Type == dtype.Float64:
-		return fmt.Errorf("%v does not fit float64, which ends at 1.8e308", p)
-	}
-	return fmt.Errorf("%v does not fit %v: correct it, or give another --type", p, s.Type)
-}
-
-// refuse says why a cell is no number.
+// refuse says why a cell is no number of the type.
 func (s *sheet) refuse(p place) error {
 	fix := s.advise(", or nan for a missing value", "")
 	if p.line == s.start.line {
 		fix += "; if the row is a header, " + s.advise(fmt.Sprintf("give --skip-rows %d", p.line), "begin it with #")
 	}
-	switch {
+	switch _, ok := s.plain(p.cell, s.Decimal); {
+	case ok:
+		return fmt.Errorf("%v does not fit %v: correct it%s", p, s.Type, s.advise(", or give another --type", ""))
 	case p.cell == "":
 		return fmt.Errorf("%v is empty: write a number%s", p, fix)
 	case !s.isNumber(p.cell):

@@ -42,7 +42,7 @@ func Commands(con *console.Console) (list []*cli.Command) {
 		examples:    []string{"in.npy out.npy", "--dim 2048", "--shape 1000x3001 --variant naive --group 16x16"},
 	}, {
 		name: "add", files: "A B OUT", usage: "add two arrays, or an array and a number", square: true,
-		description: "A and B have the same shape and type, or one of them is a number. Integers wrap.",
+		description: "A and B have the same shape and type, or one of them is a number. Integers widen if a sum needs it.",
 		examples:    []string{"a.npy b.npy sum.npy", "a.csv -2.5 -", "--dim 4096"},
 	}, {
 		name: "matmul", files: "A B OUT", usage: "multiply two matrices", elements: arrayop.FloatsOrHalves, square: true,
@@ -63,7 +63,7 @@ func Commands(con *console.Console) (list []*cli.Command) {
 		examples:    []string{"in.npy out.npy", "--dim 1000000 --type uint32"},
 	}, {
 		name: "scan", files: "IN OUT", usage: "the running sum of an array",
-		description: "Each element becomes the sum of all up to and including it, row by row. Integers wrap.",
+		description: "Each element becomes the sum of all up to and including it, row by row. Integers give int64.",
 		examples:    []string{"in.csv - --type int64", "--dim 1000000"},
 	}, {
 		name: "heat", files: "IN OUT", usage: "let heat spread through a vector or a matrix", elements: arrayop.Floats, square: true,
@@ -97,7 +97,7 @@ func Commands(con *console.Console) (list []*cli.Command) {
 		examples:    []string{"in.npy - --bins 10 --format csv", "in.csv counts.npy --range -128,128"},
 		flags: []cli.Flag{
 			&cli.IntFlag{Name: "bins", Value: 256, Usage: "count in `N` bins"},
-			&cli.StringFlag{Name: "range", DefaultText: "the least and greatest element", Usage: "the bins' outer edges, `LO,HI`"},
+			&cli.StringFlag{Name: "range", DefaultText: "the least and greatest finite element", Usage: "the bins' outer edges, `LO,HI`"},
 		},
 		parse: (*call).parseHistogram,
 	}} {

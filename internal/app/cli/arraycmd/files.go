@@ -71,7 +71,7 @@ func (cmd command) runArrays(c *cli.Context, command declaration) error {
 		return err
 	}
 	job.Format = cmp.Or(job.Format, in[0].Format.String())
-	compute, err := job.Plan(ctx, in)
+	compute, err := job.Plan(in)
 	if err != nil {
 		return err
 	}
