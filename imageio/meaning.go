@@ -12,11 +12,12 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec/exif"
 	"github.com/clkit-go/clkit/internal/format/codec/geotiff"
 	"github.com/clkit-go/clkit/internal/format/codec/imagej"
+	"github.com/clkit-go/clkit/internal/format/codec/xmp"
 )
 
 // Moved returns the metadata of an image that was scaled or turned, given the three
-// fields of the pipeline's Geometry. It corrects the georeferencing, the resolution
-// and a description's pixel size. It calls warn, unless that is nil, for what it must
+// fields of the pipeline's Geometry. It corrects the georeferencing, the resolution,
+// a panorama and a description's pixel size. It calls warn, unless that is nil, for what it must
 // drop, and fails with [ErrUnsupported] if the georeferencing cannot follow.
 func (m Metadata) Moved(origin, stepX, stepY [2]float64, warn func(message string)) (_ Metadata, err error) {
 	if area := stepX[0]*stepY[1] - stepX[1]*stepY[0]; area == 0 || math.IsNaN(0*(area+origin[0]+origin[1])) {
@@ -29,6 +30,7 @@ func (m Metadata) Moved(origin, stepX, stepY [2]float64, warn func(message strin
 	m = m.movedResolution(change, warn)
 	m.Description = describe.Alter(m.Description, 1, func(int) describe.Change { return change }, warn)
 	m.ImageJ = imagej.Parse(m.ImageJ).Alter(change, warn).Block()
+	m.XMP = xmp.Alter(m.XMP, change, warn)
 	if m.GeoTIFF, err = geotiff.Alter(m.GeoTIFF, change); err != nil {
 		return Metadata{}, err
 	}

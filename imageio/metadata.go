@@ -12,6 +12,8 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/exif"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
+	"github.com/clkit-go/clkit/internal/format/codec/private"
 	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
@@ -21,7 +23,6 @@ import (
 // grey or RGB, Exif and a panorama get the image's size, previews and private data
 // are left out, and a description gets the image's shape and number of pages. Writing
 // cannot know how the image was scaled or turned, so tell it with [Metadata.Moved].
-// A turned panorama's XMP is the caller's to drop.
 type Metadata struct {
 	// ICC is the colour profile.
 	ICC []byte
@@ -142,7 +143,8 @@ func (m Metadata) fitPage(shapes []imageops.Shape, format Format, o codec.Option
 		warn(fmt.Sprintf("the resolution is dropped: %g × %g in unit %d is none", x, y, m.Unit))
 	}
 	if !o.Private {
-		fitted.Description = publicDescription(fitted.Description, warn)
+		fitted.Description, fitted.GDAL = publicDescription(fitted.Description, warn), private.WithoutFields(fitted.GDAL)
+		fitted.ImageJ = imagej.Parse(fitted.ImageJ).Public().Block()
 	}
 	fitted.ICC, fitted.Colors = m.fitColors(shapes[0], format, warn)
 	fitted.Exif = fitExif(m.Exif, fitted, shapes[0], o)

@@ -30,6 +30,7 @@ func tagged() imageio.Metadata {
 		XMP: codectest.XMP(`exif:GPSLatitude="private-xmp" other:Unknown="private-unknown" tiff:Orientation="stale-turn" GCamera:MotionPhoto="stale-video"`,
 			"<dc:rights>public-xmp</dc:rights><other:Picture>/9j/stale-picture</other:Picture>"),
 		IPTC: slices.Concat(codectest.Dataset(25, "public-iptc"), codectest.Dataset(90, "private-city"), codectest.Dataset(202, "stale-preview")),
+		GDAL: `<GDALMetadata><Item name="UNITS">m</Item><Item name="EXIF_GPSLatitude">private-item</Item></GDALMetadata>`,
 		Text: map[string]string{"Author": "public-text", "exif:PixelXDimension": "stale-width"},
 	}
 }
@@ -41,6 +42,9 @@ func TestPrivateDataStaysBehind(t *testing.T) {
 		for keep, option := range map[bool]imageio.WriteOption{false: {}, true: imageio.WithPrivate()} {
 			var file bytes.Buffer
 			codectest.Must(t, imageio.Encode(t.Context(), &file, sixByFour(3), format, imageio.WithMetadata(tagged()), option))
+			if bytes.Contains(file.Bytes(), []byte("private-item")) != (keep && format == imageio.TIFF) {
+				t.Errorf("%v, with private %v: GDAL's copy of the position is wrong", format, keep)
+			}
 			bytesOfFile := strings.ReplaceAll(file.String(), "\n", "")
 			for _, word := range slices.Concat(public, private, []string{"stale"}) {
 				found := strings.Contains(bytesOfFile, word) || strings.Contains(bytesOfFile, hex.EncodeToString([]byte(word)))
@@ -142,6 +146,16 @@ func TestCMYKTIFFGoesThroughItsProfile(t *testing.T) {
 		got := color.NRGBAModel.Convert(img.At(0, 0)).(color.NRGBA)
 		if got.R < 148 || got.R > 150 || got.G < 254 || got.B < 254 || got.A != 99 || metadataIn(t, file).ICC != nil { // 0.3 of the light is level 149
 			t.Errorf("with %d bits, cyan is %v", 8*size, got)
+		}
+	}
+}
+
+func TestMovedDropsATurnedPanorama(t *testing.T) {
+	m := imageio.Metadata{XMP: codectest.XMP(`GPano:FullPanoWidthPixels="600"`, "")}
+	for step, want := range map[float64]bool{2: true, -2: false} {
+		got, err := m.Moved([2]float64{}, [2]float64{step, 0}, [2]float64{0, step}, nil)
+		if err != nil || bytes.Contains(got.XMP, []byte(">300<")) != want || (got.XMP != nil) != want {
+			t.Errorf("a step of %v gave %q and %v", step, got.XMP, err)
 		}
 	}
 }

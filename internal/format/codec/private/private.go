@@ -48,7 +48,7 @@ var fieldForms = sync.OnceValue(func() (forms []fieldForm) {
 		{`\s*<(?:Item name|M K)="[^"]*LABEL[^"]*"[^>/]*>[^<]*</\w+>`, ""},                            // GDAL's items, OME's maps
 		{`(<Key>[^<]*LABEL[^<]*</Key>\s*<Value>)[^<]*`, "$1"},                                        // OME's original metadata
 		{`("[^"\n]*LABEL[^"\n]*"\s*:\s*)(?:"(?:[^"\\]|\\.)*"|\[[-+\d.,\s]*\]|[-+\w.]+)`, "${1}null"}, // JSON
-		{`(?m)(?:^|\|)[^=:|\n<>{"]*LABEL[^=:|\n<>"]*[=:][^|\n<>"]*$\n?`, ""},                         // a line of ImageJ's
+		{`(?m)^[^=:|\n<>{"]*LABEL[^=:|\n<>"]*[=:][^|\n<]*\n?`, ""},                                   // a line of ImageJ's
 		{`\|[^=|\n<>"]*LABEL[^=|\n<>"]*=[^|\n<>"]*`, ""},                                             // a slide scanner's
 	} {
 		forms = append(forms, fieldForm{regexp.MustCompile("(?i)" + strings.Replace(form[0], "LABEL", fieldLabel, 1)), form[1]})

@@ -25,12 +25,14 @@ func Alter(data []byte, c describe.Change, warn func(string)) []byte {
 	if err != nil || !slices.ContainsFunc(p.properties, isPanorama) {
 		return data
 	}
-	spans := func(step float64, to, from int) bool { return math.Abs(step*float64(to)-float64(from)) < 0.5 }
+	// A change without shapes has sides of 0, which pass.
+	spans := func(step float64, to, from int) bool {
+		return step > 0 && math.Abs(step*float64(to)-float64(from)) < 0.5
+	}
 	if c.StepX[1] != 0 || c.StepY[0] != 0 || !spans(c.StepX[0], c.To.Width, c.From.Width) || !spans(c.StepY[1], c.To.Height, c.From.Height) {
 		p.dropPanorama("the picture was turned", warn)
 	}
-	p.Fit(c.From.Width, c.From.Height, warn)
-	p.scalePanorama([2]int{c.To.Width, c.To.Height}, [2]int{c.From.Width, c.From.Height})
+	p.scalePanorama([2]float64{1 / c.StepX[0], 1 / c.StepY[1]})
 	return p.Bytes()
 }
 
@@ -44,18 +46,18 @@ func (p *Packet) Fit(width, height int, warn func(string)) {
 	if math.Abs(float64(width)*oldHeight-float64(height)*oldWidth) > max(oldWidth, oldHeight) {
 		p.dropPanorama("the picture has other proportions", warn)
 	}
-	p.scalePanorama([2]int{width, height}, [2]int{int(oldWidth), int(oldHeight)})
+	p.scalePanorama([2]float64{float64(width) / oldWidth, float64(height) / oldHeight})
 }
 
-func (p *Packet) scalePanorama(to, from [2]int) {
+func (p *Packet) scalePanorama(factors [2]float64) {
 	for axis, names := range panoramaLengths {
 		for _, name := range names {
-			if property := p.find(spacePanorama, name); property != nil && to[axis] != from[axis] {
-				property.Text = strconv.Itoa(int(math.Round(p.length(name) * float64(to[axis]) / float64(from[axis]))))
+			if property := p.find(spacePanorama, name); property != nil && factors[axis] != 1 {
+				property.Text = strconv.Itoa(int(math.Round(p.length(name) * factors[axis])))
 			}
 		}
 		// Rounding must not push the picture past the sphere's edge.
-		if room := p.length(names[1]) - p.length(names[0]); to[axis] != from[axis] && room >= 0 && p.length(names[2]) == room+1 {
+		if room := p.length(names[1]) - p.length(names[0]); factors[axis] != 1 && room >= 0 && p.length(names[2]) == room+1 {
 			p.find(spacePanorama, names[2]).Text = strconv.Itoa(int(room))
 		}
 	}
