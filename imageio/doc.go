@@ -19,7 +19,8 @@
 // # Damaged and unusual files
 //
 // A broken Exif block is ignored. Thumbnails, previews, gain maps, transparency
-// masks and the reduced levels of a TIFF pyramid are passed over. Before an image
+// masks and the reduced levels of a TIFF pyramid are passed over;
+// [Reader.Warnings] names those that are a loss. Before an image
 // is allocated, the file must be long enough to hold its pixels at its
 // compression's best ratio; lossless WebP has no such ratio. The chroma of YCbCr
 // is interpolated as libjpeg and libwebp do it, and in a TIFF without JPEG it is

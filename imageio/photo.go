@@ -29,7 +29,7 @@ func WithPrivate() WriteOption {
 
 // Warnings returns a sentence for each thing in the file that decoding leaves out: an
 // HDR gain map, a motion photo's video, or a colour profile that is broken. Of a stack,
-// it speaks of the first page. On a stream, it waits for what follows the picture.
+// it speaks of the first page.
 func (r *Reader) Warnings() []string {
 	if r.page.Warnings == nil {
 		return nil

@@ -58,6 +58,16 @@ func (s *Source) Has(offset, n uint64) bool {
 	return end <= int64(len(s.readUpTo(end)))
 }
 
+// Arrived returns how many of n bytes at offset can be asked for without waiting for a stream.
+func (s *Source) Arrived(offset, n uint64) uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if kept := uint64(len(s.kept)); s.stream != nil {
+		return min(n, kept-min(offset, kept))
+	}
+	return n
+}
+
 // Bytes returns a copy of n bytes at offset. It allocates only if they are there.
 func (s *Source) Bytes(offset, n uint64) ([]byte, error) {
 	if !s.Has(offset, n) {

@@ -15,8 +15,8 @@ func marksGainMap(data []byte) bool {
 }
 
 // attachments returns a warning for each thing that a phone has put behind the
-// picture. end is that of the file's last picture.
-func (h *header) attachments(end uint64) (warnings []string) {
+// picture. findEnd gives the end of the file's last picture.
+func (h *header) attachments(findEnd func() uint64) (warnings []string) {
 	gainMap, others := h.isoGainMap || marksGainMap(h.xmp), false
 	const mostPictures, classPreview, classGainMap = 16, 1, 5
 	pictures := indexedPictures(h.index, h.indexOffset)
@@ -31,7 +31,14 @@ func (h *header) attachments(end uint64) (warnings []string) {
 	} else if others {
 		warnings = append(warnings, "a further picture in the file, such as a depth map or a gain map, is left out")
 	}
-	if packet, _ := xmp.Parse(h.xmp); packet.HasVideo() || h.videoAt(end) {
+	// Where a file lists more, findEnd would wait for a stream's next frame.
+	var end uint64
+	if len(pictures) > 0 {
+		end = pictures[len(pictures)-1].end
+	} else if !bytes.Contains(h.xmp, []byte(":Directory")) {
+		end = findEnd()
+	}
+	if packet, _ := xmp.Parse(h.xmp); packet.HasVideo() || end > 0 && h.videoAt(end) {
 		warnings = append(warnings, "the motion photo's video is left out: the result is the still picture")
 	}
 	return warnings
@@ -39,7 +46,8 @@ func (h *header) attachments(end uint64) (warnings []string) {
 
 // videoAt looks for the first box of an MP4 file. Samsung puts a few short records before it.
 func (h *header) videoAt(offset uint64) bool {
-	return !bytes.HasPrefix(h.peek(offset, 2), []byte{0xff, markerStart}) && bytes.Contains(h.peek(offset, 1<<10), []byte("ftyp"))
+	trailer := h.peek(offset, h.source.Arrived(offset, 1<<10))
+	return !bytes.HasPrefix(trailer, []byte{0xff, markerStart}) && bytes.Contains(trailer, []byte("ftyp"))
 }
 
 // peek returns as many of n bytes as the file has.

@@ -60,7 +60,7 @@ func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 		Shape:       imageops.Shape{Width: h.width, Height: h.height, Channels: min(len(h.components), 3), Depth: imageops.Uint8},
 		Orientation: h.orientation(),
 		Metadata:    metadata,
-		Warnings:    func() []string { return append(h.attachments(end()), warnings...) },
+		Warnings:    func() []string { return append(h.attachments(end), warnings...) },
 		Decode: func(ctx context.Context, dst *imageops.Image) error {
 			return h.decode(ctx, dst, convert)
 		},
