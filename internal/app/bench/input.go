@@ -31,15 +31,15 @@ const DefaultInput = "rgba8/noise"
 
 var (
 	channelNames = []string{1: "grey", "greya", "rgb", "rgba"}
-	depthNames   = []string{imageops.Uint8: "8", imageops.Uint16: "16", imageops.Float32: "f"}
-	inputSyntax  = regexp.MustCompile(`^(greya?|rgba?)(8|16|f)/(noise|photo|alpha)$`)
+	depthNames   = []string{imageops.Uint8: "8", imageops.Uint16: "16", imageops.Float32: "f", imageops.Int16: "i16"}
+	inputSyntax  = regexp.MustCompile(`^(greya?|rgba?)(8|16|f|i16)/(noise|photo|alpha)$`)
 )
 
 // ParseInput reads what [Input.String] writes.
 func ParseInput(name string) (Input, error) {
 	parts := inputSyntax.FindStringSubmatch(strings.ToLower(name))
 	if parts == nil {
-		return Input{}, fmt.Errorf("unknown image %q: write grey, greya, rgb or rgba, then 8, 16 or f, then /noise, /photo or /alpha, as in %s", name, DefaultInput)
+		return Input{}, fmt.Errorf("unknown image %q: write grey, greya, rgb or rgba, then 8, 16, i16 or f, then /noise, /photo or /alpha, as in %s", name, DefaultInput)
 	}
 	return Input{slices.Index(channelNames, parts[1]), imageops.Depth(slices.Index(depthNames, parts[2])), parts[3]}, nil
 }
@@ -103,6 +103,8 @@ func (in Input) load(ctx context.Context, dir string, width, height int) (*image
 		return img, draw(ctx, img, in.Content, dtype.Round8)
 	case imageops.Uint16:
 		return img, draw(ctx, img, in.Content, dtype.Round16)
+	case imageops.Int16:
+		return img, draw(ctx, img, in.Content, func(v float32) int16 { return int16(dtype.Round16(v) ^ 1<<15) })
 	default:
 		return img, draw(ctx, img, in.Content, func(v float32) float32 { return v })
 	}

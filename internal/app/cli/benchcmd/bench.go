@@ -39,7 +39,7 @@ func Command(con *console.Console) *cli.Command {
 			console.Switch("list", "list the cases and run nothing"),
 			&cli.StringSliceFlag{Name: "chain", Usage: "time these `STAGES`"},
 			&cli.StringSliceFlag{Name: "input", DefaultText: bench.DefaultInput,
-				Usage: "the `IMAGE` for --chain: grey, greya, rgb or rgba; 8, 16 or f; then /noise, /photo or /alpha"},
+				Usage: "the `IMAGE` for --chain: grey, greya, rgb or rgba; 8, 16, i16 or f; then /noise, /photo or /alpha"},
 			console.Switch("no-fuse", "also time each --chain with one pass a stage"),
 			console.Switch("cold", "time the first compile of each --chain instead"),
 			&cli.StringSliceFlag{Name: "tune", Usage: "run every case with these `SETTINGS`, written as in CLKIT_TUNE"},

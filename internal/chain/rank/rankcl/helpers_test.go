@@ -14,11 +14,16 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/border"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/rank"
 	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
+
+var depths = map[string]imageops.Depth{
+	"8": imageops.Uint8, "16": imageops.Uint16, "32": imageops.Float32, "i16": imageops.Int16, "i32": imageops.Int32, "u32": imageops.Uint32,
+}
 
 // parseFilter reads OP:SIZE:BITS:CHANNELS, or the same with :BORDER after it.
 func parseFilter(tb testing.TB, text string) Filter {
@@ -32,7 +37,7 @@ func parseFilter(tb testing.TB, text string) Filter {
 	return Filter{
 		Op:       rank.Op(slices.Index([]string{"median", "erode", "dilate"}, parts[0])),
 		Size:     size,
-		Depth:    map[string]imageops.Depth{"8": imageops.Uint8, "16": imageops.Uint16, "32": imageops.Float32}[parts[2]],
+		Depth:    depths[parts[2]],
 		Channels: channels,
 		Border:   border.Rule(must(border.ForImages.Parse(parts[4]))(tb)),
 	}
@@ -48,13 +53,15 @@ func newPicture(shape imageops.Shape) picture { return picture{shape, make([]byt
 
 func (p picture) index(x, y, channel int) int { return (y*p.Width+x)*p.Channels + channel }
 
-// at returns a sample as it is stored, with no scaling.
+// at returns a sample as it is stored, with no scaling. A 32-bit integer gives its bits.
 func (p picture) at(i int) float32 {
 	switch p.Depth {
 	case imageops.Uint8:
 		return float32(p.bytes[i])
 	case imageops.Uint16:
 		return float32(binary.NativeEndian.Uint16(p.bytes[2*i:]))
+	case imageops.Int16:
+		return float32(int16(binary.NativeEndian.Uint16(p.bytes[2*i:])))
 	default:
 		return math.Float32frombits(binary.NativeEndian.Uint32(p.bytes[4*i:]))
 	}
@@ -66,6 +73,8 @@ func (p picture) set(i int, value float32) {
 		p.bytes[i] = uint8(value)
 	case imageops.Uint16:
 		binary.NativeEndian.PutUint16(p.bytes[2*i:], uint16(value))
+	case imageops.Int16:
+		binary.NativeEndian.PutUint16(p.bytes[2*i:], uint16(int16(value)))
 	default:
 		binary.NativeEndian.PutUint32(p.bytes[4*i:], math.Float32bits(value))
 	}
@@ -73,7 +82,10 @@ func (p picture) set(i int, value float32) {
 
 // white is the stored value that means 1.
 func (p picture) white() float32 {
-	return [...]float32{imageops.Uint8: math.MaxUint8, imageops.Uint16: math.MaxUint16, imageops.Float32: 1}[p.Depth]
+	if p.Depth == imageops.Int16 {
+		return math.MaxInt16
+	}
+	return dtype.ForImages[p.Depth].FullScale()
 }
 
 // patchwork draws noise, slopes and flat patches. Noise alone would not do: all
@@ -87,7 +99,7 @@ func patchwork(shape imageops.Shape, random *rand.Rand) picture {
 		switch patch := (x/61 + 2*(y/37) + channel + shift) % 5; {
 		case patch == 0:
 			value = random.Float32()
-		case patch == 1 && p.Depth == imageops.Float32:
+		case patch == 1 && p.Depth.Size() == 4:
 			p.set(i, math.Float32frombits(odd[random.IntN(len(odd))]))
 			continue
 		case patch == 1:
@@ -97,7 +109,7 @@ func patchwork(shape imageops.Shape, random *rand.Rand) picture {
 		default:
 			value = (float32(x%61+y%37) + 20*random.Float32()) / 117
 		}
-		if p.Depth == imageops.Float32 {
+		if dtype.ForImages[p.Depth].FullScale() == 1 {
 			value -= 0.4
 		}
 		p.set(i, value*p.white())
@@ -110,11 +122,15 @@ func goForm(tb testing.TB, f Filter, src picture) picture {
 	tb.Helper()
 	dst := newPicture(src.Shape)
 	in, out := make([]float32, src.Width*src.Height), make([]float32, src.Width*src.Height)
+	var order rank.Order
+	if f.Depth == imageops.Int32 || f.Depth == imageops.Uint32 {
+		order = rank.Order(dtype.ForImages[f.Depth])
+	}
 	for channel := range src.Channels {
 		for i := range in {
 			in[i] = src.at(i*src.Channels + channel)
 		}
-		if err := rank.Filter(tb.Context(), out, in, 0, src.Width, src.Height, f.Op, f.Size, f.Border); err != nil {
+		if err := rank.Filter(tb.Context(), out, in, order, src.Width, src.Height, f.Op, f.Size, f.Border); err != nil {
 			tb.Fatal(err)
 		}
 		for i, value := range out {

@@ -78,6 +78,8 @@ func TestAgainstTheGoForm(t *testing.T) {
 		"gpu median:7:8:2:wrap network=1,planes=7,group=1", "gpu median:15:16:1:zero", "gpu median:31:8:3:mirror strip=7",
 		"gpu median:33:16:4:reflect101 wave=1,tile=48", "gpu median:51:32:1 local=16384",
 		"gpu median:51:32:2:zero local=49152", "gpu median:51:8:1:zero local=32768",
+		"gpu median:5:i16:3:zero", "gpu erode:3:i32:1:zero", "gpu median:13:i16:1:zero", "gpu median:17:i32:1:zero", "gpu median:11:u32:1",
+		"cpu median:17:i16:1:zero", "cpu median:17:u32:1",
 
 		"cpu median:1:32:2", "cpu median:3:8:3", "cpu median:21:16:2:zero", "cpu median:51:32:1:reflect101",
 	}
@@ -87,7 +89,7 @@ func TestAgainstTheGoForm(t *testing.T) {
 		cases = append(cases,
 			"cpu median:3:16:4:wrap wide=0", "cpu median:5:8:1:reflect101", "cpu median:7:32:1:zero",
 			"cpu median:9:16:2:mirror wide=0,local=16384", "cpu median:15:8:3", "cpu dilate:3:32:3:mirror wide=0",
-			"cpu erode:51:16:1:zero", "cpu median:17:8:3:wrap", "cpu median:3:8:4:mirror network=1,side=176")
+			"cpu median:3:i16:1:zero wide=0", "cpu dilate:3:i32:2:zero", "cpu erode:51:16:1:zero", "cpu median:17:8:3:wrap", "cpu median:3:8:4:mirror network=1,side=176")
 	}
 	if cltest.Full() {
 		cases = append(cases, sweep(schedule.Settings("").Kind(dev.Info().Kind == cl.CPU))...)
