@@ -43,7 +43,7 @@ var definitions = []defined{
 	defChain(defLum(601), defBranch("add", defGauss(0.7))),
 	defChain(defBox(3), defBranch("sub", defLum(709), defBranch("max", defInvert))),
 	defChain(defBranch("min", defScatter(1, 5)), defBranch("mix:0.25", defRank("dilate", 3))),
-	defBranch("div", defThreshold(0.5)),
+	defBranch("div", defThreshold(0.5)), defChain(defGauss(1), defBranch("sub", defThis, defBox(5), defBranch("mul", defThis))),
 	defChain(defBranch("sub", defFile(4, u16)), defBranch("div", defFile(1, f32), defGain(1, 1))),
 	defChain(defResize(2, "bilinear"), defBranch("mul", defResize(2, "nearest"))),
 }

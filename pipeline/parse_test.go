@@ -109,7 +109,7 @@ var mistakes = [][2]string{
 	{"«conv»", "either weights"},
 	{"«conv:1:file=w.txt»", "either weights"},
 	{"conv:«1 2/3 4»", "must be odd"},
-	{"conv:«1 2 3/4 5/6 7 8»", "row 2, column 3"},
+	{"conv:«1 2 3/4 5/6 7 8»", "row 2 has 2 weights"},
 	{"conv:«1 x 3»", "row 1, column 2"},
 	{"«resize»", "either a size"},
 	{"«resize:8:scale=2»", "either a size"},

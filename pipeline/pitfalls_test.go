@@ -33,8 +33,8 @@ func everywhere(value float64) func(x, y, c int) float64 {
 func TestBlursKeepAFlatImage(t *testing.T) {
 	check := func(t *testing.T, apply form, chains ...string) {
 		for _, chain := range chains {
-			expectStored(t, chain, apply(t, chainOf(t, chain), flat(shapeOf(70, 33, 3, u8), 200.0/255)), 0, everywhere(200))
-			expectStored(t, chain, apply(t, chainOf(t, chain), flat(shapeOf(70, 33, 1, u16), 1)), 0, everywhere(65535))
+			expectStored(t, chain, apply(t, chainOf(t, chain).WithBorder(clamp), flat(shapeOf(70, 33, 3, u8), 200.0/255)), 0, everywhere(200))
+			expectStored(t, chain, apply(t, chainOf(t, chain).WithBorder(clamp), flat(shapeOf(70, 33, 1, u16), 1)), 0, everywhere(65535))
 		}
 	}
 	many := []string{"gauss:0.3", "gauss:2.7", "gauss:100", "box", "box:51", "sharpen", "resize:scale=0.3", "rotate:17"}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/clkit-go/clkit/imageops"
 )
@@ -59,9 +60,11 @@ func (g grid) sortedColours() (samples []float64) {
 
 // setting is what a stage may know beside the image so far.
 type setting struct {
-	border  imageops.Border
-	input   grid
-	isFloat bool // the input is stored as floats
+	border                     imageops.Border
+	input                      grid
+	outer                      grid // the image so far, outside the brackets
+	inputIsFloat, outerIsFloat bool
+	isFloat                    bool // the image so far comes from floats, and no stage has made fractions of them
 }
 
 // at reads g anywhere, by folding the position back a step at a time.
@@ -126,7 +129,7 @@ type defined struct {
 }
 
 func (d defined) of(in *imageops.Image, border imageops.Border) grid {
-	return d.apply(setting{border, gridOf(in), in.Depth == f32}, gridOf(in))
+	return d.apply(setting{border: border, input: gridOf(in), isFloat: in.Depth == f32, inputIsFloat: in.Depth == f32}, gridOf(in))
 }
 
 func defChain(stages ...defined) defined {
@@ -140,6 +143,14 @@ func defChain(stages ...defined) defined {
 	return defined{text, func(s setting, g grid) grid {
 		for _, d := range stages {
 			g = d.apply(s, g)
+			switch name, _, _ := strings.Cut(d.text, ":"); name {
+			case "clamp", "threshold", "normalize", "equalize":
+				s.isFloat = false
+			case "this":
+				s.isFloat = s.outerIsFloat
+			case "file":
+				s.isFloat = strings.HasSuffix(d.text, "x32")
+			}
 		}
 		return g
 	}}
@@ -291,6 +302,9 @@ func defNormalize(low, high float64) defined {
 }
 
 var defEqualize = defined{"equalize", func(s setting, g grid) grid {
+	if s.isFloat {
+		g = defNormalize(0, 100).apply(s, g)
+	}
 	level := func(v float64) float64 { return math.Round(min(max(v, 0), 1) * 65535) }
 	levels := g.sortedColours()
 	for i, v := range levels {
@@ -395,12 +409,15 @@ var joins = map[string]func(a, b float64) float64{
 func defBranch(join string, stages ...defined) defined {
 	bracket := defChain(stages...)
 	return defined{join + "(" + bracket.text + ")", func(s setting, g grid) grid {
+		s.outer, s.outerIsFloat, s.isFloat = g, s.isFloat, s.inputIsFloat
 		other := bracket.apply(s, s.input)
 		return g.recolour(max(g.colours(), other.colours()), func(x, y, c int) float64 {
 			return joins[join](g.at(x, y, min(c, g.colours()-1)), other.at(x, y, min(c, other.colours()-1)))
 		})
 	}}
 }
+
+var defThis = defined{"this", func(s setting, _ grid) grid { return s.outer }}
 
 // defFile is the second picture that parse reads.
 func defFile(channels int, depth imageops.Depth) defined {

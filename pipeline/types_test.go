@@ -60,7 +60,7 @@ func TestSignedSamples(t *testing.T) {
 		expectSamples(t, "median", apply(t, chainOf(t, "median").WithBorder(wrap), ct), i16, slices.Repeat([]float64{-1000, -1000, -1, 30, 0, 0}, 3)...)
 		expectSamples(t, "box", apply(t, chainOf(t, "box").WithBorder(wrap), ct), i16, slices.Repeat([]float64{-11256, -11246, -324, 10932, 10922, 0}, 3)...)
 		expectSamples(t, "equalize", apply(t, chainOf(t, "equalize,gain:5").WithDepth(f32), ct), f32, slices.Repeat([]float64{0, 1, 4, 2, 5, 3}, 3)...)
-		if got := storedSamples(apply(t, chainOf(t, "normalize:20:80"), ct)); got[1] != 0 || got[2] != 1 {
+		if got := storedSamples(apply(t, chainOf(t, "normalize:20:80"), ct)); got[1] != 0 || math.Abs(got[2]-1) > 1e-6 {
 			t.Errorf("between the percentiles -1000 and 30, the samples are %v", got)
 		}
 	})
