@@ -97,6 +97,7 @@ var textCases = []struct {
 	{text: "1\t2\n\t\n3\t4\n", want: "error: row 2, column 1: the cell is empty"},
 	{text: "1\n\"\"\n", want: "error: row 2, column 1: the cell is empty"},
 	{text: "about 3.5\n2\n", want: "error: row 1, column 1"},
+	{text: "x\n?\n2\n", want: "error: row 2, column 1"},
 	{text: "n/a\n2\n", want: "error: row 1, column 1"},
 	{text: "\"\"\n2\n", want: "error: row 1, column 1: the cell is empty"},
 	{text: "#DIV/0!,1\n2,3\n", want: "error: row 1, column 1"},

@@ -18,7 +18,7 @@ var (
 	// with a long word or with a date. Bytes that are not UTF-8 arrive as U+FFFD, and count as letters.
 	name = regexp.MustCompile(`^\PN*($|[\pL\x{FFFD}])|[\pL\x{FFFD}]{4}|^\d+[-./]\d+[-./]\d\d`)
 	// standIn matches what stands in for a value: a sign that it is missing, or the likes of "about 3.5".
-	standIn = regexp.MustCompile(`^((?i:n/?a|null)|-|[a-z]+ -?\d+\.\d+)$|` + failedFormula.String())
+	standIn = regexp.MustCompile(`^((?i:n/?a|null)|[-–—?.]|[a-z]+ -?\d+\.\d+)$|` + failedFormula.String())
 	// separatorHint matches the line by which Excel is told the separator.
 	separatorHint = regexp.MustCompile(`^"?(?i:sep)=([,;:|\t ])"? *$`)
 	// oneWithComma matches 3,05, whose second half nobody would write as a number of its own.
