@@ -45,6 +45,9 @@
 // or of 16 if a field has more than 8. Pixels that run lengths skip take the
 // palette's first colour.
 //
+// To tell its depth, a file of int64 is read once more when it is opened. So is a
+// .npy file of four float channels, to tell whether the last is alpha.
+//
 // In GIF, the image has the size of the screen. It is transparent around a
 // smaller frame, and a larger frame enlarges it, as in browsers. A file without
 // its last byte counts as truncated, since frames may be missing.
@@ -69,8 +72,9 @@
 //     LZMA, LERC or something rarer, or in CCITT's uncompressed mode.
 //   - TIFF in Lab, LogLuv or inks other than CMYK; with 24-bit floats, complex
 //     samples, channels of different depths, more than one sample beyond the
-//     colours, or alpha beside unscaled integers; white-is-zero, palette or CMYK
-//     with float or signed samples; and subsampled YCbCr with planes, alpha or a
+//     colours, alpha beside 9 to 15 bits, or associated alpha beside signed or
+//     32-bit integers; white-is-zero, palette or CMYK
+//     with float, signed or 32-bit samples; and subsampled YCbCr with planes, alpha or a
 //     predictor.
 //   - TIFF that is camera raw, Zeiss LSM, a volume (ImageDepth), compressed STK,
 //     an NIH Image or IPLab stack, or sparse.

@@ -59,9 +59,11 @@ func (f Format) pack(img image.Image, pixels *imageops.Image, packing codec.Pack
 	switch {
 	case f == PNM && pnm.Channels(pixels.Shape, settings.Extension) < pixels.Channels:
 		// Grey made of colours, or colours put on white, has levels between the stored ones.
+	case f != TIFF && pixels.NoData != imageops.NoData{}:
+		// The encoder marks the gaps by their level.
 	case hasIndices && packing.Palette != nil:
 		shape := pixels.Shape
-		shape.Channels = 1
+		shape.Channels, shape.NoData = 1, imageops.NoData{}
 		stored, err = codec.NewImage(shape)
 		for y := 0; y < shape.Height && err == nil; y++ {
 			copy(codec.Row(stored, y), paletted.Pix[y*paletted.Stride:])

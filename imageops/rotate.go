@@ -85,7 +85,7 @@ func warped(in *graph.Node, w graph.Warp, width, height int, hasCorners bool) *g
 	if out.Blanks = hasCorners && w.Fill != nil; hasCorners {
 		out.Reaching()
 		for _, v := range w.Fill {
-			out.Span = out.Span.With(float64(v))
+			out.Span, out.Fills = out.Span.With(float64(v)), out.Fills || v > 0
 		}
 	}
 	// The warp maps the centres of pixels, which lie at halves.

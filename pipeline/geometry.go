@@ -48,6 +48,7 @@ type Effect struct {
 	Moves    bool // samples are only copied, by their places
 	Selects  bool // samples are only copied, by their places or their order
 	Blanks   bool // zeros or a fill can enter from outside the image
+	Fills    bool // what enters is not all zeros
 	Pictures bool // second pictures take part
 }
 
@@ -60,5 +61,6 @@ func (p *Pipeline) Effect(in imageops.Shape) (Effect, error) {
 	return Effect{
 		Moves: g.Effect == graph.Moves, Selects: g.Effect <= graph.Selects, Pictures: len(g.Pictures) > 0,
 		Blanks: slices.ContainsFunc(g.Root.Nodes(), func(n *graph.Node) bool { return n.Blanks }),
+		Fills:  slices.ContainsFunc(g.Root.Nodes(), func(n *graph.Node) bool { return n.Fills }),
 	}, nil
 }

@@ -59,7 +59,7 @@ func status(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, imageio.ErrUnsupported):
 		return http.StatusUnsupportedMediaType
-	case errors.Is(err, imageio.ErrCorrupt), errors.Is(err, imageops.ErrShape):
+	case errors.Is(err, imageio.ErrCorrupt), errors.Is(err, imageops.ErrShape), errors.Is(err, imageops.ErrRange):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError

@@ -16,6 +16,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/cli/arraycmd"
 	"github.com/clkit-go/clkit/internal/app/cli/benchcmd"
 	"github.com/clkit-go/clkit/internal/app/cli/console"
@@ -129,7 +130,8 @@ func exitStatus(err error) int {
 	switch {
 	case err == nil:
 		return exitOK
-	case errors.As(err, new(work.WrongCallError)), errors.As(err, new(*pipeline.SyntaxError)):
+	case errors.As(err, new(work.WrongCallError)), errors.As(err, new(*pipeline.SyntaxError)),
+		errors.Is(err, imageops.ErrUnits), errors.Is(err, imageops.ErrRange):
 		return exitWrongCall
 	}
 	return exitFailure

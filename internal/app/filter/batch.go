@@ -5,8 +5,10 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/batch"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
@@ -17,6 +19,8 @@ import (
 type Row struct {
 	Status string `json:"status"`
 	Error  string `json:"error,omitempty"`
+	// WrongCall says that the file failed for its units, or for a level past its range.
+	WrongCall bool `json:"-"`
 	Report
 }
 
@@ -54,6 +58,7 @@ func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watch
 			rows[i].Status, todo = Unfinished, append(todo, i)
 		}
 	}
+	e.batchUnits = sync.OnceValues(func() (imageops.Units, error) { return e.unitsOfBatch(ctx, files) })
 	settings := schedule.From(ctx)
 	workers := settings.GetOr(filesAtOnce, batch.Workers())
 	// Pinning takes as long as many transfers save, so it needs files to come that will reuse it.
@@ -106,6 +111,7 @@ func (w Watcher) filterRow(ctx context.Context, task *Task, err error, row *Row)
 		err = work.Naming(task.In, err)
 	}
 	row.Status, row.Error = Failed, work.Legible(err.Error())
+	row.WrongCall = errors.Is(err, imageops.ErrUnits) || errors.Is(err, imageops.ErrRange) && errors.As(err, new(work.WrongCallError))
 	if batch.Stops(err) || errors.As(err, new(DeviceError)) {
 		return err
 	}

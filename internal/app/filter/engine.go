@@ -30,7 +30,9 @@ const computingPixels = 50_000_000
 type Job struct {
 	Chain  *pipeline.Pipeline
 	Border *imageops.Border // nil unless the user names one
-	Depth  imageops.Depth   // 0 keeps the input's
+	Depth  imageops.Depth   // 0 keeps the result's own
+	OneBit bool             // --depth 1
+	Units  imageops.Units   // of a float input
 	Memory int64            // the bytes that the images under way may take
 	Steps  string           // a folder for the picture after each stage, or empty
 
@@ -51,30 +53,31 @@ type Job struct {
 	LevelsByPage, Strip, KeepPrivate, Explain, Source, NoFuse bool
 }
 
-// CheckDepth refuses a depth that was asked for, and that the format cannot hold.
-func (job *Job) CheckDepth(format imageio.Format) error {
-	if job.Depth != 0 && !format.Keeps(job.Depth) {
-		return work.WrongCall("%v cannot hold %v samples: choose another --depth, or save as TIFF", format, job.Depth)
-	}
-	return nil
-}
-
 // An Engine is what the files of one call of filter share.
 type Engine struct {
 	job       *Job
 	Device    func() (work.Device, error) // waits until it is open
 	memory    *batch.Memory
 	computing *semaphore.Weighted
+	// batchUnits is nil outside a batch, and gives 0 if none of its files could tell.
+	batchUnits func() (imageops.Units, error)
 
 	mutex    sync.Mutex
-	runners  map[imageops.Depth]func() (*pipeline.Runner, error) // by the output's depth
+	runners  map[variant]func() (*pipeline.Runner, error)
 	prepared map[imageKind]func() (*pipeline.Runner, error)
+}
+
+// A variant is what a file decides of its pipeline.
+type variant struct {
+	depth imageops.Depth // the output's, or 0 where each result keeps its own
+	units imageops.Units
 }
 
 // Images of one kind share their kernels, whatever their sizes.
 type imageKind struct {
 	channels int
-	in, out  imageops.Depth
+	depth    imageops.Depth
+	variant  variant
 }
 
 // DeviceError marks a device that did not open, which is no file's fault.
@@ -86,45 +89,44 @@ func (e DeviceError) Unwrap() error { return e.error }
 func NewEngine(job *Job, device func() (work.Device, error)) *Engine {
 	return &Engine{
 		job: job, Device: sync.OnceValues(device), memory: batch.NewMemory(job.Memory), computing: semaphore.NewWeighted(computingPixels),
-		runners:  map[imageops.Depth]func() (*pipeline.Runner, error){},
+		runners:  map[variant]func() (*pipeline.Runner, error){},
 		prepared: map[imageKind]func() (*pipeline.Runner, error){},
 	}
 }
 
-// configure applies the flags and the output's depth to the chain, or to a part
-// of it. A depth of 0 keeps the input's.
-func (job *Job) configure(p *pipeline.Pipeline, depth imageops.Depth) *pipeline.Pipeline {
+// configure applies the flags and a variant to the chain, or to a part of it.
+func (job *Job) configure(p *pipeline.Pipeline, v variant) *pipeline.Pipeline {
 	if job.Border != nil {
 		p = p.WithBorder(*job.Border)
 	}
-	if depth != 0 {
-		p = p.WithDepth(depth)
+	if v.depth != 0 {
+		p = p.WithDepth(v.depth)
 	}
-	if job.NoFuse {
+	if p = p.WithUnits(v.units); job.NoFuse {
 		p = p.Unfused()
 	}
 	return p
 }
 
-// runner returns a function that waits for the device, and gives the runner for an output depth.
-func (e *Engine) runner(depth imageops.Depth) (wait func() (*pipeline.Runner, error)) {
+// runner returns a function that waits for the device, and gives the runner for a variant.
+func (e *Engine) runner(v variant) (wait func() (*pipeline.Runner, error)) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	if e.runners[depth] == nil {
-		e.runners[depth] = sync.OnceValues(func() (*pipeline.Runner, error) {
+	if e.runners[v] == nil {
+		e.runners[v] = sync.OnceValues(func() (*pipeline.Runner, error) {
 			dev, err := e.Device()
 			if err != nil {
 				return nil, DeviceError{err}
 			}
-			return dev.Runner(e.job.configure(e.job.Chain, depth))
+			return dev.Runner(e.job.configure(e.job.Chain, v))
 		})
 	}
-	return e.runners[depth]
+	return e.runners[v]
 }
 
 // prepare is like runner, and starts to compile for images like in, unless another file has.
-func (e *Engine) prepare(ctx context.Context, in imageops.Shape, depth imageops.Depth) (wait func() (*pipeline.Runner, error)) {
-	kind, open := imageKind{in.Channels, in.Depth, depth}, e.runner(depth)
+func (e *Engine) prepare(ctx context.Context, in imageops.Shape, v variant) (wait func() (*pipeline.Runner, error)) {
+	kind, open := imageKind{in.Channels, in.Depth, v}, e.runner(v)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.prepared[kind] == nil {

@@ -2,10 +2,12 @@ package filter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
@@ -27,19 +29,23 @@ func (t *Task) options(path string) []imageio.WriteOption {
 	return options
 }
 
-// save writes img, which p made of the input, to path.
-func (t *Task) save(ctx context.Context, path string, img *imageops.Image, p *pipeline.Pipeline) error {
+// save writes a result, which p made of the input, to path.
+func (t *Task) save(ctx context.Context, path string, format imageio.Format, result *imageops.Image, p *pipeline.Pipeline, route *stack.Route) (written stack.Written, err error) {
 	defer trace.Span(ctx, "write")()
 	carry := stack.Carry
 	if t.job.Strip {
 		carry = stack.Strip
 	}
-	metadata, err := carry(t.reader, p, t.format, t.warn)
+	metadata, err := carry(t.reader, p, format, t.warn)
 	if err != nil {
-		return err
+		return written, err
+	}
+	img, written, err := route.Finish(result, &metadata)
+	if err != nil {
+		return written, err
 	}
 	options := append(t.options(path), imageio.WithWarnings(t.warn), imageio.WithMetadata(metadata))
-	return t.write(ctx, path, func(w io.Writer) error { return imageio.Encode(ctx, w, img, t.format, options...) })
+	return written, t.write(ctx, path, func(w io.Writer) error { return imageio.Encode(ctx, w, img, format, options...) })
 }
 
 // write gives path all that produce writes, or nothing.
@@ -76,23 +82,54 @@ func (t *Task) nameSteps() error {
 
 // saveSteps saves the picture after each stage. Each is the chain up to there
 // run on the input, so none suffers from the rounding of an earlier one.
-func (t *Task) saveSteps(ctx context.Context, dev work.Device, in, out *imageops.Image) (err error) {
+func (t *Task) saveSteps(ctx context.Context, dev work.Device, in, out *imageops.Image) error {
+	// A result that is refused leaves no steps.
+	if _, _, err := t.route.Finish(out, new(imageio.Metadata)); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(t.job.Steps, 0o777); err != nil {
 		return err
 	}
 	steps := t.job.Chain.Steps()
 	for i, step := range steps {
-		img, p := out, t.job.configure(step.Pipeline, out.Depth)
-		if i < len(steps)-1 {
-			if img, err = apply(ctx, dev, p, in); err != nil {
-				return fmt.Errorf("--steps: after %s: %w", step.Stage, err)
-			}
+		var err error
+		if i == len(steps)-1 {
+			_, err = t.save(ctx, t.Steps[i], t.format, out, t.pipeline, t.route)
+		} else {
+			err = t.saveStep(ctx, dev, in, step.Pipeline, &t.Steps[i])
 		}
-		if err := t.save(ctx, t.Steps[i], img, p); err != nil {
-			return err
+		if err != nil {
+			return fmt.Errorf("--steps: after %s: %w", step.Stage, err)
 		}
 	}
 	return nil
+}
+
+// saveStep saves what a part of the chain makes. Values that the output's format or
+// depth would flatten go into a TIFF file as they are, and path is changed to it.
+func (t *Task) saveStep(ctx context.Context, dev work.Device, in *imageops.Image, part *pipeline.Pipeline, path *string) error {
+	unconverted := t.job.configure(part, variant{units: t.units})
+	own, err := unconverted.Output(t.reader.Shape())
+	if err != nil {
+		return err
+	}
+	var img *imageops.Image
+	p, format := unconverted, t.format
+	depth, err := t.depthFor(ctx, unconverted, own.Depth, false)
+	if err == nil {
+		p = t.job.configure(part, variant{depth, t.units})
+		img, err = apply(ctx, dev, p, in)
+	}
+	if errors.Is(err, imageops.ErrRange) {
+		p, format, *path = unconverted, imageio.TIFF, strings.TrimSuffix(*path, t.Extension)+imageio.TIFF.Extension()
+		if err = t.OnSteps([]string{*path}); err == nil {
+			img, err = apply(ctx, dev, p, in)
+		}
+	}
+	if err == nil {
+		_, err = t.save(ctx, *path, format, img, p, t.route.InGrey())
+	}
+	return err
 }
 
 func apply(ctx context.Context, dev work.Device, p *pipeline.Pipeline, in *imageops.Image) (*imageops.Image, error) {

@@ -37,7 +37,9 @@ type Task struct {
 	reader   *imageio.Reader
 	format   imageio.Format
 	shape    imageops.Shape // the output's
-	depth    imageops.Depth // the output's, or 0 where each page keeps its own
+	ownDepth imageops.Depth // the chain's result's, before it is converted
+	variant
+	route    *stack.Route // the first page's
 	pipeline *pipeline.Pipeline
 
 	// These are the results.
@@ -65,9 +67,8 @@ func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
 	for _, warning := range in.Warnings() {
 		t.warn(warning)
 	}
-	t.Report.Input = describeFile(t.In, in.Format(), in.Shape(), in.Pages())
-	t.Report.Input.NoAlpha = stack.Apart(in)
-	if err := t.fitToInput(); err != nil {
+	t.Report.Input = describeFile(t.In, in.Format(), asStored(in), in.Pages())
+	if err := t.fitToInput(ctx); err != nil {
 		return err
 	}
 	if in.Pages() > 1 || stack.Apart(in) {
@@ -76,35 +77,35 @@ func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
 	if err := t.nameSteps(); err != nil {
 		return err
 	}
-	waitForRunner := t.prepare(ctx, in.Shape(), t.shape.Depth)
-	release, err := t.memory.Reserve(ctx, in.Shape(), t.shape)
+	waitForRunner := t.prepare(ctx, t.route.In, t.variant)
+	release, err := t.memory.Reserve(ctx, t.route.In, t.route.Out(t.shape))
 	if err != nil {
 		return err
 	}
 	defer release()
-	return t.memory.Lend(ctx, t.shape, func(dst *imageops.Image) error {
+	return t.memory.Lend(ctx, t.route.Out(t.shape), func(dst *imageops.Image) error {
 		// The input's memory goes back before the encoding, for another file to take.
-		err := t.memory.Lend(ctx, in.Shape(), func(src *imageops.Image) error {
+		err := t.memory.Lend(ctx, t.route.In, func(src *imageops.Image) error {
 			return t.filterPicture(ctx, waitForRunner, dst, src)
 		})
 		if err != nil {
 			return err
 		}
 		writing := time.Now()
-		if err := t.save(ctx, t.Out, dst, t.pipeline); err != nil {
+		written, err := t.save(ctx, t.Out, t.format, dst, t.pipeline, t.route)
+		if err != nil {
 			return err
 		}
 		t.Report.Seconds.Write = time.Since(writing).Seconds()
-		t.Report.Output = t.describeOutput(t.shape, 1)
+		t.Report.Output = t.describeOutput(written, 1)
 		return nil
 	})
 }
 
 func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipeline.Runner, error), dst, src *imageops.Image) error {
-	if err := trace.Do(ctx, "read", func() error { return t.reader.DecodeInto(ctx, src) }); err != nil {
+	if err := trace.Do(ctx, "read", func() error { return t.route.DecodeInto(ctx, src) }); err != nil {
 		return err
 	}
-	t.warnOfRange(src)
 	t.Report.Seconds.Read = time.Since(t.Begun).Seconds()
 	runner, dev, err := t.start(ctx, waitForRunner)
 	if err != nil {
@@ -115,6 +116,8 @@ func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipelin
 		return err
 	}
 	t.Report.Seconds.Filter = time.Since(filtering).Seconds()
+	t.warnOfRounding()
+	t.warnOfRange(src)
 	if t.job.Verify != nil {
 		check := func() error {
 			defer trace.Span(ctx, "verify")()
@@ -139,13 +142,22 @@ func (t *Task) start(ctx context.Context, waitForRunner func() (*pipeline.Runner
 		return nil, work.Device{}, err
 	}
 	if t.job.Explain && t.Passes == nil {
-		if t.Passes, err = explain(ctx, runner, stack.Filtered(t.reader), t.job.Source); err != nil {
+		if t.Passes, err = explain(ctx, runner, t.route.Filtered(), t.job.Source); err != nil {
 			return nil, work.Device{}, err
 		}
 		t.OnPasses(t.Passes)
 	}
 	dev, err := t.Device()
 	return runner, dev, err
+}
+
+// stackJob says how the input goes through the pipeline and into the output.
+func (t *Task) stackJob() stack.Job {
+	return stack.Job{
+		In: t.reader, Pipeline: t.pipeline, Format: t.format, Options: t.options(t.Out), Project: t.job.Project,
+		LevelsByPage: t.job.LevelsByPage || t.byFrame, Strip: t.job.Strip, Verify: t.job.Verify != nil, Warn: t.warn,
+		Extension: t.Extension, OwnDepth: t.ownDepth, OneBit: t.isOneBit(t.ownDepth), Unpack: t.job.Depth != 0,
+	}
 }
 
 // stackPages is how many pages of input and output a stack is taken to hold at a time.
@@ -159,11 +171,8 @@ func (t *Task) filterStack(ctx context.Context) error {
 		return work.WrongCall("--steps is for one picture, and this file's %d channels are one each", t.reader.Shape().Channels)
 	}
 	done := 0
-	job := stack.Job{
-		In: t.reader, Pipeline: t.pipeline, Format: t.format, Options: t.options(t.Out), Project: t.job.Project,
-		LevelsByPage: t.job.LevelsByPage || t.byFrame, Strip: t.job.Strip, Verify: t.job.Verify != nil, Warn: t.warn,
-		OnPage: func() { done++; t.OnPage(done, t.reader.Pages()) },
-	}
+	job := t.stackJob()
+	job.OnPage = func() { done++; t.OnPage(done, t.reader.Pages()) }
 	if err := stack.Check(job); err != nil {
 		return err
 	}
@@ -181,7 +190,7 @@ func (t *Task) filterStack(ctx context.Context) error {
 	defer release()
 	t.Report.Seconds.Read = time.Since(t.Begun).Seconds()
 	// Nothing is compiled ahead: a projection, or levels from the whole stack, change the kernels.
-	runner, dev, err := t.start(ctx, t.runner(t.depth))
+	runner, dev, err := t.start(ctx, t.runner(t.variant))
 	if err != nil {
 		return err
 	}
@@ -197,13 +206,14 @@ func (t *Task) filterStack(ctx context.Context) error {
 		return dev.FailedVerify(err)
 	}
 	if err == nil {
-		t.Report.Output, t.Report.Verified = t.describeOutput(result.Shape, result.Pages), t.job.Verify != nil
+		t.warnOfRounding()
+		t.Report.Output, t.Report.Verified = t.describeOutput(result.Written, result.Pages), t.job.Verify != nil
 	}
 	return err
 }
 
 // fitToInput settles what waited for the input's header: the output's format and shape.
-func (t *Task) fitToInput() (err error) {
+func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.Extension == "" {
 		t.Extension = imageio.PNG.Extension()
 		if t.reader.Format().CanWrite() {
@@ -222,45 +232,28 @@ func (t *Task) fitToInput() (err error) {
 	if t.job.Compression == imageio.Best && t.format != imageio.PNG && t.format != imageio.TIFF {
 		t.warn(fmt.Sprintf("--compression has no effect on %v", t.format))
 	}
-	in := t.reader.Shape()
-	if t.depth = t.job.Depth; t.reader.Pages() == 1 || t.format != imageio.TIFF {
-		t.depth = t.keptDepth(cmp.Or(t.depth, in.Depth))
-	}
-	t.pipeline = t.job.configure(t.job.Chain, t.depth)
-	if t.shape, err = t.pipeline.Output(in); err != nil {
+	if err := t.settleUnits(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(t.shape.Check(), t.memory.Check(in, t.shape)); err != nil {
-		return fmt.Errorf("%v → %v: %w", in, t.shape, err)
+	unconverted := t.job.configure(t.job.Chain, variant{units: t.units})
+	own, err := t.resultOf(unconverted)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-// keptDepth returns the depth nearest to wanted that the format holds. The
-// pipeline rounds straight to it: an encoder would round a second time.
-func (t *Task) keptDepth(wanted imageops.Depth) imageops.Depth {
-	choices := []imageops.Depth{wanted, imageops.Float32, imageops.Uint16, imageops.Uint8}
-	kept := choices[slices.IndexFunc(choices, t.format.Keeps)]
-	if kept < wanted {
-		loss := "rounded"
-		if wanted == imageops.Float32 {
-			loss = "clamped to 0…1 and rounded"
-		}
-		t.warn(fmt.Sprintf("%v cannot hold %v samples, so they are %s to %v; TIFF would keep them", t.format, wanted, loss, kept))
+	if t.depth, err = t.depthFor(ctx, unconverted, own.Depth, t.isOneBit(own.Depth)); err != nil {
+		return err
 	}
-	return kept
-}
-
-// warnOfRange catches --depth 8 or 16 for counts, such as signed or 32-bit
-// integers, when no stage brings them into 0…1.
-func (t *Task) warnOfRange(src *imageops.Image) {
-	samples, err := imageops.Samples[float32](src)
-	if err != nil || t.job.Depth == 0 || t.job.Depth == imageops.Float32 || stack.RemapsLevels(t.pipeline) {
-		return
+	t.ownDepth, t.pipeline = own.Depth, t.job.configure(t.job.Chain, t.variant)
+	if t.shape, err = t.resultOf(t.pipeline); err != nil {
+		return err
 	}
-	if i := slices.IndexFunc(samples, func(v float32) bool { return v < -1 || v > 2 }); i >= 0 {
-		t.warn(fmt.Sprintf("samples such as %g are clamped to 0…1 for %v output; normalize or gain would bring them into range", samples[i], t.job.Depth))
+	if err := cmp.Or(t.shape.Check(), t.memory.Check(t.reader.Shape(), t.shape)); err != nil {
+		return fmt.Errorf("%v → %v: %w", t.reader.Shape(), t.shape, err)
 	}
+	if t.route, err = t.stackJob().Route(t.reader); err != nil {
+		return err
+	}
+	return t.route.Check(t.shape, t.format)
 }
 
 // warn passes on a warning, once however often it arises.

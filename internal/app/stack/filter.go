@@ -24,7 +24,11 @@ type channel struct{ ofStack, ofPage int }
 func newFilter(ctx context.Context, p *plan) (_ *filter, err error) {
 	f := &filter{plan: p, runner: p.Runner}
 	if p.Project != None {
-		unrounded := p.Pipeline.WithDepth(imageops.Float32)
+		depth, err := p.unrounded()
+		if err != nil {
+			return nil, err
+		}
+		unrounded := p.Pipeline.WithDepth(depth)
 		if p.Device == nil {
 			f.runner = unrounded.OnHost()
 		} else if f.runner, err = unrounded.On(p.Device); err != nil {
@@ -89,9 +93,13 @@ func (f *filter) images(ctx context.Context, pages []int, part int) iter.Seq2[*i
 }
 
 func (f *filter) apply(ctx context.Context, s *slot) error {
-	shape := f.changes[s.index].To
+	shape := s.route.Out(f.changes[s.index].To)
 	if f.Project != None {
-		shape.Depth = imageops.Float32
+		unrounded, err := f.runner.Pipeline().Output(Filtered(s.route.page))
+		if err != nil {
+			return err
+		}
+		shape.Depth, shape.NoData = unrounded.Depth, unrounded.NoData
 	}
 	if reshape(&s.out, shape); !f.apart[s.index] {
 		return f.applyTo(ctx, s, allChannels, &s.out)

@@ -22,28 +22,44 @@ type output struct {
 	warn  func(string)
 	file  imageio.Metadata // the first page's, which may speak for all
 	pages int              // written so far
+	first Written
 }
 
 func newOutput(w io.Writer, p *plan) (_ *output, err error) {
 	o := &output{plan: p, w: bufio.NewWriterSize(w, 1<<16), warn: once(p.Warn)}
 	o.file = o.kept(p.In)
 	if len(p.outputs) > 1 && p.Format == imageio.TIFF {
-		o.stack, err = imageio.NewStackWriter(o.w, p.outputs, p.Options...)
+		options := p.Options
+		if !p.packed[0] && slices.Contains(p.packed, true) { // behind a plain first page, a fax would take eight bits a pixel
+			options = append(slices.Clone(options), imageio.WithCompression(imageio.Best))
+		}
+		o.stack, err = imageio.NewStackWriter(o.w, p.outputs, options...)
 	}
 	return o, err
 }
 
-// add writes the next page. source is the first of the pages that it was made of.
-func (o *output) add(ctx context.Context, img *imageops.Image, source *imageio.Reader) error {
+// add writes the next page. route is that of the first of the pages that it was made of.
+func (o *output) add(ctx context.Context, result *imageops.Image, route *Route) error {
 	defer trace.Span(ctx, "write")()
 	options := []imageio.WriteOption{imageio.WithWarnings(o.warn)}
-	metadata, err := o.metadata(o.kept(source))
+	metadata, err := o.metadata(o.kept(route.page))
 	if err != nil {
 		return err
 	}
+	img, written, err := route.Finish(result, &metadata)
+	if err != nil {
+		return err
+	}
+	if o.pages == 0 {
+		o.first = written
+	}
 	options = append(options, imageio.WithMetadata(metadata))
 	if o.pages++; o.Format == imageio.NPY && len(o.outputs) > 1 {
-		return npy.EncodePage(ctx, o.w, img, o.pages-1, len(o.outputs))
+		pixels, err := imageops.FromImage(img)
+		if err != nil {
+			return err
+		}
+		return npy.EncodePage(ctx, o.w, pixels, o.pages-1, len(o.outputs), !slices.Contains(o.packed, false))
 	} else if o.stack == nil {
 		return imageio.Encode(ctx, o.w, img, o.Format, slices.Concat(o.Options, options)...)
 	}

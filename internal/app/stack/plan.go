@@ -17,6 +17,8 @@ type plan struct {
 	description string             // the first page's, which may speak for the file
 	changes     []*describe.Change // for each page of the input; those of one shape share theirs
 	apart       []bool             // for each page of the input: see [Apart]
+	encoded     []imageops.Shape   // for each page of the input: what the encoder is given
+	packed      []bool             // for each page of the input: it is written with a palette or few bits
 	channels    []int              // for each page of the input
 	groups      [][]int            // for each page of the output, the pages that it is made of
 	outputs     []imageops.Shape   // for each page of the output
@@ -50,7 +52,7 @@ func newPlan(job Job) (*plan, error) {
 			return nil, fmt.Errorf("%w: a projection needs pages of one shape, but page %d is %v and page %d is %v",
 				imageops.ErrShape, group[0]+1, first.From, group[i]+1, p.changes[group[i]].From)
 		}
-		p.outputs, p.order = append(p.outputs, first.To), append(p.order, group...)
+		p.outputs, p.order = append(p.outputs, p.encoded[group[0]]), append(p.order, group...)
 	}
 	return p, cmp.Or(p.checkArray(), p.checkMemory())
 }
@@ -94,6 +96,14 @@ func (p *plan) readShapes() error {
 			}
 			known[k] = &change
 		}
+		route, err := p.Route(page)
+		if err == nil {
+			err = route.Check(known[k].To, p.Format)
+		}
+		if err != nil {
+			return p.onPage(index, err)
+		}
+		p.encoded, p.packed = append(p.encoded, route.encoded(known[k].To)), append(p.packed, !route.packing.IsZero())
 		p.changes, p.apart = append(p.changes, known[k]), append(p.apart, k.apart)
 	}
 	return nil

@@ -35,6 +35,12 @@ type Job struct {
 	Format  imageio.Format
 	Options []imageio.WriteOption // all but the metadata and the warnings
 	Project Projection
+	// Extension is the one that Options give, which chooses among the kinds of PNM.
+	Extension string
+	// OwnDepth is that of the chain's result before Pipeline converts it. With 0 it is the input's.
+	OwnDepth imageops.Depth
+	OneBit   bool // part the results into black and white
+	Unpack   bool // keep no palette, few bits or maxval
 	// LevelsByPage has normalize and equalize measure each page on its own.
 	LevelsByPage bool
 	Strip        bool // write only the metadata that decides how the pages look
@@ -49,8 +55,8 @@ type Job struct {
 
 // Result says what was written.
 type Result struct {
-	Shape imageops.Shape // of the first page
-	Pages int
+	Written // the first page
+	Pages   int
 }
 
 // Check refuses a job that cannot be done, such as a stack for a format that
@@ -85,10 +91,10 @@ func Process(ctx context.Context, w io.Writer, job Job) (Result, error) {
 		if job.OnPage != nil {
 			job.OnPage()
 		}
-		return write(ctx, &s.out, s.page)
+		return write(ctx, &s.out, s.route)
 	})
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), err)
 	}
-	return Result{Shape: p.outputs[0], Pages: len(p.outputs)}, out.close()
+	return Result{Written: out.first, Pages: len(p.outputs)}, out.close()
 }

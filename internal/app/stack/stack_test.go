@@ -72,7 +72,7 @@ func gives(t *testing.T, job stack.Job, want []*imageops.Image) *imageio.Reader 
 	result, err := stack.Process(t.Context(), &file, job)
 	codectest.Must(t, err)
 	out := open(t, file.Bytes())
-	if out.Pages() != len(want) || result != (stack.Result{Shape: want[0].Shape, Pages: len(want)}) || filtered != job.In.Pages() {
+	if out.Pages() != len(want) || result != (stack.Result{Written: stack.Written{Shape: want[0].Shape}, Pages: len(want)}) || filtered != job.In.Pages() {
 		t.Fatalf("%d pages filtered and %d written, with the result %v; want %d written", filtered, out.Pages(), result, len(want))
 	}
 	for i := range want {

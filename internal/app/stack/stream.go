@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -21,7 +20,7 @@ const (
 // A slot holds one page on its way. Its memory serves page after page.
 type slot struct {
 	index   int
-	page    *imageio.Reader
+	route   *Route
 	in, out imageops.Image
 	// One channel of each, where they are filtered apart.
 	greyIn, greyOut imageops.Image
@@ -44,7 +43,7 @@ func stream(ctx context.Context, p *plan, pages []int, work func(context.Context
 		slots[first] = s
 		workers.Go(func() {
 			for i := first; i < len(pages); i += len(slots) {
-				s.ready <- p.onPage(pages[i], s.fill(ctx, p.In, pages[i], work))
+				s.ready <- p.onPage(pages[i], s.fill(ctx, p.Job, pages[i], work))
 				select {
 				case <-s.free:
 				case <-ctx.Done():
@@ -79,15 +78,19 @@ func (p *plan) slots(pages []int) int {
 	return min(max(smallBytes/largest, fewestSlots), mostSlots, len(pages))
 }
 
-func (s *slot) fill(ctx context.Context, file *imageio.Reader, index int, work func(context.Context, *slot) error) (err error) {
+func (s *slot) fill(ctx context.Context, job Job, index int, work func(context.Context, *slot) error) (err error) {
 	ctx, end := trace.Apart(ctx, "page", fmt.Sprint("page ", index+1))
 	defer end()
-	if s.page, err = file.Page(index); err != nil {
+	page, err := job.In.Page(index)
+	if err != nil {
+		return err
+	}
+	if s.route, err = job.Route(page); err != nil {
 		return err
 	}
 	s.index = index
-	reshape(&s.in, s.page.Shape())
-	if err := trace.Do(ctx, "read", func() error { return s.page.DecodeInto(ctx, &s.in) }); err != nil {
+	reshape(&s.in, s.route.In)
+	if err := trace.Do(ctx, "read", func() error { return s.route.DecodeInto(ctx, &s.in) }); err != nil {
 		return err
 	}
 	return work(ctx, s)

@@ -42,6 +42,8 @@ type Node struct {
 	IsMask bool // every colour sample is 0 or 1
 	// Blanks says that zeros or a fill can enter from outside the image.
 	Blanks bool
+	// Fills says that some of it is a level above zero.
+	Fills bool
 	// Place, if the node moves its pixels, maps its points to those of In[0].
 	Place *Affine
 	// Copies says that every sample is one of In[0]'s samples, or a blank. Such a node

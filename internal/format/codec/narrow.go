@@ -32,16 +32,27 @@ func KeepValues(img *imageops.Image, depth imageops.Depth) (*imageops.Image, err
 	}
 	least, most := dtype.ForImages[depth].Range()
 	for i := range img.Width * img.Height * img.Channels {
-		switch v := min(max(Stored(img, i), least), most); depth {
-		case imageops.Uint8:
-			kept.Pix[i] = uint8(v)
-		case imageops.Uint16:
-			dtype.Cast[uint16](kept.Pix)[i] = uint16(v)
-		default:
-			dtype.Cast[float32](kept.Pix)[i] = float32(v)
-		}
+		Store(kept, i, min(max(Stored(img, i), least), most))
 	}
 	return kept, nil
+}
+
+// Store sets a sample to a value that the image's depth holds.
+func Store(img *imageops.Image, index int, v float64) {
+	switch img.Depth {
+	case imageops.Uint8:
+		img.Pix[index] = uint8(v)
+	case imageops.Uint16:
+		dtype.Cast[uint16](img.Pix)[index] = uint16(v)
+	case imageops.Int16:
+		dtype.Cast[int16](img.Pix)[index] = int16(v)
+	case imageops.Int32:
+		dtype.Cast[int32](img.Pix)[index] = int32(v)
+	case imageops.Uint32:
+		dtype.Cast[uint32](img.Pix)[index] = uint32(v)
+	default:
+		dtype.Cast[float32](img.Pix)[index] = float32(v)
+	}
 }
 
 // Stored returns the stored value of an image's sample.

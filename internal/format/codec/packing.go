@@ -97,11 +97,18 @@ func (p Packing) Pack(img *imageops.Image) (*imageops.Image, error) {
 	case p.IsZero(), p.MaxValue > 0xff, img.Depth != imageops.Uint8:
 		return nil, nil
 	case p.Palette != nil && img.Channels >= 3 && (img.Channels == 3 || img.HasAlpha()):
-		shape.Channels = 1
+		shape.Channels, shape.NoData = 1, imageops.NoData{}
 	case p.Palette != nil, p.Bits > 0 && img.Channels > 1:
 		return nil, nil
 	case p.Bits > 0:
 		top = 1<<p.Bits - 1
+		if mark, marked := shape.NoData.Value(); marked {
+			stored := []byte{0}
+			if !packLevels(stored, []byte{byte(mark)}, uint32(top), p.WhiteIsZero) {
+				return nil, nil
+			}
+			shape.NoData = imageops.NoDataValue(float64(stored[0]))
+		}
 	}
 	stored, err := NewImage(shape)
 	var fits bool

@@ -70,6 +70,8 @@ func (cmd command) filterBatch(ctx context.Context, job *call, e *filter.Engine,
 	switch {
 	case stopped != nil:
 		return fmt.Errorf("the batch stopped, since the other files would fail too: %w", stopped)
+	case slices.ContainsFunc(rows, func(row filter.Row) bool { return row.WrongCall }):
+		return work.WrongCall("%d of %s failed", report.Failed, console.Counted(len(rows), "file"))
 	case report.Failed > 0:
 		return fmt.Errorf("%d of %s failed", report.Failed, console.Counted(len(rows), "file"))
 	}
@@ -120,10 +122,15 @@ func (r batchReport) summary(job *call) string {
 	if len(notes) > 0 {
 		text += " (" + strings.Join(notes, ", ") + ")"
 	}
-	if job.Verify != nil && r.Done > 0 {
-		text += ", verified,"
+	var units []filter.UnitsTaken
+	for _, row := range r.Files {
+		for _, u := range row.Units {
+			if !slices.Contains(units, u) {
+				units = append(units, u)
+			}
+		}
 	}
-	return text
+	return text + remarks(units, job.Verify != nil && r.Done > 0)
 }
 
 // namedWarnings is how many files are named for one kind of warning.

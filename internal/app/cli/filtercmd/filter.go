@@ -103,15 +103,26 @@ func (cmd command) filterSingle(ctx context.Context, job *call, e *filter.Engine
 	if err != nil {
 		return err
 	}
-	report, verified := task.Report, ""
-	if report.Verified {
-		verified = ", verified,"
-	}
-	cmd.Summarise(dev, "%s (%v) → %s (%v)%s in %.2f s", work.StreamName(job.in, "standard input"), report.Input, work.StreamName(job.out, "standard output"), report.Output, verified, report.Seconds.Total)
+	report := task.Report
+	cmd.Summarise(dev, "%s (%v) → %s (%v)%s in %.2f s", work.StreamName(job.in, "standard input"), report.Input, work.StreamName(job.out, "standard output"), report.Output, remarks(report.Units, report.Verified), report.Seconds.Total)
 	if cmd.JSON {
 		return console.WriteJSON(results, filterReport{dev.Name(), job.Chain.String(), report, task.Passes, task.Steps})
 	}
 	return nil
+}
+
+// remarks ends a summary, as in ", dark.tif taken as counts, verified,".
+func remarks(units []filter.UnitsTaken, verified bool) (text string) {
+	for _, u := range units {
+		text += fmt.Sprintf(", %s taken as %s", u.Picture, u.Units)
+	}
+	if verified {
+		text += ", verified"
+	}
+	if text != "" {
+		text += ","
+	}
+	return text
 }
 
 // chainFiles holds the paths that a chain names.

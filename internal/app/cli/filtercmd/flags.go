@@ -39,7 +39,9 @@ output appears whole or not at all. "clkit stages" lists what a chain can hold.`
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "chain", Usage: "the `STAGES`, separated by commas"},
 			&cli.StringFlag{Name: "border", Value: "clamp", Usage: "the `RULE` past the edges: clamp, mirror, reflect101, wrap or zero"},
-			&cli.StringFlag{Name: "depth", DefaultText: "the input's", Usage: "the output's `DEPTH`: 8, 16 or float"},
+			&cli.StringFlag{Name: "depth", DefaultText: "the input's", Usage: "the output's `DEPTH`: 1, 8, 16, int16, int32, uint32 or float"},
+			&cli.StringFlag{Name: "alpha", DefaultText: "as the file says", Usage: "`WHETHER` the last of two or four channels is alpha: yes or no"},
+			&cli.StringFlag{Name: "units", DefaultText: "by its values", Usage: "the `UNITS` of a float input beside an 8- or 16-bit picture: counts or fraction"},
 			&cli.StringFlag{Name: "format", DefaultText: "by OUT's name, else the input's", Usage: "the output's `FORMAT`: png, jpg, tif, bmp, gif, pnm, pbm, pgm, ppm, pam, pfm or npy"},
 			&cli.IntFlag{Name: "quality", DefaultText: "90", Usage: "JPEG quality `N`, from 1 to 100"},
 			&cli.StringFlag{Name: "compression", DefaultText: "fast", Usage: "the `EFFORT` for PNG and TIFF: fast or best"},
@@ -77,6 +79,8 @@ type call struct {
 var (
 	compressions = map[string]imageio.Compression{"fast": imageio.Fast, "best": imageio.Best}
 	projections  = map[string]stack.Projection{"max": stack.Max, "mean": stack.Mean}
+	isAlpha      = map[string]bool{"yes": true, "no": false}
+	units        = map[string]imageops.Units{"counts": imageops.Counts, "fraction": imageops.Fraction}
 	levelsByPage = map[string]bool{"stack": false, "page": true}
 )
 
@@ -173,8 +177,16 @@ func (job *call) parseSettings(c *cli.Context) (err error) {
 		}
 		job.Reading = append(job.Reading, imageio.WithMaxPixels(limit))
 	}
+	if job.OneBit = c.String("depth") == filter.BlackAndWhite; !job.OneBit {
+		err = parseWord(c, "depth", "1, 8, 16, int16, int32, uint32 or float", filter.Depths, &job.Depth)
+	}
+	var alpha bool
+	if err = cmp.Or(err, parseWord(c, "alpha", "yes or no", isAlpha, &alpha)); c.IsSet("alpha") {
+		job.Reading = append(job.Reading, imageio.WithAlpha(alpha))
+	}
 	return cmp.Or(
-		parseWord(c, "depth", "8, 16 or float", filter.Depths, &job.Depth),
+		err,
+		parseWord(c, "units", "counts or fraction", units, &job.Units),
 		parseWord(c, "compression", "fast or best", compressions, &job.Compression),
 		parseWord(c, "project", "max or mean", projections, &job.Project),
 		parseWord(c, "levels", "stack or page", levelsByPage, &job.LevelsByPage),

@@ -1,6 +1,7 @@
 package npy
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -12,8 +13,14 @@ import (
 
 // EncodePage writes one of an array's pages, which all have one shape, and before the
 // first the header. Narrow grey pages get a side of 1, lest their columns be read as channels.
-func EncodePage(ctx context.Context, w io.Writer, img *imageops.Image, index, pages int) error {
+func EncodePage(ctx context.Context, w io.Writer, img *imageops.Image, index, pages int, asBool bool) (err error) {
 	w, element := codec.Cancellable(ctx, w), dtype.ForImages[img.Depth]
+	if asBool && img.Channels == 1 {
+		if img, err = (codec.Packing{Bits: 1}).Pack(img); img == nil {
+			return cmp.Or(err, codec.Unsupported("levels of grey in an array of booleans"))
+		}
+		element = dtype.Bool
+	}
 	shape := []int{pages, img.Height, img.Width}
 	if img.Channels > 1 || img.Width <= 4 {
 		shape = append(shape, img.Channels)

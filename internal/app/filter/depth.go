@@ -1,0 +1,145 @@
+package filter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/stack"
+	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/units"
+	"github.com/clkit-go/clkit/pipeline"
+)
+
+// CheckDepth refuses a depth that was asked for, and that the format cannot hold.
+func (job *Job) CheckDepth(format imageio.Format) error {
+	switch {
+	case job.OneBit && (format == imageio.JPEG || format == imageio.PFM):
+		return work.WrongCall("%v cannot hold 1-bit samples: choose another --depth, or save as PNG or TIFF", format)
+	case job.Depth != 0 && !format.Keeps(job.Depth):
+		return work.WrongCall("%v cannot hold %v samples: choose another --depth, or save as TIFF", format, job.Depth)
+	}
+	return nil
+}
+
+// resultOf returns the shape that p makes of the input. A level that would leave it blank is a wrong call.
+func (t *Task) resultOf(p *pipeline.Pipeline) (imageops.Shape, error) {
+	shape, err := p.Output(t.reader.Shape())
+	if errors.Is(err, imageops.ErrRange) {
+		err = work.WrongCall("%w", err)
+	}
+	return shape, err
+}
+
+// isOneBit reports whether a result of this depth is parted into black and white after the chain.
+func (t *Task) isOneBit(own imageops.Depth) bool {
+	return t.job.OneBit || t.job.Depth == 0 && strings.EqualFold(t.Extension, ".pbm") && dtype.ForImages[own].IsCounts()
+}
+
+// depthFor returns the depth to which the pipeline is to bring a result, or 0 if it stays at
+// its own. The pipeline rounds straight to it: an encoder would round a second time.
+func (t *Task) depthFor(ctx context.Context, p *pipeline.Pipeline, own imageops.Depth, oneBit bool) (imageops.Depth, error) {
+	from, asked := dtype.ForImages[own], dtype.ForImages[t.job.Depth]
+	switch {
+	case t.job.Depth != 0 && t.job.Project != stack.None && from != asked && !from.IsFloat() && !asked.IsFloat() && (from.IsCounts() || asked.IsCounts()):
+		// A projection's pages are not rounded, so the pipeline cannot tell whether they fit.
+		survey, err := t.survey(ctx, t.reader)
+		if err == nil && !survey.Fits(t.job.Depth) {
+			err = survey.Refusal(t.job.Depth)
+		}
+		return t.job.Depth, err
+	case t.job.Depth != 0 || oneBit || t.format.Keeps(own):
+		return t.job.Depth, nil
+	case from.IsCounts():
+		return t.smallestDepth(ctx, p)
+	}
+	choices := []imageops.Depth{imageops.Float32, imageops.Uint16, imageops.Uint8}
+	return choices[slices.IndexFunc(choices, t.format.Keeps)], nil
+}
+
+// smallestDepth goes by the input's range, so that a filter's overshoot saturates.
+func (t *Task) smallestDepth(ctx context.Context, p *pipeline.Pipeline) (imageops.Depth, error) {
+	effect, err := p.Effect(t.reader.Shape())
+	if err != nil {
+		return 0, err
+	}
+	survey, err := t.survey(ctx, t.reader)
+	if err != nil {
+		return 0, err
+	}
+	depth, err := survey.Smallest(func(depth imageops.Depth) bool {
+		// The values of second pictures are for the pipeline to check, so they get all the room there is.
+		return t.format.Keeps(depth) && !(effect.Pictures && depth == imageops.Uint8 && t.format.Keeps(imageops.Uint16))
+	})
+	if err != nil {
+		return 0, fmt.Errorf("as %v: %w", t.format, err)
+	}
+	return depth, nil
+}
+
+// survey reads all the pages of a file. Alpha counts among integers, whose values it must keep too.
+func (e *Engine) survey(ctx context.Context, file *imageio.Reader) (whole units.Survey, err error) {
+	for index := range file.Pages() {
+		page, err := file.Page(index)
+		if err == nil {
+			err = e.borrow(ctx, page.Shape(), func(img *imageops.Image) error {
+				if err := page.DecodeInto(ctx, img); err != nil {
+					return err
+				}
+				img.NoAlpha = img.NoAlpha || img.Depth != imageops.Float32
+				whole = whole.Add(units.Of(img))
+				return nil
+			})
+		}
+		if err != nil && file.Pages() > 1 {
+			err = fmt.Errorf("page %d of %d: %w", index+1, file.Pages(), err)
+		}
+		if err != nil {
+			return whole, err
+		}
+	}
+	return whole, nil
+}
+
+// borrow lends one image, within the bound on memory, to a task that has reserved none.
+func (e *Engine) borrow(ctx context.Context, shape imageops.Shape, use func(*imageops.Image) error) error {
+	if err := e.memory.Check(shape); err != nil {
+		return fmt.Errorf("%v: %w", shape, err)
+	}
+	release, err := e.memory.Reserve(ctx, shape)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return e.memory.Lend(ctx, shape, use)
+}
+
+// warnOfRounding is for a result that the format, and not --depth, has made coarser.
+func (t *Task) warnOfRounding() {
+	own, kept := t.ownDepth, t.shape.Depth
+	if t.job.Depth != 0 || dtype.ForImages[own].IsCounts() || kept.Size() >= own.Size() {
+		return
+	}
+	loss := "rounded"
+	if own == imageops.Float32 {
+		loss = "clamped to 0…1 and rounded"
+	}
+	t.warn(fmt.Sprintf("%v cannot hold %v samples, so they are %s to %v; TIFF would keep them", t.format, own, loss, kept))
+}
+
+// warnOfRange tells of highlights that --depth 8 or 16 cuts off, when no stage brings them into 0…1.
+func (t *Task) warnOfRange(src *imageops.Image) {
+	samples, err := imageops.Samples[float32](src)
+	if err != nil || t.job.Depth != imageops.Uint8 && t.job.Depth != imageops.Uint16 || stack.RemapsLevels(t.pipeline) {
+		return
+	}
+	mark, marked := src.NoData.Value()
+	if i := slices.IndexFunc(samples, func(v float32) bool { return (v < -1 || v > 2) && (!marked || v != float32(mark)) }); i >= 0 {
+		t.warn(fmt.Sprintf("samples such as %g are clamped to 0…1 for %v output; normalize or gain would bring them into range", samples[i], t.job.Depth))
+	}
+}

@@ -1,0 +1,152 @@
+package stack
+
+import (
+	"context"
+	"image"
+	"io"
+	"strings"
+
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
+)
+
+// A Route takes one page's samples to the pipeline, and from it to the encoder. Where the
+// chain only selects samples, they are stored again as the file had them.
+type Route struct {
+	// In is the shape that is decoded: the page's, or grey where a palette's entries are filtered.
+	In imageops.Shape
+
+	page    *imageio.Reader
+	packing codec.Packing // the output's
+	ranking *ranking      // nil unless a palette's entries are filtered
+	oneBit  bool
+	toAlpha bool // a channel that was filtered as a band goes back where the file had it
+}
+
+// Route returns the route of one of the input's pages.
+func (job Job) Route(page *imageio.Reader) (*Route, error) {
+	r := &Route{In: page.Shape(), page: page, oneBit: job.OneBit}
+	extension := strings.ToLower(job.Extension)
+	holdsAlpha := job.Format == imageio.PNG || job.Format == imageio.BMP || job.Format == imageio.GIF || extension == ".pam"
+	r.toAlpha = holdsAlpha && page.Format() != imageio.TIFF && page.Format() != imageio.NPY
+	if job.OneBit {
+		r.packing = codec.Packing{Bits: 1, WhiteIsZero: true, MaxValue: 1}.For(job.Format.String(), extension)
+		return r, nil
+	}
+	stored := codec.Packing(page.Metadata().Packing)
+	packing := stored.For(job.Format.String(), extension)
+	switch {
+	case packing.IsZero() || job.Unpack:
+		return r, nil
+	case packing.MaxValue > 0xff && levelsAfterAll(job.Pipeline) == describe.Kept:
+		r.packing = packing // averages of such counts stay below maxval, and would look dark under another
+		return r, nil
+	case job.Project == Mean:
+		return r, nil
+	}
+	effect, err := job.Pipeline.Effect(r.In)
+	mayNotFit := effect.Pictures || effect.Fills
+	if err != nil || !effect.Selects || mayNotFit && job.Format == imageio.NPY { // an array's header cannot wait to see
+		return r, err
+	}
+	if r.packing = packing; packing.Palette == nil || mayNotFit || job.Project != None || r.In.NoAlpha {
+		return r, nil // the encoder keeps the packing if the samples fit it
+	}
+	if r.ranking = newRanking(stored, effect.Blanks); r.ranking != nil {
+		r.In = r.ranking.shape(r.In)
+	}
+	return r, nil
+}
+
+// Filtered returns the shape of the pictures that the pipeline is given.
+func (r *Route) Filtered() imageops.Shape {
+	if r.ranking != nil {
+		return r.In
+	}
+	return Filtered(r.page)
+}
+
+// Out returns the shape that the pipeline makes of In, given the one that it makes of the page.
+func (r *Route) Out(result imageops.Shape) imageops.Shape {
+	if r.ranking != nil {
+		return r.ranking.shape(result)
+	}
+	return result
+}
+
+// encoded returns the shape that the encoder is given for the pipeline's result on the page.
+func (r *Route) encoded(result imageops.Shape) imageops.Shape {
+	switch {
+	case r.oneBit:
+		return imageops.Shape{Width: result.Width, Height: result.Height, Channels: 1, Depth: imageops.Uint8}
+	case r.ranking != nil:
+		result = result.Layout()
+		if result.Channels = 3; r.ranking.transparent {
+			result.Channels = 4
+		}
+	case r.toAlpha:
+		result.NoAlpha = false
+	}
+	return result
+}
+
+// Check refuses, before any work is done, a result whose channels the format cannot hold.
+func (r *Route) Check(result imageops.Shape, format imageio.Format) error {
+	if !r.encoded(result).NoAlpha {
+		return nil
+	}
+	pixel := &imageops.Image{Shape: imageops.Shape{Width: 1, Height: 1, Channels: result.Channels, Depth: imageops.Uint8, NoAlpha: true}, Pix: make([]byte, result.Channels)}
+	return imageio.Encode(context.Background(), io.Discard, pixel, format, imageio.WithMetadata(imageio.Metadata{NoAlpha: Apart(r.page)}))
+}
+
+// DecodeInto fills dst, which has the shape In.
+func (r *Route) DecodeInto(ctx context.Context, dst *imageops.Image) error {
+	if r.ranking == nil {
+		return r.page.DecodeInto(ctx, dst)
+	}
+	indexed, err := r.page.DecodePaletted(ctx)
+	if err == nil {
+		r.ranking.toRanks(dst.Pix, indexed)
+	}
+	return err
+}
+
+// Written says what an encoder is given.
+type Written struct {
+	Shape           imageops.Shape
+	Palette, OneBit bool // how the file stores it
+}
+
+// Finish returns the picture to encode for a result of the pipeline, and gives its metadata
+// what says how the samples are stored. Even a stripped file needs that.
+func (r *Route) Finish(result *imageops.Image, m *imageio.Metadata) (_ image.Image, _ Written, err error) {
+	m.Packing, m.NoAlpha = imageio.Packing(r.packing), r.page.Metadata().NoAlpha
+	written := Written{Shape: r.encoded(result.Shape), Palette: r.packing.Palette != nil}
+	written.OneBit = r.oneBit || r.packing.Bits == 1 && !written.Palette
+	switch {
+	case r.oneBit:
+		result, err = codec.BlackAndWhite(result)
+		return result, written, err
+	case r.ranking != nil:
+		return r.ranking.toIndices(result), written, nil
+	}
+	result = &imageops.Image{Shape: written.Shape, Pix: result.Pix}
+	if written.Palette || written.OneBit {
+		stored, err := r.packing.Pack(result) // a fill or a second picture may have brought other colours
+		if stored == nil {
+			return result, Written{Shape: written.Shape}, err
+		}
+	}
+	return result, written, nil
+}
+
+// InGrey returns the route for a step on the way to a result of one bit.
+func (r *Route) InGrey() *Route {
+	step := *r
+	if step.oneBit {
+		step.oneBit, step.packing = false, codec.Packing{}
+	}
+	return &step
+}
