@@ -115,6 +115,13 @@ func (m Metadata) fitCaptions(fitted *codec.Metadata, shape imageops.Shape, form
 		o.Warn(fmt.Sprintf("the IPTC block is dropped from where it is broken: %v", err))
 	}
 	fitted.IPTC, fitted.Text = datasets.Choose(o.Private), fitText(m.Text, o)
+	for _, usual := range []string{"Title", "Author", "Description", "Copyright", codec.Comment, "Software"} {
+		lower := strings.ToLower(usual) // as ImageMagick writes it
+		if text, found := fitted.Text[lower]; found && format != PNG {
+			delete(fitted.Text, lower)
+			fitted.AddText(usual, text)
+		}
+	}
 	for _, field := range coreFields {
 		if format == PNG {
 			packet.Supply(field.property, datasets.Texts(field.dataset)...)

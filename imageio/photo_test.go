@@ -69,7 +69,7 @@ func TestTextIsCarriedLessWhatIsPrivate(t *testing.T) {
 	if got, _ := carried(t, imageio.Metadata{Text: all}, 3, imageio.PNG, imageio.WithPrivate()); !maps.Equal(got.Text, all) {
 		t.Errorf("with private data, got %q", got.Text)
 	}
-	got, warnings := carried(t, imageio.Metadata{Text: map[string]string{"Comment": "A lake", "parameters": "1"}}, 3, imageio.JPEG)
+	got, warnings := carried(t, imageio.Metadata{Text: map[string]string{"comment": "A lake", "parameters": "1"}}, 3, imageio.JPEG)
 	if got.Text["Comment"] != "A lake" || !strings.Contains(warnings, "parameters") {
 		t.Errorf("in JPEG, got %q and the warnings %q", got.Text, warnings)
 	}
