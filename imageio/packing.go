@@ -82,6 +82,8 @@ func (f Format) pack(img image.Image, pixels *imageops.Image, packing codec.Pack
 			}
 		}
 		settings.Metadata.Description = describe.Fit(settings.Metadata.Description, shapes, settings.Warn)
+	} else if packing.Bits == 1 {
+		settings.Metadata.Description = describe.OneBit(settings.Metadata.Description)
 	}
 	return stored, nil
 }

@@ -100,6 +100,16 @@ func TestFewBitsAndMaxvalAreKeptWhileTheSamplesFit(t *testing.T) {
 	}
 }
 
+func TestOMENamesOneBit(t *testing.T) {
+	var file bytes.Buffer
+	m := imageio.Metadata{Packing: imageio.Packing{Bits: 1}, Description: `<?xml version="1.0"?><OME><Image><Pixels DimensionOrder="XYCZT" ` +
+		`Type="uint8" SizeX="1" SizeY="1" SizeC="1" SizeZ="1" SizeT="1"><TiffData/></Pixels></Image></OME>`}
+	codectest.Must(t, imageio.Encode(t.Context(), &file, codectest.Row[uint8](t, 1, 255), imageio.TIFF, imageio.WithMetadata(m)))
+	if !bytes.Contains(file.Bytes(), []byte(`Type="bit"`)) {
+		t.Errorf("got %q", file.Bytes())
+	}
+}
+
 func TestGroup4IsReadByAnotherDecoder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, longest := range []int{1, 3, 20, 200, 6000} {

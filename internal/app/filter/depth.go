@@ -74,7 +74,7 @@ func (t *Task) smallestDepth(ctx context.Context, p *pipeline.Pipeline) (imageop
 	}
 	depth, err := survey.Smallest(func(depth imageops.Depth) bool {
 		// The values of second pictures are for the pipeline to check, so they get all the room there is.
-		return t.format.Keeps(depth) && !(effect.Pictures && depth == imageops.Uint8 && t.format.Keeps(imageops.Uint16))
+		return t.format.Keeps(depth) && (depth != imageops.Uint8 || !effect.Pictures || !t.format.Keeps(imageops.Uint16))
 	})
 	if err != nil {
 		return 0, fmt.Errorf("as %v: %w", t.format, err)

@@ -168,7 +168,7 @@ func beside(mark float64, as dtype.Type) float64 {
 // checkFlat refuses floats that were counts, if rounding has left little but the output's limits.
 func (p *projector) checkFlat(white float64) error {
 	values := units.Survey{Low: math.Inf(1), High: math.Inf(-1)}
-	if s := units.Of(&p.result); !s.IsFlat() && s.Zeros < s.Count {
+	if s := units.Of(&p.result); !s.IsMostlySaturated() && s.Zeros < s.Count {
 		return nil
 	}
 	for i := range p.totals {
@@ -176,7 +176,7 @@ func (p *projector) checkFlat(white float64) error {
 			values.Low, values.High = min(values.Low, v/white), max(values.High, v/white)
 		}
 	}
-	if max(-values.Low, values.High) <= units.LargestFraction {
+	if !values.PassesOvershoot() {
 		return nil
 	}
 	return values.Refusal(p.result.Depth)

@@ -51,10 +51,10 @@ func (g *Graph) CheckOutput(out, in *imageops.Image) error {
 		return nil
 	}
 	// A result of zeros is flat too, if it is all that is left of negative values.
-	if s := units.Of(out); !s.IsFlat() && (s.Zeros < s.Count || g.Effect == graph.Computes) {
+	if s := units.Of(out); !s.IsFlat() && (g.Effect == graph.Computes || s.Zeros < s.Count && !s.IsMostlySaturated()) {
 		return nil
 	}
-	if s := g.sources(in); s.Large > 0 {
+	if s := g.sources(in); s.PassesOvershoot() {
 		return s.Refusal(out.Depth)
 	}
 	return nil

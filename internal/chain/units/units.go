@@ -145,6 +145,12 @@ func (s Survey) Smallest(offered func(imageops.Depth) bool) (imageops.Depth, err
 // samples that are not 0, nine in ten lie at a limit.
 func (s Survey) IsFlat() bool { return s.Saturated > 0 && 10*s.Saturated >= 9*(s.Count-s.Zeros) }
 
+// IsMostlySaturated is like IsFlat for more than half of them, which is more than highlights.
+func (s Survey) IsMostlySaturated() bool { return 2*s.Saturated > s.Count-s.Zeros }
+
+// PassesOvershoot reports whether floats lie further outside 0…1 than a filter's overshoot takes fractions.
+func (s Survey) PassesOvershoot() bool { return s.Low < -1 || s.High > 2 }
+
 // Refusal returns the error for samples with this survey, which a depth would flatten.
 func (s Survey) Refusal(depth imageops.Depth) error {
 	return fmt.Errorf("%w: %v samples cannot hold what comes of values from %.10g to %.10g; "+

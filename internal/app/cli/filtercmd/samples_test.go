@@ -139,6 +139,10 @@ func TestFloatsThatAreCountsAreNotFlattened(t *testing.T) {
 	saveRow[float32](t, "heights.tif", 100, 180, 255)
 	refused(t, "--chain gauss heights.tif x.png", imageops.ErrRange, "normalize", "clamp")
 	refused(t, "--chain gauss --depth 1 heights.tif x.png", imageops.ErrRange, "normalize", "clamp")
+	for _, samples := range [][]float32{{2, 3, 6}, {0.5, 0.7, 20, 30, 40}} {
+		saveRow(t, "rain.tif", samples...)
+		refused(t, "--chain median rain.tif x.png", imageops.ErrRange, "normalize", "clamp")
+	}
 	saveRow[float32](t, "bright.tif", 0.2, 0.4, 30)
 	mustFilter(t, "--chain rotate:180 --depth 8 bright.tif out.png")
 	holds(t, "out.png", codectest.Row[uint8](t, 1, 255, 102, 51))

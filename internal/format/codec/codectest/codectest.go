@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"image/color"
 	"math/rand/v2"
 	"runtime"
 	"strings"
@@ -81,7 +82,28 @@ func Decode(t testing.TB, open Opener, file []byte) (*imageops.Image, error) {
 	if err := page.DecodeUpright(context.Background(), img); err != nil {
 		return nil, err
 	}
+	if page.Metadata.Packing.Palette != nil {
+		checkIndices(t, page, img)
+	}
 	return img, nil
+}
+
+// checkIndices fails the test unless a page's indices and palette show the same picture as its colours.
+func checkIndices(t testing.TB, page codec.Page, want *imageops.Image) {
+	t.Helper()
+	page.Decode, page.Shape.Channels = page.DecodeIndices, 1
+	indices := Noise(page.Orientation.Shape(page.Shape))
+	Must(t, page.DecodeUpright(context.Background(), indices))
+	colors := page.Metadata.Packing.Colors()
+	for i, index := range indices.Pix {
+		c := color.NRGBA{A: 0xff}
+		if int(index) < len(colors) {
+			c = colors[index]
+		}
+		if got := want.Pix[i*want.Channels:][:want.Channels]; !bytes.HasPrefix([]byte{c.R, c.G, c.B, c.A}, got) && (c.A > 0 || got[len(got)-1] > 0) {
+			t.Fatalf("pixel %d is %v, and its index %d stands for %v", i, got, index, c)
+		}
+	}
 }
 
 // Upright returns a stored picture as its orientation shows it.

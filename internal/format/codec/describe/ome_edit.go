@@ -231,3 +231,17 @@ func (m *omeImage) alterPixelSize(change Change) bool {
 	}
 	return !known
 }
+
+// OneBit returns a description of 8-bit pages as one of pages with a bit a pixel. Only OME names the type.
+func OneBit(text string) string {
+	return edit(text, func(string) {}, func(d dialect) error {
+		if d, isOME := d.(*ome); isOME {
+			for _, image := range d.images {
+				image.update("Type", "bit")
+				image.update("PixelType", "bit")
+				image.update("SignificantBits", "1")
+			}
+		}
+		return nil
+	})
+}

@@ -220,6 +220,8 @@ func (p *page) checkColors(model string, extra int) error {
 	switch {
 	case extra < 0:
 		return codec.Corrupt("%s TIFF with %d samples a pixel", model, p.stored.Channels)
+	case extra > 1 && p.independent:
+		return codec.Unsupported("TIFF with %d bands, which is more than four", p.stored.Channels)
 	case extra > 1:
 		return codec.Unsupported("%s TIFF with %d samples a pixel", model, p.stored.Channels)
 	case p.shape.HasAlpha() && unscaled:

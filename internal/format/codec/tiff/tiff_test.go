@@ -146,6 +146,7 @@ func TestRefusals(t *testing.T) {
 		"differ in depth":   {tagSamplesPerPixel: {2}, tagBitsPerSample: {8, 16}},
 		"3 samples a pixel": {tagSamplesPerPixel: {3}, tagExtraSamples: {alphaStraight, 0}},
 		"alpha in 9- to":    {tagSamplesPerPixel: {2}, tagBitsPerSample: {12}, tagExtraSamples: {alphaStraight}},
+		"5 bands":           {tagSamplesPerPixel: {5}},
 		"volume":            {tagImageDepth: {3}},
 		"DNG":               {tagDNGVersion: {1}},
 		"sparse":            {tagStripOffsets: {0}, tagStripByteCounts: {0}},
