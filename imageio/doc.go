@@ -18,9 +18,10 @@
 //
 // # Damaged and unusual files
 //
-// A broken Exif block is ignored. Thumbnails, previews, gain maps, transparency
-// masks and the reduced levels of a TIFF pyramid are passed over;
-// [Reader.Warnings] names those that are a loss. Before an image
+// A broken Exif block is ignored. Thumbnails, previews, gain maps, a slide's label
+// and the reduced levels of a TIFF pyramid are passed over;
+// [Reader.Warnings] names those that are a loss. A TIFF picture's mask becomes
+// its alpha or its no-data value. Before an image
 // is allocated, the file must be long enough to hold its pixels at its
 // compression's best ratio; lossless WebP has no such ratio. The chroma of YCbCr
 // is interpolated as libjpeg and libwebp do it, and in a TIFF without JPEG it is
@@ -77,7 +78,7 @@
 //     with float, signed or 32-bit samples; and subsampled YCbCr with planes, alpha or a
 //     predictor.
 //   - TIFF that is camera raw, Zeiss LSM, a volume (ImageDepth), compressed STK,
-//     an NIH Image or IPLab stack, or sparse.
+//     an NIH Image or IPLab stack, a Ventana slide, a Leica slide of several regions, or sparse.
 //   - BMP with JPEG or PNG inside, in CMYK, with 64 bits a pixel, or with OS/2's
 //     Huffman or 24-bit runs.
 //   - GIF with no colour table.
@@ -99,9 +100,9 @@
 //
 // JPEG is written in bands on all cores, which restart markers join.
 //
-// TIFF has uncompressed strips under Fast. Best deflates on all cores, with a
-// predictor for integers alone, since tifffile cannot read one for floats without
-// imagecodecs. An unknown resolution is written as 1 with no unit.
+// TIFF has uncompressed strips under Fast. Best deflates on all cores, with no
+// predictor, which ImageJ 1.53 would not undo. For ImageJ's sake too, 16-bit colour with four
+// channels or several pages stays uncompressed unless it is georeferenced. An unknown resolution is written as 1 with no unit.
 //
 // BMP is uncompressed, with grey as a palette and alpha under a version 5 header.
 // PNM is raw, and PFM and .npy are little-endian. PBM's black and white, and

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/exif"
@@ -132,7 +131,7 @@ func (f Format) withoutNoData(img *imageops.Image, warn func(string)) (*imageops
 		plain.NoData = imageops.NoData{}
 		return &plain, nil
 	case f == PFM || f == NPY && img.Depth == imageops.Float32:
-		return gapsAsNaN(img, mark)
+		return codec.GapsAsNaN(img)
 	case f == NPY:
 		warn(fmt.Sprintf("NPY has no mark for integer cells without data: they hold %.0f (a depth of float makes them NaN)", mark))
 	case f == PNG && f.Keeps(img.Depth) && img.Channels%2 == 1:
@@ -141,22 +140,4 @@ func (f Format) withoutNoData(img *imageops.Image, warn func(string)) (*imageops
 		warn(fmt.Sprintf("%v has no no-data value: the cells without data get the level nearest to %g; TIFF would keep it", f, mark))
 	}
 	return img, nil
-}
-
-func gapsAsNaN(img *imageops.Image, mark float64) (*imageops.Image, error) {
-	shape := img.Shape
-	shape.Depth, shape.NoData = imageops.Float32, imageops.NoData{}
-	floats, err := codec.NewImage(shape)
-	if err != nil {
-		return nil, err
-	}
-	samples, scale := dtype.Cast[float32](floats.Pix), dtype.ForImages[img.Depth].FullScale()
-	for i := range samples {
-		v := codec.Stored(img, i)
-		if isAlpha := img.HasAlpha() && i%img.Channels == img.Channels-1; v == mark && !isAlpha {
-			v = math.NaN()
-		}
-		samples[i] = float32(v) / scale
-	}
-	return floats, nil
 }

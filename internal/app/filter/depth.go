@@ -53,6 +53,10 @@ func (t *Task) depthFor(ctx context.Context, p *pipeline.Pipeline, own imageops.
 			err = survey.Refusal(t.job.Depth)
 		}
 		return t.job.Depth, err
+	case t.job.Depth == 0 && t.format == imageio.NPY && own == imageops.Int16 && t.reader.Shape().NoData != (imageops.NoData{}):
+		return imageops.Float32, nil // it holds every int16, and NaN for the cells without data
+	case t.job.Depth == 0 && t.paints(p):
+		return 0, nil
 	case t.job.Depth != 0 || oneBit || t.format.Keeps(own):
 		return t.job.Depth, nil
 	case from.IsCounts():
@@ -60,6 +64,13 @@ func (t *Task) depthFor(ctx context.Context, p *pipeline.Pipeline, own imageops.
 	}
 	choices := []imageops.Depth{imageops.Float32, imageops.Uint16, imageops.Uint8}
 	return choices[slices.IndexFunc(choices, t.format.Keeps)], nil
+}
+
+// paints reports whether p's result is grey, and is written in the colours of ImageJ's table.
+func (t *Task) paints(p *pipeline.Pipeline) bool {
+	result, err := t.resultOf(p)
+	merged := t.job.Project != stack.None && stack.MergesChannels(t.reader)
+	return err == nil && result.Channels == 1 && !merged && stack.Paints(t.reader, t.format)
 }
 
 // smallestDepth goes by the input's range, so that a filter's overshoot saturates.

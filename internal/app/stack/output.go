@@ -3,11 +3,13 @@ package stack
 import (
 	"bufio"
 	"context"
+	"image"
 	"io"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 	"github.com/clkit-go/clkit/internal/format/codec/npy"
@@ -55,15 +57,28 @@ func (o *output) add(ctx context.Context, result *imageops.Image, route *Route) 
 	}
 	options = append(options, imageio.WithMetadata(metadata))
 	if o.pages++; o.Format == imageio.NPY && len(o.outputs) > 1 {
-		pixels, err := imageops.FromImage(img)
-		if err != nil {
-			return err
-		}
-		return npy.EncodePage(ctx, o.w, pixels, o.pages-1, len(o.outputs), !slices.Contains(o.packed, false))
+		return o.addToArray(ctx, img, options)
 	} else if o.stack == nil {
 		return imageio.Encode(ctx, o.w, img, o.Format, slices.Concat(o.Options, options)...)
 	}
 	return o.stack.Add(ctx, img, options...)
+}
+
+// addToArray writes a page of a .npy stack, as [imageio.Encode] would write it alone and with its warnings.
+func (o *output) addToArray(ctx context.Context, img image.Image, options []imageio.WriteOption) error {
+	pixels, err := imageops.FromImage(img)
+	if err != nil {
+		return err
+	}
+	if err := imageio.Encode(ctx, io.Discard, pixels, imageio.NPY, options...); err != nil {
+		return err
+	}
+	if pixels.Depth == imageops.Float32 {
+		if pixels, err = codec.GapsAsNaN(pixels); err != nil {
+			return err
+		}
+	}
+	return npy.EncodePage(ctx, o.w, pixels, o.pages-1, len(o.outputs), !slices.Contains(o.packed, false))
 }
 
 func (o *output) kept(page *imageio.Reader) imageio.Metadata {
@@ -80,6 +95,7 @@ func (o *output) metadata(m imageio.Metadata) (imageio.Metadata, error) {
 		if o.Project != None {
 			extras = extras.Project(o.groups, o.channels, o.warn)
 		}
+		extras.First = true
 		m.Description, m.ImageJ = o.file.Description, extras.Block()
 	}
 	change := *o.changes[o.groups[o.pages][0]]

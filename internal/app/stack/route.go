@@ -4,12 +4,14 @@ import (
 	"context"
 	"image"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
+	"github.com/clkit-go/clkit/internal/format/codec/imagej"
 )
 
 // A Route takes one page's samples to the pipeline, and from it to the encoder. Where the
@@ -22,12 +24,14 @@ type Route struct {
 	packing codec.Packing // the output's
 	ranking *ranking      // nil unless a palette's entries are filtered
 	oneBit  bool
+	paints  bool // see [Paints]
+	asked   bool // the depth is the user's choice
 	toAlpha bool // a channel that was filtered as a band goes back where the file had it
 }
 
 // Route returns the route of one of the input's pages.
 func (job Job) Route(page *imageio.Reader) (*Route, error) {
-	r := &Route{In: page.Shape(), page: page, oneBit: job.OneBit}
+	r := &Route{In: page.Shape(), page: page, oneBit: job.OneBit, paints: Paints(page, job.Format), asked: job.Unpack}
 	extension := strings.ToLower(job.Extension)
 	holdsAlpha := job.Format == imageio.PNG || job.Format == imageio.BMP || job.Format == imageio.GIF || extension == ".pam"
 	r.toAlpha = holdsAlpha && page.Format() != imageio.TIFF && page.Format() != imageio.NPY
@@ -125,6 +129,12 @@ func (r *Route) Finish(result *imageops.Image, m *imageio.Metadata) (_ image.Ima
 	m.Packing, m.NoAlpha = imageio.Packing(r.packing), r.page.Metadata().NoAlpha
 	written := Written{Shape: r.encoded(result.Shape), Palette: r.packing.Palette != nil}
 	written.OneBit = r.oneBit || r.packing.Bits == 1 && !written.Palette
+	if r.paints && (r.oneBit || r.asked && result.Depth == imageops.Uint16) {
+		m.ImageJ = nil // the table's colours would have 8 bits
+	} else if r.paints && result.Channels == 1 && imagej.Parse(m.ImageJ).Alone().Colours() {
+		written.Shape = imageops.Shape{Width: result.Width, Height: result.Height, Channels: 3, Depth: imageops.Uint8}
+		return result, written, nil
+	}
 	switch {
 	case r.oneBit:
 		result, err = codec.BlackAndWhite(result)
@@ -149,4 +159,21 @@ func (r *Route) InGrey() *Route {
 		step.oneBit, step.packing = false, codec.Packing{}
 	}
 	return &step
+}
+
+// Paints reports whether the format gets a page's grey result in the colours of its ImageJ
+// table. Such a result keeps its own depth on the way, which may be far from 8 bits.
+func Paints(page *imageio.Reader, format imageio.Format) bool {
+	if !slices.Contains([]imageio.Format{imageio.PNG, imageio.JPEG, imageio.BMP, imageio.GIF}, format) || page.Format() != imageio.TIFF {
+		return false
+	}
+	extras := imagej.Parse(page.Metadata().ImageJ)
+	extras.First = true
+	return extras.Alone().Colours()
+}
+
+// MergesChannels reports whether a projection makes one page of a file's channels, which then has no table.
+func MergesChannels(file *imageio.Reader) bool {
+	first := describe.Layout(file.Metadata().Description, file.Pages())[0]
+	return len(first.Groups()) == 1 && first.Channel(len(first.Pages)-1) > 0
 }

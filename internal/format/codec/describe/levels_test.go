@@ -15,7 +15,9 @@ const (
 	slide     = "Aperio Image Library v12.2.2 \r\n460x329 [1,2 64x48] Q=30|AppMag = 20|Filename = Doe|MPP = 0,5|User = x"
 )
 
-func gdal(items ...string) string { return "<GDALMetadata>" + strings.Join(items, "") + "</GDALMetadata>" }
+func gdal(items ...string) string {
+	return "<GDALMetadata>" + strings.Join(items, "") + "</GDALMetadata>"
+}
 
 func toDepth(from, to imageops.Depth) describe.Change {
 	return describe.Change{From: imageops.Shape{Depth: from}, To: imageops.Shape{Depth: to}, StepX: still[0], StepY: still[1]}

@@ -43,7 +43,9 @@ type summary struct {
 
 func summarize(e Extras) summary {
 	e = Parse(e.Block())
-	text := func(k kind) string { return strings.ReplaceAll(string(bytes.Join(e.items[k], []byte(","))), "\x00", "") }
+	text := func(k kind) string {
+		return strings.ReplaceAll(string(bytes.Join(e.items[k], []byte(","))), "\x00", "")
+	}
 	return summary{text(info), text(labels), append([]float64(nil), e.channelRanges()...), len(e.items[tables]), text(region)}
 }
 

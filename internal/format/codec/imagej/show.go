@@ -22,7 +22,9 @@ func (e Extras) isRamp(first byte) bool {
 }
 
 // Inverts reports whether the picture is shown in greys from white to black.
-func (e Extras) Inverts() bool { return e.Table == nil && e.Inverted || e.Table != nil && e.isRamp(0xff) }
+func (e Extras) Inverts() bool {
+	return e.Table == nil && e.Inverted || e.Table != nil && e.isRamp(0xff)
+}
 
 // Colours reports whether the picture is shown in other than the greys in order, either way.
 func (e Extras) Colours() bool { return !e.isRamp(0) && !e.isRamp(0xff) }

@@ -67,7 +67,11 @@ func metadataFields(shape imageops.Shape, options codec.Options) ifd.Tree {
 		fields = append(fields, ifd.Integers(tagPhotometric, ifd.Short, blackIsZero),
 			ifd.Integers(tagExtraSamples, ifd.Short, make([]int, shape.Channels-1)...)) // 0 is "unspecified"
 	}
-	fields = slices.Concat(fields, geotiff.Fields(bytes.Clone(m.GeoTIFF)), imagej.Parse(m.ImageJ).Fields(binary.NativeEndian, shape.Depth == imageops.Uint8))
+	extras := imagej.Parse(m.ImageJ)
+	if !options.Packing.IsZero() {
+		extras.Inverted, extras.Table = false, nil // the packing says how its values look
+	}
+	fields = slices.Concat(fields, geotiff.Fields(bytes.Clone(m.GeoTIFF)), extras.Fields(binary.NativeEndian, shape.Depth == imageops.Uint8))
 	if m.GDAL != "" {
 		fields = append(fields, ifd.Text(tagGDAL, m.GDAL))
 	}

@@ -232,6 +232,12 @@ func FuzzOpen(f *testing.F) {
 	for _, field := range runFields {
 		seeds = append(seeds, oneDirectory("abcdef", field))
 	}
+	mask := oneRow(2, 1, tags{tagSubfileType: {subfileMask}, tagPhotometric: {maskOnly}}, "\x40")
+	seeds = append(seeds,
+		classic(oneRow(2, 16, described("ImageJ=1\ncf=0\nc0=-32768\nc1=1\n"), "abcd"), mask),
+		classic(level("abcd", true, described("Aperio Image Library\n4x1|MPP = 1")), level("ab", true, nil)),
+		oneDirectory("ab", ifd.Text(tagNoData, "97"), ifd.Integers(tagPhotometric, ifd.Short, paletted), ifd.Integers(tagColorMap, ifd.Byte, make([]int, 768)...)),
+	)
 	for _, seed := range append(seeds, classic(jpegPage(f, colorsYCbCr))) {
 		f.Add(seed)
 	}
