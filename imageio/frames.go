@@ -19,7 +19,7 @@ import (
 // without waiting for the next, and keeps none that it has given, so r may be endless.
 //
 // Frames may differ in shape and format, and a TIFF or .npy frame may have pages.
-// Nothing is looked for after a TIFF. A picture that a JPEG's MPF index names is
+// Only a TIFF can follow a TIFF. A picture that a JPEG's MPF index names is
 // no frame. Padding is passed over, and any other bytes that begin no picture end
 // the frames. An error is the last value, and counts the frames from 1.
 func Frames(r io.Reader, options ...ReadOption) iter.Seq2[*Reader, error] {
@@ -45,17 +45,20 @@ func Frames(r io.Reader, options ...ReadOption) iter.Seq2[*Reader, error] {
 
 // next opens the frame that follows r, and returns nil if none does.
 func (r *Reader) next() (*Reader, error) {
-	if r.file.End == nil {
-		return nil, nil
+	start := r.file.End()
+	if r.format != TIFF {
+		start = r.source.SkipPadding(start)
 	}
-	start := r.source.SkipPadding(r.file.End())
 	if !r.source.Has(start, 2) {
 		return nil, r.source.Err()
 	}
 	name, err := sniff.Format(codec.NewSource(r.source.Section(context.Background(), start, sniff.Length)))
-	if errors.Is(err, codec.ErrTruncated) {
+	switch {
+	case r.format == TIFF && name != "TIFF": // the file may go on, with a preview or a pyramid's tiles
+		return nil, r.source.Err()
+	case errors.Is(err, codec.ErrTruncated):
 		return nil, cmp.Or(r.source.Err(), err)
-	} else if err != nil {
+	case err != nil:
 		return nil, r.source.Err()
 	}
 	next, err := open(r.unopened(r.source.Rest(start)))

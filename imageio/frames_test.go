@@ -84,6 +84,8 @@ func TestPicturesInARowAreAStack(t *testing.T) {
 	}
 	wantFrames(t, slices.Concat(mixed...), mixed...)
 	wantFrames(t, slices.Concat(mixed[0], []byte("BMW parts")), mixed[0])
+	small, large := frameOf(t, imageio.TIFF, 5), frameOf(t, imageio.TIFF, 70)
+	wantFrames(t, slices.Concat(small, large, small, mixed[1]), small, large, small)
 	plain := [][]byte{[]byte("P2 2 1 9 1 # P5\n2\n"), []byte("P1 2 1 01"), []byte("P5 1 1 255\na")}
 	wantFrames(t, slices.Concat(plain...), plain...)
 }
@@ -159,7 +161,7 @@ func TestFramesDoNotWaitForTheNext(t *testing.T) {
 }
 
 func FuzzFrames(f *testing.F) {
-	for _, format := range rowFormats {
+	for _, format := range append([]imageio.Format{imageio.TIFF}, rowFormats...) {
 		f.Add(bytes.Repeat(frameOf(f, format, 5), 2))
 	}
 	small := frameOf(f, imageio.JPEG, 1)

@@ -106,7 +106,7 @@ func (t *Task) filterPipe(ctx context.Context, pipe io.Reader, format imageio.Fo
 		}
 	}
 	if copied.file != nil {
-		// A TIFF's pixels may not have been read yet, and it is always the last frame.
+		// A TIFF that is the last frame may have parts that were not read yet.
 		all, err := copied.finish(pipe)
 		if err == nil {
 			file, err = imageio.NewReader(all, t.job.Reading...)

@@ -42,8 +42,7 @@ type File struct {
 	Pages int
 	// Page returns the picture at an index below Pages, from any goroutine.
 	Page func(index int) (Page, error)
-	// End finds the offset at which another file could follow this one. It is nil
-	// if the format does not tell.
+	// End finds the offset at which another file could follow this one.
 	End func() uint64
 }
 

@@ -130,6 +130,16 @@ func (f *File) Directory(offset uint64) (*Directory, error) {
 // Size returns the bytes in the directory's table, without the values that lie elsewhere.
 func (d *Directory) Size() uint64 { return d.size }
 
+// ValuesEnd returns the offset after the last of the values that lie outside the table.
+func (d *Directory) ValuesEnd() (end uint64) {
+	for _, f := range d.fields {
+		if int(f.kind) < len(typeSizes) && f.count*typeSizes[f.kind] > d.file.word {
+			end = max(end, d.file.unsigned(f.value)+f.count*typeSizes[f.kind])
+		}
+	}
+	return end
+}
+
 // Count returns the number of values that a field claims, without reading them.
 func (d *Directory) Count(tag Tag) uint64 { return d.fields[tag].count }
 

@@ -55,7 +55,7 @@ func Open(source *codec.Source) (codec.File, error) {
 	if err != nil {
 		return codec.File{}, err
 	}
-	return codec.File{Pages: s.pages, Page: s.page}, nil
+	return codec.File{Pages: s.pages, Page: s.page, End: s.end}, nil
 }
 
 // walk returns the directories that hold full pictures. It passes
