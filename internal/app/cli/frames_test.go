@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
@@ -108,6 +110,8 @@ func TestAFrameComesOutBeforeTheNextGoesIn(t *testing.T) {
 	for format, flag := range map[imageio.Format]string{imageio.PNG: "", imageio.JPEG: "", imageio.PNM: "--stream"} {
 		stdin, feed := io.Pipe()
 		results, stdout := io.Pipe()
+		watchdog := time.AfterFunc(30*time.Second, func() { _ = results.CloseWithError(errors.New("no frame has come")) })
+		t.Cleanup(func() { watchdog.Stop() })
 		status := make(chan int)
 		go func() {
 			code := Main(strings.Fields("filter - - --device host --chain invert "+flag), stdin, stdout, io.Discard)
