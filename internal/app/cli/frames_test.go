@@ -60,6 +60,7 @@ func TestFramesAreAllFiltered(t *testing.T) {
 		{"in out.png", png, shared, ""},
 		{"in out.png", uneven, shared, ""},
 		{"in out.tif", uneven, shared, ""},
+		{"in out.png", slices.Concat(ramp[uint8](t, imageio.PNG, 6, 17), ramp[uint16](t, imageio.PNG, 6, 17*257)), []int{255, 65535}, ""},
 		{"in out.npy", png, shared, ""},
 		{"in -", film(imageio.NPY, 6), shared, ""},
 		{"in out.bmp", film(imageio.BMP, 6), shared, ""},
@@ -103,6 +104,15 @@ func TestFramesAreAllFiltered(t *testing.T) {
 				t.Errorf("got the levels %v, want %v", got, test.want)
 			}
 		})
+	}
+}
+
+func TestAPipeKeepsThePAMsAlpha(t *testing.T) {
+	const frame = "P7\nWIDTH 1\nHEIGHT 1\nDEPTH 2\nMAXVAL 255\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\nab"
+	var stdout bytes.Buffer
+	Main(strings.Fields("filter - - --device host --chain gain:1"), bytes.NewBufferString(frame+frame), &stdout, io.Discard)
+	if stdout.String() != frame+frame {
+		t.Errorf("got %q", &stdout)
 	}
 }
 

@@ -215,9 +215,9 @@ func (t *Task) filterStack(ctx context.Context) error {
 // fitToInput settles what waited for the input's header: the output's format and shape.
 func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.Extension == "" {
-		t.Extension = imageio.PNG.Extension()
-		if t.reader.Format().CanWrite() {
-			t.Extension = t.reader.Format().Extension()
+		format := t.outputFormat(t.reader.Format())
+		if t.Extension = format.Extension(); format == imageio.PNM && t.reader.Shape().Channels%2 == 0 {
+			t.Extension = ".pam" // the one kind that holds alpha
 		}
 	}
 	if t.format, err = imageio.ParseFormat(t.Extension); err != nil {
