@@ -18,6 +18,9 @@ import (
 // fields of the pipeline's Geometry. It corrects the georeferencing, the resolution,
 // a panorama and a description's pixel size. It calls warn, unless that is nil, for what it must
 // drop, and fails with [ErrUnsupported] if the georeferencing cannot follow.
+//
+// Georeferencing that was read is written only after this call. If no pixel has
+// moved, the origin is (0, 0), and the steps are (1, 0) and (0, 1).
 func (m Metadata) Moved(origin, stepX, stepY [2]float64, warn func(message string)) (_ Metadata, err error) {
 	if area := stepX[0]*stepY[1] - stepX[1]*stepY[0]; area == 0 || math.IsNaN(0*(area+origin[0]+origin[1])) {
 		return Metadata{}, fmt.Errorf("the origin %v and the steps %v and %v are no geometry", origin, stepX, stepY)
@@ -60,7 +63,7 @@ func (r *Reader) uprightMeaning(m *codec.Metadata) {
 	extras.First = r.Pages() == 1
 	m.ImageJ = extras.Block()
 	m.GeoTIFF, _ = geotiff.Alter(m.GeoTIFF, turn) // only broken fields cannot follow a quarter turn
-	m.GeoTIFF = geotiff.Sized(m.GeoTIFF, turn.To)
+	m.GeoTIFF = geotiff.Unchecked(m.GeoTIFF)
 }
 
 // turn returns what the orientation does to the stored picture.
@@ -79,7 +82,7 @@ func (r *Reader) turn() describe.Change {
 
 // fitMeaning gives a TIFF page what is true of it among the georeferencing and the extras of GDAL and ImageJ.
 func (m Metadata) fitMeaning(fitted *codec.Metadata, shapes []imageops.Shape, warn func(string)) {
-	fitted.GeoTIFF, fitted.GDAL = geotiff.Fit(m.GeoTIFF, shapes[0], warn), describe.FitGDAL(m.GDAL, warn)
+	fitted.GeoTIFF, fitted.GDAL = geotiff.Fit(m.GeoTIFF, warn), describe.FitGDAL(m.GDAL, warn)
 	extras := imagej.Parse(m.ImageJ)
 	extras, fitted.Description = extras.Fit(fitted.Description, shapes, warn)
 	fitted.ImageJ = extras.Block()

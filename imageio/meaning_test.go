@@ -50,6 +50,8 @@ func numbersIn(t *testing.T, file []byte, tag ifd.Tag) []float64 {
 func TestGeoreferencingIsTrueOrAbsent(t *testing.T) {
 	scale, tie := ifd.Doubles(tagPixelScale, 30, 20, 0), ifd.Doubles(tagTiePoints, 0, 0, 0, 500, 4000, 0)
 	img, m := drawnTIFF(t, "ab", scale, tie, ifd.Integers(274, ifd.Short, 6))
+	m, err := m.Moved([2]float64{}, [2]float64{1, 0}, [2]float64{0, 1}, nil)
+	codectest.Must(t, err)
 	file, _, _ := rewritten(t, img, m, imageio.TIFF)
 	if got, want := numbersIn(t, file, tagMatrix), []float64{0, 30, 0, 500, 20, 0, 0, 3980}; len(got) != 16 || !slices.Equal(got[:8], want) {
 		t.Errorf("after the file's own turn the matrix is %v, want %v…", got, want)
@@ -57,10 +59,12 @@ func TestGeoreferencingIsTrueOrAbsent(t *testing.T) {
 
 	_, m = drawnTIFF(t, "ab", scale, tie)
 	small := codectest.Row[uint8](t, 1, 7)
-	if file, _, warnings := rewritten(t, small, m, imageio.TIFF); len(numbersIn(t, file, tagTiePoints)) > 0 || !strings.Contains(warnings, "Metadata.Moved") {
-		t.Errorf("a resized image keeps the old place; the warnings are %q", warnings)
+	for name, img := range map[string]*imageops.Image{"resized": small, "mirrored": codectest.Row[uint8](t, 1, 'b', 'a')} {
+		if file, _, warnings := rewritten(t, img, m, imageio.TIFF); len(numbersIn(t, file, tagTiePoints)) > 0 || !strings.Contains(warnings, "Metadata.Moved") {
+			t.Errorf("a %s image keeps the old place; the warnings are %q", name, warnings)
+		}
 	}
-	m, err := m.Moved([2]float64{}, [2]float64{2, 0}, [2]float64{0, 1}, nil)
+	m, err = m.Moved([2]float64{}, [2]float64{2, 0}, [2]float64{0, 1}, nil)
 	codectest.Must(t, err)
 	if file, _, warnings := rewritten(t, small, m, imageio.TIFF); !slices.Equal(numbersIn(t, file, tagPixelScale), []float64{60, 20, 0}) || warnings != "" {
 		t.Errorf("the scale is %v, and the warnings are %q", numbersIn(t, file, tagPixelScale), warnings)

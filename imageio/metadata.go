@@ -50,8 +50,8 @@ type Metadata struct {
 	// Packing is the file's palette, or its few bits or its maxval.
 	Packing Packing
 	// GeoTIFF is the place on the map: a TIFF structure with the keys, pixel scale, tie
-	// points, matrix and sensor model (RPC). It is written only with an image of the size
-	// that was read, unless [Metadata.Moved] has corrected it.
+	// points, matrix and sensor model (RPC). One that was read is written only after
+	// [Metadata.Moved], since a turned image would otherwise get a false place.
 	GeoTIFF []byte
 	// GDAL is GDAL's XML, with each band's scale, offset and unit. Clear it if the stored
 	// values change their meaning. Its statistics are never written.

@@ -1,22 +1,20 @@
 // Package geotiff keeps a raster's place on the map true when its pixels move.
 //
-// A block is a TIFF structure of one directory, with GeoTIFF's fields. It also holds
-// the size of the picture that they describe, so that another size shows them to be stale.
+// A block is a TIFF structure of one directory, with GeoTIFF's fields. One that is
+// fresh from a file is marked, and is not written until [Alter] has been told what became of the pixels.
 package geotiff
 
 import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
 
 const (
-	tagWidth      ifd.Tag = 256
-	tagHeight     ifd.Tag = 257
+	tagUnchecked  ifd.Tag = 65000 // our mark, which no file gets
 	tagPixelScale ifd.Tag = 33550
 	tagTiePoints  ifd.Tag = 33922
 	tagMatrix     ifd.Tag = 34264
@@ -47,17 +45,18 @@ func Fields(block []byte) ifd.Tree {
 	return d.Entries(tags...)
 }
 
-// Sized returns the block with the size of the picture that it describes.
-func Sized(block []byte, shape imageops.Shape) []byte {
+// Unchecked returns the block with the mark.
+func Unchecked(block []byte) []byte {
 	fields := Fields(block)
 	if fields == nil {
 		return nil
 	}
-	return blockOf(append(fields, ifd.Integers(tagWidth, ifd.Long, shape.Width), ifd.Integers(tagHeight, ifd.Long, shape.Height)))
+	return blockOf(append(fields, ifd.Integers(tagUnchecked, ifd.Short, 1)))
 }
 
-// Fit returns the block, unless it is broken or describes a picture of another size.
-func Fit(block []byte, shape imageops.Shape, warn func(string)) []byte {
+// Fit returns the block, unless it is broken or marked. An image's size cannot vouch
+// for it, since a half turn or a mirror leaves that as it is.
+func Fit(block []byte, warn func(string)) []byte {
 	if len(block) == 0 {
 		return nil
 	}
@@ -66,15 +65,14 @@ func Fit(block []byte, shape imageops.Shape, warn func(string)) []byte {
 		warn(fmt.Sprintf("the georeferencing is dropped: %v", err))
 		return nil
 	}
-	width, height := uint64(shape.Width), uint64(shape.Height)
-	if w, h := d.Uint(tagWidth, width), d.Uint(tagHeight, height); w != width || h != height {
-		warn(fmt.Sprintf("the georeferencing is dropped: it is that of a picture of %d×%d (Metadata.Moved corrects it)", w, h))
+	if d.Has(tagUnchecked) {
+		warn("the georeferencing is dropped: Metadata.Moved has not said where the image lies in the one that was read")
 		return nil
 	}
 	return block
 }
 
-// Alter returns the block of the picture after a change, with no size. It fails
+// Alter returns the block of the picture after a change, without the mark. It fails
 // if the fields cannot say where the new pixels lie.
 func Alter(block []byte, change describe.Change) ([]byte, error) {
 	fields := Fields(block)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
@@ -96,11 +95,13 @@ func TestWhatCannotFollowIsRefused(t *testing.T) {
 	}
 }
 
-func TestAnotherSizeIsStale(t *testing.T) {
-	block, warning := Sized(blockOf(ifd.Tree{scale, tie}), imageops.Shape{Width: 16, Height: 8}), ""
+func TestABlockFitsOnlyOnceItIsAltered(t *testing.T) {
+	block, warning := Unchecked(blockOf(ifd.Tree{scale, tie})), ""
 	warn := func(message string) { warning = message }
-	if Fit(block, imageops.Shape{Width: 16, Height: 8}, warn) == nil || Fit(block, imageops.Shape{Width: 8, Height: 4}, warn) != nil || !strings.Contains(warning, "16×8") {
-		t.Errorf("the block must fit only its own size; the warning is %q", warning)
+	altered, err := Alter(block, quarter)
+	codectest.Must(t, err)
+	if Fit(altered, warn) == nil || Fit(block, warn) != nil || !strings.Contains(warning, "Metadata.Moved") {
+		t.Errorf("only the altered block must fit; the warning is %q", warning)
 	}
 }
 

@@ -5,39 +5,27 @@ import (
 	"math"
 	"slices"
 
+	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
 
-// An affine map takes (x, y) to origin + x × stepX + y × stepY.
-type affine struct{ origin, stepX, stepY [2]float64 }
+// mapPoint returns the point to which a takes p.
+func mapPoint(a graph.Affine, p [2]float64) [2]float64 { return graph.Affine{Origin: p}.Then(a).Origin }
 
-func (a affine) way(v [2]float64) [2]float64 {
-	return [2]float64{v[0]*a.stepX[0] + v[1]*a.stepY[0], v[0]*a.stepX[1] + v[1]*a.stepY[1]}
-}
-
-func (a affine) at(p [2]float64) [2]float64 {
-	way := a.way(p)
-	return [2]float64{a.origin[0] + way[0], a.origin[1] + way[1]}
-}
-
-// after returns the map that applies first, and then a.
-func (a affine) after(first affine) affine {
-	return affine{a.at(first.origin), a.way(first.stepX), a.way(first.stepY)}
-}
-
-func (a affine) inverse() affine {
-	det := a.stepX[0]*a.stepY[1] - a.stepX[1]*a.stepY[0]
-	b := affine{stepX: [2]float64{a.stepY[1] / det, -a.stepX[1] / det}, stepY: [2]float64{-a.stepY[0] / det, a.stepX[0] / det}}
-	b.origin = b.way([2]float64{-a.origin[0], -a.origin[1]})
+func inverse(a graph.Affine) graph.Affine {
+	x, y := a.StepX, a.StepY
+	det := x[0]*y[1] - x[1]*y[0]
+	b := graph.Affine{StepX: [2]float64{y[1] / det, -x[1] / det}, StepY: [2]float64{-y[0] / det, x[0] / det}}
+	b.Origin = mapPoint(b, [2]float64{-a.Origin[0], -a.Origin[1]})
 	return b
 }
 
 // fromCentre returns a map between pictures for coordinates that count from the
 // first pixel's centre, and not from its corner.
-func (a affine) fromCentre() affine {
-	centre := a.at([2]float64{0.5, 0.5})
-	a.origin = [2]float64{centre[0] - 0.5, centre[1] - 0.5}
+func fromCentre(a graph.Affine) graph.Affine {
+	centre := mapPoint(a, [2]float64{0.5, 0.5})
+	a.Origin = [2]float64{centre[0] - 0.5, centre[1] - 0.5}
 	return a
 }
 
@@ -47,15 +35,15 @@ const tiePoint = 6
 // move chooses among the ways to place a raster as GDAL does: a pixel scale with
 // its tie point, or else a matrix, or else tie points as ground control points.
 func move(fields ifd.Tree, change describe.Change) (ifd.Tree, error) {
-	toOld := affine{change.Origin, change.StepX, change.StepY}
+	toOld := graph.Affine{Origin: change.Origin, StepX: change.StepX, StepY: change.StepY}
 	if rpc := numbers(fields, tagRPC); len(rpc) > 0 {
-		if err := moveRPC(rpc, toOld.fromCentre().inverse()); err != nil {
+		if err := moveRPC(rpc, inverse(fromCentre(toOld))); err != nil {
 			return nil, err
 		}
 		fields = fields.With(ifd.Doubles(tagRPC, rpc...))
 	}
 	if pixelIsPoint(fields) {
-		toOld = toOld.fromCentre()
+		toOld = fromCentre(toOld)
 	}
 	scale, ties, matrix := numbers(fields, tagPixelScale), numbers(fields, tagTiePoints), numbers(fields, tagMatrix)
 	if len(ties)%tiePoint != 0 || len(matrix) != 0 && len(matrix) != 16 {
@@ -66,16 +54,16 @@ func move(fields ifd.Tree, change describe.Change) (ifd.Tree, error) {
 	fields = fields.Without(tagPixelScale, tagTiePoints, tagMatrix)
 	switch {
 	case scaled && len(ties) > 0:
-		toMap := affine{stepX: [2]float64{scale[0], 0}, stepY: [2]float64{0, -math.Abs(scale[1])}} // to GDAL, rows run south whatever the sign
-		way := toMap.way([2]float64(ties))
-		toMap.origin = [2]float64{ties[3] - way[0], ties[4] - way[1]}
-		return append(fields, place(toMap.after(toOld), scale[2], ties[5]-ties[2]*scale[2])...), nil
+		toMap := graph.Affine{StepX: [2]float64{scale[0], 0}, StepY: [2]float64{0, -math.Abs(scale[1])}} // to GDAL, rows run south whatever the sign
+		way := mapPoint(toMap, [2]float64(ties))
+		toMap.Origin = [2]float64{ties[3] - way[0], ties[4] - way[1]}
+		return append(fields, place(toOld.Then(toMap), scale[2], ties[5]-ties[2]*scale[2])...), nil
 	case len(matrix) > 0:
-		toMap := affine{[2]float64{matrix[3], matrix[7]}, [2]float64{matrix[0], matrix[4]}, [2]float64{matrix[1], matrix[5]}}
-		return append(fields, place(toMap.after(toOld), matrix[10], matrix[11])...), nil
+		toMap := graph.Affine{Origin: [2]float64{matrix[3], matrix[7]}, StepX: [2]float64{matrix[0], matrix[4]}, StepY: [2]float64{matrix[1], matrix[5]}}
+		return append(fields, place(toOld.Then(toMap), matrix[10], matrix[11])...), nil
 	case len(ties) > 0:
 		for tie := range slices.Chunk(ties, tiePoint) {
-			moved := toOld.inverse().at([2]float64(tie))
+			moved := mapPoint(inverse(toOld), [2]float64(tie))
 			copy(tie, moved[:])
 		}
 		return append(fields, ifd.Doubles(tagTiePoints, ties...)), nil
@@ -90,8 +78,8 @@ func move(fields ifd.Tree, change describe.Change) (ifd.Tree, error) {
 }
 
 // place returns a scale and a tie point if north is up, since more programs read those, and otherwise a matrix.
-func place(toMap affine, scaleZ, originZ float64) ifd.Tree {
-	o, x, y := toMap.origin, toMap.stepX, toMap.stepY
+func place(toMap graph.Affine, scaleZ, originZ float64) ifd.Tree {
+	o, x, y := toMap.Origin, toMap.StepX, toMap.StepY
 	if x[1] == 0 && y[0] == 0 && x[0] > 0 && y[1] < 0 {
 		return ifd.Tree{ifd.Doubles(tagPixelScale, x[0], -y[1], scaleZ), ifd.Doubles(tagTiePoints, 0, 0, 0, o[0], o[1], originZ)}
 	}
@@ -125,7 +113,7 @@ type ratio struct {
 const terms = 20
 
 // moveRPC corrects rational polynomial coefficients, which count from a pixel's centre.
-func moveRPC(rpc []float64, toNew affine) error {
+func moveRPC(rpc []float64, toNew graph.Affine) error {
 	const header = 12
 	if len(rpc) != header+4*terms {
 		return errors.New("its sensor model (RPC) is cut short")
@@ -135,9 +123,9 @@ func moveRPC(rpc []float64, toNew affine) error {
 	for i, at := range places {
 		old[i] = ratio{rpc[at.offset], rpc[at.scale], [terms]float64(rpc[at.polynomials:]), [terms]float64(rpc[at.polynomials+terms:])}
 	}
-	offsets := toNew.at([2]float64{old[0].offset, old[1].offset})
+	offsets := mapPoint(toNew, [2]float64{old[0].offset, old[1].offset})
 	for i, at := range places {
-		a, b := toNew.stepX[i]*old[0].scale, toNew.stepY[i]*old[1].scale
+		a, b := toNew.StepX[i]*old[0].scale, toNew.StepY[i]*old[1].scale
 		denominator := old[0].denominator
 		if a == 0 {
 			denominator = old[1].denominator
