@@ -81,10 +81,10 @@ func (r *Reader) turn() describe.Change {
 }
 
 // fitMeaning gives a TIFF page what is true of it among the georeferencing and the extras of GDAL and ImageJ.
-func (m Metadata) fitMeaning(fitted *codec.Metadata, shapes []imageops.Shape, warn func(string)) {
-	fitted.GeoTIFF, fitted.GDAL = geotiff.Fit(m.GeoTIFF, warn), describe.FitGDAL(m.GDAL, warn)
+func (m Metadata) fitMeaning(fitted *codec.Metadata, shapes []imageops.Shape, o codec.Options) {
+	fitted.GeoTIFF, fitted.GDAL = geotiff.Fit(m.GeoTIFF, o.Warn), describe.FitGDAL(m.GDAL, o.Private, o.Warn)
 	extras := imagej.Parse(m.ImageJ)
-	extras, fitted.Description = extras.Fit(fitted.Description, shapes, warn)
+	extras, fitted.Description = extras.Fit(fitted.Description, shapes, o.Warn)
 	fitted.ImageJ = extras.Block()
 }
 

@@ -135,7 +135,7 @@ func (m Metadata) fit(shape imageops.Shape, format Format, o codec.Options) code
 func (m Metadata) fitPage(shapes []imageops.Shape, format Format, o codec.Options) codec.Metadata {
 	warn := o.Warn
 	fitted := codec.Metadata{Description: describe.Fit(m.Description, shapes, warn), NoAlpha: m.NoAlpha}
-	m.fitMeaning(&fitted, shapes, warn)
+	m.fitMeaning(&fitted, shapes, o)
 	x, y := cmp.Or(m.XResolution, m.YResolution), cmp.Or(m.YResolution, m.XResolution)
 	if min(x, y) > 0 && max(x, y) < math.Inf(1) && m.Unit >= NoUnit && m.Unit <= Centimeter {
 		fitted.XResolution, fitted.YResolution, fitted.Unit = x, y, codec.Unit(m.Unit)

@@ -166,11 +166,12 @@ func fitText(texts map[string]string, o codec.Options) map[string]string {
 }
 
 // isCopiedText finds keywords such as "exif:Flash", "date:create" and "Thumb::URI", under
-// which programs note what was so in another file. Those for the rights and the caption stay true.
+// which programs note what was so in another file. The picture's rights and caption stay true.
 func isCopiedText(name string) bool {
 	group, field, found := strings.Cut(strings.ToLower(name), ":")
-	const groups = "exif exifex aux tiff jpeg png icc date thumb xmp xmpmm iptc 8bim photoshop crs dng gpano gcamera hdrgm drone-dji"
-	return found && slices.Contains(strings.Fields(groups), group) && !slices.Contains([]string{"artist", "copyright", "imagedescription", "credit"}, field)
+	const groups = "exif exifex aux tiff jpeg png icc date thumb xmp xmpmm iptc iptc4xmpcore iptc4xmpext 8bim photoshop crs dng " +
+		"gpano gcamera hdrgm drone-dji mwg-rs mp mpri mpreg stevt stref plus microsoftphoto"
+	return found && slices.Contains(strings.Fields(groups), group) && (group == "icc" || !describe.IsCredit(field))
 }
 
 // publicDescription returns a TIFF file's description without what is private.

@@ -23,20 +23,20 @@ func tagged() imageio.Metadata {
 	note := ifd.Entry{Tag: 0x927c, Type: ifd.Undefined, Data: []byte("FUJIFILM private-note " + preview)}
 	camera := ifd.Tree{ifd.Text(0xa431, "private-body"), ifd.Text(0xa435, "private-lens"), ifd.Text(0xa434, "public-lens"), note, ifd.Text(0x9286, "S/N: private-comment")}
 	block := ifd.Tree{
-		ifd.Text(0x8298, "public-exif"), ifd.Text(50735, "private-tiff"), {Tag: ifd.TagExif, Sub: camera}, {Tag: ifd.TagGPS, Sub: ifd.Tree{ifd.Text(0x12, "private-gps")}},
+		ifd.Text(0x8298, "public-exif"), {Tag: 0x013b, Type: 129, Data: []byte("public-€\x00")}, ifd.Text(50735, "private-tiff"), {Tag: ifd.TagExif, Sub: camera}, {Tag: ifd.TagGPS, Sub: ifd.Tree{ifd.Text(0x12, "private-gps")}},
 	}.Block(binary.BigEndian)
 	return imageio.Metadata{
 		Exif: append(block, preview...),
 		XMP: codectest.XMP(`exif:GPSLatitude="private-xmp" other:Unknown="private-unknown" tiff:Orientation="stale-turn" GCamera:MotionPhoto="stale-video"`,
 			"<dc:rights>public-xmp</dc:rights><other:Picture>/9j/stale-picture</other:Picture>"),
 		IPTC: slices.Concat(codectest.Dataset(25, "public-iptc"), codectest.Dataset(90, "private-city"), codectest.Dataset(202, "stale-preview")),
-		GDAL: `<GDALMetadata><Item name="UNITS">m</Item><Item name="EXIF_GPSLatitude">private-item</Item></GDALMetadata>`,
+		GDAL: `<GDALMetadata><Item name="UNITS">m</Item><Item name="EXIF_GPSLatitude">private-item</Item><Item name="EXIF_CameraOwnerName">private-item</Item></GDALMetadata>`,
 		Text: map[string]string{"Author": "public-text", "exif:PixelXDimension": "stale-width"},
 	}
 }
 
 func TestPrivateDataStaysBehind(t *testing.T) {
-	public := strings.Fields("public-exif public-lens public-xmp public-iptc public-text")
+	public := strings.Fields("public-exif public-€ public-lens public-xmp public-iptc public-text")
 	private := strings.Fields("private-body private-lens private-note private-comment private-tiff private-gps private-xmp private-unknown private-city")
 	for _, format := range metadataFormats {
 		for keep, option := range map[bool]imageio.WriteOption{false: {}, true: imageio.WithPrivate()} {
@@ -68,6 +68,10 @@ func TestTextIsCarriedLessWhatIsPrivate(t *testing.T) {
 	}
 	if got, _ := carried(t, imageio.Metadata{Text: all}, 3, imageio.PNG, imageio.WithPrivate()); !maps.Equal(got.Text, all) {
 		t.Errorf("with private data, got %q", got.Text)
+	}
+	copied := map[string]string{"Iptc4xmpCore:CreatorContactInfo": "a@example.org", "icc:copyright": "the profile's", "exif:Artist": "the author"}
+	if got, _ := carried(t, imageio.Metadata{Text: copied}, 3, imageio.PNG); !maps.Equal(got.Text, map[string]string{"exif:Artist": "the author"}) {
+		t.Errorf("of another file's fields, got %q", got.Text)
 	}
 	got, warnings := carried(t, imageio.Metadata{Text: map[string]string{"comment": "A lake", "parameters": "1"}}, 3, imageio.JPEG)
 	if got.Text["Comment"] != "A lake" || !strings.Contains(warnings, "parameters") {

@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -34,12 +35,19 @@ func editGDAL(text string, warn func(string), change func(d *document, item *ele
 	return d.String()
 }
 
+// IsCredit reports whether the name of a copied Exif or XMP field is one for the author, the rights or the caption.
+func IsCredit(name string) bool {
+	return slices.Contains([]string{"artist", "copyright", "imagedescription", "credit"}, strings.ToLower(name))
+}
+
 // FitGDAL leaves out what was true only of the old file: statistics, and how it was stored.
-func FitGDAL(text string, warn func(string)) string {
+// GDAL copies all of a photograph's Exif, with its owner, so that goes along only as private data.
+func FitGDAL(text string, private bool, warn func(string)) string {
 	return editGDAL(text, warn, func(_ *document, item *element) {
 		name, domain := item.get("name"), item.get("domain")
+		field, isExif := strings.CutPrefix(name, "EXIF_")
 		item.removed = strings.HasPrefix(name, "STATISTICS_") || name == "OVR_RESAMPLING_ALG" || name == "actual_range" ||
-			domain == "IMAGE_STRUCTURE" || domain == "TILING_SCHEME"
+			domain == "IMAGE_STRUCTURE" || domain == "TILING_SCHEME" || isExif && !private && !IsCredit(field)
 	})
 }
 

@@ -38,7 +38,7 @@ func TestGDALKeepsWhatStaysTrue(t *testing.T) {
 	} {
 		warnings := ""
 		warn := func(message string) { warnings += message }
-		if got := describe.FitGDAL(describe.AlterGDAL(c.had, c.change, warn), warn); got != c.want || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
+		if got := describe.FitGDAL(describe.AlterGDAL(c.had, c.change, warn), warn); got != c.want || !strings.Contains(warnings, false, c.warning) || c.warning == "" && warnings != "" {
 			t.Errorf("%s became %s with the warnings %q, want %s", c.had, got, warnings, c.want)
 		}
 	}
@@ -67,13 +67,13 @@ func FuzzGDALAndSlides(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		warn := func(string) {}
-		if kept := describe.FitGDAL(text, warn); kept != "" {
+		if kept := describe.FitGDAL(text, false, warn); kept != "" {
 			warn = func(message string) {
 				if strings.Contains(message, "broken") {
 					t.Fatalf("the XML broke: %q", kept)
 				}
 			}
-			describe.FitGDAL(describe.AlterGDAL(kept, toDepth(imageops.Uint8, imageops.Uint16), warn), warn)
+			describe.FitGDAL(describe.AlterGDAL(kept, toDepth(imageops.Uint8, imageops.Uint16), warn), false, warn)
 		}
 		if kept, _ := describe.Slide(text, grey8); strings.Count(kept, "|") > 2 || !describe.IsAperio(kept) {
 			t.Fatalf("the slide keeps %q", kept)

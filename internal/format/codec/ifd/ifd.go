@@ -27,6 +27,7 @@ const (
 	Offset    = 13
 	Long8     = 16
 	Offset8   = 18
+	utf8Text  = 129 // since Exif 3.0
 )
 
 // typeSizes gives the bytes in one value of each type, and 0 for unknown types.
@@ -121,7 +122,11 @@ func (f *File) Directory(offset uint64) (*Directory, error) {
 	for i := range count {
 		entry := data[i*entrySize:][:entrySize]
 		if tag := Tag(f.Order.Uint16(entry)); !d.Has(tag) {
-			d.fields[tag] = field{kind: f.Order.Uint16(entry[2:]), count: f.unsigned(entry[4 : 4+f.word]), value: entry[4+f.word:]}
+			kind := f.Order.Uint16(entry[2:])
+			if kind == utf8Text { // most programs know only ASCII, and read UTF-8 in it
+				kind = ASCII
+			}
+			d.fields[tag] = field{kind: kind, count: f.unsigned(entry[4 : 4+f.word]), value: entry[4+f.word:]}
 		}
 	}
 	return d, nil
