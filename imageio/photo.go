@@ -27,14 +27,25 @@ func WithPrivate() WriteOption {
 	return WriteOption{func(o *codec.Options) { o.Private = true }}
 }
 
-// Warnings returns a sentence for each thing in the file that decoding leaves out: an
-// HDR gain map, a motion photo's video, or a colour profile that is broken. Of a stack,
-// it speaks of the first page.
-func (r *Reader) Warnings() []string {
-	if r.page.Warnings == nil {
+// Attachments names what a phone has put behind the picture, such as "HDR gain map".
+// Decoding leaves that out. Of a stack, it speaks of the first page.
+func (r *Reader) Attachments() []string {
+	if r.page.Attachments == nil {
 		return nil
 	}
-	return slices.Clone(r.page.Warnings())
+	return r.page.Attachments()
+}
+
+// Warnings returns a sentence for each thing in the file that decoding leaves out: its
+// [Reader.Attachments], or a colour profile that is broken.
+func (r *Reader) Warnings() (warnings []string) {
+	for _, name := range r.Attachments() {
+		warnings = append(warnings, fmt.Sprintf("the %s is left out: the result is the ordinary picture", name))
+	}
+	if r.page.Warnings != nil {
+		warnings = append(warnings, r.page.Warnings()...)
+	}
+	return warnings
 }
 
 // Stripped returns only what decides how the picture looks: the colour profile, PNG's

@@ -17,6 +17,7 @@ type Report struct {
 	Input    Entry        `json:"input"`
 	Output   Entry        `json:"output"`
 	Units    []UnitsTaken `json:"units,omitempty"`
+	LeftOut  []string     `json:"left_out,omitempty"`
 	Verified bool         `json:"verified"`
 	Warnings []string     `json:"warnings,omitempty"`
 	Seconds  struct {

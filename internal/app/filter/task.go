@@ -67,7 +67,7 @@ func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
 	for _, warning := range in.Warnings() {
 		t.warn(warning)
 	}
-	t.Report.Input = describeFile(t.In, in.Format(), asStored(in), in.Pages())
+	t.Report.Input, t.Report.LeftOut = describeFile(t.In, in.Format(), asStored(in), in.Pages()), in.Attachments()
 	if err := t.fitToInput(ctx); err != nil {
 		return err
 	}

@@ -67,8 +67,10 @@ type Page struct {
 	Orientation Orientation
 	// Metadata is as it is stored, before the orientation too.
 	Metadata Metadata
-	// Warnings, unless it is nil, says what in the file Decode leaves out.
+	// Warnings, unless it is nil, says what in the file Decode cannot use.
 	Warnings func() []string
+	// Attachments, unless it is nil, names what lies behind the picture, such as "HDR gain map".
+	Attachments func() []string
 	// Decode writes every sample of dst, which has that shape and may hold anything.
 	Decode func(ctx context.Context, dst *imageops.Image) error
 	// DecodeIndices is for a page whose metadata has a palette, and a dst of 8-bit grey.

@@ -122,15 +122,11 @@ func (r batchReport) summary(job *call) string {
 	if len(notes) > 0 {
 		text += " (" + strings.Join(notes, ", ") + ")"
 	}
-	var units []filter.UnitsTaken
+	var reports []filter.Report
 	for _, row := range r.Files {
-		for _, u := range row.Units {
-			if !slices.Contains(units, u) {
-				units = append(units, u)
-			}
-		}
+		reports = append(reports, row.Report)
 	}
-	return text + remarks(units, job.Verify != nil && r.Done > 0)
+	return text + remarks(job.Verify != nil && r.Done > 0, reports...)
 }
 
 // namedWarnings is how many files are named for one kind of warning.

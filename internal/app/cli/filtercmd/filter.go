@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -104,7 +105,7 @@ func (cmd command) filterSingle(ctx context.Context, job *call, e *filter.Engine
 		return err
 	}
 	report := task.Report
-	cmd.Summarise(dev, "%s (%v) → %s (%v)%s in %.2f s", work.StreamName(job.in, "standard input"), report.Input, work.StreamName(job.out, "standard output"), report.Output, remarks(report.Units, report.Verified), report.Seconds.Total)
+	cmd.Summarise(dev, "%s (%v) → %s (%v)%s in %.2f s", work.StreamName(job.in, "standard input"), report.Input, work.StreamName(job.out, "standard output"), report.Output, remarks(report.Verified, report), report.Seconds.Total)
 	if cmd.JSON {
 		return console.WriteJSON(results, filterReport{dev.Name(), job.Chain.String(), report, task.Passes, task.Steps})
 	}
@@ -112,10 +113,18 @@ func (cmd command) filterSingle(ctx context.Context, job *call, e *filter.Engine
 }
 
 // remarks ends a summary, as in ", dark.tif taken as counts, verified,".
-func remarks(units []filter.UnitsTaken, verified bool) (text string) {
-	for _, u := range units {
-		text += fmt.Sprintf(", %s taken as %s", u.Picture, u.Units)
+func remarks(verified bool, reports ...filter.Report) (text string) {
+	var notes []string
+	for _, report := range reports {
+		for _, u := range report.Units {
+			notes = append(notes, fmt.Sprintf(", %s taken as %s", u.Picture, u.Units))
+		}
+		for _, name := range report.LeftOut {
+			notes = append(notes, fmt.Sprintf(", %s left out", name))
+		}
 	}
+	slices.Sort(notes)
+	text = strings.Join(slices.Compact(notes), "")
 	if verified {
 		text += ", verified"
 	}

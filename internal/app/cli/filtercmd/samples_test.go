@@ -325,3 +325,15 @@ func TestUnitsAreDecidedOnce(t *testing.T) {
 	}
 	holds(t, "c/dark.png", codectest.Row[uint16](t, 1, 100, 100))
 }
+
+func TestTheSummaryNamesALostGainMap(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var plain bytes.Buffer
+	codectest.Must(t, imageio.Encode(t.Context(), &plain, codectest.Row[uint8](t, 1, 7, 7), imageio.JPEG))
+	const mark = "\xff\xe2\x00\x22urn:iso:std:iso:ts:21496:-1\x00\x00\x00\x00\x00"
+	codectest.Must(t, os.WriteFile("hdr.jpg", slices.Insert(plain.Bytes(), 2, []byte(mark)...), 0o666))
+	report := mustFilter(t, "--chain gauss hdr.jpg out.jpg").Report
+	if got := remarks(false, report, report); got != ", HDR gain map left out," {
+		t.Errorf("the summary ends in %q", got)
+	}
+}

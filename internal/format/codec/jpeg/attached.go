@@ -14,9 +14,9 @@ func marksGainMap(data []byte) bool {
 	return slices.ContainsFunc(gainMapMarks, func(mark string) bool { return bytes.Contains(data, []byte(mark)) })
 }
 
-// attachments returns a warning for each thing that a phone has put behind the
+// attachments names each thing that a phone has put behind the
 // picture. findEnd gives the end of the file's last picture.
-func (h *header) attachments(findEnd func() uint64) (warnings []string) {
+func (h *header) attachments(findEnd func() uint64) (names []string) {
 	gainMap, others := h.isoGainMap || marksGainMap(h.xmp), false
 	const mostPictures, classPreview, classGainMap = 16, 1, 5
 	pictures := indexedPictures(h.index, h.indexOffset)
@@ -27,9 +27,9 @@ func (h *header) attachments(findEnd func() uint64) (warnings []string) {
 		}
 	}
 	if gainMap {
-		warnings = append(warnings, "the HDR gain map is left out: the result is the ordinary picture")
+		names = append(names, "HDR gain map")
 	} else if others {
-		warnings = append(warnings, "a further picture in the file, such as a depth map or a gain map, is left out")
+		names = append(names, "further picture (a depth map or a gain map)")
 	}
 	// Where a file lists more, findEnd would wait for a stream's next frame.
 	var end uint64
@@ -39,9 +39,9 @@ func (h *header) attachments(findEnd func() uint64) (warnings []string) {
 		end = findEnd()
 	}
 	if packet, _ := xmp.Parse(h.xmp); packet.HasVideo() || end > 0 && h.videoAt(end) {
-		warnings = append(warnings, "the motion photo's video is left out: the result is the still picture")
+		names = append(names, "motion photo's video")
 	}
-	return warnings
+	return names
 }
 
 // videoAt looks for the first box of an MP4 file. Samsung puts a few short records before it.

@@ -40,7 +40,7 @@ func TestAttachmentsAreReported(t *testing.T) {
 	} {
 		page, err := codectest.Page(Open, c.file)
 		codectest.Must(t, err)
-		if got := page.Warnings(); len(got) != min(1, len(c.want)) || !strings.Contains(strings.Join(got, ""), c.want) {
+		if got := append(page.Attachments(), page.Warnings()...); len(got) != min(1, len(c.want)) || !strings.Contains(strings.Join(got, ""), c.want) {
 			t.Errorf("%s: got the warnings %q", name, got)
 		}
 		codectest.Reads(t, Open, c.file, decoded(t, file))

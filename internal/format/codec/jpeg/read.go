@@ -60,7 +60,8 @@ func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 		Shape:       imageops.Shape{Width: h.width, Height: h.height, Channels: min(len(h.components), 3), Depth: imageops.Uint8},
 		Orientation: h.orientation(),
 		Metadata:    metadata,
-		Warnings:    func() []string { return append(h.attachments(end), warnings...) },
+		Warnings:    func() []string { return warnings },
+		Attachments: func() []string { return h.attachments(end) },
 		Decode: func(ctx context.Context, dst *imageops.Image) error {
 			return h.decode(ctx, dst, convert)
 		},
