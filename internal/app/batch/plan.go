@@ -36,6 +36,8 @@ type File struct {
 // A Plan is the work of one shard.
 type Plan struct {
 	Files []File
+	// Inputs has those of all shards, for what they must decide alike.
+	Inputs []string
 	// These count in the whole batch: what is no image, and folders that were not entered.
 	OtherFiles, OtherFolders int
 }
@@ -88,6 +90,7 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 		if err := written.add(file); err != nil {
 			return Plan{}, err
 		}
+		plan.Inputs = append(plan.Inputs, file.In)
 		// Another shard's output may be too new to be in the ledger.
 		if r.Shard.has(i) {
 			originals.check(&file, existing)

@@ -49,7 +49,8 @@ var (
 )
 
 // RunBatch returns a row for each file, and the error that stopped the batch, if one did.
-func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watcher) ([]Row, error) {
+func (e *Engine) RunBatch(ctx context.Context, plan batch.Plan, watcher Watcher) ([]Row, error) {
+	files := plan.Files
 	rows := make([]Row, len(files))
 	var todo []int
 	for i, file := range files {
@@ -58,7 +59,7 @@ func (e *Engine) RunBatch(ctx context.Context, files []batch.File, watcher Watch
 			rows[i].Status, todo = Unfinished, append(todo, i)
 		}
 	}
-	e.batchUnits = sync.OnceValues(func() (imageops.Units, error) { return e.unitsOfBatch(ctx, files) })
+	e.batchUnits = sync.OnceValues(func() (imageops.Units, error) { return e.unitsOfBatch(ctx, plan.Inputs) })
 	settings := schedule.From(ctx)
 	workers := settings.GetOr(filesAtOnce, batch.Workers())
 	// Pinning takes as long as many transfers save, so it needs files to come that will reuse it.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/app/batch"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/chain/units"
@@ -71,16 +70,16 @@ func unknownUnits(name string, s units.Survey) error {
 
 // unitsOfBatch takes floats for counts if those of any file are, since a dark frame
 // among counts looks like fractions. They are fractions if those of all files are.
-func (e *Engine) unitsOfBatch(ctx context.Context, files []batch.File) (decided imageops.Units, err error) {
-	for _, file := range files {
-		switch survey := e.surveyFloats(ctx, file.In); {
+func (e *Engine) unitsOfBatch(ctx context.Context, paths []string) (decided imageops.Units, err error) {
+	for _, path := range paths {
+		switch survey := e.surveyFloats(ctx, path); {
 		case survey.Count == 0:
 		case survey.Units() == imageops.Counts:
 			return imageops.Counts, nil
 		case survey.Units() == imageops.Fraction:
 			decided = imageops.Fraction
 		case err == nil:
-			err = unknownUnits(file.In, survey)
+			err = unknownUnits(path, survey)
 		}
 	}
 	return decided, cmp.Or(ctx.Err(), err)

@@ -47,10 +47,7 @@ func (cmd command) filterBatch(ctx context.Context, job *call, e *filter.Engine,
 	if err := console.CheckFolder(request.OutDir); err != nil {
 		return fmt.Errorf("--out-dir %s: %w", request.OutDir, err)
 	}
-	if err := os.MkdirAll(request.OutDir, 0o777); err != nil {
-		return err
-	}
-	rows, stopped := cmd.filterFiles(ctx, e, plan.Files)
+	rows, stopped := cmd.filterFiles(ctx, e, plan)
 	if errors.As(stopped, new(filter.DeviceError)) {
 		return stopped
 	}
@@ -75,16 +72,16 @@ func (cmd command) filterBatch(ctx context.Context, job *call, e *filter.Engine,
 	case report.Failed > 0:
 		return fmt.Errorf("%d of %s failed", report.Failed, console.Counted(len(rows), "file"))
 	}
-	return nil
+	return os.MkdirAll(request.OutDir, 0o777) // an empty shard has made none
 }
 
 // filterFiles runs a batch under a progress bar.
-func (cmd command) filterFiles(ctx context.Context, e *filter.Engine, files []batch.File) ([]filter.Row, error) {
-	todo := slices.DeleteFunc(slices.Clone(files), func(file batch.File) bool { return file.Skip })
+func (cmd command) filterFiles(ctx context.Context, e *filter.Engine, plan batch.Plan) ([]filter.Row, error) {
+	todo := slices.DeleteFunc(slices.Clone(plan.Files), func(file batch.File) bool { return file.Skip })
 	bar, warnings := cmd.NewProgress(len(todo)), &warningCounter{con: cmd.Console, byKey: map[string]*warningKind{}}
 	defer warnings.close()
 	defer bar.Close()
-	return e.RunBatch(ctx, files, filter.Watcher{Begin: bar.ForFile, Warn: warnings.add, Failed: cmd.PrintLine})
+	return e.RunBatch(ctx, plan, filter.Watcher{Begin: bar.ForFile, Warn: warnings.add, Failed: cmd.PrintLine})
 }
 
 func newBatchReport(job *call, plan batch.Plan, rows []filter.Row) batchReport {

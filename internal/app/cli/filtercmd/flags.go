@@ -92,7 +92,7 @@ func parseCall(c *cli.Context) (*call, error) {
 	job := &call{Job: filter.Job{
 		Steps: c.String("steps"), Quality: c.Int("quality"), Memory: batch.DefaultBound(), Strip: c.Bool("strip"),
 		KeepPrivate: c.Bool("keep-private"),
-		Explain:     c.Bool("explain"), Source: c.Bool("source"), NoFuse: c.Bool("no-fuse"), MakeFolders: c.Bool("recursive"),
+		Explain:     c.Bool("explain"), Source: c.Bool("source"), NoFuse: c.Bool("no-fuse"), MakeFolders: c.IsSet("out-dir"),
 	}}
 	job.Stream, job.LevelsShared = c.Bool("stream"), strings.EqualFold(c.String("levels"), "stack")
 	if c.Bool("verify") {

@@ -309,6 +309,8 @@ func TestUnitsAreDecidedOnce(t *testing.T) {
 
 	mustFilter(t, chain+"--out-dir batch dim.tif lit.tif")
 	holds(t, "batch/dim.tif", codectest.Row[float32](t, 1, -95, -93))
+	mustFilter(t, chain+"--out-dir shard --shard 1/2 dim.tif lit.tif")
+	holds(t, "shard/dim.tif", codectest.Row[float32](t, 1, -95, -93))
 	lit := codectest.Row[float32](t, 1, 1000, 2000)
 	saveStack(t, "stack.tif", nil, codectest.Row[float32](t, 1, 5, 7), lit, lit)
 	mustFilter(t, chain+"stack.tif out.tif")
@@ -321,6 +323,11 @@ func TestUnitsAreDecidedOnce(t *testing.T) {
 	} {
 		if _, err := tryFilter(t, line); err == nil || errors.As(err, new(work.WrongCallError)) != isWrongCall || errors.Is(err, imageops.ErrRange) {
 			t.Errorf("%s: got %v", line, err)
+		}
+	}
+	for _, folder := range []string{"a", "b"} {
+		if _, err := os.Stat(folder); err == nil {
+			t.Errorf("a refused batch left the folder %s", folder)
 		}
 	}
 	holds(t, "c/dark.png", codectest.Row[uint16](t, 1, 100, 100))
