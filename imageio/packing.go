@@ -24,6 +24,9 @@ type Packing struct {
 	Bits int
 	// WhiteIsZero has TIFF store such grey levels inverted, as a fax does.
 	WhiteIsZero bool
+	// Uncompressed has TIFF store one bit as it is, unless [Best] is asked for. ImageJ
+	// cannot open Group 4, and tifffile only with an extra package.
+	Uncompressed bool
 	// MaxValue is the maxval of a PNM file, if that is neither 255 nor 65535.
 	MaxValue int
 }

@@ -80,6 +80,7 @@ func TestFewBitsAndMaxvalAreKeptWhileTheSamplesFit(t *testing.T) {
 		{imageio.PNG, imageio.Packing{Bits: 1}, bilevel, ""},
 		{imageio.TIFF, imageio.Packing{Bits: 1}, bilevel, ""},
 		{imageio.TIFF, imageio.Packing{Bits: 1, WhiteIsZero: true}, bilevel, ""},
+		{imageio.TIFF, imageio.Packing{Bits: 1, Uncompressed: true}, bilevel, "\x62\x80"},
 		{imageio.PNM, imageio.Packing{Bits: 1, WhiteIsZero: true}, bilevel, "P4\n9 1\n\x9d\x00"},
 		{imageio.NPY, imageio.Packing{Bits: 1}, bilevel, "\x00\x01\x00\x01"},
 		{imageio.PNG, imageio.Packing{Bits: 2}, codectest.Row[uint8](t, 1, 0, 85, 170), ""},

@@ -250,6 +250,9 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if err := cmp.Or(t.shape.Check(), t.memory.Check(t.reader.Shape(), t.shape)); err != nil {
 		return fmt.Errorf("%v → %v: %w", t.reader.Shape(), t.shape, err)
 	}
+	if t.isOneBit(t.ownDepth) && t.shape.NoData != (imageops.NoData{}) {
+		t.warn("one bit has no no-data value: any cells without data are black; --depth 8 would keep them")
+	}
 	if t.route, err = t.stackJob().Route(t.reader); err != nil {
 		return err
 	}

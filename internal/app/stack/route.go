@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"fmt"
 	"image"
 	"io"
 	"slices"
@@ -98,6 +99,9 @@ func (r *Route) encoded(result imageops.Shape) imageops.Shape {
 
 // Check refuses, before any work is done, a result whose channels the format cannot hold.
 func (r *Route) Check(result imageops.Shape, format imageio.Format) error {
+	if r.oneBit && result.NoAlpha {
+		return fmt.Errorf("%w: %d channels without alpha as one bit a pixel: use --depth 8", imageio.ErrUnsupported, result.Channels)
+	}
 	if !r.encoded(result).NoAlpha {
 		return nil
 	}

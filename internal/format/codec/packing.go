@@ -13,10 +13,11 @@ import (
 // Packing says how a file stores samples more tightly than an image has them.
 // Package imageio describes the fields.
 type Packing struct {
-	Palette     color.Palette
-	Bits        int
-	WhiteIsZero bool
-	MaxValue    int
+	Palette      color.Palette
+	Bits         int
+	WhiteIsZero  bool
+	Uncompressed bool
+	MaxValue     int
 }
 
 // A Gap is the entry of a TIFF palette whose index is the no-data value. It is transparent.
@@ -54,7 +55,7 @@ func (p Packing) For(format, extension string) Packing {
 	onlyBits := format == "PNM" && (extension == "" || extension == ".pnm" || extension == ".pbm")
 	switch {
 	case format == "TIFF" && p.Bits > 0 && p.Bits < 8:
-		return Packing{Bits: p.Bits, WhiteIsZero: p.WhiteIsZero}
+		return Packing{Bits: p.Bits, WhiteIsZero: p.WhiteIsZero, Uncompressed: p.Uncompressed}
 	case format == "PNG" && slices.Contains([]int{1, 2, 4}, p.Bits),
 		p.Bits == 1 && (onlyBits || format == "BMP" || format == "NPY"):
 		return Packing{Bits: p.Bits}
@@ -82,7 +83,7 @@ func (p Packing) paletteFor(format string) Packing {
 	}
 	for _, bits := range []int{1, 2, 4} {
 		if p.Bits > 0 && bits >= p.Bits && len(p.Palette) <= 1<<bits && (bits != 2 || format != "BMP") {
-			return Packing{Palette: p.Palette, Bits: bits}
+			return Packing{Palette: p.Palette, Bits: bits, Uncompressed: p.Uncompressed}
 		}
 	}
 	return Packing{Palette: p.Palette}
@@ -207,7 +208,14 @@ func BlackAndWhite(img *imageops.Image) (*imageops.Image, error) {
 	if err != nil {
 		return nil, err
 	}
+	mark, marked := img.NoData.Value()
+	if img.Depth == imageops.Float32 {
+		mark = float64(float32(mark))
+	}
 	for i := range out.Pix {
+		if marked && Stored(img, i*img.Channels) == mark && Stored(img, (i+1)*img.Channels-1) == mark {
+			continue // a cell without data is not part of a mask
+		}
 		p := loadPixel(img, i)
 		if img.HasAlpha() && p[3] < 1 {
 			p = onWhite(p)

@@ -344,3 +344,16 @@ func TestTheSummaryNamesALostGainMap(t *testing.T) {
 		t.Errorf("the summary ends in %q", got)
 	}
 }
+
+func TestOneBitLosesNoGapOrBandInSilence(t *testing.T) {
+	t.Chdir(t.TempDir())
+	gaps := codectest.Row[uint8](t, 1, 0, 200, 255)
+	gaps.NoData = imageops.NoDataValue(255)
+	save(t, "gaps.tif", gaps, imageio.Metadata{})
+	if report := mustFilter(t, "--chain threshold --depth 1 gaps.tif out.tif"); len(report.Warnings) != 1 {
+		t.Errorf("the warnings are %q", report.Warnings)
+	}
+	holds(t, "out.tif", codectest.Row[uint8](t, 1, 0, 255, 0))
+	save(t, "flow.npy", codectest.Row[uint8](t, 2, 0, 255, 255, 0), imageio.Metadata{})
+	refused(t, "--chain threshold --depth 1 flow.npy x.tif", imageio.ErrUnsupported, "2 channels", "--depth 8")
+}

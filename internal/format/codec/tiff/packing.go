@@ -22,6 +22,7 @@ func (p *page) packing() (packing codec.Packing) {
 	}
 	packing.Bits = p.bits % 8
 	packing.WhiteIsZero = packing.Bits > 0 && p.photometric == whiteIsZero
+	packing.Uncompressed = packing.Bits == 1 && p.compression.code == compressionNone
 	return packing
 }
 
@@ -32,7 +33,7 @@ func (p *page) decodeIndices(ctx context.Context, dst *imageops.Image) error {
 }
 
 // packedStrips returns the strips of a page of stored values, and the fields in which
-// it differs from one of 8-bit grey. One bit a pixel is always compressed, as Group 4.
+// it differs from one of 8-bit grey. One bit a pixel is compressed as Group 4, if at all.
 func packedStrips(ctx context.Context, values *imageops.Image, packing codec.Packing, deflate bool) (strips [][]byte, fields ifd.Tree, err error) {
 	bits := packing.SampleBits()
 	fields = ifd.Tree{ifd.Integers(tagBitsPerSample, ifd.Short, bits)}
@@ -50,7 +51,7 @@ func packedStrips(ctx context.Context, values *imageops.Image, packing codec.Pac
 	if gap := slices.IndexFunc(packing.Palette, isGap); gap >= 0 {
 		fields = append(fields, noDataField(float64(gap)))
 	}
-	if bits == 1 {
+	if bits == 1 && (deflate || !packing.Uncompressed) {
 		strip, err := encodeGroup4(ctx, values)
 		return [][]byte{strip}, append(fields, ifd.Integers(tagCompression, ifd.Short, compressionGroup4), ifd.Integers(tagRowsPerStrip, ifd.Long, values.Height)), err
 	}
