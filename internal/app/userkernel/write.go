@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/units"
 	"github.com/clkit-go/clkit/internal/format/npy"
 	"github.com/clkit-go/clkit/internal/format/table"
 )
@@ -70,15 +71,33 @@ func pictureSamples(a array, format imageio.Format, warn func(string)) (array, e
 		floats, _, err := a.as(dtype.Float32)
 		return floats, err
 	}
+	return floatLevels(a, warn)
+}
+
+// floatLevels rounds floats to 8 bits. It refuses data of which that would leave little but the two limits.
+func floatLevels(a array, warn func(string)) (array, error) {
 	levels, clamped := array{scalar: dtype.Uint8, shape: a.shape, data: make([]byte, a.len())}, 0
+	values := units.Survey{Count: int64(a.len()), Low: math.Inf(1), High: math.Inf(-1)}
 	for i := range levels.data {
-		level := math.Round(255 * a.at(i).float)
+		v := a.at(i).float
+		level := math.Round(255 * v)
 		if !(level >= 0 && level <= 255) {
 			clamped++
 		}
 		if level > 0 {
 			levels.data[i] = byte(min(level, 255))
 		}
+		if v == 0 || math.IsNaN(v) || math.IsInf(v, 0) {
+			values.Zeros++ // they say nothing of the data's scale
+			continue
+		}
+		if values.Low, values.High = min(values.Low, v), max(values.High, v); level < 0 || level > 255 {
+			values.Saturated++
+		}
+	}
+	if values.IsMostlySaturated() && values.PassesOvershoot() {
+		return array{}, fmt.Errorf("%w: a picture's levels are 0…1, and most of the values from %.6g to %.6g lie outside: "+
+			"save them as .tif or .npy, or scale or clamp them in the kernel", imageops.ErrRange, values.Low, values.High)
 	}
 	if clamped > 0 {
 		warn(fmt.Sprintf("%d of %d values are not within 0…1, and were clamped; .npy and .tif keep them", clamped, a.len()))
