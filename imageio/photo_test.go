@@ -23,8 +23,9 @@ func tagged() imageio.Metadata {
 	note := ifd.Entry{Tag: 0x927c, Type: ifd.Undefined, Data: []byte("FUJIFILM private-note " + preview)}
 	camera := ifd.Tree{ifd.Text(0xa431, "private-body"), ifd.Text(0xa435, "private-lens"), ifd.Text(0xa434, "public-lens"), note, ifd.Text(0x9286, "S/N: private-comment")}
 	block := ifd.Tree{
-		ifd.Text(0x8298, "public-exif"), {Tag: 0x013b, Type: 129, Data: []byte("public-€\x00")}, ifd.Text(50735, "private-tiff"), {Tag: ifd.TagExif, Sub: camera}, {Tag: ifd.TagGPS, Sub: ifd.Tree{ifd.Text(0x12, "private-gps")}},
+		ifd.Text(0x8298, "public-exif"), ifd.Text(0x013b, "public-€"), ifd.Text(50735, "private-tiff"), {Tag: ifd.TagExif, Sub: camera}, {Tag: ifd.TagGPS, Sub: ifd.Tree{ifd.Text(0x12, "private-gps")}},
 	}.Block(binary.BigEndian)
+	block = bytes.Replace(block, []byte{0x01, 0x3b, 0, ifd.ASCII}, []byte{0x01, 0x3b, 0, 129}, 1) // the artist, in Exif 3's UTF-8
 	return imageio.Metadata{
 		Exif: append(block, preview...),
 		XMP: codectest.XMP(`exif:GPSLatitude="private-xmp" other:Unknown="private-unknown" tiff:Orientation="stale-turn" GCamera:MotionPhoto="stale-video"`,

@@ -38,7 +38,7 @@ func TestGDALKeepsWhatStaysTrue(t *testing.T) {
 	} {
 		warnings := ""
 		warn := func(message string) { warnings += message }
-		if got := describe.FitGDAL(describe.AlterGDAL(c.had, c.change, warn), warn); got != c.want || !strings.Contains(warnings, false, c.warning) || c.warning == "" && warnings != "" {
+		if got := describe.FitGDAL(describe.AlterGDAL(c.had, c.change, warn), false, warn); got != c.want || !strings.Contains(warnings, c.warning) || c.warning == "" && warnings != "" {
 			t.Errorf("%s became %s with the warnings %q, want %s", c.had, got, warnings, c.want)
 		}
 	}

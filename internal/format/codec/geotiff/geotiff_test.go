@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
@@ -77,8 +78,8 @@ func TestTheSensorModelFollowsThePixels(t *testing.T) {
 		change describe.Change
 		model  ifd.Entry
 	}{{halved, sensor(0.1)}, {quarter, sensor(0.1)}, {oblique, sensor(0)}} {
-		toOld := affine{c.change.Origin, c.change.StepX, c.change.StepY}
-		got, want := toOld.at(pixelOf(altered(t, c.change, c.model)...)), pixelOf(c.model)
+		toOld := graph.Affine{Origin: c.change.Origin, StepX: c.change.StepX, StepY: c.change.StepY}
+		got, want := mapPoint(toOld, pixelOf(altered(t, c.change, c.model)...)), pixelOf(c.model)
 		if !(math.Hypot(got[0]-want[0], got[1]-want[1]) < 1e-12) {
 			t.Errorf("case %d: the place lies on the old pixel %v, want %v", i, got, want)
 		}
