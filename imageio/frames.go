@@ -45,10 +45,11 @@ func Frames(r io.Reader, options ...ReadOption) iter.Seq2[*Reader, error] {
 
 // next opens the frame that follows r, and returns nil if none does.
 func (r *Reader) next() (*Reader, error) {
-	start := r.file.End()
-	if r.format != TIFF {
-		start = r.source.SkipPadding(start)
+	skip := r.source.SkipPadding
+	if r.format == TIFF {
+		skip = r.source.SkipToTIFF
 	}
+	start := skip(r.file.End())
 	if !r.source.Has(start, 2) {
 		return nil, r.source.Err()
 	}

@@ -86,6 +86,7 @@ func TestPicturesInARowAreAStack(t *testing.T) {
 	wantFrames(t, slices.Concat(mixed[0], []byte("BMW parts")), mixed[0])
 	small, large := frameOf(t, imageio.TIFF, 5), frameOf(t, imageio.TIFF, 70)
 	wantFrames(t, slices.Concat(small, large, small, mixed[1]), small, large, small)
+	wantFrames(t, slices.Concat(small, bytes.Repeat([]byte{1, 0, 0, 0}, 4), large), small, large)
 	plain := [][]byte{[]byte("P2 2 1 9 1 # P5\n2\n"), []byte("P1 2 1 01"), []byte("P5 1 1 255\na")}
 	wantFrames(t, slices.Concat(plain...), plain...)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"slices"
 )
 
 // maxPadding keeps an endless stream of zeros from being read for ever.
@@ -29,4 +30,16 @@ func (s *Source) SkipPadding(offset uint64) uint64 {
 		}
 		_, _ = r.Discard(1) // it is in the buffer
 	}
+}
+
+// SkipToTIFF returns the offset of a TIFF header that lies at most a few bytes on, or else
+// this offset. Pillow pads a stack, and tifffile ends one with values to which no field points.
+func (s *Source) SkipToTIFF(offset uint64) uint64 {
+	const slack = 64
+	for at := offset; at <= offset+slack && s.Has(at, 4); at++ {
+		if head, _ := s.Bytes(at, 4); slices.Contains([]string{"II*\x00", "MM\x00*", "II+\x00", "MM\x00+"}, string(head)) {
+			return at
+		}
+	}
+	return offset
 }
