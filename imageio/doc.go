@@ -102,7 +102,8 @@
 //
 // TIFF has uncompressed strips under Fast. Best deflates on all cores, with no
 // predictor, which ImageJ 1.53 would not undo. For ImageJ's sake too, 16-bit colour with four
-// channels or several pages stays uncompressed unless it is georeferenced. An unknown resolution is written as 1 with no unit.
+// channels or several pages stays uncompressed unless it is georeferenced. An unknown
+// resolution is written as 1 with no unit.
 //
 // BMP is uncompressed, with grey as a palette and alpha under a version 5 header.
 // PNM is raw, and PFM and .npy are little-endian. PBM's black and white, and
