@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
@@ -110,8 +111,8 @@ func registerBranch(j join) *stage.Spec {
 				return nil, err
 			}
 			out := combined(a, b, op)
-			if j.name == "mul" && a.Type.IsFloat() && a.Units == graph.Fraction { // as when a mask picks counts
-				out.Units, out.Leaf = b.Units, b.Leaf
+			if j.name == "mul" {
+				takeUnits(out, b)
 			}
 			return out, nil
 		},
@@ -136,7 +137,8 @@ func registerExtreme(name, help string, f func(a, b float32) float32) *stage.Spe
 }
 
 // joined is combined for two images whose samples are to be in the same units. The
-// result keeps their type if they have one and op does no more than average.
+// result keeps their type if they have one and op does no more than average. It stays
+// an integer if op selects among stored values.
 func joined(a, b *graph.Node, effect graph.Effect, op *graph.Op) (*graph.Node, error) {
 	if err := checkPair(a, b); err != nil {
 		return nil, err
@@ -146,10 +148,26 @@ func joined(a, b *graph.Node, effect graph.Effect, op *graph.Op) (*graph.Node, e
 		return nil, err
 	}
 	out := combined(a, converted, op)
-	if a.Type == b.Type && effect < graph.Computes {
+	takeUnits(out, b)
+	switch {
+	case a.Type == b.Type && effect < graph.Computes:
 		out.As(effect).IsMask = a.IsMask && b.IsMask && effect <= graph.Selects
+	case effect == graph.Selects && !a.Type.IsFloat() && !b.Type.IsFloat() && (a.Type.IsCounts() || b.Type.IsCounts()):
+		if out.As(effect).IsMask = false; converted != b {
+			converted.Effect = graph.Moves
+		}
+		if a.Type == dtype.Int16 && b.Type != dtype.Uint8 {
+			out.Type = dtype.Int32
+		}
 	}
 	return out, nil
+}
+
+// takeUnits gives float fractions the units of an image that they have met, as when a mask picks counts.
+func takeUnits(n, other *graph.Node) {
+	if n.Type.IsFloat() && n.Units == graph.Fraction {
+		n.Units, n.Leaf = other.Units, other.Leaf
+	}
 }
 
 func checkPair(a, b *graph.Node) error {

@@ -1,6 +1,9 @@
 package imageops
 
 import (
+	_ "embed"
+	"math"
+
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/stage"
@@ -9,8 +12,11 @@ import (
 // Equalize returns the stage that flattens the histogram, which the colour channels share.
 // Each sample becomes the share of samples at or below its level, leaving out those at the
 // lowest. There are 65536 levels: those of 0…1 for fractions, an int16's own, and for any
-// other samples equal steps from the least to the greatest.
+// other samples equal steps between the percentiles 1 and 99, and growing ones beyond.
 func Equalize() Stage { return call(equalizeSpec) }
+
+//go:embed equalize.cl
+var equalizeSource string
 
 var equalizeSpec = stage.Register(&stage.Spec{
 	Name: "equalize", Aliases: []string{"equalise"}, Kind: stage.WholeImage,
@@ -18,9 +24,10 @@ var equalizeSpec = stage.Register(&stage.Spec{
 	Measures: func(stage.Call) bool { return true },
 	Build: func(_ stage.Call, nodes ...*graph.Node) (*graph.Node, error) {
 		in := nodes[0]
-		h := graph.Histogram{Table: equalizingTable, Signed: in.Type == dtype.Int16}
+		h := graph.Histogram{Table: equalizingTable(0), Signed: in.Type == dtype.Int16}
 		if in.Units != graph.Fraction && !h.Signed {
-			in = stretched(in, 0, 100)
+			in, h.Table = byPercentiles(in, compandOp, 1, 99), equalizingTable(0.25)
+			in.Span = graph.Unbounded
 		}
 		table := in.Measure(graph.Kernel{Name: "histogram", Params: h}, 1, func(m ...graph.Image) graph.Image {
 			return graph.Image{Colour: []*graph.Plane{tableOp(h).Of(m[0].Colour...)}}
@@ -33,24 +40,39 @@ var equalizeSpec = stage.Register(&stage.Spec{
 	},
 })
 
-// equalizingTable gives each level's result. An image of one level keeps it.
-func equalizingTable(counts []int64) []float32 {
-	var total, atLowest, soFar int64
-	for _, n := range counts {
-		if total += n; atLowest == 0 {
-			atLowest = n
-		}
+var compandOp = levelsOp(graph.Func{Name: "stage_compand", Source: equalizeSource}, func(v, low, high float32) float32 {
+	octaves := func(distance float32) float32 { return float32(math.Float32bits(distance)>>8) / (1 << 25) }
+	switch {
+	case v < low:
+		return 0.25 - octaves(low-v)
+	case v > high:
+		return 0.75 + octaves(v-high)
 	}
-	table := make([]float32, len(counts))
-	for level, n := range counts {
-		soFar += n
-		if total == atLowest {
-			table[level] = float32(level) / float32(len(counts)-1)
-		} else {
-			table[level] = float32(float64(max(soFar-atLowest, 0)) / float64(total-atLowest))
+	return 0.25 + 0.5*min(max(stretch(v, low, high), 0), 1)
+})
+
+// equalizingTable returns the function that gives each level's result. An image of one
+// level keeps its sample, where 0…1 has all levels but a margin at each end.
+func equalizingTable(margin float32) func(counts []int64) []float32 {
+	return func(counts []int64) []float32 {
+		var total, atLowest, soFar int64
+		for _, n := range counts {
+			if total += n; atLowest == 0 {
+				atLowest = n
+			}
 		}
+		table := make([]float32, len(counts))
+		for level, n := range counts {
+			soFar += n
+			if total == atLowest {
+				first, last := margin*graph.HistogramLevels, (1-margin)*graph.HistogramLevels-1
+				table[level] = min(max((float32(level)-first)/(last-first), 0), 1)
+			} else {
+				table[level] = float32(float64(max(soFar-atLowest, 0)) / float64(total-atLowest))
+			}
+		}
+		return table
 	}
-	return table
 }
 
 // tableOp is the Go form of the kernel "histogram".

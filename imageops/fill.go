@@ -1,6 +1,7 @@
 package imageops
 
 import (
+	"fmt"
 	"math"
 
 	"golang.org/x/image/colornames"
@@ -16,13 +17,28 @@ var fillParam = stage.Param{
 	Unset: "black, or transparent", Help: "what lies outside the input, unless a border rule is given",
 }
 
+// namesFill reports whether the call has a fill, other than the no-data value.
+func namesFill(c stage.Call, in *graph.Node) bool {
+	return c.Has("fill") && (!in.Gaps || c.Text("fill") != "" || float32(c.Stored("fill", in)) != float32(*in.NoData))
+}
+
+// checkFill refuses a level that the samples cannot hold.
+func checkFill(c stage.Call, in *graph.Node) error {
+	least, most := in.Type.Range()
+	if stored := c.Stored("fill", in); namesFill(c, in) && (stored < least || stored > most) {
+		return fmt.Errorf("%w: the fill must be from %.0f to %.0f, or a stored level of up to %.0fcounts",
+			ErrRange, least, most/float64(in.Type.FullScale()), most)
+	}
+	return nil
+}
+
 // fillOf returns each channel's value outside the input, as its planes hold it, or nil if
 // the border rule applies. Unless the call names a fill, it is blank: transparent black,
 // or a gap in an image that has gaps.
 func fillOf(c stage.Call, in *graph.Node) []float32 {
 	fill := make([]float32, in.Channels)
-	if !c.Has("fill") {
-		if in.BorderGiven {
+	if !namesFill(c, in) {
+		if in.BorderGiven && !c.Has("fill") {
 			return nil
 		}
 		if in.Gaps {
@@ -46,7 +62,7 @@ func fillOf(c stage.Call, in *graph.Node) []float32 {
 			stored = math.Round(min(max(stored, least), most))
 		}
 		if fill[i] = float32(stored) / in.Type.FullScale(); in.Bits != 0 {
-			fill[i] = math.Float32frombits(uint32(int64(stored)))
+			fill[i] = graph.BitsOf(stored)
 		}
 	}
 	return fill

@@ -41,7 +41,7 @@ func TestNewImageRefusesBadShapes(t *testing.T) {
 		{Width: 1, Height: 1, Channels: 0, Depth: imageops.Uint8}:             "1 to 4 channels",
 		{Width: 1, Height: 1, Channels: 5, Depth: imageops.Uint8}:             "1 to 4 channels",
 		{Width: 1, Height: 1, Channels: 1}:                                    "depth",
-		{Width: 1, Height: 1, Channels: 1, Depth: imageops.Uint32 + 1}:       "depth",
+		{Width: 1, Height: 1, Channels: 1, Depth: imageops.Uint32 + 1}:        "depth",
 		{Width: math.MaxInt, Height: 2, Channels: 1, Depth: imageops.Uint8}:   "limit",
 		{Width: 1 << 20, Height: 1 << 20, Channels: 1, Depth: imageops.Uint8}: "limit",
 	} {

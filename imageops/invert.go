@@ -17,10 +17,12 @@ var invertSpec = stage.Register(&stage.Spec{
 	Name: "invert", Kind: stage.Point,
 	Help: "the negative: 1 − v",
 	Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		return pointwise(in[0], &graph.Op{
+		out := pointwise(in[0], &graph.Op{
 			Func:     graph.Func{Name: "stage_invert", Source: invertSource},
 			Row:      eachSample(func(v float32) float32 { return 1 - v }),
 			Rounding: graph.Rounding{Exact: true},
-		}), nil
+		})
+		out.IsMask = in[0].IsMask
+		return out, nil
 	},
 })

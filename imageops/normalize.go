@@ -67,21 +67,37 @@ func stretch(v, low, high float32) float32 {
 	return v
 }
 
-var stretchOp = &graph.Op{
-	Func: graph.Func{Name: "stage_normalize", Source: normalizeSource},
-	Row: func(dst []float32, in [][]float32) {
-		for x := range dst {
-			dst[x] = stretch(in[0][x], in[1][x], in[2][x])
-		}
-	},
-	Rounding: graph.Rounding{
-		Gain: steep,
-		Pole: func(low, high []float32) bool { return low[2] <= high[1] && high[2] > low[1] },
-	},
+var stretchOp = levelsOp(graph.Func{Name: "stage_normalize", Source: normalizeSource}, stretch)
+
+// levelsOp returns the op of a function of a sample and two measured levels.
+func levelsOp(device graph.Func, f func(v, low, high float32) float32) *graph.Op {
+	return &graph.Op{
+		Func: device,
+		Row: func(dst []float32, in [][]float32) {
+			for x := range dst {
+				dst[x] = f(in[0][x], in[1][x], in[2][x])
+			}
+		},
+		Rounding: graph.Rounding{
+			Gain: steep,
+			Pole: func(low, high []float32) bool { return low[2] <= high[1] && high[2] > low[1] },
+		},
+	}
 }
 
 // stretched returns the node that stretches in between two of its percentiles.
 func stretched(in *graph.Node, low, high float64) *graph.Node {
+	out := byPercentiles(in, stretchOp, low, high)
+	if low > 0 || high < 100 {
+		out.Span = graph.Unbounded
+	} else if in.Span.Low < in.Span.High { // a flat image stays as it is
+		out.Span = in.Span.With(0, 1)
+	}
+	return asFractions(out)
+}
+
+// byPercentiles returns the node that applies a [levelsOp] with two percentiles of in.
+func byPercentiles(in *graph.Node, op *graph.Op, low, high float64) *graph.Node {
 	percentiles := graph.Percentiles{Ranks: func(count int64) [2]int64 {
 		last := float64(count - 1)
 		return [2]int64{int64(math.Round(low / 100 * last)), int64(math.Round(high / 100 * last))}
@@ -92,13 +108,7 @@ func stretched(in *graph.Node, low, high float64) *graph.Node {
 			percentileOp(percentiles, 1).Of(m[0].Colour...),
 		}}
 	})
-	out := in.Then(func(m ...graph.Image) graph.Image { return m[0].MapColour(stretchOp, m[1].Colour...) }, levels)
-	if low > 0 || high < 100 {
-		out.Span = graph.Unbounded
-	} else if in.Span.Low < in.Span.High { // a flat image stays as it is
-		out.Span = in.Span.With(0, 1)
-	}
-	return asFractions(out)
+	return in.Then(func(m ...graph.Image) graph.Image { return m[0].MapColour(op, m[1].Colour...) }, levels)
 }
 
 // percentileOp finds one of the two levels without sorting: a histogram of the

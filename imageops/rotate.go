@@ -1,6 +1,7 @@
 package imageops
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -36,7 +37,7 @@ var rotateSpec = stage.Register(&stage.Spec{
 			}
 			width, height = side(in.Width, in.Height), side(in.Height, in.Width)
 		}
-		if err := checkGrowth(in, width, height); err != nil {
+		if err := cmp.Or(checkGrowth(in, width, height), checkFill(c, in)); err != nil {
 			return nil, err
 		}
 		warp := rotation(in.Width, in.Height, width, height, sin, cos)
@@ -51,10 +52,10 @@ var rotateSpec = stage.Register(&stage.Spec{
 		}
 		return in.Averaged(mostlyData, func(part *graph.Node, isWeights bool) *graph.Node {
 			w := warp
-			if in.Gaps && w.Fill != nil && (isWeights || !c.Has("fill")) {
+			if in.Gaps && w.Fill != nil && (isWeights || !namesFill(c, in)) {
 				w.Fill = slices.Clone(w.Fill)
 				for i := range in.Colours() {
-					w.Fill[i] = float32(arith.OneIf(c.Has("fill")))
+					w.Fill[i] = float32(arith.OneIf(namesFill(c, in)))
 				}
 			}
 			return warped(part, w, width, height, hasCorners)

@@ -60,7 +60,7 @@ func TestCellsWithoutDataTakeNoPart(t *testing.T) {
 }
 
 func TestATurnLeavesCornersWithoutData(t *testing.T) {
-	for chain, corner := range map[string]float64{"rotate:30": -9999, "rotate:30:nearest": -9999, "rotate:30:fill=100": 100} {
+	for chain, corner := range map[string]float64{"rotate:30": -9999, "rotate:30:nearest": -9999, "rotate:30:fill=100": 100, "rotate:30:fill=-9999": -9999} {
 		for i, v := range storedSamples(onHost(t, chainOf(t, chain), plateau(i16))) {
 			if i == 0 && v != corner || v != 100 && v != -9999 {
 				t.Fatalf("%s: sample %d is %v", chain, i, v)
@@ -78,6 +78,13 @@ func TestRanksAmongTheCellsWithData(t *testing.T) {
 		expectSamples(t, "labels", apply(t, chainOf(t, "median:5"), labels), i32, big, 7, big, big+2, 7, 7, 3)
 		expectSamples(t, "erode", apply(t, chainOf(t, "erode"), labels), i32, big, 7, -big, -big, 7, 7, 3)
 	})
+}
+
+func TestAZeroBorderInventsNoLabel(t *testing.T) {
+	p := chainOf(t, "erode").WithBorder(zero)
+	for _, labels := range []*imageops.Image{rowOf[uint16](t, 7, 7), rowOf[int16](t, 7, 7), rowOf[float32](t, 7, 7), rowOf[int32](t, 7, 7)} {
+		expectSamples(t, labels.Depth, onHost(t, p, withNoData(labels, 0)), labels.Depth, 0, 0)
+	}
 }
 
 func TestLevelsAreMeasuredOnData(t *testing.T) {

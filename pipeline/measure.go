@@ -34,8 +34,8 @@ func (r *Runner) Measure(ctx context.Context, images iter.Seq2[*imageops.Image, 
 		return nil, err
 	}
 	fixed := *r.pipeline
-	fixed.levels, fixed.tables = nil, 0
-	for fixed.Measures() && (fixed.levels == nil || len(fixed.levels) < fixed.tables) {
+	fixed.levels, fixed.tables = nil, nil
+	for fixed.Measures() && (fixed.levels == nil || len(fixed.levels) < len(fixed.tables)) {
 		table, err := r.measureNext(ctx, &fixed, images)
 		if err != nil {
 			return nil, err
@@ -90,10 +90,19 @@ func (r *Runner) counterFor(p *Pipeline, in imageops.Shape) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.tables = len(g.Root.Tables())
+	p.tables = kindsOf(g.Root.Tables())
 	cut := *p
 	cut.endsAtTable = true
 	return r.sibling(&cut), nil
+}
+
+// kindsOf tells apart the tables whose numbers cannot stand for one another.
+func kindsOf(tables []*graph.Node) (kinds []string) {
+	for _, table := range tables {
+		h, _ := table.Kernel.Params.(graph.Histogram)
+		kinds = append(kinds, fmt.Sprint(table.Kernel.Name, h.Signed))
+	}
+	return kinds
 }
 
 // count adds an image to the tally, and returns the kernel of the table that it is for.

@@ -137,7 +137,7 @@ func TestAnotherStackCompilesNothing(t *testing.T) {
 
 func TestWhichChainsMeasure(t *testing.T) {
 	for chain, want := range map[string]bool{
-		"gauss": false, "normalize:from=0:to=2": false, "div(file:1x8,normalize)": false,
+		"gauss": false, "normalize:from=0:to=2": false, "div(file:1x8,normalize)": false, "div(file:1x8,paint,normalize)": false,
 		"gauss,normalize": true, "mul(equalize)": true, "div(file:1x8,normalize,add(invert),equalize)": true,
 	} {
 		p := parse(t, chain, 8, 6)
@@ -145,6 +145,19 @@ func TestWhichChainsMeasure(t *testing.T) {
 		if p.Measures() != want || sweeps > 0 != want {
 			t.Errorf("%s: Measures is %v, and there were %d sweeps", chain, p.Measures(), sweeps)
 		}
+	}
+}
+
+func TestMeasuredLevelsServeStepsButNoOtherType(t *testing.T) {
+	in := rowOf[uint8](t, 10, 30)
+	measured := must(chainOf(t, "invert,equalize,normalize").OnHost().Measure(t.Context(), sequence([]*imageops.Image{in}, new(int))))(t)
+	steps := measured.Pipeline().Steps()
+	expectSamples(t, "invert", onHost(t, steps[0].Pipeline, in), u8, 245, 225)
+	expectSamples(t, "equalize", onHost(t, steps[1].Pipeline, rowOf[uint8](t, 10, 10)), u8, 255, 255)
+
+	mixed := sequence([]*imageops.Image{in, rowOf[int16](t, 1)}, new(int))
+	if _, err := chainOf(t, "equalize").OnHost().Measure(t.Context(), mixed); !errors.Is(err, imageops.ErrShape) {
+		t.Errorf("8 bits and int16 in one histogram: got %v", err)
 	}
 }
 

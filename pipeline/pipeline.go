@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/clkit-go/clkit/cl"
@@ -24,7 +25,7 @@ type Pipeline struct {
 	unfused bool
 	// levels holds the numbers of the graph's first tables, if they are fixed.
 	levels [][]float32
-	tables int // how many it has in all, which depends on the type of the samples
+	tables []string // the kinds of all its tables, which depend on the type of the samples
 	// endsAtTable cuts the graph at the next table, in order to measure it.
 	endsAtTable bool
 }
@@ -149,10 +150,11 @@ func (p *Pipeline) graphWith(in imageops.Shape, decide func(string, *imageops.Im
 		return g, err
 	}
 	tables := g.Root.Tables()
-	if len(tables) != p.tables {
+	// A step has only the first few.
+	if len(tables) > len(p.tables) || !slices.Equal(kindsOf(tables), p.tables[:len(tables)]) {
 		return nil, fmt.Errorf("%w: levels that were measured on other types of sample do not suit %v", imageops.ErrShape, in)
 	}
-	for i, numbers := range p.levels {
+	for i, numbers := range p.levels[:min(len(p.levels), len(tables))] {
 		tables[i].Fix(numbers)
 	}
 	if p.endsAtTable {

@@ -302,11 +302,27 @@ func defNormalize(low, high float64) defined {
 }
 
 var defEqualize = defined{"equalize", func(s setting, g grid) grid {
-	if s.isFloat {
-		g = defNormalize(0, 100).apply(s, g)
-	}
-	level := func(v float64) float64 { return math.Round(min(max(v, 0), 1) * 65535) }
 	levels := g.sortedColours()
+	percentile := func(p float64) float64 { return levels[int(math.Round(p/100*float64(len(levels)-1)))] }
+	low, high := percentile(1), percentile(99)
+	octaves := func(distance float64) float64 { // of float32's 256, with straight lines between the powers of two
+		fraction, exponent := math.Frexp(distance)
+		return (float64(exponent) + 125 + 2*fraction) / 256
+	}
+	level := func(v float64) float64 {
+		switch {
+		case !s.isFloat:
+		case v < low:
+			v = (1 - octaves(low-v)) / 4
+		case v > high:
+			v = (3 + octaves(v-high)) / 4
+		case low < high:
+			v = 0.25 + (v-low)/(high-low)/2
+		default:
+			v = 0.25 + min(max(v, 0), 1)/2
+		}
+		return math.Round(min(max(v, 0), 1) * 65535)
+	}
 	for i, v := range levels {
 		levels[i] = level(v)
 	}
@@ -316,7 +332,9 @@ var defEqualize = defined{"equalize", func(s setting, g grid) grid {
 	}
 	lowest, all := atOrBelow(levels[0]), float64(len(levels))
 	return defPoint("", func(v float64) float64 {
-		if lowest == all {
+		if lowest == all && s.isFloat {
+			return (level(v) - 16384) / 32767
+		} else if lowest == all {
 			return level(v) / 65535
 		}
 		return (atOrBelow(level(v)) - lowest) / (all - lowest)

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"cmp"
 	"errors"
 	"image"
 	"math"
@@ -85,6 +86,55 @@ func TestLargeLabelsSurviveMovesAndSelection(t *testing.T) {
 	})
 }
 
+func TestLabelsOfTwoTypesMeetExactly(t *testing.T) {
+	const big = 1<<30 + 1
+	eachForm(t, func(t *testing.T, apply form) {
+		for _, c := range []struct {
+			p     *pipeline.Pipeline
+			in    *imageops.Image
+			depth imageops.Depth
+			want  []float64
+		}{
+			{beside(t, "max(file:b)", rowOf[uint16](t, 3, 65535, 2)), rowOf[int32](t, big, -1, 5), i32, []float64{big, 65535, 5}},
+			{beside(t, "min(file:b,dilate)", rowOf[int16](t, -9, -7, -8)), rowOf[int32](t, big, -big, 5), i32, []float64{-7, -big, -7}},
+			{beside(t, "max(file:b)", rowOf[uint32](t, 3, big+2)), rowOf[int32](t, big, -1), i32, []float64{big, big + 2}},
+			{beside(t, "max(file:b)", rowOf[int32](t, big, -9)), rowOf[int16](t, 1, -2), i32, []float64{big, -2}},
+			{beside(t, "max(file:b)", rowOf[uint16](t, 65535, 0)), rowOf[int16](t, 1, 2), i32, []float64{65535, 2}},
+			{beside(t, "max(file:b)", rowOf[int32](t, 300, 0)), rowOf[uint16](t, 1, 2), u16, []float64{300, 2}},
+			{beside(t, "max(file:b)", rowOf[int32](t, big, 0)).WithDepth(u32), rowOf[uint8](t, 1, 255), u32, []float64{big, 255}},
+			{beside(t, "max(file:b)", rowOf[int32](t, 0, 5, big)), withNoData(rowOf[int32](t, big, 0, 3), 0), i32, []float64{big, 0, big}},
+			{beside(t, "max(file:b)", withNoData(rowOf[int16](t, 0, -1, 0), -1)), withNoData(rowOf[int32](t, big, 4, -3), 0), i32, []float64{big, 0, 1}},
+			{chainOf(t, "dilate").WithDepth(u32), withNoData(rowOf[int32](t, big, -9, 0), -9), u32, []float64{big, 0, 1}},
+		} {
+			expectSamples(t, []any{c.p, c.in.Shape}, apply(t, c.p, c.in), c.depth, c.want...)
+		}
+	})
+	for _, in := range []*imageops.Image{rowOf[uint16](t, 1), rowOf[int32](t, 1)} {
+		if _, err := beside(t, "max(file:b)", rowOf[uint32](t, 1<<31)).OnHost().Apply(t.Context(), in); !errors.Is(err, imageops.ErrRange) {
+			t.Errorf("a label that %v cannot hold: got %v", in.Depth, err)
+		}
+	}
+}
+
+func TestOutliersDoNotSqueezeAnEqualizedImage(t *testing.T) {
+	const n = 401
+	for _, depth := range []imageops.Depth{f32, i32} {
+		in := draw(shapeOf(n, 1, 1, depth), func(x, _, _ int) float64 {
+			return cmp.Or(map[int]float64{0: -2e9, n - 2: 1e9, n - 1: 2e9}[x], float64(1000+x))
+		})
+		eachForm(t, func(t *testing.T, apply form) {
+			for x, v := range storedSamples(apply(t, chainOf(t, "equalize"), in)) {
+				if want := float64(x) / (n - 1); math.Abs(v-want) > 1e-6 {
+					t.Fatalf("%v: sample %d is %v, want %v", depth, x, v, want)
+				}
+			}
+		})
+	}
+	for _, v := range []float32{0, 1} {
+		expectSamples(t, "one level", onHost(t, chainOf(t, "equalize"), rowOf(t, v, v)), f32, float64(v), float64(v))
+	}
+}
+
 func TestAveragesOfLargeIntegersSaturate(t *testing.T) {
 	eachForm(t, func(t *testing.T, apply form) {
 		for _, v := range []float64{math.MinInt32, -77, math.MaxInt32} {
@@ -158,7 +208,7 @@ func TestALevelThatLeavesTheOutputBlankIsRefused(t *testing.T) {
 	for chain, want := range map[string]string{
 		"threshold:500": "write 500counts", "gain:1.2:10": "write 10counts", "gain:1:-20": "write -20counts", "sobel:dir=x:offset=128": "write 128counts",
 		"gauss,threshold:500,dilate,invert": "write 500counts", "threshold:500,mul()": "write 500counts", "normalize:from=100:to=4000": "counts",
-		"threshold:70000counts": "from 0 to 65535",
+		"threshold:70000counts": "from 0 to 65535", "threshold:-5counts": "from 0 to 65535", "rotate:30:fill=128": "65535counts",
 		"gain:100,threshold:50": "", "gain:1:10,normalize": "", "sobel,threshold:2": "", "gain:-4:2": "", "gain:0": "", "max(threshold:500)": "",
 	} {
 		_, err := chainOf(t, chain).Output(shapeOf(4, 4, 1, u16))
@@ -178,6 +228,11 @@ func TestAnotherDepthKeepsValuesOrRefuses(t *testing.T) {
 	}
 	expectSamples(t, "int32", onHost(t, must(pipeline.New())(t).WithDepth(i32), rowOf[uint16](t, 1, 65535)), i32, 1, 65535)
 	expectSamples(t, "a mask", onHost(t, chainOf(t, "threshold:1").WithDepth(i16), ct), i16, 0, 0, 1, 1)
+	expectSamples(t, "an inverted mask", onHost(t, chainOf(t, "threshold:1,invert").WithDepth(i16), ct), i16, 1, 1, 0, 0)
+	expectSamples(t, "scaled fractions", onHost(t, chainOf(t, "normalize,gain:190").WithDepth(i16), ct), i16, 0, 100, 104, 190)
+	for _, chain := range []string{"dilate:1", "gain:1/255"} {
+		expectSamples(t, chain, onHost(t, chainOf(t, chain).WithDepth(u8), rowOf[float32](t, 0, 255)), u8, 0, 255)
+	}
 	expectSamples(t, "a window", onHost(t, chainOf(t, "gain:1/1000").WithDepth(u8), ct), u8, 0, 0, 10, 230)
 	expectSamples(t, "highlights", onHost(t, chainOf(t, "gain").WithDepth(u8), rowOf[float32](t, 0.2, 0.4, 50)), u8, 51, 102, 255)
 	for _, c := range []struct {
@@ -188,6 +243,7 @@ func TestAnotherDepthKeepsValuesOrRefuses(t *testing.T) {
 		{"median", ct, u16}, {"gauss", ct, u32}, {"sobel", ct, u8}, {"normalize", ct, i16}, {"gain:1000", ct, i16},
 		{"median", rowOf[uint16](t, 40000), i16}, {"gauss", rowOf[uint32](t, 70000), u16}, {"rotate", rowOf[uint32](t, 1<<31), i32},
 		{"gauss", rowOf[float32](t, 100, 120), u16}, {"gauss", rowOf[float32](t, -100, -120), u8}, {"gauss", rowOf[float32](t, 0.2, 0.7), i16},
+		{"sharpen", rowOf[float32](t, 0.2, 0.3), i16}, {"normalize,add()", rowOf[int16](t, 40, 900), u8}, {"gauss", rowOf[float32](t, 0, 255), u8},
 	} {
 		if _, err := chainOf(t, c.chain).WithDepth(c.depth).OnHost().Apply(t.Context(), c.in); !errors.Is(err, imageops.ErrRange) {
 			t.Errorf("%s of %v to %v: got %v", c.chain, storedSamples(c.in), c.depth, err)

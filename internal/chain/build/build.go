@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -42,25 +43,28 @@ func New(chain stage.Chain, r Request) (*Graph, error) {
 	if err != nil || !g.needsBits(r.Input) {
 		return g, err
 	}
-	noData, _ := r.Input.NoData.Value()
-	return newGraph(chain, r, graph.Scope{Bits: dtype.ForImages[r.Input.Depth], Gap: uint32(int64(noData))})
+	r.Depth = g.Output.Depth
+	scope := graph.Scope{Bits: dtype.ForImages[r.Depth]}
+	if noData := g.Result.NoData; noData != nil {
+		scope.NoData = new(heldMark(scope.Bits, *noData))
+		scope.Gap = math.Float32bits(graph.BitsOf(*scope.NoData))
+	}
+	return newGraph(chain, r, scope)
 }
 
-// needsBits reports whether the graph only copies 32-bit integers, which floats would round.
+// needsBits reports whether the graph only copies integers, some of 32 bits, which floats would round.
 func (g *Graph) needsBits(in imageops.Shape) bool {
 	isWide := func(d imageops.Depth) bool { return d == imageops.Int32 || d == imageops.Uint32 }
-	differs := func(p *imageops.Image) bool { return p.Depth != in.Depth || p.NoData != in.NoData }
-	noData, _ := in.NoData.Value()
-	return g.Effect <= graph.Selects && isWide(in.Depth) && isWide(g.Output.Depth) && !slices.ContainsFunc(g.Pictures, differs) &&
-		(in.Depth == g.Output.Depth || holds(dtype.Int32, noData) && holds(dtype.Uint32, noData))
+	return g.Effect <= graph.Selects && isWide(g.Output.Depth) &&
+		(isWide(in.Depth) || slices.ContainsFunc(g.Pictures, func(p *imageops.Image) bool { return isWide(p.Depth) }))
 }
 
 func newGraph(chain stage.Chain, r Request, scope graph.Scope) (*Graph, error) {
-	g, noData := &Graph{}, r.Input.NoData
+	g := &Graph{}
 	scope.Border, scope.BorderGiven = r.Border, r.BorderGiven
 	scope.Picture = func(name string, picture image.Image, units graph.Units) *graph.Node {
 		img := picture.(*imageops.Image)
-		g.Pictures, noData = append(g.Pictures, img), cmp.Or(noData, img.NoData)
+		g.Pictures = append(g.Pictures, img)
 		return leaf(&graph.Node{Scope: &scope, Label: name, Picture: img, Units: units}, img.Shape)
 	}
 	scope.Decide = func(leaf *graph.Node) (graph.Units, error) {
@@ -79,7 +83,7 @@ func newGraph(chain stage.Chain, r Request, scope graph.Scope) (*Graph, error) {
 		g.Effect = max(g.Effect, n.Effect)
 	}
 	g.Output = ShapeOf(g.Result.Value, cmp.Or(r.Depth, imageops.Depth(g.Result.Type.Depth())))
-	return g, g.finish(noData)
+	return g, g.finish(r.Input)
 }
 
 // leaf completes the node of a stored image.
@@ -93,10 +97,19 @@ func leaf(n *graph.Node, s imageops.Shape) *graph.Node {
 	} else if !element.IsFloat() {
 		n.Units = graph.Fraction
 	}
-	if noData, has := s.NoData.Value(); has && holds(element, noData) {
-		marked := n.MarkGaps(noData)
-		marked.Label = cmp.Or(marked.Label, "no-data")
-		return marked
+	noData, has := s.NoData.Value()
+	if has = has && holds(element, noData); has {
+		n.NoData = cmp.Or(n.NoData, &noData)
+	}
+	label := "convert"
+	switch {
+	case n.Bits != 0:
+		n = n.AsBits(noData, has)
+	case has:
+		n, label = n.MarkGaps(noData), "no-data"
+	}
+	for _, made := range n.Nodes()[1:] {
+		made.Label = cmp.Or(made.Label, label)
 	}
 	return n
 }
@@ -107,20 +120,22 @@ func ShapeOf(v graph.Value, depth imageops.Depth) imageops.Shape {
 }
 
 // finish sets the root: the result in the output's units, with its gaps marked.
-func (g *Graph) finish(noData imageops.NoData) error {
+func (g *Graph) finish(in imageops.Shape) error {
 	n, as := g.Result, dtype.ForImages[g.Output.Depth]
-	switch {
-	case n.Bits != 0 && n.Bits != as:
-		n = n.OtherSign()
-	case !n.Type.IsFloat() && !as.IsFloat() && n.Type.IsCounts() != as.IsCounts():
+	if !n.Type.IsFloat() && !as.IsFloat() && n.Type.IsCounts() != as.IsCounts() {
 		n = n.Scaled(n.Type.FullScale() / as.FullScale()) // the stored values stay
 	}
-	if value, has := noData.Value(); has && n.Gaps {
+	if n.Gaps {
+		mark := heldMark(as, *n.NoData)
 		if n.Bits == 0 {
-			value = nearestMark(as, value)
-			n = n.StoreGaps(as, value)
+			if _, most := as.Range(); !as.IsFloat() {
+				mark = min(float64(float32(mark)), most) // it passes through a plane of floats
+			}
+			// Where samples are only copied, one that equals the mark is a border's zero, and no data.
+			differs := func(p *imageops.Image) bool { return p.NoData != in.NoData }
+			n = n.StoreGaps(as, mark, g.Effect <= graph.Selects && g.Result.Type == as && !slices.ContainsFunc(g.Pictures, differs))
 		}
-		g.Output.NoData = imageops.NoDataValue(value)
+		g.Output.NoData = imageops.NoDataValue(mark)
 	}
 	for last := n; last.Label == ""; last = last.In[0] {
 		last.Label = "convert"
@@ -140,15 +155,11 @@ func holds(t dtype.Type, v float64) bool {
 	return t.IsFloat() || v >= least && v <= most && v == float64(int64(v))
 }
 
-// nearestMark returns the no-data value of an output: the input's, as far as a plane of
-// floats and the output's type can hold it, and otherwise the type's least.
-func nearestMark(as dtype.Type, noData float64) float64 {
-	least, most := as.Range()
-	switch {
-	case !holds(as, noData):
+// heldMark returns the no-data value of an output: the input's if its type can hold that,
+// and otherwise the type's least.
+func heldMark(as dtype.Type, noData float64) float64 {
+	if least, _ := as.Range(); !holds(as, noData) {
 		return least
-	case as.IsFloat():
-		return noData
 	}
-	return min(float64(float32(noData)), most)
+	return noData
 }

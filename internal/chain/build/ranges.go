@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
@@ -24,37 +25,48 @@ func (g *Graph) sources(in *imageops.Image) units.Survey {
 // CheckInput refuses an input whose values are to be kept, and do not fit the output.
 func (g *Graph) CheckInput(in *imageops.Image) error {
 	from, to := g.Result.Type, dtype.ForImages[g.Output.Depth]
-	if from == to || to.IsFloat() || !from.IsCounts() && !to.IsCounts() {
-		return nil
+	if g.Result.Bits != 0 {
+		from = dtype.ForImages[in.Depth]
 	}
-	fractions := fmt.Errorf("%w: %v samples would round fractions to 0 and 1; scale them with gain first", imageops.ErrRange, g.Output.Depth)
+	isMixed := g.Effect <= graph.Selects && slices.ContainsFunc(g.Pictures, func(p *imageops.Image) bool { return p.Depth != in.Depth })
 	switch {
-	case from.IsFloat() && g.Result.Units == graph.Fraction && g.Effect == graph.Computes && !g.Result.IsMask:
-		return fractions
+	case to.IsFloat(), !isMixed && (from == to || !from.IsCounts() && !to.IsCounts()):
+		return nil
 	case from.IsFloat() && g.Effect == graph.Computes:
 		return nil // only the result can tell
 	}
 	switch s := g.sources(in); {
 	case !s.Fits(g.Output.Depth):
 		return s.Refusal(g.Output.Depth)
-	case s.Broken > 0 && s.Low >= -1 && s.High <= 1:
-		return fractions
+	case areFractions(s):
+		return g.errFractions()
 	}
 	return nil
 }
 
-// CheckOutput refuses a result of floats that were not fractions, if storing them has
-// left little but the output's limits.
+func areFractions(s units.Survey) bool { return s.Broken > 0 && s.Low >= -1 && s.High <= 1 }
+
+func (g *Graph) errFractions() error {
+	return fmt.Errorf("%w: %v samples would round fractions to 0 and 1; scale them with gain first", imageops.ErrRange, g.Output.Depth)
+}
+
+// CheckOutput refuses a result of floats if storing them has left little but the output's
+// limits, or has rounded fractions away.
 func (g *Graph) CheckOutput(out, in *imageops.Image) error {
-	isScaled := dtype.ForImages[out.Depth].FullScale() > 1
-	if !g.Result.Type.IsFloat() || out.Depth == imageops.Float32 || g.Result.Units == graph.Fraction || !isScaled && g.Effect < graph.Computes {
+	isScaled, isFractions := dtype.ForImages[out.Depth].FullScale() > 1, g.Result.Units == graph.Fraction
+	if !g.Result.Type.IsFloat() || out.Depth == imageops.Float32 || g.Result.IsMask || isScaled && isFractions || !isScaled && g.Effect < graph.Computes {
 		return nil
+	}
+	s := units.Of(out)
+	if !isScaled && s.Low >= -1 && s.High <= 1 && (isFractions && s.Low < s.High || areFractions(g.sources(in))) {
+		return g.errFractions()
 	}
 	// A result of zeros is flat too, if it is all that is left of negative values.
-	if s := units.Of(out); !s.IsFlat() && (g.Effect == graph.Computes || s.Zeros < s.Count && !s.IsMostlySaturated()) {
+	if !s.IsFlat() && (g.Effect == graph.Computes || s.Zeros < s.Count && !s.IsMostlySaturated()) {
 		return nil
 	}
-	if s := g.sources(in); s.PassesOvershoot() {
+	// A mask of 0 and 255 loses nothing, unless it is smoothed.
+	if s := g.sources(in); s.PassesOvershoot() && (!isScaled || !s.IsMask() || g.Effect == graph.Averages) {
 		return s.Refusal(out.Depth)
 	}
 	return nil

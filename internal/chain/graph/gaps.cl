@@ -39,7 +39,18 @@ static inline integer bits_below(real a, real b) {
 static inline real stage_bits_min(real a, real b) { return bits_below(b, a) ? b : a; }
 static inline real stage_bits_max(real a, real b) { return bits_below(a, b) ? b : a; }
 
-// Saturates an int32 to a uint32, or the other way round.
+// Takes the stored value of an 8- or 16-bit sample. Adding 1.5 x 2^23 leaves it in the low bits.
+static inline real stage_bits_widen(real v, float scale) {
+    return as_real(as_integer(fma(v, (real)scale, (real)0x1.8p23f)) - 0x4b400000);
+}
+
+// Saturates a signed integer to a uint32, or a uint32 to an int32.
 static inline real stage_bits_other_sign(real v) {
-    return as_integer(v) < 0 ? as_real((integer)(LEAST == 0 ? INT_MAX : 0)) : v;
+    return as_integer(v) < 0 ? as_real((integer)(LEAST == 0 ? 0 : INT_MAX)) : v;
+}
+
+// These two bring an image with another no-data value, or none, to that of the result.
+static inline real stage_bits_beside(real v, float beside) { return is_gap(v) ? (real)beside : v; }
+static inline real stage_bits_mark(real v, real stored, float no_data) {
+    return as_integer(stored) == (integer)as_int(no_data) ? as_real((integer)GAP) : v;
 }

@@ -59,19 +59,18 @@ func (n *Node) mapped(op *Op, hasGaps bool) *Node {
 
 // MarkGaps returns a stored image with its cells of the no-data value made gaps.
 func (n *Node) MarkGaps(noData float64) *Node {
-	if n.Bits != 0 {
-		n.Gaps = true // the stored bits are the mark
-		return n
-	}
 	mark, gap := float32(noData)/n.Type.FullScale(), math.Float32frombits(n.Gap)
 	return n.mapped(n.op("gap_mark", func(v, _ float32) float32 { return choose(v != v || v == mark, gap, v) }, mark), true)
 }
 
-// StoreGaps is the reverse of MarkGaps, for an output of the given type.
-func (n *Node) StoreGaps(as dtype.Type, noData float64) *Node {
+// StoreGaps is the reverse of MarkGaps, for an output of the given type. A result that would be
+// stored as the no-data value takes the level beside it, unless the samples are to stay exact.
+func (n *Node) StoreGaps(as dtype.Type, noData float64, exact bool) *Node {
 	mark := float32(noData)
 	low, high, beside := mark, mark, math.Nextafter32(mark, 0)
-	if least, most := as.Range(); !as.IsFloat() {
+	if least, most := as.Range(); exact {
+		low, high = 1, 0 // no result lies there
+	} else if !as.IsFloat() {
 		step := max(1, float32(math.Abs(noData)*0x1p-22)) // a large integer's neighbour among floats is further off
 		low, high, beside = mark-0.51, mark+0.51, mark+step
 		if noData == least {
@@ -158,21 +157,4 @@ func (n *Node) Averaged(least float32, filter func(in *Node, isWeights bool) *No
 	out := sums.paired(mean, filter(n.gapsAs("gap_weight", constant(0), constant(1)), true), true)
 	out.Effect = Averages
 	return out
-}
-
-// BitsExtreme returns the op that takes the larger or the smaller of two planes of [Scope.Bits].
-func (s *Scope) BitsExtreme(larger bool) *Op {
-	least, _ := s.extremes()
-	below := func(a, b float32) bool { return math.Float32bits(a)-least < math.Float32bits(b)-least }
-	if larger {
-		return s.op("bits_max", func(a, b float32) float32 { return choose(below(a, b), b, a) })
-	}
-	return s.op("bits_min", func(a, b float32) float32 { return choose(below(b, a), b, a) })
-}
-
-// OtherSign converts planes of [Scope.Bits] between int32 and uint32, and saturates.
-func (n *Node) OtherSign() *Node {
-	limit := choose(n.Bits == dtype.Uint32, math.Float32frombits(math.MaxInt32), 0)
-	op := n.op("bits_other_sign", func(v, _ float32) float32 { return choose(math.Float32bits(v) > math.MaxInt32, limit, v) })
-	return n.Then(func(in ...Image) Image { return in[0].MapAll(op) }).As(Selects)
 }

@@ -88,6 +88,8 @@ type Scope struct {
 	Bits dtype.Type
 	// Gap is the bits of a plane's cell that has no data: a NaN, except under Bits.
 	Gap uint32
+	// NoData is the stored value that marks gaps in the first image that has any, or nil.
+	NoData *float64
 
 	// Picture returns the node of a second picture.
 	Picture func(name string, picture image.Image, units Units) *Node

@@ -90,7 +90,7 @@ func (m *machine) store(img *imageops.Image, channel int, rows span, plane []flo
 
 // typeOf returns the type as which an image is loaded and stored.
 func (m *machine) typeOf(img *imageops.Image) dtype.Type {
-	if m.bits {
+	if m.bits && img.Depth.Size() == 4 {
 		return dtype.Float32
 	}
 	return dtype.ForImages[img.Depth]

@@ -51,9 +51,11 @@ func (p *planner) chooseDepths() {
 		case len(n.In) == 0:
 			// A border of zeros is transparent, and an integer's 1 is not its highest alpha.
 			p.depth[n] = imageops.Depth(n.Type.Depth())
-			p.opaque[n] = p.Opaque && n.Picture == nil && n.Border != border.Zero && !n.Type.IsCounts()
+			p.opaque[n] = p.Opaque && n.Picture == nil && n.Border != border.Zero && !n.Type.IsCounts() && n.Bits == 0
 			continue
-		case n.Copies, n.Bits != 0:
+		case n.Bits != 0:
+			p.depth[n] = p.Depth
+		case n.Copies:
 			p.depth[n] = p.depth[n.In[0]]
 		case n == early:
 			p.depth[n] = p.Depth

@@ -145,7 +145,7 @@ func (c Call) Stored(name string, of *graph.Node) float64 {
 // image's type becomes the graph's suspect.
 func (c Call) Level(name string, of *graph.Node) float32 {
 	least, most := of.Type.Range()
-	if stored := c.Stored(name, of); stored < min(least, -most) || stored > most {
+	if stored := c.Stored(name, of); stored > most || stored < least && (name != "offset" || stored < -most) {
 		given, scale := FormatNumber(c.Number(name)), float64(of.Type.FullScale())
 		of.Suspect = fmt.Sprintf("%s has %s=%scounts, and %v samples run from %.0f to %.0f", c.spec.Name, name, given, of.Type, least, most)
 		if !c.InCounts(name) && scale > 1 {

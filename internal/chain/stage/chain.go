@@ -163,18 +163,22 @@ func (ch Chain) HasPictures() bool {
 // Measures reports whether a stage of a checked chain measures an image that depends on
 // the input, and not on second pictures alone.
 func (ch Chain) Measures() bool {
-	measures, _ := ch.measures(true)
+	measures, _ := ch.measures(true, true)
 	return measures
 }
 
-func (ch Chain) measures(outerVaries bool) (measures, varies bool) {
-	varies = true
-	for _, c := range ch.Expanded() {
+// measures follows build, with whether each image depends on the input.
+func (ch Chain) measures(input, outer bool) (measures, varies bool) {
+	varies = input
+	for _, c := range ch {
 		switch {
+		case c.spec.Kind == Preset:
+			within, _ := Chain(c.bracket).measures(varies, varies)
+			measures = measures || within
 		case c.spec.Kind == Source:
-			varies = outerVaries && c.Picture("path") == nil
+			varies = outer && c.Picture("path") == nil
 		case c.spec.Kind == Branch:
-			within, operandVaries := Chain(c.bracket).measures(varies)
+			within, operandVaries := Chain(c.bracket).measures(input, varies)
 			measures, varies = measures || within, varies || operandVaries
 		case varies && c.spec.Measures != nil && c.spec.Measures(c):
 			measures = true

@@ -89,7 +89,7 @@ func (t Target) SharesMemory() bool {
 
 // Format returns the name in common.cl by which kernels load and store samples of a depth.
 func (t Target) Format(depth imageops.Depth) string {
-	if t.Bits {
+	if t.Bits && depth.Size() == 4 {
 		depth = imageops.Float32
 	}
 	return "FORMAT_" + strings.ToUpper(dtype.ForImages[depth].String())

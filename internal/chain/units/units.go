@@ -21,8 +21,9 @@ const LargestFraction = 8
 type Survey struct {
 	Count     int64
 	Low, High float64
-	Large     int64 // how many pass LargestFraction in magnitude
-	Broken    int64 // how many are not whole numbers
+	Faintest  float64 // the least value above 0, or +Inf
+	Large     int64   // how many pass LargestFraction in magnitude
+	Broken    int64   // how many are not whole numbers
 	Zeros     int64
 	Saturated int64 // how many lie at a limit of an integer depth, other than 0
 }
@@ -57,7 +58,7 @@ func survey[T imageops.Sample](img *imageops.Image) (whole Survey) {
 	}
 	var mu sync.Mutex
 	_ = parallel.For(context.Background(), img.Width*img.Height, 1<<16, func(from, to int) { // only a context ends it early
-		s := Survey{Low: math.Inf(1), High: math.Inf(-1)}
+		s := Survey{Low: math.Inf(1), High: math.Inf(-1), Faintest: math.Inf(1)}
 		for i := from; i < to; i++ {
 			for _, sample := range samples[i*img.Channels:][:colours] {
 				if v := float64(sample); v-v == 0 && (!hasNoData || v != noData) {
@@ -79,6 +80,9 @@ func (s *Survey) count(v float64, atLimit bool) {
 	}
 	if v > s.High {
 		s.High = v
+	}
+	if v > 0 && v < s.Faintest {
+		s.Faintest = v
 	}
 	if math.Abs(v) > LargestFraction {
 		s.Large++
@@ -102,7 +106,7 @@ func (s Survey) Add(o Survey) Survey {
 		return o
 	}
 	return Survey{
-		s.Count + o.Count, min(s.Low, o.Low), max(s.High, o.High),
+		s.Count + o.Count, min(s.Low, o.Low), max(s.High, o.High), min(s.Faintest, o.Faintest),
 		s.Large + o.Large, s.Broken + o.Broken, s.Zeros + o.Zeros, s.Saturated + o.Saturated,
 	}
 }
@@ -140,6 +144,9 @@ func (s Survey) Smallest(offered func(imageops.Depth) bool) (imageops.Depth, err
 	}
 	return 0, s.Refusal(deepest)
 }
+
+// IsMask reports whether the samples are 0 and one value above it.
+func (s Survey) IsMask() bool { return s.Low == 0 && s.Faintest == s.High }
 
 // IsFlat reports whether an integer image has lost its picture to saturation: of the
 // samples that are not 0, nine in ten lie at a limit.
