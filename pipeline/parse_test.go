@@ -275,6 +275,7 @@ func FuzzParse(f *testing.F) {
 			f.Add(unmark.Replace(c[0]))
 		}
 	}
+	f.Add("threshold:5counts,rotate:9:fill=red,sub(this,rotate:fill=2counts),max(file:1x8:units=counts)")
 	f.Fuzz(func(t *testing.T, chain string) {
 		p, _, err := parseWithFiles(chain)
 		if err != nil {
@@ -296,7 +297,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%q is read back as %v, %v", p, again, err)
 		}
 		shape, err := p.Output(shapeOf(4, 3, 4, u8))
-		if sameShape, _ := again.Output(shapeOf(4, 3, 4, u8)); shape != sameShape || err != nil && !errors.Is(err, imageops.ErrShape) {
+		if sameShape, _ := again.Output(shapeOf(4, 3, 4, u8)); shape != sameShape || err != nil && !errors.Is(err, imageops.ErrShape) && !errors.Is(err, imageops.ErrRange) {
 			t.Fatalf("the output is %v, %v, and read back %v", shape, err, sameShape)
 		}
 	})

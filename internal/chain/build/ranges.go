@@ -61,8 +61,10 @@ func (g *Graph) CheckOutput(out, in *imageops.Image) error {
 	if !isScaled && s.Low >= -1 && s.High <= 1 && (isFractions && s.Low < s.High || areFractions(g.sources(in))) {
 		return g.errFractions()
 	}
-	// A result of zeros is flat too, if it is all that is left of negative values.
-	if !s.IsFlat() && (g.Effect == graph.Computes || s.Zeros < s.Count && !s.IsMostlySaturated()) {
+	// A result of zeros is flat too, if it is all that is left of negative values. Only a chain
+	// that computes may mean it, as a difference or a window does, and a negative does not.
+	mayBeMeant := g.Effect == graph.Computes && g.Result.Label != "invert"
+	if !s.IsFlat() && (mayBeMeant || s.Zeros < s.Count && !s.IsMostlySaturated()) {
 		return nil
 	}
 	// A mask of 0 and 255 loses nothing, unless it is smoothed.

@@ -21,7 +21,7 @@ func row[T imageops.Sample](t *testing.T, channels int, samples ...T) *imageops.
 func TestASurveyLeavesOutWhatIsNoSample(t *testing.T) {
 	img := row[float32](t, 2, -9999.9, 70, 0, 70, 2.5, 70, float32(math.NaN()), 70, -12, 70, float32(math.Inf(1)), 70)
 	img.NoData = imageops.NoDataValue(-9999.9)
-	if got, want := units.Of(img), (units.Survey{Count: 3, Low: -12, High: 2.5, Large: 1, Broken: 1, Zeros: 1}); got != want {
+	if got, want := units.Of(img), (units.Survey{Count: 3, Low: -12, High: 2.5, Faintest: 2.5, Large: 1, Broken: 1, Zeros: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if img.NoAlpha = true; units.Of(img).High != 70 {
