@@ -117,12 +117,9 @@ func (f Format) withoutMeaning(ctx context.Context, img *imageops.Image, setting
 
 // withoutNoData marks the cells without data as the format can: as NaN among floats, and as transparent in PNG.
 func (f Format) withoutNoData(img *imageops.Image, warn func(string)) (*imageops.Image, error) {
-	mark, marked := img.NoData.Value()
+	mark, marked := codec.GapMark(img)
 	if !marked {
 		return img, nil
-	}
-	if img.Depth == imageops.Float32 {
-		mark = float64(float32(mark))
 	}
 	samples, first := img.NumBytes()/img.Depth.Size(), 0
 	for first < samples && codec.Stored(img, first) != mark {

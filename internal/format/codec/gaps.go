@@ -7,14 +7,19 @@ import (
 	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
+// GapMark returns the no-data value as the image's samples hold it, and whether there is one.
+func GapMark(img *imageops.Image) (mark float64, marked bool) {
+	if mark, marked = img.NoData.Value(); img.Depth == imageops.Float32 {
+		mark = float64(float32(mark))
+	}
+	return mark, marked
+}
+
 // GapsAsNaN returns floats that are NaN in the cells without data. An image with no value for those stays as it is.
 func GapsAsNaN(img *imageops.Image) (*imageops.Image, error) {
-	mark, marked := img.NoData.Value()
+	mark, marked := GapMark(img)
 	if !marked {
 		return img, nil
-	}
-	if img.Depth == imageops.Float32 {
-		mark = float64(float32(mark))
 	}
 	shape := img.Shape
 	shape.Depth, shape.NoData = imageops.Float32, imageops.NoData{}

@@ -208,10 +208,7 @@ func BlackAndWhite(img *imageops.Image) (*imageops.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	mark, marked := img.NoData.Value()
-	if img.Depth == imageops.Float32 {
-		mark = float64(float32(mark))
-	}
+	mark, marked := GapMark(img)
 	for i := range out.Pix {
 		if marked && Stored(img, i*img.Channels) == mark && Stored(img, (i+1)*img.Channels-1) == mark {
 			continue // a cell without data is not part of a mask
