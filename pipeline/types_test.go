@@ -227,6 +227,10 @@ func TestAnotherDepthKeepsValuesOrRefuses(t *testing.T) {
 		t.Errorf("a filter's overshoot gives %v", got)
 	}
 	expectSamples(t, "int32", onHost(t, must(pipeline.New())(t).WithDepth(i32), rowOf[uint16](t, 1, 65535)), i32, 1, 65535)
+	withAlpha := must(imageops.FromSamples([]int16{900, 32767, 5, 0}, 2, 1, 2))(t)
+	unsigned := onHost(t, chainOf(t, "median:1").WithDepth(u16), withAlpha)
+	expectSamples(t, "alpha", unsigned, u16, 900, 65535, 5, 0)
+	expectSamples(t, "alpha, and back", onHost(t, chainOf(t, "median:1").WithDepth(i16), unsigned), i16, 900, 32767, 5, 0)
 	expectSamples(t, "a mask", onHost(t, chainOf(t, "threshold:1").WithDepth(i16), ct), i16, 0, 0, 1, 1)
 	expectSamples(t, "an inverted mask", onHost(t, chainOf(t, "threshold:1,invert").WithDepth(i16), ct), i16, 1, 1, 0, 0)
 	expectSamples(t, "scaled fractions", onHost(t, chainOf(t, "normalize,gain:190").WithDepth(i16), ct), i16, 0, 100, 104, 190)

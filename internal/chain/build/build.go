@@ -123,7 +123,15 @@ func ShapeOf(v graph.Value, depth imageops.Depth) imageops.Shape {
 func (g *Graph) finish(in imageops.Shape) error {
 	n, as := g.Result, dtype.ForImages[g.Output.Depth]
 	if !n.Type.IsFloat() && !as.IsFloat() && n.Type.IsCounts() != as.IsCounts() {
-		n = n.Scaled(n.Type.FullScale() / as.FullScale()) // the stored values stay
+		by := n.Type.FullScale() / as.FullScale() // the stored values stay
+		alphaBy := by
+		// But in 16 bits, signed or not, opaque is the highest level.
+		if n.Type == dtype.Int16 && as == dtype.Uint16 {
+			alphaBy = 1.0 / math.MaxInt16
+		} else if n.Type == dtype.Uint16 && as == dtype.Int16 {
+			alphaBy = math.MaxInt16
+		}
+		n = n.Scaled(by, alphaBy)
 	}
 	if n.Gaps {
 		mark := heldMark(as, *n.NoData)

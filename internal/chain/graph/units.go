@@ -9,9 +9,22 @@ import (
 //go:embed units.cl
 var unitsSource string
 
-// Scaled returns n in other units: every channel times a factor.
-func (n *Node) Scaled(by float32) *Node {
-	isWhole := by > 1 && !slices.ContainsFunc(n.Nodes(), func(n *Node) bool { return n.Effect > Selects || n.Type.IsFloat() })
+// Scaled returns n in other units: its colours times a factor, and its alpha times another.
+func (n *Node) Scaled(by, alphaBy float32) *Node {
+	isStored := !slices.ContainsFunc(n.Nodes(), func(n *Node) bool { return n.Effect > Selects || n.Type.IsFloat() })
+	colour, alpha := scaleOp(by, isStored && by > 1), scaleOp(alphaBy, false)
+	next := n.Then(func(in ...Image) Image {
+		out := in[0].MapColour(colour)
+		if out.Alpha != nil {
+			out.Alpha = alpha.Of(out.Alpha)
+		}
+		return out
+	})
+	next.Span = Span{n.Span.Low * float64(by), n.Span.High * float64(by)}
+	return next
+}
+
+func scaleOp(by float32, isWhole bool) *Op {
 	op := &Op{Func: Func{Name: "stage_scale", Source: unitsSource}, Args: []float32{by}, Rounding: Rounding{Gain: float64(by)}}
 	if isWhole {
 		op.Func.Name, op.Rounding.Exact = "stage_scale_whole", true
@@ -23,15 +36,7 @@ func (n *Node) Scaled(by float32) *Node {
 			}
 		}
 	}
-	next := n.Then(func(in ...Image) Image {
-		out := in[0].MapColour(op)
-		if out.Alpha != nil {
-			out.Alpha = op.Of(out.Alpha)
-		}
-		return out
-	})
-	next.Span = Span{n.Span.Low * float64(by), n.Span.High * float64(by)}
-	return next
+	return op
 }
 
 // InUnitsOf returns n as it compares with another image by their stored values. That
@@ -48,5 +53,5 @@ func (n *Node) InUnitsOf(other *Node) (*Node, error) {
 	if units, err := unscaled.DecidedUnits(); err != nil || units != Counts {
 		return n, err
 	}
-	return n.Scaled(own / theirs), nil
+	return n.Scaled(own/theirs, 1), nil
 }

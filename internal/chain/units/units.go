@@ -161,6 +161,7 @@ func (s Survey) PassesOvershoot() bool { return s.Low < -1 || s.High > 2 }
 // Refusal returns the error for samples with this survey, which a depth would flatten.
 func (s Survey) Refusal(depth imageops.Depth) error {
 	return fmt.Errorf("%w: %v samples cannot hold what comes of values from %.10g to %.10g; "+
-		"keep a deeper format, or end the chain with normalize to stretch them, or with clamp to cut them off at 0 and 1",
+		"keep a deeper format, end the chain with normalize to stretch them or with clamp to cut them off at 0 and 1, "+
+		"or scale them to 0…1 yourself, as with gain:1/255",
 		imageops.ErrRange, depth, s.Low, s.High)
 }
