@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 	"github.com/clkit-go/clkit/internal/testing/testenv"
 )
@@ -70,7 +71,7 @@ func (r *references) agree(t *testing.T, path string, page int, img *imageops.Im
 		Page, Bytes int
 		Shape       [3]int
 		Levels      float64
-	}{path, map[int]string{1: "u1", 2: "u2", 4: "f4"}[img.Depth.Size()], page, len(img.Pix), [3]int{img.Height, img.Width, img.Channels}, levels}))
+	}{path, dtype.ForImages[img.Depth].NPY(), page, len(img.Pix), [3]int{img.Height, img.Width, img.Channels}, levels}))
 	_, err := r.questions.Write(img.Pix)
 	codectest.Must(t, err)
 	var differences map[string]float64

@@ -248,7 +248,7 @@ func TestAnotherDepthKeepsValuesOrRefuses(t *testing.T) {
 		{"median", rowOf[uint16](t, 40000), i16}, {"gauss", rowOf[uint32](t, 70000), u16}, {"rotate", rowOf[uint32](t, 1<<31), i32},
 		{"gauss", rowOf[float32](t, 100, 120), u16}, {"gauss", rowOf[float32](t, -100, -120), u8}, {"gauss", rowOf[float32](t, 0.2, 0.7), i16},
 		{"sharpen", rowOf[float32](t, 0.2, 0.3), i16}, {"normalize,add()", rowOf[int16](t, 40, 900), u8}, {"gauss", rowOf[float32](t, 0, 255), u8},
-		{"invert", rowOf[int16](t, 40, 900), u8},
+		{"invert", rowOf[int16](t, 40, 900), u8}, {"invert,gauss", rowOf[float32](t, 40, 250), u8},
 	} {
 		if _, err := chainOf(t, c.chain).WithDepth(c.depth).OnHost().Apply(t.Context(), c.in); !errors.Is(err, imageops.ErrRange) {
 			t.Errorf("%s of %v to %v: got %v", c.chain, storedSamples(c.in), c.depth, err)

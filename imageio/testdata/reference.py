@@ -93,12 +93,20 @@ def as_rgba(samples):
     opaque = np.iinfo(samples.dtype).max if samples.dtype in (np.uint8, np.uint16) else 1
     if samples.shape[2] % 2:
         samples = np.dstack([samples, np.full(samples.shape[:2], opaque, samples.dtype)])
-    return samples[..., [0, 0, 0, 1] if samples.shape[2] == 2 else slice(None)].astype(np.float32)
+    exact = np.float32 if samples.dtype.kind == "f" else np.float64
+    return samples[..., [0, 0, 0, 1] if samples.shape[2] == 2 else slice(None)].astype(exact)
+
+
+def depth_of(samples):
+    """Tells 8 and 16 bits from each other, from floats, and from all the other integers."""
+    if samples.dtype in (np.uint8, np.uint16):
+        return samples.dtype.name
+    return "float" if samples.dtype.kind == "f" else "integer"
 
 
 def difference(ours, theirs):
     """Returns None for a picture of another size or depth, such as Pillow's 8 bits of 16."""
-    if ours.dtype != (theirs.dtype if theirs.dtype in (np.uint8, np.uint16) else np.float32):
+    if depth_of(ours) != depth_of(theirs):
         return None
     if ours.shape == theirs.shape and np.array_equal(ours, theirs):
         return 0

@@ -63,7 +63,7 @@ func (g *Graph) CheckOutput(out, in *imageops.Image) error {
 	}
 	// A result of zeros is flat too, if it is all that is left of negative values. Only a chain
 	// that computes may mean it, as a difference or a window does, and a negative does not.
-	mayBeMeant := g.Effect == graph.Computes && g.Result.Label != "invert"
+	mayBeMeant := g.Effect == graph.Computes && !slices.ContainsFunc(g.Result.Nodes(), func(n *graph.Node) bool { return n.Label == "invert" })
 	if !s.IsFlat() && (mayBeMeant || s.Zeros < s.Count && !s.IsMostlySaturated()) {
 		return nil
 	}
