@@ -30,8 +30,9 @@ check-static: static
 	scripts/check-static
 
 # Every test, on the device that CLKIT_DEVICE names or else the default one. "make lint" vets.
+# The slowest packages come first, so that none of them is left to run alone at the end.
 test: test-deps
-	go test -vet=off ./...
+	go test -vet=off ./pipeline ./kernels ./...
 
 # Installs an OpenCL driver for the CPU and the Oclgrind emulator, if they are missing.
 test-deps:
