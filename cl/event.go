@@ -28,6 +28,8 @@ type Event struct {
 	references references // to handle: the queue's, and those of calls that use it
 	private    bool       // no caller gets the event, so none can ask for its times
 
+	first, last *Event // of a span, whose times are theirs
+
 	// For a trace.
 	bytes    int
 	launched *Range
@@ -70,6 +72,9 @@ func (e *Event) Wait(ctx context.Context) error {
 func (e *Event) Times(ctx context.Context) (Times, error) {
 	if err := e.Wait(ctx); err != nil {
 		return Times{}, err
+	}
+	if e.first != nil {
+		return e.spanTimes(ctx)
 	}
 	t := e.times
 	return Times{time.Duration(t[0]), time.Duration(t[1]), time.Duration(t[2]), time.Duration(t[3])}, e.timesErr

@@ -3,6 +3,7 @@ package cl
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
@@ -47,6 +48,10 @@ type Info struct {
 	ConstantMemory int64 // the largest __constant argument
 	MaxArguments   int   // the size of all of a kernel's arguments together
 	Alignment      int   // of the offset given to [Buffer.Slice]
+
+	// LaunchLimit is 0 unless CLKIT_LIMITS sets it. clkit's own operations then cut their
+	// work into launches that would take a slow GPU no longer than this.
+	LaunchLimit time.Duration
 
 	UnifiedMemory bool // the device works in the host's memory
 	Float64       bool

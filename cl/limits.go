@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // limitsVariable makes every device pretend to be a smaller one, in what it
@@ -17,6 +18,7 @@ type limits struct {
 	kernelGroup int   // the same, but told only of each compiled kernel
 	local       int64 // bytes for a work-group
 	buffer      int64 // bytes in one buffer
+	launch      time.Duration
 	noFloat64   bool
 	noImages    bool
 }
@@ -36,12 +38,14 @@ func parseLimits(text string) (limits, error) {
 			l.local = int64(n)
 		case name == "buffer" && positive:
 			l.buffer = int64(n)
+		case name == "launch" && positive:
+			l.launch = time.Duration(min(n, 1e9)) * time.Microsecond
 		case name == "float64" && value == "0":
 			l.noFloat64 = true
 		case name == "images" && value == "0":
 			l.noImages = true
 		default:
-			return limits{}, fmt.Errorf("%w: %s has %q; want group=ITEMS, kernel=ITEMS, local=BYTES, buffer=BYTES, float64=0 or images=0",
+			return limits{}, fmt.Errorf("%w: %s has %q; want group=ITEMS, kernel=ITEMS, local=BYTES, buffer=BYTES, launch=MICROSECONDS, float64=0 or images=0",
 				ErrArgument, limitsVariable, entry)
 		}
 	}
@@ -65,6 +69,7 @@ func (l limits) device(info Info) Info {
 	}
 	info.LocalMemory = lower(info.LocalMemory, l.local)
 	info.MaxBuffer = lower(info.MaxBuffer, l.buffer)
+	info.LaunchLimit = l.launch
 	if l.noFloat64 {
 		isFloat64 := func(name string) bool { return strings.HasSuffix(name, "_fp64") }
 		info.Float64, info.Extensions = false, strings.Join(slices.DeleteFunc(strings.Fields(info.Extensions), isFloat64), " ")

@@ -10,6 +10,13 @@
 // does neither to a function that stays out of line.
 #define OUTLINED static __attribute__((noinline))
 
+// Long work is launched a range of work-groups at a time. Such a kernel's last parameter
+// is GROUP_RANGE: the range's first group along x and y, and the groups in all along each.
+// GROUP_ID and NUM_GROUPS are get_group_id and get_num_groups as if it were one launch.
+#define GROUP_RANGE const uint4 group_range
+#define GROUP_ID(d) (((d) ? group_range.y : group_range.x) + (uint)get_group_id(d))
+#define NUM_GROUPS(d) ((d) ? group_range.w : group_range.z)
+
 #if defined(__clang__)
 // Given a plain "unroll", Clang may unroll a helper's loop by some factor before
 // it is inlined and the count is known, and then never in full.

@@ -4,9 +4,19 @@
 // is known only once it is compiled. So every operation plans within [Limits], and
 // [Fit] has it plan again within smaller ones for as long as the device refuses.
 // [Run] is all of that for an operation of one kernel.
+//
+// No launch may grow with the input past about half a second. So an operation states its
+// [Cost], and is cut into as many launches as the device needs, which on a fast one is one:
+//
+//   - Where a larger input means more work-groups, use [Cut] or [Call.Cut]. One group's
+//     work must be bounded, to some 10⁸ operations.
+//   - Where it means a longer loop in each work-item, use [InParts].
+//
+// [Enqueue] alone is for a launch whose work is bounded whatever the input.
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,11 +92,7 @@ func Check(dev *cl.Device, program *cl.Program, kernel string, items int) error 
 // drivers run larger groups than they admit to, so the launch decides, and [Check]
 // only tells whether a failure is a [Refusal].
 func Enqueue(ctx context.Context, q *cl.Queue, program *cl.Program, kernel string, g Group, across, down int, args ...any) (*cl.Event, error) {
-	if across > mostGroups {
-		return nil, fmt.Errorf("%w: work-groups of %v are too small for this array: it would take %d, past the limit of %d",
-			cl.ErrArgument, g, across, mostGroups)
-	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(checkGroups(g, across), ctx.Err()); err != nil {
 		return nil, err
 	}
 	event, err := program.Launch(q, kernel, cl.Range2D(across*g.X, down*g.Y).Group(g.X, g.Y), args...)
@@ -99,4 +105,11 @@ func Enqueue(ctx context.Context, q *cl.Queue, program *cl.Program, kernel strin
 	return nil, err
 }
 
-const mostGroups = 1<<31 - 1
+func checkGroups(g Group, across int) error {
+	const most = 1<<31 - 1
+	if across > most {
+		return fmt.Errorf("%w: work-groups of %v are too small for this array: it would take %d, past the limit of %d",
+			cl.ErrArgument, g, across, most)
+	}
+	return nil
+}

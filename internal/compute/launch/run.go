@@ -51,11 +51,19 @@ type Call struct {
 	Kernel  string
 	Groups  int
 	Args    []any
+	cut     bool
+	cost    Cost
 }
 
 // Call returns a call of one of the program's kernels.
 func (p Program) Call(kernel string, groups int, args ...any) Call {
-	return Call{p, kernel, groups, args}
+	return Call{Program: p, Kernel: kernel, Groups: groups, Args: args}
+}
+
+// Cut returns the call as one that has that cost, and that is launched by [Cut].
+func (c Call) Cut(cost Cost) Call {
+	c.cut, c.cost = true, cost
+	return c
 }
 
 // Enqueue builds the call's program and launches it in groups of g.
@@ -63,6 +71,9 @@ func (c Call) Enqueue(ctx context.Context, q *cl.Queue, g Group) (*cl.Event, err
 	program, err := c.Program.Build(ctx, q.Device())
 	if err != nil {
 		return nil, err
+	}
+	if c.cut {
+		return Cut(ctx, q, program, c.Kernel, g, c.Groups, 1, c.cost, c.Args...)
 	}
 	return Enqueue(ctx, q, program, c.Kernel, g, c.Groups, 1, c.Args...)
 }
