@@ -65,11 +65,11 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void fused(
     /* PARAMETERS */
     int width, int height, int rows,
-    int part_x, int part_y, int whole_width, int whole_height)
+    int part_x, int part_y, int whole_width, int whole_height, GROUP_RANGE)
 {
     // The strips share the width evenly, in whole vectors.
-    const int strips = get_global_size(0), share = (width + strips * LANES - 1) / (strips * LANES) * LANES;
-    const int left = (int)get_global_id(0) * share, top = (int)get_global_id(1) * rows;
+    const int strips = NUM_GROUPS(0), share = (width + strips * LANES - 1) / (strips * LANES) * LANES;
+    const int left = (int)GROUP_ID(0) * share, top = (int)GROUP_ID(1) * rows;
     if (left >= width) return;
     fused_block(
         /* ARGUMENTS */

@@ -86,12 +86,12 @@ func (s *cpuSchedule) padding() int {
 }
 
 // split makes a few blocks a core, so that the cores finish together.
-func (s *cpuSchedule) split(width, height int) (cl.Range, int) {
+func (s *cpuSchedule) split(width, launchRows int) (int, int) {
 	strips := arith.CeilDiv(width, s.strip)
 	wanted := s.target.Info.ComputeUnits * s.target.Settings.Get(blocksPerUnit)
-	rows := max(arith.CeilDiv(height, max(wanted/strips, 1)), 16*s.lead, 16)
+	rows := max(arith.CeilDiv(launchRows, max(wanted/strips, 1)), 16*s.lead, 16)
 	rows = s.target.Settings.GetOr(stripRows, rows)
-	return cl.Range2D(strips, arith.CeilDiv(height, rows)).Group(1, 1), rows
+	return strips, rows
 }
 
 func (s *cpuSchedule) write(defines, setup, step *code) string {

@@ -115,9 +115,9 @@ INLINE const float *cut(float *window, const float *ring, int rows, int radius, 
 // Which strip this group takes, and which block of rows. Groups start in the order
 // of their numbers. Those at the edges are slower, so they come first: the outer
 // strips, and then the last block of the others.
-INLINE int2 own_block(void) {
-    const uint strips = get_num_groups(0), blocks = get_num_groups(1), outer = min(strips, 2u);
-    const uint n = (uint)get_group_id(1) * strips + (uint)get_group_id(0);
+INLINE int2 own_block(GROUP_RANGE) {
+    const uint strips = NUM_GROUPS(0), blocks = NUM_GROUPS(1), outer = min(strips, 2u);
+    const uint n = GROUP_ID(1) * strips + GROUP_ID(0);
     if (n < outer * blocks) return (int2)(n % outer * (strips - 1), n / outer);
     const uint rest = n - outer * blocks, inner = strips - outer;
     return (int2)(1 + rest % inner, (rest / inner + blocks - 1) % blocks);
@@ -131,10 +131,10 @@ __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
 void fused(
     /* PARAMETERS */
     int width, int height, int rows,
-    int part_x, int part_y, int whole_width, int whole_height)
+    int part_x, int part_y, int whole_width, int whole_height, GROUP_RANGE)
 {
     const int item = get_local_id(0);
-    const int2 block = own_block();
+    const int2 block = own_block(group_range);
     const int left = block.x * (STRIP - 2 * HALO) - HALO;
     const int x = left + item * COLUMNS;
     const int top = block.y * rows, bottom = min(top + rows, height);

@@ -147,13 +147,13 @@ func (s *gpuSchedule) delay(v *value) (steps int) {
 
 // split makes enough groups to fill the device a few times over, and no more:
 // every group spends some steps on filling its rings.
-func (s *gpuSchedule) split(width, height int) (cl.Range, int) {
+func (s *gpuSchedule) split(width, launchRows int) (int, int) {
 	strips := arith.CeilDiv(width, s.items*s.columns-2*s.halo())
 	wanted := s.target.Info.ComputeUnits * s.target.Settings.Get(groupsPerUnit)
-	rows := max(arith.CeilDiv(height, max(wanted/strips, 1)), 4*s.lead)
+	rows := max(arith.CeilDiv(launchRows, max(wanted/strips, 1)), 4*s.lead)
 	rows = s.target.Settings.GetOr(stripRows, rows)
 	rows = arith.RoundUp(rows+2*s.lead, max(s.unroll, s.interior)) - 2*s.lead
-	return cl.Range2D(strips*s.items, arith.CeilDiv(height, rows)).Group(s.items, 1), rows
+	return strips, rows
 }
 
 func (s *gpuSchedule) write(defines, setup, step *code) string {

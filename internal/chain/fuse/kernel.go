@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
@@ -39,7 +40,8 @@ type stripSchedule interface {
 	// the code for its gaps.
 	write(defines, setup, step *code) (skeleton string)
 	// split divides an image among work-groups, each of which takes so many rows.
-	split(width, height int) (r cl.Range, rows int)
+	// Those of one launch, which has at most launchRows of the image, fill the device.
+	split(width, launchRows int) (strips, rows int)
 }
 
 // New lays the circuit out. It generates nothing yet, so the planner can try many.
@@ -119,10 +121,24 @@ type Place struct {
 	Whole image.Point
 }
 
-// Arguments returns the range and the arguments of a launch. src and measured
-// are in the order in which they were added to the circuit.
-func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measured []float32, at Place) (cl.Range, []any) {
-	r, rows := k.schedule.split(at.Part.Dx(), at.Part.Dy())
+// Cost returns the work on an image of that size.
+func (k *Kernel) Cost(size image.Point) launch.Cost {
+	l := k.layout
+	bytes := len(l.outputs) * l.depth.Size()
+	for _, from := range l.loads {
+		if bytes += from.channels * from.depth.Size(); from.gather != nil {
+			bytes += launch.Line
+		}
+	}
+	// A group's idle work-items take their time too.
+	return launch.Each(max(size.X, 8*k.GroupSize())*size.Y, 3*l.taps()+16*len(l.values), bytes)
+}
+
+// Arguments returns the work-groups across and down, and the arguments up to GROUP_RANGE.
+// src and measured are in the order in which they were added to the circuit.
+func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measured []float32, at Place) (image.Point, []any) {
+	size := at.Part.Size()
+	strips, rows := k.schedule.split(size.X, launch.Share(k.target.Info, size.Y, k.Cost(size)))
 	args := []any{dst}
 	for i, s := range k.layout.sources {
 		if args = append(args, src[i]); s.gather != nil {
@@ -134,7 +150,7 @@ func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measure
 	for _, v := range slices.Concat(measured, slices.Concat(k.layout.args...)) {
 		args = append(args, v)
 	}
-	return r, append(args, at.Part.Dx(), at.Part.Dy(), rows, at.Part.Min.X, at.Part.Min.Y, at.Whole.X, at.Whole.Y)
+	return image.Pt(strips, arith.CeilDiv(size.Y, rows)), append(args, size.X, size.Y, rows, at.Part.Min.X, at.Part.Min.Y, at.Whole.X, at.Whole.Y)
 }
 
 // parameters declares what Arguments passes, up to the width, and lists the names.

@@ -208,7 +208,7 @@ func (l *layout) taps() (n int) {
 
 // argumentBytes bounds the size of the kernel's arguments.
 func (l *layout) argumentBytes() int {
-	words := 16 + 4*len(l.sources) + l.measured
+	words := 24 + 4*len(l.sources) + l.measured
 	for _, block := range l.args {
 		words += len(block)
 	}

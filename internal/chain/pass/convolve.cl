@@ -29,9 +29,9 @@ ONE_COPY void convolve_block(global uchar *dst_bytes, global const uchar *src_by
 
 GRID_KERNEL void convolve(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                           global const float *restrict weights, int window_width, int window_height,
-                          int width, int height)
+                          int width, int height, GROUP_RANGE)
 {
-    const int2 place = grid_place((width + LANES - 1) / LANES);
+    const int2 place = grid_place((width + LANES - 1) / LANES, group_range);
     const int x = place.x * LANES, y = place.y * OUTPUTS;
     if (x < width && y < height) convolve_block(dst_bytes, src_bytes, weights, window_width, window_height, width, height, x, y);
 }

@@ -39,7 +39,8 @@ func (p *convolve) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 		return nil, err
 	}
 	width, height := job.In.Dx(), job.In.Dy()
-	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(height, p.outputs))
+	each := p.samples(p.target.Lanes()*p.outputs, 4*len(p.weights.values), 8)
+	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(height, p.outputs), each)
 	return p.launch(ctx, job.Queue, "convolve", r, job.Dst, job.Src[0], weights, p.window.X, p.window.Y, width, height)
 }
 

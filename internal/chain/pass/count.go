@@ -71,7 +71,7 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 	return [2][]int64{totals[:c.bins], totals[c.bins:]}, nil
 }
 
-// count returns the counters of one launch: one set, or on a CPU one a work-item.
+// count returns the counters of some pixels: one set, or on a CPU one a work-item.
 func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, prefixes [2]uint32) ([]uint32, error) {
 	groups, sets := min(16*c.target.Info.ComputeUnits, arith.CeilDiv(pixels, c.items)), 1
 	if c.target.Kind == schedule.CPU {
@@ -87,8 +87,15 @@ func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, 
 	if _, err := buffer.Fill(job.Queue, 0); err != nil {
 		return nil, err
 	}
-	r := cl.Range1D(groups * c.items).Group(c.items)
-	if _, err := c.launch(ctx, job.Queue, "count", r, buffer, job.Src[0], first, pixels, shift, prefixes[0], prefixes[1]); err != nil {
+	built, err := c.build(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cost := c.samples(pixels, 32, launch.Line) // any sample may take an atomic in global memory
+	if _, err := launch.InParts(ctx, job.Queue, pixels, cost, func(from, count int) (*cl.Event, error) {
+		return launch.Enqueue(ctx, job.Queue, built, "count", launch.Exactly(c.items, 1), groups, 1,
+			buffer, job.Src[0], first+from, count, shift, prefixes[0], prefixes[1])
+	}); err != nil {
 		return nil, err
 	}
 	return counts, buffer.Download(ctx, job.Queue, counts)

@@ -30,10 +30,10 @@ ONE_COPY int count_up_to(uint key, global const uint *src, int width, int height
 }
 
 GRID_KERNEL void gap_median(global uchar *restrict dst_bytes, global const uchar *src_bytes, global const uchar *plain_bytes,
-                            global const uchar *near_bytes, int width, int height, int radius, uint gap)
+                            global const uchar *near_bytes, int width, int height, int radius, uint gap, GROUP_RANGE)
 {
     global const uint *src = (global const uint *)src_bytes;
-    const int2 place = grid_place((width + RUN - 1) / RUN);
+    const int2 place = grid_place((width + RUN - 1) / RUN, group_range);
     if (place.y >= height) return;
     ROLLED for (int x = place.x * RUN; x < min((place.x + 1) * RUN, width); x++) {
         ROLLED for (int c = 0; c < CHANNELS; c++) {

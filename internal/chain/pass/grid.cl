@@ -4,10 +4,10 @@
 // launch is one-dimensional, since a second dimension may be limited to 65535
 // groups. On a CPU a group is one item, and the launch is the grid itself: PoCL
 // would compile again for a dimension past 65535.
-INLINE int2 grid_place(int columns) {
-    if (LANES > 1) return (int2)((int)get_global_id(0), (int)get_global_id(1));
+INLINE int2 grid_place(int columns, GROUP_RANGE) {
+    if (LANES > 1) return (int2)((int)GROUP_ID(0), (int)GROUP_ID(1));
     const uint across = (columns + GROUP_WIDTH - 1) / GROUP_WIDTH;
-    const uint group = get_group_id(0), item = get_local_id(0);
+    const uint group = GROUP_ID(0), item = get_local_id(0);
     return (int2)((int)(group % across * GROUP_WIDTH + item % GROUP_WIDTH),
                   (int)(group / across * GROUP_HEIGHT + item / GROUP_WIDTH));
 }

@@ -4,11 +4,11 @@
 // warp's accesses coalesce, and many on a CPU. The table stays in the cache.
 
 GRID_KERNEL void lookup(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
-                        global const float *restrict table, int width, int height)
+                        global const float *restrict table, int width, int height, GROUP_RANGE)
 {
     const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
     const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_FORMAT);
-    const int2 place = grid_place((width + RUN - 1) / RUN);
+    const int2 place = grid_place((width + RUN - 1) / RUN, group_range);
     if (place.y >= height) return;
     for (int x = place.x * RUN; x < min((place.x + 1) * RUN, width); x++) {
         float pixel[CHANNELS];

@@ -1,7 +1,6 @@
 package pass
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
 	"image"
@@ -101,12 +100,19 @@ func (p *program) build(ctx context.Context) (*cl.Program, error) {
 	}, func(*cl.Program) {})
 }
 
-func (p *program) launch(ctx context.Context, q *cl.Queue, kernel string, r cl.Range, args ...any) (*cl.Event, error) {
+// groups is the work-groups of a kernel, with what they cost in all.
+type groups struct {
+	across, down int
+	cost         launch.Cost
+}
+
+// launch runs a kernel whose last parameter is GROUP_RANGE, in as many launches as its cost needs.
+func (p *program) launch(ctx context.Context, q *cl.Queue, kernel string, g groups, args ...any) (*cl.Event, error) {
 	built, err := p.build(ctx)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return built.Launch(q, kernel, r, args...)
+	return launch.Cut(ctx, q, built, kernel, launch.Exactly(p.items, 1), g.across, g.down, g.cost, args...)
 }
 
 //go:embed grid.cl
@@ -115,12 +121,13 @@ var gridSource string
 // gridded is a hand-written kernel whose work-items form a grid (grid.cl).
 type gridded struct {
 	program
-	group image.Point
+	group    image.Point
+	channels int
 }
 
 // init assembles the source. groupWidth is that of a group on a GPU.
 func (g *gridded) init(t target.Target, method, body string, in, out imageops.Shape, groupWidth int, defines ...launch.Define) {
-	g.group = image.Pt(1, 1)
+	g.group, g.channels = image.Pt(1, 1), in.Channels
 	if t.Kind == schedule.GPU {
 		groupWidth = t.GroupSize(groupWidth)
 		g.group = image.Pt(groupWidth, t.GroupSize(128)/groupWidth)
@@ -131,12 +138,18 @@ func (g *gridded) init(t target.Target, method, body string, in, out imageops.Sh
 	g.code = launch.Program{Source: t.Prelude() + common + launch.Lines(defines...) + "\n" + gridSource + "\n" + body, FewBuiltins: true}
 }
 
-// grid returns the range for columns × rows work-items.
-func (g *gridded) grid(columns, rows int) cl.Range {
+// grid returns the groups for columns × rows work-items, each of which has that cost.
+func (g *gridded) grid(columns, rows int, each launch.Cost) groups {
 	if g.target.Kind == schedule.CPU {
-		return cl.Range2D(columns, rows).Group(1, 1)
+		return groups{columns, rows, each.Times(columns * rows)}
 	}
-	return cl.Range1D(arith.CeilDiv(columns, g.group.X) * arith.CeilDiv(rows, g.group.Y) * g.items).Group(g.items)
+	n := arith.CeilDiv(columns, g.group.X) * arith.CeilDiv(rows, g.group.Y)
+	return groups{n, 1, each.Times(n * g.items)}
+}
+
+// samples returns the cost of so many pixels, if each sample takes so many operations and bytes.
+func (g *gridded) samples(pixels, ops, bytes int) launch.Cost {
+	return launch.Each(pixels*g.channels, ops, bytes)
 }
 
 // bySchedule picks a default for the target's schedule.

@@ -34,7 +34,8 @@ type resample struct {
 	alphaArgs []any
 	// blocks holds three numbers for each block of outputs: its first input row,
 	// how many rows it reads, and the row of weights at which its own start.
-	blocks table[int32]
+	blocks  table[int32]
+	tallest int // the most rows that a block reads
 	// weights has a row for each input row of a block, with a weight for each
 	// output. NaN says that the row is outside that output's window: a weight of
 	// 0 would let an infinite sample spoil the output.
@@ -73,6 +74,7 @@ func newResample(t target.Target, taps graph.Taps, in, out imageops.Shape, weigh
 			rows, offset = len(weights)/resampleOutputs, len(p.weights.values)/resampleOutputs
 			p.weights.values = append(p.weights.values, weights...)
 		}
+		p.tallest = max(p.tallest, rows)
 		p.blocks.values = append(p.blocks.values, int32(first), int32(rows), int32(offset))
 	}
 	return p
@@ -110,7 +112,8 @@ func (p *resample) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 		return nil, err
 	}
 	width := job.In.Dx()
-	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(p.taps.Out, resampleOutputs))
+	each := p.samples(p.target.Lanes()*(p.tallest+resampleOutputs), 4*resampleOutputs, 4)
+	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(p.taps.Out, resampleOutputs), each)
 	args := []any{job.Dst, job.Src[0], blocks, weights, width, p.taps.In, p.taps.Out}
 	return p.launch(ctx, job.Queue, "resample", r, append(args, p.alphaArgs...)...)
 }

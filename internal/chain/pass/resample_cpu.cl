@@ -62,9 +62,9 @@ ONE_COPY void resample_block(global uchar *dst_bytes, global const uchar *src_by
 
 GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                           global const int *restrict blocks, global const float *restrict weights,
-                          int width, int height, int out_height, int weights_colour, int unweights_colour)
+                          int width, int height, int out_height, int weights_colour, int unweights_colour, GROUP_RANGE)
 {
-    const int2 place = grid_place((width + LANES - 1) / LANES);
+    const int2 place = grid_place((width + LANES - 1) / LANES, group_range);
     resample_block(dst_bytes, src_bytes, blocks + 3 * place.y, weights, width, height, out_height,
                    place.x * LANES, place.y * OUTPUTS, weights_colour, unweights_colour);
 }

@@ -8,11 +8,11 @@
 
 GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                           global const int *restrict blocks, global const float4 *restrict weights,
-                          int width, int height, int out_height)
+                          int width, int height, int out_height, GROUP_RANGE)
 {
     const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
     const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_FORMAT);
-    const int2 place = grid_place(width);
+    const int2 place = grid_place(width, group_range);
     const int x = place.x, y = place.y * OUTPUTS;
     if (x >= width || y >= out_height) return;
 

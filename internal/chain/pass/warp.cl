@@ -62,9 +62,9 @@ ONE_COPY void warp_block(global uchar *dst_bytes, global const uchar *src_bytes,
 
 GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                       int width, int height, int src_width, int src_height,
-                      long u, long v, long u_per_x, long v_per_x, long u_per_y, long v_per_y, uint4 fill)
+                      long u, long v, long u_per_x, long v_per_x, long u_per_y, long v_per_y, uint4 fill, GROUP_RANGE)
 {
-    const int2 corner = grid_place((width + BLOCK - 1) / BLOCK) * BLOCK;
+    const int2 corner = grid_place((width + BLOCK - 1) / BLOCK, group_range) * BLOCK;
     warp_block(dst_bytes, src_bytes, width, height, src_width, src_height, corner.x, corner.y,
                u, v, u_per_x, v_per_x, u_per_y, v_per_y, fill);
 }

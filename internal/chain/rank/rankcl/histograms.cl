@@ -130,9 +130,9 @@ INLINE void put_median(const strip *s, const int x, const int y, const int bin, 
 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void rank_filter(__global uchar *restrict dst, __global const uchar *restrict src,
-                 const int width, const int height, const uint groups_across, const int rows) {
+                 const int width, const int height, const uint groups_across, const int rows, GROUP_RANGE) {
     __local histograms h;
-    const uint across = (uint)get_group_id(0) % groups_across, down = (uint)get_group_id(0) / groups_across;
+    const uint across = GROUP_ID(0) % groups_across, down = GROUP_ID(0) / groups_across;
     const strip s = {dst, src, width, height, across / CHANNELS * STRIP, down * rows, across % CHANNELS};
     slide(&h, &s, min(rows, height - s.top));
 }

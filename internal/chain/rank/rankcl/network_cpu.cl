@@ -93,14 +93,14 @@ INLINE void copy_row(__local sample *keys, __global const sample *src, const lon
 
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restrict src_bytes,
-                 const int width, const int height, const uint groups_across) {
+                 const int width, const int height, const uint groups_across, GROUP_RANGE) {
     __local sample tile[TILE_ROWS * PITCH] __attribute__((aligned(64)));
 
     __global sample *dst = (__global sample *)dst_bytes;
     __global const sample *src = (__global const sample *)src_bytes;
     const int length = width * CHANNELS;
-    const int left = (uint)get_group_id(0) % groups_across * BLOCK;
-    const int top = (uint)get_group_id(0) / groups_across * ROWS;
+    const int left = GROUP_ID(0) % groups_across * BLOCK;
+    const int top = GROUP_ID(0) / groups_across * ROWS;
     const int count = min(length - left, BLOCK), rows = min(height - top, ROWS);
 
     for (int row = 0; row < TILE_ROWS; row++) {

@@ -147,15 +147,15 @@ INLINE void write_word_in_pieces(__global sample *at, const uint word, const int
 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restrict src_bytes,
-                 const int width, const int height, const uint groups_across) {
+                 const int width, const int height, const uint groups_across, GROUP_RANGE) {
     __local long starts[TILE_ROWS];
     __local uint tile[TILE_ROWS * TILE_WORDS];
 
     __global sample *dst = (__global sample *)dst_bytes;
     __global const sample *src = (__global const sample *)src_bytes;
     const int length = width * CHANNELS, item = get_local_id(0);
-    const int left = (uint)get_group_id(0) % groups_across * (GROUP * PER_WORD);
-    const int top = (uint)get_group_id(0) / groups_across * ROWS;
+    const int left = GROUP_ID(0) % groups_across * (GROUP * PER_WORD);
+    const int top = GROUP_ID(0) / groups_across * ROWS;
     const int own = left + item * PER_WORD;
     const bool aligned = BITS == 32 || (length % PER_WORD == 0 && (((size_t)src | (size_t)dst) & 3) == 0);
 

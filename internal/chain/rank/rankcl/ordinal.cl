@@ -163,13 +163,13 @@ ONE_COPY void filter_tile(__global workspace *w, __global sample *out, const lon
 
 __kernel __attribute__((reqd_work_group_size(1, 1, 1)))
 void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restrict src_bytes,
-                 const int width, const int height, __global uchar *restrict workspaces) {
+                 const int width, const int height, __global uchar *restrict workspaces, const long first_tile, const long end_tile) {
     __global sample *dst = (__global sample *)dst_bytes;
     __global const sample *src = (__global const sample *)src_bytes;
     __global workspace *w = (__global workspace *)(workspaces + get_global_id(0) * WORKSPACE);
-    const long across = (width + OUTPUTS - 1) / OUTPUTS, down = (height + OUTPUTS - 1) / OUTPUTS;
+    const long across = (width + OUTPUTS - 1) / OUTPUTS;
 
-    for (long tile = get_global_id(0); tile < across * down; tile += get_global_size(0)) {
+    for (long tile = first_tile + get_global_id(0); tile < end_tile; tile += get_global_size(0)) {
         const int left = (int)(tile % across) * OUTPUTS, top = (int)(tile / across) * OUTPUTS;
         for (int channel = 0; channel < CHANNELS; channel++) {
             load_tile(w, src, left - SIZE / 2, top - SIZE / 2, channel, width, height);

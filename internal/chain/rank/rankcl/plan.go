@@ -108,6 +108,7 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 			launch.Int("UNROLL_HALVES", p.GetOr(unrollHalves, arith.OneIf(plan.Gates() <= fewGates)))),
 		kernels: oneKernel(group),
 		grid:    p.blocks(group*perWord, rows),
+		ops:     networkOps(plan),
 	}, nil
 }
 
@@ -142,6 +143,7 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 			launch.Int("CALLS", p.GetOr(mergeCalls, arith.OneIf(p.Size > 5 && plan.Gates() > fewGates)))),
 		kernels: oneKernel(1),
 		grid:    p.blocks(block, rows),
+		ops:     networkOps(plan),
 	}, nil
 }
 
@@ -152,6 +154,9 @@ func (p *planner) blocks(samples, rows int) func(width, height int) (int, []any)
 		return across * arith.CeilDiv(height, rows), []any{across}
 	}
 }
+
+// networkOps counts the gates for one result, and the loads from the tile that feed them.
+func networkOps(plan *sortnet.Plan) int { return 32 + 2*plan.Gates()/len(plan.Results) }
 
 func describeNetwork(plan *sortnet.Plan) string {
 	return fmt.Sprintf("%d×%d sorting network (%d min/max a sample)",

@@ -40,6 +40,7 @@ func (p *planner) planes() (pass, error) {
 		program:     p.program([]string{"planes.cl"}, "", launch.Int("SIZE", p.Size), launch.Int("GROUP", group), launch.Int("PACK", pack)),
 		kernels:     oneKernel(group),
 		grid:        p.strips(group, p.GetOr(stripRows, 128)),
+		ops:         8 * p.Depth.Size() * (8 + wordBytes*arith.CeilDiv(p.Size, pack)),
 	}, nil
 }
 
@@ -71,6 +72,9 @@ func (p *planner) sliders() int {
 	return 0
 }
 
+// slideOps is generous, since histograms leave a compute unit room for few work-items.
+func (p *planner) slideOps() int { return 400 + 40*p.Size }
+
 func (p *planner) histograms() (chosen pass, fits bool) {
 	group := p.sliders()
 	return pass{
@@ -78,6 +82,7 @@ func (p *planner) histograms() (chosen pass, fits bool) {
 		program:     p.program([]string{"histograms.cl"}, "", launch.Int("SIZE", p.Size), launch.Int("GROUP", group)),
 		kernels:     oneKernel(group),
 		grid:        p.strips(2*group, p.GetOr(stripRows, 512)),
+		ops:         p.slideOps(),
 	}, group > 0
 }
 
@@ -105,6 +110,7 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 		kernels:   []kernel{{"sort_tile", sorters}, {"slide_tile", group}, {"pick_medians", sorters}},
 		workspace: workspace,
 		wave:      p.Get(waveTiles) * p.computeUnits,
+		ops:       p.slideOps() + 200*area/(2*group*resultRows),
 		grid: func(width, height int) (int, []any) {
 			across := arith.CeilDiv(width, 2*group) * p.Channels
 			return across * arith.CeilDiv(height, resultRows), []any{across}
@@ -124,10 +130,12 @@ func (p *planner) ordinal() (pass, error) {
 		program:     p.program([]string{"ordinal.cl"}, "", launch.Int("SIZE", p.Size), launch.Int("SIDE", side), launch.Int("WORKSPACE", workspace)),
 		kernels:     oneKernel(1),
 		workspace:   workspace,
+		wave:        4 * p.computeUnits, // so that a core that falls behind holds up little
+		strides:     true,
+		ops:         400 + 10*p.Size,
 		grid: func(width, height int) (int, []any) {
-			const workersPerUnit = 4 // so that a core that falls behind holds up little
 			outputs := side - p.Size + 1
-			return min(arith.CeilDiv(width, outputs)*arith.CeilDiv(height, outputs), workersPerUnit*p.computeUnits), nil
+			return arith.CeilDiv(width, outputs) * arith.CeilDiv(height, outputs), nil
 		},
 	}, nil
 }

@@ -104,15 +104,15 @@ INLINE uint median_key(__local const word *planes) {
 
 __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restrict src_bytes,
-                 const int width, const int height, const uint groups_across, const int strip) {
+                 const int width, const int height, const uint groups_across, const int strip, GROUP_RANGE) {
     __local word planes[BITS * COLUMNS];
 
     __global sample *dst = (__global sample *)dst_bytes;
     __global const sample *src = (__global const sample *)src_bytes;
     // The channels of a strip are neighbouring groups, which share it in the cache.
-    const uint across = (uint)get_group_id(0) % groups_across;
+    const uint across = GROUP_ID(0) % groups_across;
     const int channel = across % CHANNELS, left = across / CHANNELS * GROUP;
-    const int top = (uint)get_group_id(0) / groups_across * strip, bottom = min(top + strip, height);
+    const int top = GROUP_ID(0) / groups_across * strip, bottom = min(top + strip, height);
     const int item = get_local_id(0), x = left + item;
 
     // A column's words are written by one work-item only, so this needs no barrier.

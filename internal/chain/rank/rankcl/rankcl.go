@@ -8,7 +8,6 @@
 package rankcl
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -42,16 +41,20 @@ type Kernel struct {
 }
 
 // A pass is one program, whose kernels take the destination, the source, the
-// width, the height and then what its grid says.
+// width, the height, what its grid says, and then GROUP_RANGE or its workspaces.
 type pass struct {
 	description string
 	program     launch.Program
 	kernels     []kernel // run in turn, each with the same number of groups
-	grid        func(width, height int) (groups int, args []any)
-	workspace   int // bytes of global memory for each group, passed next
-	// wave, unless it is 0, is the most groups in one launch, which bounds the
-	// workspaces. The number of the launch's first group is passed last.
+	grid        func(width, height int) (tiles int, args []any)
+	ops         int // for one sample of the result, roughly
+
+	workspace int // bytes of global memory for each group, or 0
+	// wave is the most groups with workspaces in one launch. The number of the launch's
+	// first tile is passed after the workspaces.
 	wave int
+	// strides says that a group takes one tile after another, up to an end that is passed last.
+	strides bool
 }
 
 type kernel struct {
@@ -163,7 +166,7 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 	}
 	var events []*cl.Event
 	for i, p := range k.passes {
-		queued, err := p.launch(ctx, programs[i], q, pool, images[i+1], images[i], width, height)
+		queued, err := p.launch(ctx, programs[i], q, pool, images[i+1], images[i], shape)
 		if err != nil {
 			return nil, err
 		}
@@ -172,30 +175,40 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 	return events, nil
 }
 
-func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (events []*cl.Event, err error) {
-	groups, more := p.grid(width, height)
-	wave := min(cmp.Or(p.wave, groups), groups)
-	args := append([]any{dst, src, width, height}, more...)
-	if p.workspace > 0 {
-		workspaces, err := cl.Get[byte](ctx, pool, q, wave*p.workspace)
-		if err != nil {
-			return nil, err
-		}
-		defer workspaces.Close()
-		args = append(args, workspaces)
+func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], shape imageops.Shape) (events []*cl.Event, err error) {
+	tiles, more := p.grid(shape.Width, shape.Height)
+	args := append([]any{dst, src, shape.Width, shape.Height}, more...)
+	const side = 64 // a tile takes its time however little of it the image fills
+	cost := launch.Each(max(shape.Width, side)*max(shape.Height, side)*shape.Channels, p.ops, 4*shape.Depth.Size())
+	if p.workspace == 0 {
+		ev, err := launch.Cut(ctx, q, prog, p.kernels[0].name, launch.Exactly(p.kernels[0].group, 1), tiles, 1, cost, args...)
+		return []*cl.Event{ev}, err
 	}
-	for first := 0; first < groups; first += wave {
-		waveArgs := args
-		if p.wave > 0 {
-			waveArgs = append(args, first)
+
+	workspaces, err := cl.Get[byte](ctx, pool, q, min(p.wave, tiles)*p.workspace)
+	if err != nil {
+		return nil, err
+	}
+	defer workspaces.Close()
+	args = append(args, workspaces)
+	_, err = launch.InParts(ctx, q, tiles, cost, func(first, count int) (ev *cl.Event, err error) {
+		step, end := p.wave, first+count
+		if p.strides {
+			step = count
 		}
-		for _, k := range p.kernels {
-			ev, err := launch.Enqueue(ctx, q, prog, k.name, launch.Exactly(k.group, 1), min(wave, groups-first), 1, waveArgs...)
-			if err != nil {
-				return nil, err
+		for ; first < end; first += step {
+			waveArgs := append(args, first)
+			if p.strides {
+				waveArgs = append(waveArgs, end)
 			}
-			events = append(events, ev)
+			for _, k := range p.kernels {
+				if ev, err = launch.Enqueue(ctx, q, prog, k.name, launch.Exactly(k.group, 1), min(p.wave, end-first), 1, waveArgs...); err != nil {
+					return nil, err
+				}
+				events = append(events, ev)
+			}
 		}
-	}
-	return events, nil
+		return ev, nil
+	})
+	return events, err
 }

@@ -1,0 +1,27 @@
+package pipeline_test
+
+import (
+	"fmt"
+	"image"
+	"testing"
+
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
+)
+
+// The programs are those of the conformance tests.
+func TestLongPassesAreCut(t *testing.T) {
+	dev := cltest.Cutting(t, 50)
+	cases := append([]trial{trials[1]}, trials[8:]...)
+	if cltest.Full() {
+		cases = allTrials()
+	}
+	for _, kind := range schedules(t) {
+		for _, c := range cases {
+			t.Run(fmt.Sprint(kind, " ", c), func(t *testing.T) {
+				ctx := schedule.With(schedule.Force(t.Context(), kind), "fused.items=32,fused.strip=64")
+				cltest.CheckCuts(t, func(scale int) { c.check(ctx, t, dev, []image.Point{{257, 131 * scale}}, nil) })
+			})
+		}
+	}
+}
