@@ -79,6 +79,9 @@ func Reinterpret[U, T Element](b *Buffer[T]) (*Buffer[U], error) {
 // Slice returns n elements from offset on as a buffer of their own. The memory
 // lives until both buffers are closed. In bytes, offset must be a multiple of
 // [Info.Alignment], which 4096 always is.
+//
+// Slices that do not overlap may be used in different queues at once. After every
+// 256 closed slices of a buffer, Slice waits for its commands, and frees them.
 func (b *Buffer[T]) Slice(offset, n int) (*Buffer[T], error) {
 	const op = "slice"
 	v, err := b.open(op)
@@ -161,7 +164,7 @@ func Copy[T Element](q *Queue, dst, src *Buffer[T]) (*Event, error) {
 		return nil, badArgument(op, "the destination overlaps the source")
 	}
 	return q.submit(&Event{op: op, bytes: to.size, blocks: []*block{to.block, from.block}}, unlessEmpty(to.size, func(c driver.Command) (driver.Handle, error) {
-		return c.Copy(to.block.root.handle, to.offset, from.block.root.handle, from.offset, to.size)
+		return c.Copy(to.block.handle, 0, from.block.handle, 0, to.size)
 	}))
 }
 

@@ -22,8 +22,7 @@ type Device struct {
 	context driver.Handle
 	queue   *Queue
 	pool    *Pool
-	windows *sync.Mutex // nil unless the driver races on them; see window.go
-	polls   bool        // waits poll the driver instead of blocking in it
+	polls   bool // waits poll the driver instead of blocking in it
 	ptx     atomic.Pointer[int]
 	traced  *trace.Device
 
@@ -88,9 +87,6 @@ func Open(selector string) (*Device, error) {
 		programs:   newProgramCache(),
 		loss:       loss{found: make(chan struct{})},
 		allocating: make(chan struct{}, 1),
-	}
-	if racesOnWindows(d.info) {
-		d.windows = new(sync.Mutex)
 	}
 	if d.context, err = d.api.CreateContext(chosen.platform.Handle, d.handle); err != nil {
 		return nil, failed("open "+d.info.Name, err)

@@ -126,18 +126,21 @@
 //   - PoCL compiles at the first launch with each work-group size, and needs ld
 //     for that. Set [Range.Group] if the range varies. A program with a typedef
 //     or a struct among its parameters is compiled once more, to learn the size.
-//   - From PoCL 6 on, [Buffer.Slice] takes turns with enqueuing, and each
-//     distinct slice lasts until its whole buffer is freed. Such a buffer does
-//     not go back to a pool.
+//   - NVIDIA and PoCL crash if a sub-buffer is made or freed while another thread
+//     queues a command on its buffer. So on every driver [Buffer.Slice] takes turns
+//     with those commands, and closed slices are freed only when all have ended.
 //   - PoCL 3.1 and rusticl on llvmpipe have no images with two channels.
 //   - NVIDIA transfers about ten times faster from a mapped
 //     CL_MEM_ALLOC_HOST_PTR buffer, which is what [Pinned] is.
 //   - NVIDIA locks the pages of a borrowed slice, and uses them for any transfer
 //     at those addresses, in any context. If Go had reused the addresses, such a
 //     transfer would lose its data with no error. So the slice stays pinned until
-//     its buffer and every slice of that are released, and for good if a release
-//     fails.
-//   - Past the first gigabyte on NVIDIA, [Buffer.Fill] uses a kernel of its own.
+//     the driver calls back to say that its buffer is gone.
+//   - On Apple's driver, and past the first gigabyte on NVIDIA's, [Buffer.Fill] uses
+//     a kernel of its own.
+//   - Apple's compiler refuses two spaces in a row among its options, and -I with
+//     none after it, so every driver gets them respaced. On Apple's own chips the
+//     profiling times are Mach ticks, which [Event.Times] converts.
 //   - Oclgrind's wrapper preloads an OpenCL, which crashes beside a second one,
 //     so the process is searched before any library is opened.
 //   - rusticl's clFinish can return before flushed commands have ended, so all

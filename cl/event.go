@@ -26,6 +26,7 @@ type Event struct {
 	queue      *Queue
 	handle     driver.Handle
 	references references // to handle: the queue's, and those of calls that use it
+	roots      []*block   // of the blocks, until handle is released
 	private    bool       // no caller gets the event, so none can ask for its times
 
 	first, last *Event // of a span, whose times are theirs
@@ -37,6 +38,7 @@ type Event struct {
 
 	// What the command needs until it ends.
 	blocks  []*block
+	alone   *block // a root on which no other queue may work meanwhile
 	program *Program
 	cleanUp func()
 	awaited []*Event // by a barrier
@@ -89,6 +91,10 @@ func (e *Event) Duration(ctx context.Context) (time.Duration, error) {
 func (e *Event) release() {
 	if e.references.drop() {
 		e.queue.dev.api.ReleaseEvent(e.handle)
+		for _, root := range e.roots {
+			root.events.Done()
+		}
+		e.roots = nil
 	}
 }
 

@@ -40,5 +40,5 @@ func ForgetDevices() {
 // PretendDriver changes the driver's version on a device that is not yet in use.
 func (d *Device) PretendDriver(version string) { d.info.Driver = version }
 
-// KeepsWindows reports whether a buffer that was sliced stays out of its pool.
-func (d *Device) KeepsWindows() bool { return d.windows != nil }
+// MaxClosedSlices is how many closed slices a buffer gathers before it frees them.
+const MaxClosedSlices = maxClosedWindows

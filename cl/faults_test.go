@@ -163,6 +163,22 @@ func TestEveryFunctionFailsInTurn(t *testing.T) {
 			faults.FailEachCall(t, status, func() error { return useMemory(t.Context(), dev, program) })
 		}
 	})
+	t.Run("many slices", func(t *testing.T) {
+		dev, before := ownDevice(t), faults.Held()
+		whole := must(cl.Alloc[byte](t.Context(), dev, 2))(t)
+		faults.Refuse(func(function string) driver.Status {
+			if function == "clGetMemObjectInfo" {
+				return driver.InvalidOperation
+			}
+			return driver.Success
+		})
+		defer faults.Refuse(nil)
+		for range cl.MaxClosedSlices + 1 {
+			check(t, must(whole.Slice(0, 1))(t).Close())
+		}
+		before["MemObject"] += 2 // the whole and the last slice
+		faults.WantHeld(t, "with their reference counts unknown", before)
+	})
 	missed := slices.DeleteFunc(faults.Unreached(), func(name string) bool {
 		return !info.Images && (strings.Contains(name, "Image") || strings.Contains(name, "Sampler")) ||
 			info.Kind == cl.Emulator && (name == "clCreateProgramWithBinary" || strings.Contains(name, "Copy") && strings.Contains(name, "Image")) ||

@@ -11,35 +11,47 @@ import (
 // Fill queues the setting of every element to value.
 func (b *Buffer[T]) Fill(q *Queue, value T) (*Event, error) {
 	const op = "fill"
-	v, pattern := b.memory(), unsafe.Slice((*byte)(unsafe.Pointer(&value)), sizeOf[T]())
-	if v != nil && int64(v.offset)+int64(v.size) > fillReach(v.device().Info()) {
-		return b.fillByKernel(q, pattern)
-	}
+	v := b.memory()
 	if err := q.enterWith(op, "buffer", v); err != nil {
 		return nil, err
 	}
 	defer q.leaveWith(v)
+	if v.size > 0 && int64(v.offset)+int64(v.size) > fillReach(q.dev.info) {
+		return b.fillByKernel(q, value)
+	}
+	pattern := unsafe.Slice((*byte)(unsafe.Pointer(&value)), sizeOf[T]())
 	return q.submit(&Event{op: op, bytes: v.size, blocks: []*block{v.block}}, unlessEmpty(v.size, func(c driver.Command) (driver.Handle, error) {
-		return c.Fill(v.block.root.handle, v.offset, v.size, pattern)
+		return c.Fill(v.block.handle, 0, v.size, pattern)
 	}))
 }
 
 //go:embed fill.cl
 var fillSource string
 
-func (b *Buffer[T]) fillByKernel(q *Queue, pattern []byte) (*Event, error) {
-	bytes, err := Reinterpret[byte](b)
+func (b *Buffer[T]) fillByKernel(q *Queue, value T) (*Event, error) {
+	switch sizeOf[T]() {
+	case 1:
+		return fillAs[uint8](b, q, "uchar", value)
+	case 2:
+		return fillAs[uint16](b, q, "ushort", value)
+	case 4:
+		return fillAs[uint32](b, q, "uint", value)
+	}
+	return fillAs[uint64](b, q, "ulong", value)
+}
+
+// fillAs fills b with the bits of value. U has the size of T, and name is its name in OpenCL C.
+func fillAs[U, T Element](b *Buffer[T], q *Queue, name string, value T) (*Event, error) {
+	elements, err := Reinterpret[U](b)
 	if err != nil {
 		return nil, err
 	}
-	defer bytes.Close()
-	program, err := b.Device().Build(context.Background(), fillSource, WithFileName("fill.cl"))
+	defer elements.Close()
+	program, err := q.dev.Build(context.Background(), fillSource, WithFileName("fill.cl"), WithDefine("T", name))
 	if err != nil {
 		return nil, err
 	}
-	var eight [8]byte
-	for i := range eight {
-		eight[i] = pattern[i%len(pattern)]
-	}
-	return program.Launch(q, "fill", Range1D(1<<20), bytes, bytes.Len(), eight)
+	// A multiple of 256 work-items lets the driver choose full work-groups.
+	items := min((b.Len()+255)&^255, 1<<20)
+	return program.Launch(q, "fill", Range1D(items), elements, b.Len(), *(*U)(unsafe.Pointer(&value)))
 }

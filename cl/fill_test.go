@@ -4,7 +4,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"unsafe"
 )
 
 // The kernel is what fills gigabytes on NVIDIA, and it must be right everywhere.
@@ -14,7 +13,7 @@ func TestFillByKernel(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer dev.Close()
-	const n = 1<<18 + 5 // a little more than one stride of the kernel
+	const n = 1<<20 + 5 // a little more than one stride of the kernel
 	value, got := uint32(0x01020304), make([]uint32, n+1)
 	whole, err := Upload(t.Context(), dev.Queue(), got)
 	if err != nil {
@@ -24,7 +23,7 @@ func TestFillByKernel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := part.fillByKernel(dev.Queue(), unsafe.Slice((*byte)(unsafe.Pointer(&value)), 4)); err != nil {
+	if _, err := part.fillByKernel(dev.Queue(), value); err != nil {
 		t.Fatal(err)
 	}
 	if err := whole.Download(t.Context(), dev.Queue(), got); err != nil {

@@ -160,7 +160,11 @@ func (m *Image[T]) copy(q *Queue, op string, b *Buffer[T], enqueue enqueuer) (*E
 	if copiesImagesWrongly(q.dev.info) {
 		return nil, fmt.Errorf("cl: %s: %w: %s does it wrongly; go through the host, with Download and Write", op, errors.ErrUnsupported, q.dev.info.Name)
 	}
-	return q.submit(&Event{op: op, bytes: image.size, blocks: []*block{image.block, buffer.block}}, enqueue)
+	e := &Event{op: op, bytes: image.size, blocks: []*block{image.block, buffer.block}}
+	if root := buffer.block.root; root != buffer.block {
+		e.alone = root // to use it beside its other slices is undefined
+	}
+	return q.submit(e, enqueue)
 }
 
 func (m *Image[T]) memory() *view {

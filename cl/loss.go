@@ -97,6 +97,9 @@ func (d *Device) probeFails() bool {
 	return status < 0 && status != driver.OutOfHostMemory
 }
 
+// outwaitDriver returns when the driver has got round to a marker in the spare queue.
+func (d *Device) outwaitDriver() { _ = d.probeFails() } // the next call will find a loss
+
 // runMarker returns a marker's status, or that of the call that failed.
 func (d *Device) runMarker(queue driver.Handle) driver.Status {
 	marker, err := driver.Command{API: d.api, Queue: queue}.Marker()

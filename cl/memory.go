@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/opencl/budget"
@@ -34,17 +35,17 @@ type block struct {
 	handle     driver.Handle
 	references references
 	size       int
-	allocated  int64  // what it adds to Stats.LiveBytes
-	root       *block // the block that it is a window on, or itself
-	loan       *loan  // the Go memory behind a borrowed root
+	allocated  int64          // what it adds to Stats.LiveBytes
+	root       *block         // the block that it is a window on, or itself
+	loan       unsafe.Pointer // the Go memory behind a borrowed root
 	beforeFree func()
 	afterFree  func()
 
 	// Of a root only.
+	windows
 	mu        sync.Mutex
-	uses      []*Event                 // the newest command in each queue that used it
-	inherited []*Event                 // the uses by its earlier owners, if it is from a pool
-	kept      map[region]driver.Handle // see window.go
+	uses      []*Event // the newest command in each queue that used it
+	inherited []*Event // what any new command waits for, such as the uses by its earlier owners in a pool
 }
 
 // newBlock takes over a new memory object, which is a window if root is not nil.
@@ -70,7 +71,11 @@ func (b *block) free() {
 	if b.beforeFree != nil {
 		b.beforeFree()
 	}
-	b.releaseHandles()
+	if b.root == b {
+		b.releaseRoot()
+	} else {
+		b.root.closeWindow(b.handle)
+	}
 	b.dev.count(func(s *Stats) {
 		s.LiveBuffers--
 		s.LiveBytes -= b.allocated
@@ -101,8 +106,8 @@ func (b *block) currentUses() []*Event {
 	return slices.DeleteFunc(slices.Clone(b.root.uses), func(e *Event) bool { return e.ended.Load() })
 }
 
-// changeOwner makes all later commands on the block wait for the earlier ones.
-func (b *block) changeOwner() {
+// fence makes all later commands on a root wait for the earlier ones, in any queue.
+func (b *block) fence() {
 	uses := b.currentUses()
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -132,7 +137,7 @@ func (l *lease) release() {
 	if !l.references.drop() {
 		return
 	}
-	if l.pool != nil && !l.block.keepsWindows() {
+	if l.pool != nil {
 		l.pool.put(l.block)
 	} else {
 		l.block.release()
@@ -195,7 +200,7 @@ func (v *view) overlaps(other *view) bool {
 }
 
 // start returns the view's address if it is borrowed, and its offset otherwise.
-func (v *view) start() uintptr { return v.block.root.loan.start() + uintptr(v.offset) }
+func (v *view) start() uintptr { return uintptr(v.block.root.loan) + uintptr(v.offset) }
 
 // checkSize returns the size of n elements, if one buffer can hold them.
 func (d *Device) checkSize(op string, n, elementSize int) (int, error) {

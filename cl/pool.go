@@ -64,7 +64,7 @@ func Get[T Element](ctx context.Context, pool *Pool, q *Queue, n int) (*Buffer[T
 		case !open:
 			return nil, closedError(op, "pool")
 		case b != nil:
-			b.changeOwner()
+			b.fence()
 			return b, nil
 		}
 		return dev.allocateBuffer(ctx, op, 0, class)

@@ -65,7 +65,7 @@ func TestPoolKeepsBackWhatIsStillViewed(t *testing.T) {
 	}
 	check(t, part.Close())
 	must(cl.Get[uint8](ctx, pool, q, 8192))(t)
-	if s := dev.Stats(); s.LiveBuffers != 2 || s.Allocations != 2 && !dev.KeepsWindows() {
+	if s := dev.Stats(); s.LiveBuffers != 2 || s.Allocations != 2 {
 		t.Errorf("got %+v", s)
 	}
 }

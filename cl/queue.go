@@ -185,7 +185,20 @@ type enqueuer func(driver.Command) (driver.Handle, error)
 // caller has entered the queue and holds e's blocks. Whether submit succeeds or
 // not, e.cleanUp is called once the driver has done with the command.
 func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, error) {
-	e.queue = q
+	roots := rootsOf(e.blocks)
+	e.queue, e.roots = q, roots
+	for _, root := range roots {
+		root.takeTurn()
+	}
+	defer func() {
+		for _, root := range roots {
+			root.endTurn()
+		}
+	}()
+	if alone := e.alone; alone != nil {
+		alone.fence()
+		defer alone.fence()
+	}
 	for _, b := range e.blocks {
 		after = b.appendInherited(after)
 	}
@@ -215,10 +228,10 @@ func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err
 	q.order.Lock()
 	defer q.order.Unlock()
 	q.traceCommand(e)
-	e.handle, err = q.dev.enqueueBetweenWindows(enqueue, command)
+	e.handle, err = enqueue(command)
 	// Drivers may put off allocating a buffer until its first use.
 	if driver.StatusOf(err) == driver.AllocationFailure && q.dev.trimPools() {
-		e.handle, err = q.dev.enqueueBetweenWindows(enqueue, command)
+		e.handle, err = enqueue(command)
 	}
 	if err != nil {
 		e.traced.End(e.times, err)
@@ -227,6 +240,9 @@ func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err
 	// Others can find e through its blocks, and must then find it pending.
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	for _, root := range e.roots {
+		root.events.Add(1)
+	}
 	for _, b := range e.blocks {
 		b.usedBy(e)
 	}
@@ -322,6 +338,9 @@ func (q *Queue) retireOldest(status driver.Status) {
 		if e.times, e.timesErr = q.dev.api.EventTimes(e.handle); e.timesErr != nil {
 			e.timesErr = q.dev.failed("time "+e.op, e.timesErr)
 		}
+		for i, count := range e.times {
+			e.times[i] = nanoseconds(q.dev.info, count)
+		}
 	}
 	e.traced.End(e.times, cmp.Or(e.err, e.timesErr))
 	e.release()
@@ -331,6 +350,6 @@ func (q *Queue) retireOldest(status driver.Status) {
 	if e.cleanUp != nil {
 		e.cleanUp()
 	}
-	e.blocks, e.cleanUp, e.program, e.awaited = nil, nil, nil, nil
+	e.blocks, e.alone, e.cleanUp, e.program, e.awaited = nil, nil, nil, nil, nil
 	e.ended.Store(true)
 }

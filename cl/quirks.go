@@ -22,6 +22,8 @@ import (
 
 func isNVIDIA(info Info) bool { return strings.HasPrefix(info.Platform, "NVIDIA") }
 
+func isApple(info Info) bool { return info.Platform == "Apple" }
+
 func isPoCL(info Info) bool { return info.Platform == "Portable Computing Language" }
 
 // whyNoDevices: PoCL hides its device, without a word, if it cannot write its own cache.
@@ -97,11 +99,6 @@ func flagToAllocateNow(info Info) uintptr {
 	return 0
 }
 
-// racesOnWindows: in PoCL 7 a command on a buffer goes through all its
-// sub-buffers, and crashes if another thread is making or freeing one. The thread
-// that frees may be PoCL's own. Version 6 is untried, and treated alike.
-func racesOnWindows(info Info) bool { return isPoCL(info) && majorVersion(info) >= 6 }
-
 func majorVersion(info Info) int {
 	major, _, _ := strings.Cut(info.Driver, ".")
 	version, _ := strconv.Atoi(major)
@@ -127,11 +124,24 @@ func hasExactKernelLimits(info Info) bool { return !isNVIDIA(info) }
 
 // fillReach returns how many bytes into a buffer the driver can fill. Past 2³¹,
 // NVIDIA's fill faults or hangs, and the context is lost; this keeps well clear.
+// Apple's has written wrong values, and reported nothing.
 func fillReach(info Info) int64 {
-	if isNVIDIA(info) {
+	switch {
+	case isNVIDIA(info):
 		return 1 << 30
+	case isApple(info):
+		return 0
 	}
 	return math.MaxInt64
+}
+
+// nanoseconds converts a profiling time. On its own chips, Apple's driver counts Mach
+// ticks of 125/3 ns.
+func nanoseconds(info Info, time int64) int64 {
+	if isApple(info) && info.Vendor == "Apple" {
+		return time * 125 / 3
+	}
+	return time
 }
 
 // sourcePlaceholder matches, with a line number, what compilers call the source

@@ -101,7 +101,7 @@ func (b *Buffer[T]) submitTransfer(q *Queue, way direction, offset int, host []T
 		e.cleanUp = pin(address)
 	}
 	return q.submit(e, unlessEmpty(size, func(c driver.Command) (driver.Handle, error) {
-		return way.enqueue(c, v.block.root.handle, v.offset+offset*sizeOf[T](), size, address)
+		return way.enqueue(c, v.block.handle, offset*sizeOf[T](), size, address)
 	}))
 }
 
@@ -166,13 +166,13 @@ func (b *Buffer[T]) Map(ctx context.Context, q *Queue, access Access, use func(v
 	flags := [...]uintptr{ReadOnly: driver.MapRead, WriteOnly: driver.MapInvalidate, ReadWrite: driver.MapRead | driver.MapWrite}[access]
 	var address unsafe.Pointer
 	mapped, err := q.submit(&Event{op: op, private: true, blocks: []*block{v.block}}, func(c driver.Command) (event driver.Handle, err error) {
-		address, event, err = c.Map(v.block.root.handle, flags, v.offset, v.size)
+		address, event, err = c.Map(v.block.handle, flags, 0, v.size)
 		return event, err
 	})
 	if address != nil {
 		defer func() { // also if use panics
 			err = cmp.Or(err, complete(q.submit(&Event{op: "unmap", private: true, blocks: []*block{v.block}}, func(c driver.Command) (driver.Handle, error) {
-				return c.Unmap(v.block.root.handle, address)
+				return c.Unmap(v.block.handle, address)
 			})))
 		}()
 	}

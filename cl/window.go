@@ -1,74 +1,131 @@
 package cl
 
-// A window is an OpenCL sub-buffer. Where the driver cannot safely make or free
-// one while its root is in use, making takes turns with enqueuing. The root then
-// keeps each until it is freed itself, and hands it out again for the same region.
+// A window is an OpenCL sub-buffer, and its root is the buffer that it is cut from.
+//
+// A command on a root goes through all its windows, and NVIDIA's driver and PoCL's
+// crash if another thread makes or frees one meanwhile. That thread may be the
+// driver's own, if a command held the last reference. So on every driver:
+//
+//   - making a window takes turns with enqueuing on its root;
+//   - a closed window is freed only with its root, or when many have gathered and
+//     the driver has done with all the root's commands.
 
-import "github.com/clkit-go/clkit/internal/opencl/driver"
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
 
-type region struct{ offset, size int }
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+)
+
+// maxClosedWindows is how many closed windows a root gathers before it frees them.
+const maxClosedWindows = 256
+
+// windows is what a root knows of its windows.
+type windows struct {
+	// turn is held while a window is made or freed, and while a command on the root
+	// is enqueued. It is taken before any other lock.
+	turn   sync.RWMutex
+	sliced bool           // set under turn; until then commands share their turn
+	events sync.WaitGroup // the driver's events of commands on the root
+
+	// Guarded by the block's mu.
+	open   map[driver.Handle]struct{}
+	closed []driver.Handle
+}
 
 // openWindow returns a handle on a part of a root.
 func (b *block) openWindow(offset, size int) (driver.Handle, error) {
-	if b.dev.windows == nil {
-		return b.createWindow(offset, size)
-	}
-	b.dev.windows.Lock()
-	defer b.dev.windows.Unlock()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if handle, found := b.kept[region{offset, size}]; found {
-		return handle, nil
-	}
-	handle, err := b.createWindow(offset, size)
+	b.turn.Lock()
+	defer b.turn.Unlock()
+	b.sliced = true
+	b.freeClosedWindows()
+	handle, err := b.dev.api.CreateSubBuffer(b.handle, offset, size)
 	if err != nil {
 		return 0, err
 	}
-	if b.kept == nil {
-		b.kept = map[region]driver.Handle{}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.open == nil {
+		b.open = map[driver.Handle]struct{}{}
 	}
-	b.kept[region{offset, size}] = handle
+	b.open[handle] = struct{}{}
 	return handle, nil
 }
 
-func (b *block) createWindow(offset, size int) (driver.Handle, error) {
-	handle, err := b.dev.api.CreateSubBuffer(b.handle, offset, size)
-	if err == nil {
-		b.loan.hold()
-	}
-	return handle, err
-}
-
-// enqueueBetweenWindows enqueues while nobody makes a window, as the driver itself
-// may for a command.
-func (d *Device) enqueueBetweenWindows(enqueue enqueuer, command driver.Command) (driver.Handle, error) {
-	if d.windows != nil {
-		d.windows.Lock()
-		defer d.windows.Unlock()
-	}
-	return enqueue(command)
-}
-
-// keepsWindows reports whether b is unfit for a pool, where they would pile up.
-func (b *block) keepsWindows() bool {
+// closeWindow takes back a handle that no view or command uses any more.
+func (b *block) closeWindow(handle driver.Handle) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return len(b.kept) > 0
+	delete(b.open, handle)
+	b.closed = append(b.closed, handle)
 }
 
-// releaseHandles lets go of what a block that is being freed has from the driver.
-func (b *block) releaseHandles() {
-	if b.root != b && b.dev.windows != nil {
+// freeClosedWindows waits for the root's commands and frees its closed windows, if
+// there are many. The caller has the turn, so no new command can begin.
+func (b *block) freeClosedWindows() {
+	b.mu.Lock()
+	gathered := len(b.closed)
+	b.mu.Unlock()
+	if gathered < maxClosedWindows {
 		return
 	}
-	for _, handle := range b.kept {
-		b.releaseHandle(handle)
+	for _, e := range b.currentUses() {
+		_ = e.wait(context.Background()) // a failure stays with its event
 	}
-	b.releaseHandle(b.handle)
+	b.events.Wait()
+	// A driver's thread may report a command's end before it lets go of its memory.
+	// Some drivers show that in the reference count, and a marker outwaits the others.
+	b.dev.outwaitDriver()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.closed = slices.DeleteFunc(b.closed, func(handle driver.Handle) bool {
+		if b.dev.api.QueryMemory(handle).Uint(driver.MemReferenceCount) > 1 {
+			return false
+		}
+		b.dev.api.ReleaseMemory(handle)
+		return true
+	})
 }
 
-func (b *block) releaseHandle(handle driver.Handle) {
-	if b.dev.api.ReleaseMemory(handle) {
-		b.root.loan.release()
+// releaseRoot gives a root back to the driver, after its windows. Some are still open
+// only if the device is closing.
+func (b *block) releaseRoot() {
+	for handle := range b.open {
+		b.dev.api.ReleaseMemory(handle)
+	}
+	for _, handle := range b.closed {
+		b.dev.api.ReleaseMemory(handle)
+	}
+	b.open, b.closed = nil, nil
+	b.dev.api.ReleaseMemory(b.handle)
+}
+
+// rootsOf returns the blocks' roots, each once, in the order in which turns are taken.
+func rootsOf(blocks []*block) []*block {
+	roots := make([]*block, len(blocks))
+	for i, b := range blocks {
+		roots[i] = b.root
+	}
+	slices.SortFunc(roots, func(a, b *block) int { return cmp.Compare(a.handle, b.handle) })
+	return slices.Compact(roots)
+}
+
+// takeTurn is called before a command on a root is enqueued. Commands on a root with
+// windows exclude each other too, since a driver may make windows of its own for them.
+func (w *windows) takeTurn() {
+	w.turn.RLock()
+	if w.sliced {
+		w.turn.RUnlock()
+		w.turn.Lock()
+	}
+}
+
+func (w *windows) endTurn() {
+	if w.sliced {
+		w.turn.Unlock()
+	} else {
+		w.turn.RUnlock()
 	}
 }

@@ -2,15 +2,21 @@ package cl_test
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/internal/testing/faulttest"
 )
 
 // The slices overlap, end anywhere, and are closed while commands on the whole are queued.
+// They are enough to be freed twice on the way.
 func TestSlicesComeAndGoWhileTheWholeIsInUse(t *testing.T) {
 	faults := faulttest.Install(t)
 	dev := ownDevice(t)
@@ -18,26 +24,150 @@ func TestSlicesComeAndGoWhileTheWholeIsInUse(t *testing.T) {
 	before := faults.Held()
 	whole, want := must(cl.Get[byte](t.Context(), dev.Pool(), q, 8*step))(t), make([]byte, 8*step)
 	must(whole.Fill(q, 0))(t)
+	const rounds = 2*cl.MaxClosedSlices + 100
 	got := make([]byte, len(want))
 	var reader sync.WaitGroup
 	reader.Go(func() {
-		for range 200 {
+		for range rounds {
 			if err := whole.Download(t.Context(), q, got); err != nil {
 				t.Error(err)
 			}
 		}
 	})
 	random := rand.New(rand.NewPCG(1, 2))
-	for value := range byte(200) {
+	for i := range rounds {
 		offset := random.IntN(8) * step
 		part := want[offset : offset+1+random.IntN(len(want)-offset)]
 		slice := must(whole.Slice(offset, len(part)))(t)
-		must(slice.Fill(q, value))(t)
+		must(slice.Fill(q, byte(i)))(t)
 		check(t, slice.Close())
-		copy(part, slices.Repeat([]byte{value}, len(part)))
+		copy(part, slices.Repeat([]byte{byte(i)}, len(part)))
 	}
 	reader.Wait()
 	wantValues(t, download(t, q, whole), want...)
 	check(t, steps(whole.Close, dev.Pool().Close))
 	faults.WantHeld(t, "once all is closed", before)
+}
+
+// A race shows on few drivers, and seldom, so this checks the rule that prevents it.
+func TestSlicesAreFreedOnlyBetweenCommands(t *testing.T) {
+	dev := ownDevice(t)
+	whole := must(cl.Alloc[float32](t.Context(), dev, 4096))(t)
+	var enqueuing, events, freed, clashes atomic.Int32
+	restore := driver.Wrap(func(c driver.Call) (uintptr, driver.Status) {
+		switch {
+		case strings.HasPrefix(c.Name, "clEnqueue"):
+			events.Add(1)
+			if c.Name == "clEnqueueFillBuffer" {
+				enqueuing.Add(1)
+				defer enqueuing.Add(-1)
+				runtime.Gosched()
+			}
+		case c.Name == "clReleaseEvent":
+			defer events.Add(-1)
+		case c.Name == "clCreateSubBuffer":
+			clashes.Add(enqueuing.Load())
+		case c.Name == "clReleaseMemObject":
+			freed.Add(1)
+			clashes.Add(events.Load())
+		}
+		return c.Make(), driver.Success
+	})
+	defer restore()
+	var users sync.WaitGroup
+	for k := range 2 {
+		q := newQueue(t, dev)
+		users.Go(func() {
+			for i := range 2 * cl.MaxClosedSlices {
+				slice, err := whole.Slice(2048*k, 1+i)
+				if err == nil {
+					err = steps(func() error { return errorOf(slice.Fill(q, 1)) }, slice.Close)
+				}
+				if err == nil && i%8 == 0 {
+					err = q.Finish(t.Context())
+				}
+				if err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	users.Wait()
+	if freed.Load() < cl.MaxClosedSlices || clashes.Load() != 0 {
+		t.Errorf("%d slices were freed, and %d commands were under way as slices came and went", freed.Load(), clashes.Load())
+	}
+}
+
+func TestMemoryStaysFlatOverManySlices(t *testing.T) {
+	n := 5000
+	if cltest.Full() {
+		n = 1_000_000
+	}
+	const starts, lengths, ahead = 1000, 1000, 100
+	faults := faulttest.Install(t)
+	dev := ownDevice(t)
+	q, step := dev.Queue(), dev.Info().Alignment/4
+	program := must(dev.Build(t.Context(), scaleSource))(t)
+	want := slices.Repeat([]float32{1}, starts*step+lengths)
+	whole := must(cl.Upload(t.Context(), q, want))(t)
+	heap := func() uint64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return stats.HeapObjects
+	}
+	before, most := heap(), 0
+	var earlier *cl.Event
+	for i := range n {
+		offset := i % starts * step
+		slice := must(whole.Slice(offset, 1+i/starts))(t)
+		launched := must(program.Launch(q, "scale", cl.Range1D(1), slice, float32(-1)))(t)
+		check(t, slice.Close())
+		want[offset] = -want[offset]
+		if i%ahead == 0 { // the queue is bounded, but never waited for to its end
+			if earlier != nil {
+				check(t, earlier.Wait(t.Context()))
+			}
+			earlier, most = launched, max(most, faults.Held()["MemObject"])
+		}
+	}
+	wantValues(t, download(t, q, whole), want...)
+	if limit := cl.MaxClosedSlices + 2*ahead + 2; most > limit {
+		t.Errorf("the driver held %d memory objects, want at most %d", most, limit)
+	}
+	if after := heap(); after > before+2000 {
+		t.Errorf("Go's heap grew from %d objects to %d over %d slices", before, after, n)
+	}
+}
+
+// To use a buffer in one queue and its sub-buffer in another is undefined.
+func TestCommandsOnASliceDoNotNameTheWhole(t *testing.T) {
+	dev, ctx := ownDevice(t), t.Context()
+	q := dev.Queue()
+	var root uintptr
+	var named []string
+	restore := driver.Wrap(func(c driver.Call) (uintptr, driver.Status) {
+		if c.Name == "clCreateSubBuffer" {
+			root = c.Args[0]
+		} else if strings.HasPrefix(c.Name, "clEnqueue") && root != 0 && slices.Contains(c.Args, root) {
+			named = append(named, c.Name)
+		}
+		return c.Make(), driver.Success
+	})
+	defer restore()
+	whole := must(cl.Upload(ctx, q, make([]int32, 3072)))(t)
+	a, b := must(whole.Slice(1024, 3))(t), must(whole.Slice(2048, 3))(t)
+	must(a.Fill(q, 7))(t)
+	check(t, a.WriteAt(ctx, q, 1, []int32{8}))
+	must(cl.Copy(q, b, a))(t)
+	check(t, b.Map(ctx, q, cl.ReadWrite, func(values []int32) error { values[2]++; return nil }))
+	wantValues(t, download(t, q, b), 7, 8, 8)
+	if len(named) > 0 {
+		t.Errorf("the whole buffer was named in %v", named)
+	}
+	want := make([]int32, 3072)
+	copy(want[1024:], []int32{7, 8, 7})
+	copy(want[2048:], []int32{7, 8, 8})
+	wantValues(t, download(t, q, whole), want...)
 }

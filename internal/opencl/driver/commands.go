@@ -141,7 +141,7 @@ func (a *API) EventStatus(event Handle) (Status, error) {
 }
 
 // EventTimes returns when a finished command was queued, submitted, started and
-// ended, in nanoseconds on the device's clock.
+// ended, on the device's clock, which should count nanoseconds.
 func (a *API) EventTimes(event Handle) ([4]int64, error) {
 	var times [4]int64
 	for i := range times {

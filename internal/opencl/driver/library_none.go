@@ -9,5 +9,6 @@ func openLoader() (symbols, error)        { return nil, ErrLeftOut }
 func openLibrary(string) (symbols, error) { return nil, ErrLeftOut }
 func processSymbol(string) uintptr        { return 0 }
 
-// callC is never reached, since no library gives an address.
-func callC(uintptr, ...uintptr) uintptr { panic(ErrLeftOut) }
+// These are never reached, since no library gives an address.
+func newCallback(func(a, b uintptr) uintptr) uintptr { panic(ErrLeftOut) }
+func callC(uintptr, ...uintptr) uintptr              { panic(ErrLeftOut) }

@@ -17,6 +17,8 @@ func callC(address uintptr, args ...uintptr) uintptr {
 	return result
 }
 
+func newCallback(f func(a, b uintptr) uintptr) uintptr { return purego.NewCallback(f) }
+
 func openLoader() (symbols, error) {
 	if runtime.GOOS == "darwin" {
 		return openLibrary("/System/Library/Frameworks/OpenCL.framework/OpenCL")

@@ -18,6 +18,8 @@ func callC(address uintptr, args ...uintptr) uintptr {
 	return result
 }
 
+func newCallback(f func(a, b uintptr) uintptr) uintptr { return syscall.NewCallback(f) }
+
 // openLoader looks in the system's folder alone, so that a file in the working
 // directory cannot stand in for the loader.
 func openLoader() (symbols, error) {

@@ -118,7 +118,7 @@ func (a *API) LoadProgram(context, device Handle, binary []byte) (Handle, error)
 // BuildProgram compiles and links, and returns when that is done.
 func (a *API) BuildProgram(program, device Handle, options string) error {
 	return a.do(clBuildProgram, uintptr(program), 1, uintptr(unsafe.Pointer(&device)),
-		uintptr(unsafe.Pointer(cString(options))), 0, 0)
+		uintptr(unsafe.Pointer(cString(spellOptions(options)))), 0, 0)
 }
 
 // ProgramBinary returns the compiled form of a program that has one device. It
@@ -158,10 +158,8 @@ func (a *API) ReleaseContext(context Handle) { a.release(clReleaseContext, conte
 // ReleaseQueue drops a reference to a queue.
 func (a *API) ReleaseQueue(queue Handle) { a.release(clReleaseCommandQueue, queue) }
 
-// ReleaseMemory drops a reference to a buffer or an image, and reports whether it did.
-func (a *API) ReleaseMemory(memory Handle) bool {
-	return a.do(clReleaseMemObject, uintptr(memory)) == nil
-}
+// ReleaseMemory drops a reference to a buffer or an image.
+func (a *API) ReleaseMemory(memory Handle) { a.release(clReleaseMemObject, memory) }
 
 // ReleaseSampler drops a reference to a sampler.
 func (a *API) ReleaseSampler(sampler Handle) { a.release(clReleaseSampler, sampler) }

@@ -39,6 +39,8 @@ const (
 	DeviceCapabilityMajorNV Property = 0x4000
 	DeviceCapabilityMinorNV Property = 0x4001
 
+	MemReferenceCount Property = 0x1105
+
 	ProgramBinarySizes Property = 0x1165
 	programBinaries    Property = 0x1166
 	ProgramNumKernels  Property = 0x1167
@@ -92,6 +94,9 @@ func (p Platform) Query() *Query { return p.API.query(clGetPlatformInfo, uintptr
 
 // QueryDevice asks about a device.
 func (a *API) QueryDevice(device Handle) *Query { return a.query(clGetDeviceInfo, uintptr(device)) }
+
+// QueryMemory asks about a buffer or an image.
+func (a *API) QueryMemory(memory Handle) *Query { return a.query(clGetMemObjectInfo, uintptr(memory)) }
 
 // QueryProgram asks about a program.
 func (a *API) QueryProgram(program Handle) *Query {
