@@ -60,6 +60,15 @@ func (c *call) run(ctx context.Context, x, y int, plan launch.Planner) (*cl.Even
 	return launch.Run(ctx, c.q, c.groupOr(x, y), plan)
 }
 
+// costOf returns the cost of n elements of so many bytes, each of which takes ops operations
+// and so many accesses to global memory.
+func costOf(n, size, ops, accesses int) launch.Cost {
+	if size == 8 {
+		ops *= launch.Float64Ops
+	}
+	return launch.Each(n, ops, accesses*size)
+}
+
 // withScratch runs an operation that takes scratch memory. Under a budget it never
 // waits while it holds a part, but starts again once all is there; so the operation
 // must take its scratch before it changes an input.

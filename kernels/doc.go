@@ -15,6 +15,10 @@
 // events. The context covers the compilation that the first call on a device
 // needs. Scratch memory comes from [cl.Device.Pool].
 //
+// A kernel that could run for over half a second is cut into several launches,
+// which share one event. The call then returns when the last two are in the
+// queue, or with the context's error, which leaves the destination half written.
+//
 // Each operation has one kernel shaped for GPUs and one shaped for CPUs, and
 // picks by the kind of device. The environment variable CLKIT_TUNE overrides
 // that choice and the tile sizes, as in "schedule=gpu,transpose.rows=32".

@@ -49,8 +49,8 @@ INLINE real extended_cell(__global const real *row, long i, long n, int border)
 #if defined(NAIVE) || defined(LOCAL)
 // A work-item owns a cell, and a work-group a tile of TILE_ROWS * TILE_COLS.
 // Tiles are numbered along the rows, `across` to a row.
-#define TILE_LEFT ((long)((uint)get_group_id(0) % across) * TILE_COLS)
-#define TILE_TOP ((long)((uint)get_group_id(0) / across) * TILE_ROWS)
+#define TILE_LEFT ((long)(GROUP_ID(0) % across) * TILE_COLS)
+#define TILE_TOP ((long)(GROUP_ID(0) / across) * TILE_ROWS)
 
 INLINE real cell(__global const real *src, long y, long x, long rows, long cols, int border)
 {
@@ -67,7 +67,7 @@ INLINE bool on_fixed_rim(long y, long x, long rows, long cols, int border)
 
 #ifdef NAIVE
 // Each work-item reads its neighbours from global memory.
-__kernel void heat_naive(PARAMETERS, uint across)
+__kernel void heat_naive(PARAMETERS, uint across, GROUP_RANGE)
 {
     long y = TILE_TOP + ITEM_IN_GROUP / TILE_COLS, x = TILE_LEFT + ITEM_IN_GROUP % TILE_COLS;
     if (y >= rows || x >= cols)
@@ -85,7 +85,7 @@ __kernel void heat_naive(PARAMETERS, uint across)
 #define PITCH (TILE_COLS + 2)
 #define CELLS ((TILE_ROWS + 2 * HALO_ROWS) * PITCH)
 
-__kernel void heat_local(PARAMETERS, uint across)
+__kernel void heat_local(PARAMETERS, uint across, GROUP_RANGE)
 {
     __local real tile[CELLS];
     long top = TILE_TOP, left = TILE_LEFT;

@@ -79,7 +79,7 @@ OUTLINED void heat_line(PARAMETERS, int steps, long first, int count)
     write_cells(dst + first, COPY(steps % 2) + steps, count);
 }
 
-__kernel void heat_lines(PARAMETERS, int steps, int owned)
+__kernel void heat_lines(PARAMETERS, int steps, int owned, GROUP_RANGE)
 {
     long first = ITEM_IN_LAUNCH * owned;
     if (first < cols)
@@ -133,7 +133,7 @@ OUTLINED void heat_block(PARAMETERS, int steps, long top, long bottom, long firs
 }
 
 // Blocks of band * owned cells are numbered along the rows, `across` to a row.
-__kernel void heat_rings(PARAMETERS, int steps, long across, long band, int owned)
+__kernel void heat_rings(PARAMETERS, int steps, long across, long band, int owned, GROUP_RANGE)
 {
     long top = ITEM_IN_LAUNCH / across * band, first = ITEM_IN_LAUNCH % across * owned;
     if (top < rows)

@@ -19,11 +19,11 @@
 // One dimension. A work-group owns a run of the row, and a work-item 8 cells.
 // halo is a multiple of 8. The edges have two places that take turns, so that
 // one barrier a step is enough.
-__kernel void heat_runs(PARAMETERS, int steps, int halo)
+__kernel void heat_runs(PARAMETERS, int steps, int halo, GROUP_RANGE)
 {
     __local real edges[2][2][ITEMS];
     int item = ITEM_IN_GROUP, before = max(item - 1, 0), after = min(item + 1, ITEMS - 1);
-    long x = (long)get_group_id(0) * (8 * ITEMS - 2 * halo) - halo + 8 * item;
+    long x = (long)GROUP_ID(0) * (8 * ITEMS - 2 * halo) - halo + 8 * item;
     bool in_quads = x >= 0 && x + 8 <= cols && ((size_t)dst | (size_t)src) % sizeof(real4) == 0;
 
     real u[8];
@@ -125,12 +125,12 @@ INLINE void write_row(__global real *to, const real *cells, int room)
 // The pointers are not restrict, which would let the compiler start the reads of
 // all the unrolled ticks at once, at a cost in registers.
 __kernel void heat_strips(__global real *dst, __global const real *src,
-                          int rows, int cols, real alpha, int border, int steps, uint across, int band)
+                          int rows, int cols, real alpha, int border, int steps, uint across, int band, GROUP_RANGE)
 {
     __local real edges[2][DEPTH][2][ITEMS];
     int item = ITEM_IN_GROUP, before = max(item - 1, 0), after = min(item + 1, ITEMS - 1);
-    int x = (int)((uint)get_group_id(0) % across) * (4 * ITEMS - 2 * HALO) - HALO + 4 * item;
-    int top = (int)((uint)get_group_id(0) / across) * band, bottom = min(top + band, rows);
+    int x = (int)(GROUP_ID(0) % across) * (4 * ITEMS - 2 * HALO) - HALO + 4 * item;
+    int top = (int)(GROUP_ID(0) / across) * band, bottom = min(top + band, rows);
     bool writes = 4 * item >= HALO && 4 * item < 4 * ITEMS - HALO && x < cols;
 
     // Work-items past the halo of the last strip all read the first columns.

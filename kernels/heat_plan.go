@@ -76,9 +76,13 @@ func (f heatField) choose() (launch.Group, heatPlanner) {
 	}
 }
 
-func (f heatField) plan(kernel, macro string, groups int, args []any, defines ...launch.Define) launch.Call {
+// cost is that of so many steps on so many cells, halos included.
+func (f heatField) cost(cells, steps int) launch.Cost { return costOf(cells, f.size, 16+8*steps, 2) }
+
+// plan is for so many work-groups, each of which has that cost.
+func (f heatField) plan(kernel, macro string, groups int, each launch.Cost, args []any, defines ...launch.Define) launch.Call {
 	defines = append(defines, launch.Text("ELEMENT", f.element), launch.Int("DIMENSIONS", f.dimensions), launch.Int(macro, 1))
-	return heatProgram.With(defines...).Call(kernel, groups, args...)
+	return heatProgram.With(defines...).Call(kernel, groups, args...).Cut(each.Times(groups))
 }
 
 // tiled plans a kernel whose work-groups own a tile of their own shape.
@@ -87,7 +91,8 @@ func (f heatField) tiled(kernel, macro string, g launch.Group) (launch.Call, int
 		g = launch.Exactly(g.Size(), 1)
 	}
 	across := arith.CeilDiv(f.cols, g.X)
-	return f.plan(kernel, macro, across*arith.CeilDiv(f.rows, g.Y), []any{across}, launch.Int("TILE_COLS", g.X), launch.Int("TILE_ROWS", g.Y)), 1
+	return f.plan(kernel, macro, across*arith.CeilDiv(f.rows, g.Y), f.cost(g.Size(), 4), []any{across},
+		launch.Int("TILE_COLS", g.X), launch.Int("TILE_ROWS", g.Y)), 1
 }
 
 func (f heatField) naive(g launch.Group, _, _ int) (launch.Call, int) {
@@ -107,7 +112,7 @@ func (f heatField) runs(g launch.Group, localMemory, steps int) (launch.Call, in
 	}
 	steps = min(steps, depth)
 	halo := arith.CeilDiv(steps, 8) * 8
-	return f.plan("heat_runs", "RUNS", arith.CeilDiv(f.cols, 8*items-2*halo), []any{steps, halo}, launch.Int("ITEMS", items)), depth
+	return f.plan("heat_runs", "RUNS", arith.CeilDiv(f.cols, 8*items-2*halo), f.cost(8*items, steps), []any{steps, halo}, launch.Int("ITEMS", items)), depth
 }
 
 func (f heatField) strips(g launch.Group, localMemory, steps int) (launch.Call, int) {
@@ -125,9 +130,10 @@ func (f heatField) strips(g launch.Group, localMemory, steps int) (launch.Call, 
 	halo := arith.CeilDiv(depth, 4) * 4
 	across := arith.CeilDiv(f.cols, 4*items-2*halo)
 
-	// Each band repeats 2 × depth rows, so there are only enough to fill the device once.
+	// Each band repeats 2 × depth rows, so there are only enough for a launch to fill the device once.
 	perUnit := f.GetOr(heatGroups, 384/items)
-	band := max(arith.CeilDiv(f.rows, max(f.info.ComputeUnits*perUnit/across, 1)), depth)
+	launchRows := launch.Share(f.info, f.rows, f.cost(across*4*items*f.rows, depth))
+	band := max(arith.CeilDiv(launchRows, max(f.info.ComputeUnits*perUnit/across, 1)), depth)
 
 	holds := steps < depth || f.border == BorderZero || f.border == BorderFixed
 	quads := f.cols%4 == 0
@@ -135,7 +141,7 @@ func (f heatField) strips(g launch.Group, localMemory, steps int) (launch.Call, 
 	if quads && !holds && f.info.Kind == cl.GPU {
 		unroll = 4 // the other forms have no registers to spare for it
 	}
-	p := f.plan("heat_strips", "STRIPS", across*arith.CeilDiv(f.rows, band), []any{min(steps, depth), across, band},
+	p := f.plan("heat_strips", "STRIPS", across*arith.CeilDiv(f.rows, band), f.cost(4*items*band, depth), []any{min(steps, depth), across, band},
 		launch.Int("ITEMS", items), launch.Int("DEPTH", depth), launch.Int("HALO", halo), launch.Bool("HOLDS", holds),
 		// Only a device that works in the host's memory sees a borrowed slice where it lies.
 		launch.Bool("QUADS", quads), launch.Bool("ALIGNED", !f.info.UnifiedMemory),
@@ -159,7 +165,8 @@ func (f heatField) lines(g launch.Group, _, steps int) (launch.Call, int) {
 	depth := min(f.Get(heatLineDepth), width/4)
 	steps = min(steps, depth)
 	owned := width - 2*steps
-	return f.plan("heat_lines", "LINES", arith.CeilDiv(f.cols, owned*g.Size()), []any{steps, owned}, launch.Int("WIDTH", width)), depth
+	return f.plan("heat_lines", "LINES", arith.CeilDiv(f.cols, owned*g.Size()), f.cost(width*g.Size(), steps), []any{steps, owned},
+		launch.Int("WIDTH", width)), depth
 }
 
 func (f heatField) rings(g launch.Group, _, steps int) (launch.Call, int) {
@@ -173,6 +180,7 @@ func (f heatField) rings(g launch.Group, _, steps int) (launch.Call, int) {
 	bands := arith.CeilDiv(4*f.info.ComputeUnits*g.Size(), across)
 	bands = max(bands, arith.CeilDiv(f.rows, f.Get(heatRingRows)))
 	band := max(arith.CeilDiv(f.rows, bands), 2*depth)
-	return f.plan("heat_rings", "RINGS", arith.CeilDiv(across*arith.CeilDiv(f.rows, band), g.Size()), []any{steps, across, band, owned},
+	each := f.cost((owned+2*steps)*band*g.Size(), steps)
+	return f.plan("heat_rings", "RINGS", arith.CeilDiv(across*arith.CeilDiv(f.rows, band), g.Size()), each, []any{steps, across, band, owned},
 		launch.Int("WIDTH", width), launch.Int("DEPTH", depth)), depth
 }

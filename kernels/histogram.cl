@@ -10,6 +10,8 @@
 // list only where the estimate is within its error bound of an edge, which is rare. A
 // GPU that is fast at float64 gets no list, and computes the few edges that it needs.
 //
+// A launch counts the n elements of src that follow those `skipped`.
+//
 //   REAL       the type of the estimate's scale
 //   DISTANCE   a type that holds the difference of any two elements in order
 //   EDGE       if defined, there is no list: edges are computed in float64, and
@@ -168,10 +170,11 @@ INLINE void count_column(global uint *counts, binning bins, local uint *tally, i
 }
 #endif
 
-GROUP_KERNEL void histogram(global uint *counts, global const element *restrict src, long n, BINNING_PARAMETERS,
+GROUP_KERNEL void histogram(global uint *counts, global const element *restrict src, long skipped, long n, BINNING_PARAMETERS,
                             local uint *tally, int width)
 {
     const binning bins = BINNING_ARGUMENTS;
+    src += skipped;
     const int item = item_in_group();
     for (int k = item; k < tally_size(bins, width); k += GROUP_SIZE) tally[k] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -195,11 +198,12 @@ GROUP_KERNEL void histogram(global uint *counts, global const element *restrict 
 // The CPU schedule. A work-item owns a stretch and a tally, and needs no atomics
 // until the end. Each slot has `width` counters, which neighbouring elements use
 // in turn: an increment need not wait for that of an equal element just before.
-kernel void histogram(global uint *counts, global const element *restrict src, long n, BINNING_PARAMETERS,
+kernel void histogram(global uint *counts, global const element *restrict src, long skipped, long n, BINNING_PARAMETERS,
                       global uint *restrict tallies, int width, long stretch)
 {
     const binning bins = BINNING_ARGUMENTS;
-    const long item = item_in_range(), start = item * stretch, end = min(start + stretch, n);
+    src += skipped;
+    const long item = item_number(get_group_id(0)), start = item * stretch, end = min(start + stretch, n);
     if (start >= n) return;
     global uint *tally = tallies + item * slot_count(bins) * width;
     for (int k = 0; k < slot_count(bins) * width; k++) tally[k] = 0;

@@ -98,7 +98,7 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	}
 	defer words.Close()
 
-	h := histogramCall{singlePass: r, n: src.Len(), slots: len(bins.First)}
+	h := histogramCall{singlePass: r, slots: len(bins.First)}
 	if r.size == 1 {
 		h.slots = 256
 	}
@@ -115,11 +115,8 @@ func histogram[T Number](ctx context.Context, q *cl.Queue, counts *cl.Buffer[int
 	} else if computed {
 		h.program = h.program.With(launch.Text("EDGE", "double"))
 	}
-	h.args = []any{words, src, h.n, edges, len(bins.First), bins.First[0], bins.Last, scale, float32(bins.Offset), float32(bins.Margin)}
-	if !r.forCPU {
-		return launch.Run(ctx, q, r.group, h.tiles)
-	}
-	return h.stretches(ctx)
+	binning := []any{edges, len(bins.First), bins.First[0], bins.Last, scale, float32(bins.Offset), float32(bins.Margin)}
+	return h.inParts(ctx, words, src, src.Len(), binning)
 }
 
 // computesEdges reports whether the kernel is to work out the edges that it needs,
@@ -136,9 +133,26 @@ func computesEdges(ctx context.Context, r singlePass) bool {
 // histogramCall plans one call. histogram.cl explains the kernels' parameters.
 type histogramCall struct {
 	singlePass
-	n, slots int
+	n, slots int // n is the elements of one launch
 	program  launch.Program
 	args     []any // those that both schedules take
+}
+
+// inParts counts the n elements of src, a stretch in each launch.
+func (h histogramCall) inParts(ctx context.Context, counts, src cl.Memory, n int, binning []any) (*cl.Event, error) {
+	cost := costOf(n, h.size, 32, 1)
+	if h.slots > h.Get(histogramCounters)/2 {
+		cost.Bytes += 2 * launch.Line * float64(n) // the counters may lie in global memory
+	}
+	const piece = 16 // elements, so that every stretch starts at a whole vector
+	return launch.InParts(ctx, h.q, arith.CeilDiv(n, piece), cost, func(first, count int) (*cl.Event, error) {
+		h.n = min(count*piece, n-first*piece)
+		h.args = append([]any{counts, src, first * piece, h.n}, binning...)
+		if h.forCPU {
+			return h.stretches(ctx)
+		}
+		return launch.Run(ctx, h.q, h.group, h.tiles)
+	})
 }
 
 func (h histogramCall) tiles(g launch.Group, localMemory int) launch.Call {

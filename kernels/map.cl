@@ -31,7 +31,7 @@ EVALUATE;
 #define LOAD_PACKET(name) packet name##_packet; name##_packet.bits = *(__global const uint4 *)(name + first);
 #define LANE_OF_PACKET(name) name##_packet.lane[lane],
 
-__kernel void map_packets(PARAMETERS)
+__kernel void map_packets(PARAMETERS, GROUP_RANGE)
 {
     long first = ITEM_IN_LAUNCH * LANES;
     if (first + LANES <= n && ((size_t)dst EACH_SOURCE(ADDRESS_BITS)) % 16 == 0) {
@@ -77,7 +77,7 @@ INLINE void map_block(PARAMETERS, long first, long end)
     END_STREAM();
 }
 
-__kernel void map_blocks(PARAMETERS, long block)
+__kernel void map_blocks(PARAMETERS, long block, GROUP_RANGE)
 {
     long first = ITEM_IN_LAUNCH * block;
     if (first < n)

@@ -142,9 +142,10 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 		},
 	}
 	size := dtype.SizeOf[T]()
+	cost := costOf(n, size, 8+4*len(expression), 1+len(src)) // a call of pow is few letters and many operations
 	if !c.forCPU {
 		return c.run(ctx, c.Get(mapGroup), 1, func(g launch.Group, _ int) launch.Call {
-			return program.With(launch.Int("PACKETS", 1)).Call("map_packets", arith.CeilDiv(n, 16/size*g.Size()), args...)
+			return program.With(launch.Int("PACKETS", 1)).Call("map_packets", arith.CeilDiv(n, 16/size*g.Size()), args...).Cut(cost)
 		})
 	}
 	block := c.Get(mapBlock) / size
@@ -152,6 +153,6 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	stream := n*size >= c.Get(mapStream) && !slices.ContainsFunc(src, func(b *cl.Buffer[T]) bool { return dst.Same(b) })
 	return c.run(ctx, 1, 1, func(g launch.Group, _ int) launch.Call {
 		return program.With(launch.Int("BLOCKS", 1), launch.Bool("STREAM", stream)).
-			Call("map_blocks", arith.CeilDiv(n, block*g.Size()), append(args, block)...)
+			Call("map_blocks", arith.CeilDiv(n, block*g.Size()), append(args, block)...).Cut(cost)
 	})
 }

@@ -44,17 +44,17 @@
 #endif
 
 // Work-groups may have any shape, and are numbered along dimension 0.
-INLINE long item_number(void)
+INLINE long item_number(GROUP_RANGE)
 {
-    return ((long)get_group_id(0) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
+    return ((long)GROUP_ID(0) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
 }
 
 // Adds a slab's product to dst, an element a work-item. What rounding loses is
 // kept, and goes in with the next slab (Kahan's summation).
 __kernel void matmul_gather(__global REAL *restrict dst, __global REAL *restrict lost,
-                            __global const REAL *restrict slab, long count)
+                            __global const REAL *restrict slab, long count, GROUP_RANGE)
 {
-    long i = item_number();
+    long i = item_number(group_range);
     if (i >= count)
         return;
     REAL before = dst[i], term = slab[i] + lost[i], after = before + term;
@@ -66,9 +66,9 @@ __kernel void matmul_gather(__global REAL *restrict dst, __global REAL *restrict
 // A work-item owns one element of dst, and a work-group a tile of its own shape.
 // Every multiplication costs two loads from global memory.
 __kernel void matmul_naive(__global REAL *restrict dst, __global const INPUT *a, __global const INPUT *b,
-                           long m, long k, long n, long first, int depth)
+                           long m, long k, long n, long first, int depth, GROUP_RANGE)
 {
-    uint across = (n + get_local_size(0) - 1) / get_local_size(0), tile = get_group_id(0);
+    uint across = (n + get_local_size(0) - 1) / get_local_size(0), tile = GROUP_ID(0);
     long row = (long)(tile / across) * get_local_size(1) + get_local_id(1);
     long col = (long)(tile % across) * get_local_size(0) + get_local_id(0);
     if (row >= m || col >= n)
@@ -92,10 +92,10 @@ __kernel void matmul_naive(__global REAL *restrict dst, __global const INPUT *a,
 //   GROUP_X, GROUP_Y  the work-group's shape
 //   STEP              a power of two, at most RUN
 __kernel void matmul_local(__global REAL *restrict dst, __global const INPUT *a, __global const INPUT *b,
-                           long m, long k, long n, long first, int depth)
+                           long m, long k, long n, long first, int depth, GROUP_RANGE)
 {
     __local REAL a_tile[GROUP_Y][STEP], b_tile[STEP][GROUP_X];
-    uint across = (n + GROUP_X - 1) / GROUP_X, tile = get_group_id(0);
+    uint across = (n + GROUP_X - 1) / GROUP_X, tile = GROUP_ID(0);
     int x = get_local_id(0), y = get_local_id(1);
     long row = (long)(tile / across) * GROUP_Y + y, col = (long)(tile % across) * GROUP_X + x;
 
@@ -125,9 +125,9 @@ __kernel void matmul_local(__global REAL *restrict dst, __global const INPUT *a,
 // of slices, and a work-item owns the partial sum parts[row][slice][col]. Neighbouring
 // work-items then read neighbouring addresses of b and, when n is small, of a too.
 __kernel void matmul_slices(__global REAL *restrict parts, __global const INPUT *a, __global const INPUT *b,
-                            long m, long k, long n, long slices)
+                            long m, long k, long n, long slices, GROUP_RANGE)
 {
-    long i = item_number(), line = i / n, col = i - line * n, row = line / slices;
+    long i = item_number(group_range), line = i / n, col = i - line * n, row = line / slices;
     if (row >= m)
         return;
     REAL sum = 0;
@@ -138,9 +138,9 @@ __kernel void matmul_slices(__global REAL *restrict parts, __global const INPUT 
 
 // Adds up m × before × n parts into m × slices × n, in the same way.
 __kernel void matmul_fold(__global REAL *restrict parts, __global const REAL *restrict src,
-                          long m, long before, long n, long slices)
+                          long m, long before, long n, long slices, GROUP_RANGE)
 {
-    long i = item_number(), line = i / n, col = i - line * n, row = line / slices;
+    long i = item_number(group_range), line = i / n, col = i - line * n, row = line / slices;
     if (row >= m)
         return;
     REAL sum = 0;

@@ -124,10 +124,20 @@ func (p *product[T]) with(program launch.Program, more ...launch.Define) launch.
 // anyGroup suits a kernel that has no use for work-groups.
 var anyGroup = launch.UpTo(256, 1)
 
-// each launches a kernel on at least so many work-items.
-func (p *product[T]) each(ctx context.Context, program launch.Program, g launch.Group, kernel string, items int, args ...any) (*cl.Event, error) {
+// cost is that of n elements, each of which takes so many operations and accesses to global memory.
+func (p *product[T]) cost(n, ops, accesses int) launch.Cost {
+	return costOf(n, dtype.SizeOf[T](), ops, accesses)
+}
+
+// tileCost is that of multiplying so many terms for one tile of dst, at so many operations a product.
+func (p *product[T]) tileCost(rows, cols, depth, ops int) launch.Cost {
+	return p.cost(depth+16, rows*cols*ops, rows+cols) // storing the tile is worth a few terms
+}
+
+// each launches a kernel on at least so many work-items, which together have that cost.
+func (p *product[T]) each(ctx context.Context, program launch.Program, g launch.Group, kernel string, items int, cost launch.Cost, args ...any) (*cl.Event, error) {
 	return launch.Run(ctx, p.q, g, func(g launch.Group, _ int) launch.Call {
-		return program.Call(kernel, arith.CeilDiv(items, g.Size()), args...)
+		return program.Call(kernel, arith.CeilDiv(items, g.Size()), args...).Cut(cost)
 	})
 }
 
@@ -158,7 +168,7 @@ func (p *product[T]) inSlabs(ctx context.Context, depth int, multiply func(dst *
 	program := p.with(matmulProgram)
 	for first := depth; first < p.k && err == nil; first += depth {
 		if _, err = multiply(slab, first, min(depth, p.k-first)); err == nil {
-			event, err = p.each(ctx, program, anyGroup, "matmul_gather", slab.Len(), p.dst, lost, slab, slab.Len())
+			event, err = p.each(ctx, program, anyGroup, "matmul_gather", slab.Len(), p.cost(slab.Len(), 8, 5), p.dst, lost, slab, slab.Len())
 		}
 	}
 	return event, err
@@ -174,7 +184,8 @@ func (p *product[T]) plain(ctx context.Context) (*cl.Event, error) {
 				kernel = "matmul_local"
 				program = p.with(matmulProgram, launch.Int("LOCAL", 1), launch.Int("GROUP_X", g.X), launch.Int("GROUP_Y", g.Y), launch.Int("STEP", step))
 			}
-			return program.Call(kernel, arith.CeilDiv(p.m, g.Y)*arith.CeilDiv(p.n, g.X), dst, p.a, p.b, p.m, p.k, p.n, first, depth)
+			tiles := arith.CeilDiv(p.m, g.Y) * arith.CeilDiv(p.n, g.X)
+			return program.Call(kernel, tiles, dst, p.a, p.b, p.m, p.k, p.n, first, depth).Cut(p.tileCost(g.Y, g.X, depth, 8).Times(tiles))
 		})
 	})
 }
@@ -192,7 +203,9 @@ func (p *product[T]) sliced(ctx context.Context) (event *cl.Event, err error) {
 			defer parts.Close()
 		}
 		args := slices.Concat([]any{parts}, sources, []any{p.m, terms, p.n, count})
-		if event, err = p.each(ctx, program, p.groupOr(anyGroup.X, 1), kernel, parts.Len(), args...); err != nil || count == 1 {
+		inSlice := arith.CeilDiv(terms, count)
+		cost := p.cost(parts.Len(), 32+4*inSlice, 1+inSlice)
+		if event, err = p.each(ctx, program, p.groupOr(anyGroup.X, 1), kernel, parts.Len(), cost, args...); err != nil || count == 1 {
 			return event, err
 		}
 		kernel, sources, terms = "matmul_fold", []any{parts}, count

@@ -54,9 +54,9 @@ typedef vector unaligned_vector __attribute__((aligned(REAL_SIZE)));
 
 // A work-item packs one panel, all its runs.
 __kernel void matmul_pack_rows(__global REAL *restrict panels, __global const INPUT *restrict a,
-                               long m, long k, long padded_m, long first, int depth)
+                               long m, long k, long padded_m, long first, int depth, GROUP_RANGE)
 {
-    long top = item_number() * PATCH_ROWS;
+    long top = item_number(group_range) * PATCH_ROWS;
     if (top >= m)
         return;
     for (int run = 0; run < depth; run += RUN) {
@@ -73,14 +73,13 @@ __kernel void matmul_pack_rows(__global REAL *restrict panels, __global const IN
     }
 }
 
-// A work-item packs 16 terms of all panels: few enough rows of b to be read side by side.
+// A work-item packs 16 terms of `span` columns: few enough rows of b to be read side by side.
 __kernel void matmul_pack_cols(__global REAL *restrict panels, __global const INPUT *restrict b,
-                               long n, long padded_n, long first, int depth)
+                               long n, long padded_n, long first, int depth, long span, GROUP_RANGE)
 {
-    if (item_number() * 16 >= depth)
-        return;
-    int start = item_number() * 16, run = start / RUN * RUN, terms = (min(RUN, depth - run) + 3) & ~3;
-    for (long left = 0; left < n; left += PATCH_COLS) {
+    long item = item_number(group_range), down = (depth + 15) / 16, from_col = item / down * span;
+    int start = item % down * 16, run = start / RUN * RUN, terms = (min(RUN, depth - run) + 3) & ~3;
+    for (long left = from_col; left < min(from_col + span, n); left += PATCH_COLS) {
         ROLLED for (int t = start; t < min(start + 16, run + terms); t++) {
             __global REAL *to = panels + run * padded_n + left * terms + (t - run) * PATCH_COLS;
             long from = (first + t) * n + left;
@@ -126,11 +125,11 @@ SEPARATE void multiply_patch(__global REAL *dst, long n, int rows, int cols, boo
 
 // Blocks are numbered down the columns, so that those that run together share their part of b.
 __kernel void matmul_blocks(__global REAL *restrict dst, __global const REAL *restrict a, __global const REAL *restrict b,
-                            long m, long n, long padded_m, long padded_n, int depth, int block_rows, int block_cols)
+                            long m, long n, long padded_m, long padded_n, int depth, int block_rows, int block_cols, GROUP_RANGE)
 {
     long down = (m + block_rows - 1) / block_rows;
-    long top = item_number() % down * block_rows, bottom = min(top + block_rows, m);
-    long left = item_number() / down * block_cols, right = min(left + block_cols, n);
+    long top = item_number(group_range) % down * block_rows, bottom = min(top + block_rows, m);
+    long left = item_number(group_range) / down * block_cols, right = min(left + block_cols, n);
     for (int run = 0; run < depth; run += RUN) {
         int terms = (min(RUN, depth - run) + 3) & ~3;
         int share = min(terms * PATCH_COLS / LINE / (block_rows / PATCH_ROWS) + 1, 64);

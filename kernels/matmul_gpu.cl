@@ -48,10 +48,10 @@
 // writes one vector, and 256 of them a patch of 16 terms by 16 vectors. They walk the
 // patch in the order in which the factor is stored, so that their reads coalesce.
 __kernel void matmul_pack(__global vector *restrict panels, __global const INPUT *restrict src, long first, long lines,
-                          long line_stride, long term_stride, int depth, int steps, int width, int panel_count)
+                          long line_stride, long term_stride, int depth, int steps, int width, int panel_count, GROUP_RANGE)
 {
     const factor f = {src + first * term_stride, lines, line_stride, term_stride, depth};
-    long item = item_number();
+    long item = item_number(group_range);
     uint patch = item / 256, fast = item % 16, slow = item / 16 % 16;
     uint terms = steps * STEP, patches = (terms + 15) / 16, per_panel = width / LANES;
     uint term = patch % patches * 16 + (term_stride == 1 ? fast : slow);
@@ -109,12 +109,12 @@ INLINE void add_term(REAL sums[ITEM_ROWS][ITEM_COLS], const fragment *f)
 
 __kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1)))
 void matmul_tiles(__global REAL *restrict dst, __global const vector *restrict a, __global const vector *restrict b,
-                  long m, long n, int steps, uint down, uint across)
+                  long m, long n, int steps, uint down, uint across, GROUP_RANGE)
 {
     __local vector stages[STAGES * STAGE_VECTORS];
     int item = get_local_id(1) * GROUP_X + get_local_id(0);
     int2 at = item_position(item);
-    uint2 tile = tile_position(down, across);
+    uint2 tile = tile_position(down, across, group_range);
     ring r;
     copier c = {0};
     open_ring(&r, &c, stages, a, b, tile, steps, item);

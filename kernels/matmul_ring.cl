@@ -128,9 +128,9 @@ INLINE void open_ring(ring *r, copier *c, __local vector *stages, __global const
 // Returns the work-group's panels of b (x) and of a (y). Tiles are numbered down
 // the columns of a band of BAND rows of tiles. Those that run at one time then
 // form a square, which has the fewest panels to share through the cache.
-INLINE uint2 tile_position(uint down, uint across)
+INLINE uint2 tile_position(uint down, uint across, GROUP_RANGE)
 {
-    uint number = get_group_id(0), band = min((uint)BAND, down);
+    uint number = GROUP_ID(0), band = min((uint)BAND, down);
     uint top = number / across / band * band, height = min(band, down - top);
     number -= top * across;
     return (uint2)(number / height, top + number % height);

@@ -76,10 +76,12 @@ INLINE void read_columns(share *s, factor f, long col, int term)
 
 // A warp packs a step of a strip of 32 lines. Neighbouring warps follow the rows of src.
 __kernel void matmul_pack(__global uint4 *restrict panels, __global const ushort *restrict src, long first, long lines,
-                          long line_stride, long term_stride, int depth, int steps, int width, int panel_count, int is_b)
+                          long line_stride, long term_stride, int depth, int steps, int width, int panel_count, int is_b,
+                          GROUP_RANGE)
 {
     const factor f = {src + first * term_stride, lines, line_stride, term_stride, depth};
-    uint lane = item_number() % 32, warp = item_number() / 32, in_panel = width / 32, strips = panel_count * in_panel;
+    long item = item_number(group_range);
+    uint lane = item % 32, warp = item / 32, in_panel = width / 32, strips = panel_count * in_panel;
     uint strip = is_b ? warp % strips : warp / steps, step = is_b ? warp / strips : warp % steps;
     if (strip >= strips || step >= steps)
         return;
@@ -196,12 +198,12 @@ INLINE fragment fetch_fragment(__global const uint4 *first, int block)
 
 __kernel __attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, 1)))
 void matmul_tiles(__global float *restrict dst, __global const uint4 *restrict a, __global const uint4 *b,
-                  long m, long n, int steps, uint down, uint across)
+                  long m, long n, int steps, uint down, uint across, GROUP_RANGE)
 {
     __local uint4 stages[STAGES * STAGE_VECTORS];
     KERNEL_LOCALS
     int lane = get_local_id(0), warp = get_local_id(1);
-    uint2 tile = tile_position(down, across);
+    uint2 tile = tile_position(down, across, group_range);
     __global const uint4 *own_b = b + (long)tile.x * steps * B_STEP + warp * 128 + lane;
     fragment cols[2][2]; // for even and for odd steps
     UNROLLED(j, 2) cols[0][j] = fetch_fragment(own_b, j);

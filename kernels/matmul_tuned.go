@@ -75,15 +75,21 @@ func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
 		cols = side(p.n, cols/2, patchCols)
 	}
 
+	const span = 256 * patchCols // the columns of b that a work-item packs
+	blocks := arith.CeilDiv(p.m, rows) * arith.CeilDiv(p.n, cols)
 	program, alone := p.with(matmulBlocks, launch.Int("REAL_SIZE", dtype.SizeOf[T]())), launch.UpTo(1, 1)
 	return p.inSlabs(ctx, depth, func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
-		if _, err := p.each(ctx, program, alone, "matmul_pack_rows", paddedM/patchRows, a, p.a, p.m, p.k, paddedM, first, depth); err != nil {
+		if _, err := p.each(ctx, program, alone, "matmul_pack_rows", paddedM/patchRows, p.cost(paddedM*depth, 4, 2),
+			a, p.a, p.m, p.k, paddedM, first, depth); err != nil {
 			return nil, err
 		}
-		if _, err := p.each(ctx, program, alone, "matmul_pack_cols", arith.CeilDiv(depth, 16), b, p.b, p.n, paddedN, first, depth); err != nil {
+		if _, err := p.each(ctx, program, alone, "matmul_pack_cols", arith.CeilDiv(depth, 16)*arith.CeilDiv(p.n, span), p.cost(paddedN*depth, 4, 2),
+			b, p.b, p.n, paddedN, first, depth, span); err != nil {
 			return nil, err
 		}
-		return p.each(ctx, program, p.groupOr(1, 1), "matmul_blocks", arith.CeilDiv(p.m, rows)*arith.CeilDiv(p.n, cols),
+		// A CPU does several multiply-adds in each instruction, and doubles at half the speed of floats.
+		cost := launch.Each(blocks*(depth+16), rows*cols*dtype.SizeOf[T]()/8, rows+cols)
+		return p.each(ctx, program, p.groupOr(1, 1), "matmul_blocks", blocks, cost,
 			dst, a, b, p.m, p.n, paddedM, paddedN, depth, rows, cols)
 	})
 }
@@ -226,10 +232,14 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 			if t.tensor {
 				items, args = lineBytes*terms/64, append(args, i)
 			}
-			if _, err := p.each(ctx, t.program, anyGroup, "matmul_pack", items, args...); err != nil {
+			if _, err := p.each(ctx, t.program, anyGroup, "matmul_pack", items, launch.Each(lineBytes*terms, 8, 2), args...); err != nil {
 				return nil, err
 			}
 		}
-		return t.program.Call("matmul_tiles", down*across, dst, packed[0], packed[1], p.m, p.n, steps, down, across).Enqueue(ctx, p.q, t.group)
+		cost := p.tileCost(t.rows, t.cols, depth, 2).Times(down * across)
+		if t.tensor {
+			cost = launch.Cost{Ops: cost.Ops / 4, Bytes: cost.Bytes / 4} // they are at least that much faster
+		}
+		return t.program.Call("matmul_tiles", down*across, dst, packed[0], packed[1], p.m, p.n, steps, down, across).Cut(cost).Enqueue(ctx, p.q, t.group)
 	})
 }

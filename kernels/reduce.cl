@@ -83,11 +83,13 @@ INLINE total merge_group(local total *totals, int item, total own) {
     return own;
 }
 
-GROUP_KERNEL void reduce_shares(global total *restrict partials, global const element *a, global const element *b, long n) {
+GROUP_KERNEL void reduce_shares(global total *restrict partials, global const element *a, global const element *b, long n,
+                                GROUP_RANGE)
+{
     local total totals[GROUP_SIZE];
     const int item = item_in_group();
     total own = total_of(NEUTRAL);
-    for (long start = (long)get_group_id(0) * TILE; start < n; start += (long)get_num_groups(0) * TILE) {
+    for (long start = (long)GROUP_ID(0) * TILE; start < n; start += (long)NUM_GROUPS(0) * TILE) {
         element x[COLUMN];
         read_column(x, a + start, n - start, item, NEUTRAL);
 #ifdef DOT
@@ -103,7 +105,7 @@ GROUP_KERNEL void reduce_shares(global total *restrict partials, global const el
         own = merge(own, total_of(terms[0]));
     }
     own = merge_group(totals, item, own);
-    if (item == 0) partials[get_group_id(0)] = own;
+    if (item == 0) partials[GROUP_ID(0)] = own;
 }
 
 #define AT_ONCE 8
@@ -152,13 +154,15 @@ OUTLINED void reduce_stretch(global total *partial, global const element *a, glo
     *partial = own;
 }
 
-kernel void reduce_shares(global total *restrict partials, global const element *a, global const element *b, long n, int stretch) {
-    const long item = item_in_range(), start = item * stretch;
+kernel void reduce_shares(global total *restrict partials, global const element *a, global const element *b, long n, int stretch,
+                          GROUP_RANGE)
+{
+    const long item = item_number(GROUP_ID(0)), start = item * stretch;
     if (start < n) reduce_stretch(partials + item, a + start, b + start, min(n - start, (long)stretch));
 }
 
 kernel void reduce_partials(global result *restrict dst, global const total *restrict partials, int count) {
-    if (item_in_range() != 0) return;
+    if (item_in_group() != 0) return;
     total own = total_of(NEUTRAL);
     for (int i = 0; i < count; i++) own = merge(own, partials[i]);
     *dst = own.value;

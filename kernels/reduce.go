@@ -93,12 +93,15 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 	}
 
 	var shares int
-	args := []any{a, b, n}
+	args, cost := []any{a, b, n}, costOf(n, r.size, 8, 1+arith.OneIf(op == reduceDot))
 	if r.forCPU {
 		stretch := r.Get(reduceStretch)
 		shares, args = arith.CeilDiv(n, stretch), append(args, stretch)
 	} else {
-		shares = min(arith.CeilDiv(n, r.tile(r.group)), max(r.info.ComputeUnits*r.Get(reduceGroups), 1))
+		// Each launch has enough groups to fill the device.
+		tiles := arith.CeilDiv(n, r.tile(r.group))
+		launches := arith.CeilDiv(tiles, launch.Share(r.info, tiles, cost))
+		shares = min(tiles, launches*max(r.info.ComputeUnits*r.Get(reduceGroups), 1))
 	}
 	partials, err := cl.Get[S](ctx, q.Device().Pool(), q, 2*shares) // each a value and what it has lost
 	if err != nil {
@@ -108,7 +111,7 @@ func reduce[S, T Number](ctx context.Context, q *cl.Queue, op reduceOp, dst *cl.
 
 	program := reduceProgram.With(reduceDefines[T](op)...)
 	_, err = launch.Run(ctx, q, r.group, func(g launch.Group, _ int) launch.Call {
-		return r.plan(program, "reduce_shares", g, shares, append([]any{partials}, args...)...)
+		return r.plan(program, "reduce_shares", g, shares, append([]any{partials}, args...)...).Cut(cost)
 	})
 	if err != nil {
 		return nil, err

@@ -80,8 +80,8 @@ INLINE void read_column(element *column, global const element *tile, long left, 
 
 #else
 // The CPU schedules give each work-item a stretch of the array.
-INLINE long item_in_range(void) {
-    return (long)get_group_id(0) * get_local_size(0) * get_local_size(1) + item_in_group();
+INLINE long item_number(uint group) {
+    return (long)group * get_local_size(0) * get_local_size(1) + item_in_group();
 }
 
 typedef JOIN(ELEMENT, 16) element16;

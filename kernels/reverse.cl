@@ -40,7 +40,7 @@ INLINE long opposite(span chunk, long i) { return chunk.start + chunk.end - 1 - 
 #ifdef NAIVE
 // A work-item moves one element. Neighbours read descending addresses, which
 // today's GPUs join as well as ascending ones, but each asks for only a few bytes.
-__kernel void reverse_naive(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src, LAYOUT)
+__kernel void reverse_naive(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src, LAYOUT, GROUP_RANGE)
 {
     long i = ITEM_IN_LAUNCH;
     if (i < n)
@@ -54,10 +54,10 @@ __kernel void reverse_naive(__global ELEMENT *restrict dst, __global const ELEME
 // it round in local memory, so that global memory is only ever walked upwards.
 //
 //   GROUP_SIZE  work-items in a work-group
-__kernel void reverse_local(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src, LAYOUT)
+__kernel void reverse_local(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src, LAYOUT, GROUP_RANGE)
 {
     __local ELEMENT tile[GROUP_SIZE];
-    long first = (long)get_group_id(0) * GROUP_SIZE, i = first + ITEM_IN_GROUP;
+    long first = (long)GROUP_ID(0) * GROUP_SIZE, i = first + ITEM_IN_GROUP;
     span chunk = chunk_of(i, PASS_LAYOUT);
     span owned = {max(chunk.start, first), min(chunk.end, first + GROUP_SIZE)};
     long partner = opposite(owned, i);
@@ -104,13 +104,13 @@ INLINE run place_run(ulong start, int count, int slot)
 
 // small_reciprocal is 2^32 / length + 1, which divides any place in a tile exactly.
 __kernel void reverse_tiles(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src, LAYOUT,
-                            uint small_reciprocal)
+                            uint small_reciprocal, GROUP_RANGE)
 {
     __local uint4 slots[GROUP_SIZE * ITEM_PACKETS];
     __local const ELEMENT *elements = (__local const ELEMENT *)slots;
     int item = ITEM_IN_GROUP;
 
-    long first = (long)get_group_id(0) * TILE, end = min(first + TILE, n);
+    long first = (long)GROUP_ID(0) * TILE, end = min(first + TILE, n);
     span head_chunk = chunk_of(first, PASS_LAYOUT), tail_chunk = chunk_of(end - 1, PASS_LAYOUT);
     int head_end = min(head_chunk.end, end) - first;
     int tail_start = tail_chunk.start > first ? tail_chunk.start - first : head_end;
@@ -203,7 +203,7 @@ OUTLINED void reverse_block(__global ELEMENT *restrict dst, __global const ELEME
 }
 
 __kernel void reverse_blocks(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src, LAYOUT,
-                             long block, int stream)
+                             long block, int stream, GROUP_RANGE)
 {
     long first = ITEM_IN_LAUNCH * block;
     if (first < n)

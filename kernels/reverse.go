@@ -114,7 +114,8 @@ type reversal struct {
 // plan holds what the kernels have in common. A work-group owns so many elements.
 func (r reversal) plan(kernel, macro string, owned int, defines ...launch.Define) launch.Call {
 	return reverseProgram.With(append(defines, launch.Int(macro, 1), launch.Text("ELEMENT", bitsType[r.size]))...).
-		Call(kernel, arith.CeilDiv(r.n, owned), r.dst, r.src, r.length, math.MaxUint64/uint64(r.length), r.body, r.split, r.n)
+		Call(kernel, arith.CeilDiv(r.n, owned), r.dst, r.src, r.length, math.MaxUint64/uint64(r.length), r.body, r.split, r.n).
+		Cut(launch.Each(r.n, 32, 4*r.size))
 }
 
 func (r reversal) naive(g launch.Group, _ int) launch.Call {

@@ -14,10 +14,10 @@
 #ifdef GROUP_SIZE
 // The GPU schedule. A work-group owns a tile, and a work-item a column of it.
 
-GROUP_KERNEL void scan_totals(global element *restrict totals, global const element *restrict src, long n) {
+GROUP_KERNEL void scan_totals(global element *restrict totals, global const element *restrict src, long n, GROUP_RANGE) {
     local element sums[GROUP_SIZE];
     const int item = item_in_group();
-    const long tile = get_num_groups(0) - 1 - get_group_id(0);
+    const long tile = NUM_GROUPS(0) - 1 - GROUP_ID(0);
     element x[COLUMN];
     read_column(x, src + tile * TILE, n - tile * TILE, item, 0);
     UNROLLED(row, VECTORS - 1) UNROLLED(k, LANES) x[k] += x[(row + 1) * LANES + k];
@@ -96,10 +96,12 @@ INLINE void end_tile(part *p, global element *dst, long left, int item, local co
     write_column(dst, left, item, p->column);
 }
 
-GROUP_KERNEL void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n) {
+GROUP_KERNEL void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n,
+                             GROUP_RANGE)
+{
     SCAN_LOCALS;
     const int item = item_in_group();
-    const long tile = get_group_id(0), start = tile * TILE;
+    const long tile = GROUP_ID(0), start = tile * TILE;
     const element before_tile = tile > 0 ? scanned_totals[tile - 1] : 0;
     part p;
     begin_tile(&p, src + start, n - start, item, of_vector, sums);
@@ -121,8 +123,8 @@ INLINE element16 scan_lanes(element16 v) {
     return v + (element16)(zero.lo, v.lo);
 }
 
-kernel void scan_totals(global element *restrict totals, global const element *restrict src, long n, int length) {
-    const long tile = n / length - 1 - item_in_range();
+kernel void scan_totals(global element *restrict totals, global const element *restrict src, long n, int length, GROUP_RANGE) {
+    const long tile = n / length - 1 - item_number(GROUP_ID(0));
     if (tile < 0) return;
     element16 sum = 0;
     for (global const element *block = src + tile * length; block < src + (tile + 1) * length; block += BLOCK) {
@@ -153,8 +155,10 @@ OUTLINED void scan_tile(global element *dst, global const element *src, int n, e
     }
 }
 
-kernel void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n, int length) {
-    const long tile = item_in_range(), start = tile * length;
+kernel void scan_tiles(global element *dst, global const element *src, global const element *scanned_totals, long n, int length,
+                       GROUP_RANGE)
+{
+    const long tile = item_number(GROUP_ID(0)), start = tile * length;
     if (start < n) scan_tile(dst + start, src + start, min(n - start, (long)length), tile > 0 ? scanned_totals[tile - 1] : 0);
 }
 #endif

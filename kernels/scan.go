@@ -126,19 +126,27 @@ func scanSweep[T Number](ctx context.Context, r singlePass, dst, src *cl.Buffer[
 		return nil, err
 	}
 	program := scanSweepProgram.With(scanElement[T](), launch.Bool("PTX", scanHasPTX(ctx, r)))
-	run := func(kernel string, groups int, more ...any) (*cl.Event, error) {
-		return r.plan(program, kernel, r.group, groups, append([]any{dst, src, src.Len(), board, tiles}, more...)...).Enqueue(ctx, r.q, r.group)
+	plan := func(kernel string, groups int, more ...any) launch.Call {
+		return r.plan(program, kernel, r.group, groups, append([]any{dst, src, src.Len(), board, tiles}, more...)...)
 	}
-	if _, err := run("scan_sweep", tiles, r.Get(scanPatience)); err != nil {
+	cost := scanCost(r, src.Len())
+	event, err := plan("scan_sweep", tiles, r.Get(scanPatience)).Cut(cost).Enqueue(ctx, r.q, r.group)
+	if err != nil {
 		return nil, err
 	}
-	event, err := run("scan_leftovers", 1)
+	// A group on its own takes some microseconds over a tile, however fast the device.
+	step := min(launch.Share(r.info, tiles, cost), 1<<16)
+	for first := 0; first < tiles && err == nil; first += step {
+		event, err = plan("scan_leftovers", 1, first, min(first+step, tiles)).Enqueue(ctx, r.q, r.group)
+	}
 	if _, refused := errors.AsType[*launch.Refusal](err); refused {
 		// Not a refusal, on which the caller would start again: dst has changed, and may be src.
 		return nil, errors.New("after the sweep: " + err.Error())
 	}
 	return event, err
 }
+
+func scanCost(r singlePass, n int) launch.Cost { return costOf(n, r.size, 16, 2) }
 
 // scanLevel scans src, and calls itself for the totals of its tiles.
 func scanLevel[T Number](ctx context.Context, r singlePass, dst, src *cl.Buffer[T]) (*cl.Event, error) {
@@ -150,7 +158,7 @@ func scanLevel[T Number](ctx context.Context, r singlePass, dst, src *cl.Buffer[
 		if r.forCPU {
 			args = append(args, tile)
 		}
-		return r.plan(scanProgram.With(scanElement[T]()), kernel, r.group, tiles, args...).Enqueue(ctx, r.q, r.group)
+		return r.plan(scanProgram.With(scanElement[T]()), kernel, r.group, tiles, args...).Cut(scanCost(r, src.Len())).Enqueue(ctx, r.q, r.group)
 	}
 
 	tiles := arith.CeilDiv(src.Len(), tile)

@@ -135,24 +135,28 @@ INLINE void sweep_tile(global element *dst, global const element *src, long n, b
     }
 }
 
-GROUP_KERNEL void scan_sweep(global element *dst, global const element *src, long n, global ulong *words, uint tiles, int patience) {
+GROUP_KERNEL void scan_sweep(global element *dst, global const element *src, long n, global ulong *words, uint tiles, int patience,
+                             GROUP_RANGE)
+{
     SCAN_LOCALS;
     local findings found;
-    sweep_tile(dst, src, n, board_in(words, tiles, patience), get_group_id(0), of_vector, sums, &found);
+    sweep_tile(dst, src, n, board_in(words, tiles, patience), GROUP_ID(0), of_vector, sums, &found);
 }
 
-INLINE uint next_left(board b, uint tile, uint tiles) {
-    while (tile < tiles && !b.is_left[tile]) tile++;
+INLINE uint next_left(board b, uint tile, uint end) {
+    while (tile < end && !b.is_left[tile]) tile++;
     return tile;
 }
 
-// One work-group scans the tiles that were given up; usually there are none. It
-// takes them in order, so all that each needs is there, and the sums are the same.
-GROUP_KERNEL void scan_leftovers(global element *dst, global const element *src, long n, global ulong *words, uint tiles) {
+// One work-group scans those tiles from first to end that were given up; usually there
+// are none. It takes them in order, so all that each needs is there, and the sums are the same.
+GROUP_KERNEL void scan_leftovers(global element *dst, global const element *src, long n, global ulong *words, uint tiles,
+                                 uint first, uint end)
+{
     SCAN_LOCALS;
     local findings found;
     const board b = board_in(words, tiles, 1);
-    for (uint tile = *b.any_left ? next_left(b, 0, tiles) : tiles; tile < tiles; tile = next_left(b, tile + 1, tiles)) {
+    for (uint tile = *b.any_left ? next_left(b, first, end) : end; tile < end; tile = next_left(b, tile + 1, end)) {
         sweep_tile(dst, src, n, b, tile, of_vector, sums, &found);
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     }

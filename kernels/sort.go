@@ -206,6 +206,9 @@ func (s *sorting) scatterArgs(pass int, rest ...any) (args []any) {
 	return append(append(args, s.n, 8*pass), rest...)
 }
 
+// cost is that of one pass over the keys and values.
+func (s *sorting) cost() launch.Cost { return launch.Each(s.n, 64, 4*(s.keySize+s.valueSize)) }
+
 // build compiles one schedule's program.
 func (s *sorting) build(ctx context.Context, program launch.Program, defines ...launch.Define) (*cl.Program, error) {
 	return program.With(append(defines, s.defines...)...).Build(ctx, s.q.Device())

@@ -7,6 +7,8 @@
 //
 //   LINE  how many keys of one digit are gathered before they are written
 
+#define OWN_STRETCH ((long)GROUP_ID(0) * get_local_size(0) + get_local_id(0))
+
 OUTLINED void count_stretch(__global ulong *restrict counts, __global const KEY *restrict src, int shift, long from, long to)
 {
     ulong count[DIGITS];
@@ -19,9 +21,9 @@ OUTLINED void count_stretch(__global ulong *restrict counts, __global const KEY 
 }
 
 __kernel void sort_count(__global ulong *restrict counts, __global const KEY *restrict src,
-                         long n, int shift, long stretch)
+                         long n, int shift, long stretch, GROUP_RANGE)
 {
-    long mine = get_global_id(0), from = mine * stretch;
+    long mine = OWN_STRETCH, from = mine * stretch;
     if (from < n)
         count_stretch(counts + mine * DIGITS, src, shift, from, min(from + stretch, n));
 }
@@ -75,9 +77,9 @@ OUTLINED void scatter_stretch(SCATTER_PARAMETERS, long mine)
         }
 }
 
-__kernel void sort_scatter(SCATTER_PARAMETERS)
+__kernel void sort_scatter(SCATTER_PARAMETERS, GROUP_RANGE)
 {
-    long mine = get_global_id(0);
+    long mine = OWN_STRETCH;
     if (mine * stretch < n)
         scatter_stretch(dst, src, BOTH_IF_PAIRS(dst_values, values) n, shift, counts, stretch, mine);
 }

@@ -13,7 +13,7 @@ var sortCPUProgram = programOf("sort.cl", "sort_cpu.cl")
 // byStretches queues the CPU schedule, which sort_cpu.cl explains.
 func (s *sorting) byStretches(ctx context.Context) (event *cl.Event, err error) {
 	const shortest = 4096 // a stretch should repay the setting up of its counters
-	stretch := max(arith.CeilDiv(s.n, s.GetOr(sortStretches, 4*s.info.ComputeUnits)), shortest)
+	stretch := max(arith.CeilDiv(launch.Share(s.info, s.n, s.cost()), s.GetOr(sortStretches, 4*s.info.ComputeUnits)), shortest)
 	stretches := arith.CeilDiv(s.n, stretch)
 
 	lineBytes := 64
@@ -33,10 +33,10 @@ func (s *sorting) byStretches(ctx context.Context) (event *cl.Event, err error) 
 	g := s.groupOr(1, 1)
 	groups := arith.CeilDiv(stretches, g.X)
 	for pass := range s.keySize {
-		if _, err = launch.Enqueue(ctx, s.q, program, "sort_count", g, groups, 1, counts, s.routes[0][pass], s.n, 8*pass, stretch); err != nil {
+		if _, err = launch.Cut(ctx, s.q, program, "sort_count", g, groups, 1, s.cost(), counts, s.routes[0][pass], s.n, 8*pass, stretch); err != nil {
 			return nil, err
 		}
-		if event, err = launch.Enqueue(ctx, s.q, program, "sort_scatter", g, groups, 1, s.scatterArgs(pass, counts, stretch)...); err != nil {
+		if event, err = launch.Cut(ctx, s.q, program, "sort_scatter", g, groups, 1, s.cost(), s.scatterArgs(pass, counts, stretch)...); err != nil {
 			return nil, err
 		}
 	}

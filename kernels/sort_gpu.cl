@@ -138,11 +138,11 @@ INLINE void load_keys(KEY *keys, __global const KEY *tile, uint length, uint ite
 // tile_starts[tile][d]  the keys with digit d in the earlier tiles of the batch
 // up_to[d][batch]       the keys of the batch whose digit is d or less
 GROUP_KERNEL void sort_count(__global uint *restrict tile_starts, __global uint *restrict up_to,
-                             __global const KEY *restrict src, long n, int shift, uint batch_tiles)
+                             __global const KEY *restrict src, long n, int shift, uint batch_tiles, GROUP_RANGE)
 {
     __local uint counts[MAX_BATCH][DIGITS], scratch[GROUP_SIZE + SETS];
     uint item = get_local_id(0);
-    long first_tile = (long)get_group_id(0) * batch_tiles;
+    long first_tile = (long)GROUP_ID(0) * batch_tiles;
     uint tiles = min((long)batch_tiles, (n + TILE - 1) / TILE - first_tile);
 
     EACH_OWN_DIGIT(d, item)
@@ -170,7 +170,7 @@ GROUP_KERNEL void sort_count(__global uint *restrict tile_starts, __global uint 
     uint sum = sum_before(own_keys, item, scratch);
     EACH_OWN_DIGIT(d, item) {
         sum += counts[0][d];
-        up_to[(long)d * get_num_groups(0) + get_group_id(0)] = sum;
+        up_to[(long)d * NUM_GROUPS(0) + GROUP_ID(0)] = sum;
     }
 }
 
@@ -178,10 +178,10 @@ GROUP_KERNEL void sort_count(__global uint *restrict tile_starts, __global uint 
 // of it are the digits up to d from earlier batches, and the digits below d from
 // the rest. That takes two rows of up_to, and nothing from other work-groups.
 // A work-item owns consecutive batches.
-GROUP_KERNEL void sort_scan(__global ulong *restrict batch_starts, __global const uint *restrict up_to, uint batches)
+GROUP_KERNEL void sort_scan(__global ulong *restrict batch_starts, __global const uint *restrict up_to, uint batches, GROUP_RANGE)
 {
     __local ulong sums[2][GROUP_SIZE];
-    uint item = get_local_id(0), d = get_group_id(0);
+    uint item = get_local_id(0), d = GROUP_ID(0);
     uint each = (batches + GROUP_SIZE - 1) / GROUP_SIZE, from = item * each, to = min(from + each, batches);
     long row = (long)d * batches;
 
@@ -222,7 +222,7 @@ INLINE void write_runs(__global KEY *dst, __local const KEY *keys,
 GROUP_KERNEL void sort_scatter(__global KEY *restrict dst, __global const KEY *restrict src,
                                BOTH_IF_PAIRS(__global VALUE *restrict dst_values, __global const VALUE *restrict values)
                                long n, int shift, __global const ulong *restrict batch_starts,
-                               __global const uint *restrict tile_starts, uint batch_tiles)
+                               __global const uint *restrict tile_starts, uint batch_tiles, GROUP_RANGE)
 {
     __local union {
         uint masks[TEAMS][PTX ? 1 : DIGITS]; // while the keys are in registers
@@ -233,7 +233,7 @@ GROUP_KERNEL void sort_scatter(__global KEY *restrict dst, __global const KEY *r
     __local long moves[DIGITS]; // by digit: a key's place in dst less its place in the ordered tile
     __local uint scratch[GROUP_SIZE + SETS];
 
-    uint item = get_local_id(0), team = item / TEAM_SIZE, member = item % TEAM_SIZE, number = get_group_id(0);
+    uint item = get_local_id(0), team = item / TEAM_SIZE, member = item % TEAM_SIZE, number = GROUP_ID(0);
     long origin = (long)number * TILE;
     uint length = min(n - origin, (long)TILE);
     __local ushort *team_counts = counts[team];

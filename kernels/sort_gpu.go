@@ -100,15 +100,15 @@ func (s *sorting) passes(ctx context.Context, t sortTiling) (event *cl.Event, er
 		return nil, err
 	}
 
-	run := func(kernel string, groups int, args ...any) {
+	run := func(kernel string, groups int, cost launch.Cost, args ...any) {
 		if err == nil {
-			event, err = launch.Enqueue(ctx, s.q, program, kernel, launch.Exactly(t.group, 1), groups, 1, args...)
+			event, err = launch.Cut(ctx, s.q, program, kernel, launch.Exactly(t.group, 1), groups, 1, cost, args...)
 		}
 	}
 	for pass := range s.keySize {
-		run("sort_count", batches, tileStarts, upTo, s.routes[0][pass], s.n, 8*pass, batch)
-		run("sort_scan", sortDigits, batchStarts, upTo, batches)
-		run("sort_scatter", tiles, s.scatterArgs(pass, batchStarts, tileStarts, batch)...)
+		run("sort_count", batches, s.cost(), tileStarts, upTo, s.routes[0][pass], s.n, 8*pass, batch)
+		run("sort_scan", sortDigits, launch.Each(batches*sortDigits, 16, 2*launch.Line), batchStarts, upTo, batches)
+		run("sort_scatter", tiles, s.cost(), s.scatterArgs(pass, batchStarts, tileStarts, batch)...)
 	}
 	return event, err
 }

@@ -7,12 +7,13 @@
 //
 // The taps are taken SEGMENT at a time, and each segment is summed on its own.
 // That bounds the halo which a kernel holds at once, whatever the radius, and
-// keeps the rounding error of a long sum small.
+// keeps the rounding error of a long sum small. A launch takes the segments from
+// first_tap to end_tap, and goes on from the sums that the one before left in dst.
 //
 // The launcher defines SEGMENT, a multiple of 4, and one of NAIVE, TILES and BLOCKS.
 
 #define PARAMETERS __global real *restrict dst, __global const real *restrict src, \
-                   __global const real *restrict weights, long taps, long n, int border
+                   __global const real *restrict weights, long taps, long n, int border, long first_tap, long end_tap
 
 // Whether the border keeps element i as it is.
 INLINE bool kept(long i, long taps, long n, int border)
@@ -23,13 +24,13 @@ INLINE bool kept(long i, long taps, long n, int border)
 #ifdef NAIVE
 // A work-item makes one element, and reads all its taps from global memory: only
 // the cache spares it from fetching what its neighbours fetch too.
-__kernel void stencil_naive(PARAMETERS)
+__kernel void stencil_naive(PARAMETERS, GROUP_RANGE)
 {
     long i = ITEM_IN_LAUNCH;
     if (i >= n)
         return;
-    real total = 0;
-    for (long tap = 0; tap < taps; tap += SEGMENT) {
+    real total = first_tap > 0 ? dst[i] : 0;
+    for (long tap = first_tap; tap < end_tap; tap += SEGMENT) {
         real sum = 0;
         for (long k = tap; k < min(tap + SEGMENT, taps); k++)
             sum += weights[k] * bordered(src, i + k - taps / 2, n, border);
@@ -48,15 +49,20 @@ __kernel void stencil_naive(PARAMETERS)
 //   GROUP_SIZE  work-items in a work-group
 #define TILE (4 * GROUP_SIZE)
 
-__kernel void stencil_tiles(PARAMETERS)
+__kernel void stencil_tiles(PARAMETERS, GROUP_RANGE)
 {
     __local real4 quads[(TILE + SEGMENT) / 4];
     __local real *tile = (__local real *)quads;
     int item = ITEM_IN_GROUP;
-    long first = (long)get_group_id(0) * TILE;
+    long first = (long)GROUP_ID(0) * TILE;
     real4 total = 0;
+    if (first_tap > 0) {
+        real before[4];
+        UNROLLED(k, 4) before[k] = first + 4 * item + k < n ? dst[first + 4 * item + k] : 0;
+        total = (real4)(before[0], before[1], before[2], before[3]);
+    }
 
-    for (long tap = 0; tap < taps; tap += SEGMENT) {
+    for (long tap = first_tap; tap < end_tap; tap += SEGMENT) {
         int count = min(taps - tap, (long)SEGMENT), needed = TILE + count - 1;
         long from = first + tap - taps / 2;
         if (from >= 0 && from + needed <= n) {
@@ -112,8 +118,10 @@ OUTLINED void stencil_run(PARAMETERS, long first)
     real window[RUN + SEGMENT];
     wide totals[RUN / 16];
     int length = min(n - first, (long)RUN), padded = (length + 31) / 32 * 32;
+    for (int x = 0; first_tap > 0 && x < padded; x++)
+        ((real *)totals)[x] = x < length ? dst[first + x] : 0;
 
-    for (long tap = 0; tap < taps; tap += SEGMENT) {
+    for (long tap = first_tap; tap < end_tap; tap += SEGMENT) {
         int count = min(taps - tap, (long)SEGMENT), needed = padded + count - 1;
         long from = first + tap - taps / 2;
         if (from >= 0 && from + needed <= n) {
@@ -142,10 +150,10 @@ OUTLINED void stencil_run(PARAMETERS, long first)
         dst[first + x] = kept(first + x, taps, n, border) ? src[first + x] : ((real *)totals)[x];
 }
 
-__kernel void stencil_blocks(PARAMETERS, long block)
+__kernel void stencil_blocks(PARAMETERS, long block, GROUP_RANGE)
 {
     long first = ITEM_IN_LAUNCH * block;
     for (long run = first; run < min(first + block, n); run += RUN)
-        stencil_run(dst, src, weights, taps, n, border, run);
+        stencil_run(dst, src, weights, taps, n, border, first_tap, end_tap, run);
 }
 #endif

@@ -70,11 +70,32 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		return nil, err
 	}
 
+	// One work-group's time grows with the weights, so very many are taken in parts. A
+	// part's cost is that of the elements that the device works on at once.
+	s := stencilCall{c, dtype.Of[T](), n, len(weights), []any{dst, src, onDevice, len(weights), n, border.argument()}}
+	segment, atOnce := c.Get(stencilSegment), min(n, 4096*max(c.info.ComputeUnits, 1))
+	return launch.InParts(ctx, q, arith.CeilDiv(s.taps, segment), s.cost(atOnce, s.taps), func(first, count int) (*cl.Event, error) {
+		return s.enqueue(ctx, first*segment, min((first+count)*segment, s.taps))
+	})
+}
+
+// stencilCall plans one call. stencil.cl explains each kernel and its parameters.
+type stencilCall struct {
+	call
+	element dtype.Type
+	n, taps int
+	args    []any // up to the first tap
+}
+
+func (c stencilCall) cost(n, taps int) launch.Cost { return costOf(n, c.element.Size(), 16+4*taps, 2) }
+
+// enqueue applies the weights from first to end.
+func (c stencilCall) enqueue(ctx context.Context, first, end int) (*cl.Event, error) {
 	segment := c.Get(stencilSegment)
-	program := stencilProgram.With(launch.Text("ELEMENT", dtype.Of[T]().OpenCL()), launch.Int("SEGMENT", segment))
+	program := stencilProgram.With(launch.Text("ELEMENT", c.element.OpenCL()), launch.Int("SEGMENT", segment))
 	planOf := func(kernel, macro string, owned int, defines ...launch.Define) launch.Call {
 		return program.With(append(defines, launch.Int(macro, 1))...).
-			Call(kernel, arith.CeilDiv(n, owned), dst, src, onDevice, len(weights), n, border.argument())
+			Call(kernel, arith.CeilDiv(c.n, owned), append(c.args, first, end)...).Cut(c.cost(c.n, end-first))
 	}
 	naive := func(g launch.Group, _ int) launch.Call { return planOf("stencil_naive", "NAIVE", g.Size()) }
 	switch {
@@ -86,7 +107,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 			run = 32 // a GPU reserves private memory for every work-item that it could hold
 		}
 		// A block has about the same number of products, whatever the radius.
-		block := max(c.GetOr(stencilBlock, min(1<<18/len(weights), 1<<14)), run)
+		block := max(c.GetOr(stencilBlock, min(1<<18/c.taps, 1<<14)), run)
 		return c.run(ctx, 1, 1, func(g launch.Group, _ int) launch.Call {
 			p := planOf("stencil_blocks", "BLOCKS", block*g.Size(), launch.Int("RUN", run))
 			p.Args = append(p.Args, block)
@@ -94,7 +115,7 @@ func stencil[T Float](ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[T], 
 		})
 	default:
 		return c.run(ctx, c.Get(stencilGroup), 1, func(g launch.Group, localMemory int) launch.Call {
-			if (4*g.Size()+segment)*dtype.SizeOf[T]() > localMemory {
+			if (4*g.Size()+segment)*c.element.Size() > localMemory {
 				return naive(g, localMemory)
 			}
 			return planOf("stencil_tiles", "TILES", 4*g.Size(), launch.Int("GROUP_SIZE", g.Size()))

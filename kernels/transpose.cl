@@ -25,9 +25,9 @@ long2 tile_origin(uint number, long cols, int tile_rows, int tile_cols)
 // Neighbouring work-items read neighbouring addresses, but write a whole row of
 // dst apart: each write is a memory transaction of its own, most of it wasted.
 __kernel void transpose_naive(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src,
-                              long rows, long cols)
+                              long rows, long cols, GROUP_RANGE)
 {
-    long2 origin = tile_origin(get_group_id(0), cols, get_local_size(1), get_local_size(0));
+    long2 origin = tile_origin(GROUP_ID(0), cols, get_local_size(1), get_local_size(0));
     long row = origin.y + get_local_id(1), col = origin.x + get_local_id(0);
     if (row < rows && col < cols)
         dst[col * rows + row] = src[row * cols + col];
@@ -42,10 +42,10 @@ __kernel void transpose_naive(__global ELEMENT *restrict dst, __global const ELE
 //
 //   SIDE  the tile's side
 __kernel void transpose_local(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src,
-                              long rows, long cols)
+                              long rows, long cols, GROUP_RANGE)
 {
     __local ELEMENT tile[SIDE][SIDE + 1];
-    long2 origin = tile_origin(get_group_id(0), cols, SIDE, SIDE);
+    long2 origin = tile_origin(GROUP_ID(0), cols, SIDE, SIDE);
 
     for (int r = get_local_id(1); r < SIDE; r += get_local_size(1))
         for (int c = get_local_id(0); c < SIDE; c += get_local_size(0))
@@ -196,15 +196,15 @@ void write_elements(__global ELEMENT *restrict dst, __local const ELEMENT *tile,
 // Rows and columns are counted in 32 bits, because 64-bit arithmetic would keep
 // a GPU busier than the memory does. Only their product takes 64.
 __kernel void transpose_tiles(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src,
-                              int rows, int cols, uint down)
+                              int rows, int cols, uint down, GROUP_RANGE)
 {
     __local ELEMENT padded[OVERHANG + (TILE_ROWS + SKEW) * PITCH];
     __local ELEMENT *tile = padded + OVERHANG;
     uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);
 
-    uint number = get_group_id(0) / BAND;
+    uint number = GROUP_ID(0) / BAND;
     int top = (int)(number % down) * TILE_ROWS - SKEW;
-    int left = (number / down * BAND + get_group_id(0) % BAND) * TILE_COLS;
+    int left = (number / down * BAND + GROUP_ID(0) % BAND) * TILE_COLS;
     if (BAND > 1 && left >= cols)
         return;
     int bottom = top + SKEW + TILE_ROWS;
@@ -260,10 +260,10 @@ void turn_square(__global ELEMENT *restrict dst, __global const ELEMENT *restric
 }
 
 __kernel void transpose_blocks(__global ELEMENT *restrict dst, __global const ELEMENT *restrict src,
-                               long rows, long cols, int block_rows, int block_cols)
+                               long rows, long cols, int block_rows, int block_cols, GROUP_RANGE)
 {
     uint item = get_local_id(1) * get_local_size(0) + get_local_id(0);
-    uint number = get_group_id(0) * get_local_size(0) * get_local_size(1) + item;
+    uint number = GROUP_ID(0) * get_local_size(0) * get_local_size(1) + item;
     long2 origin = tile_origin(number, cols, block_rows, block_cols);
     long bottom = min(origin.y + block_rows, rows), right = min(origin.x + block_cols, cols);
 

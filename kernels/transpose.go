@@ -121,9 +121,14 @@ func (t transposition) enqueue(ctx context.Context) (*cl.Event, error) {
 }
 
 // plan holds what the kernels have in common. The macro picks the kernel's part of the source.
-func (t transposition) plan(kernel, macro string, groups int, defines ...launch.Define) launch.Call {
+func (t transposition) plan(kernel, macro string, groups int, cost launch.Cost, defines ...launch.Define) launch.Call {
 	return transposeProgram.With(append(defines, launch.Int(macro, 1), launch.Text("ELEMENT", bitsType[t.size]))...).
-		Call(kernel, groups, t.dst, t.src, t.rows, t.cols)
+		Call(kernel, groups, t.dst, t.src, t.rows, t.cols).Cut(cost)
+}
+
+// cost counts whole tiles, since those that overhang a thin matrix take their time too.
+func (t transposition) cost(tileRows, tileCols int) launch.Cost {
+	return launch.Each(t.count(tileRows, tileCols)*tileRows*tileCols, 16, 4*t.size)
 }
 
 func (t transposition) count(tileRows, tileCols int) int {
@@ -131,7 +136,7 @@ func (t transposition) count(tileRows, tileCols int) int {
 }
 
 func (t transposition) naive(g launch.Group, _ int) launch.Call {
-	return t.plan("transpose_naive", "NAIVE", t.count(g.Y, g.X))
+	return t.plan("transpose_naive", "NAIVE", t.count(g.Y, g.X), launch.Each(t.count(g.Y, g.X)*g.Size(), 32, t.size+launch.Line))
 }
 
 func (t transposition) local(_ launch.Group, localMemory int) launch.Call {
@@ -139,12 +144,12 @@ func (t transposition) local(_ launch.Group, localMemory int) launch.Call {
 	for side > 1 && side*(side+1)*t.size > localMemory {
 		side /= 2
 	}
-	return t.plan("transpose_local", "LOCAL", t.count(side, side), launch.Int("SIDE", side))
+	return t.plan("transpose_local", "LOCAL", t.count(side, side), t.cost(side, side), launch.Int("SIDE", side))
 }
 
 func (t transposition) blocks(g launch.Group, _ int) launch.Call {
 	blockRows, blockCols := t.Get(transposeBlockRows), t.Get(transposeBlockCols)
-	p := t.plan("transpose_blocks", "BLOCKS", arith.CeilDiv(t.count(blockRows, blockCols), g.Size()),
+	p := t.plan("transpose_blocks", "BLOCKS", arith.CeilDiv(t.count(blockRows, blockCols), g.Size()), t.cost(1, 1),
 		launch.Text("ROW", bitsType[t.size]+"16"))
 	p.Args = append(p.Args, blockRows, blockCols)
 	return p
@@ -154,7 +159,7 @@ func (t transposition) tiles(g launch.Group, localMemory int) launch.Call {
 	s := t.tileShape(localMemory)
 	down, across := arith.CeilDiv(t.rows+s.skew, s.rows), arith.CeilDiv(t.cols, s.cols)
 	band := arith.PowerOfTwo(t.Get(transposeBand), 1, across)
-	p := t.plan("transpose_tiles", "TILES", down*arith.CeilDiv(across, band)*band, launch.Int("BAND", band),
+	p := t.plan("transpose_tiles", "TILES", down*arith.CeilDiv(across, band)*band, t.cost(s.rows, s.cols), launch.Int("BAND", band),
 		launch.Int("TILE_ROWS", s.rows), launch.Int("TILE_COLS", s.cols), launch.Int("GROUP_SIZE", g.Size()),
 		launch.Text("VECTOR", bitsType[s.lanes*t.size]), launch.Int("LANES", s.lanes),
 		launch.Int("SKEW", s.skew), launch.Int("OVERHANG", s.overhang), launch.Int("PITCH", s.pitch()))

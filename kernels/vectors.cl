@@ -8,7 +8,7 @@
 // Work-groups are numbered along dimension 0, and may have any shape.
 #define ITEM_IN_GROUP ((int)(get_local_id(1) * get_local_size(0) + get_local_id(0)))
 #define ITEMS_IN_GROUP ((int)(get_local_size(0) * get_local_size(1)))
-#define ITEM_IN_LAUNCH ((long)get_group_id(0) * ITEMS_IN_GROUP + ITEM_IN_GROUP)
+#define ITEM_IN_LAUNCH ((long)GROUP_ID(0) * ITEMS_IN_GROUP + ITEM_IN_GROUP)
 
 // A packet is 16 bytes, the most that a GPU's work-item moves at once. Its
 // address must be a multiple of 16; only memory borrowed from the host can start

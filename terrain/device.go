@@ -23,8 +23,11 @@ var (
 	pinsSource string
 
 	landProgram = launch.Program{File: "subdivide.cl", Source: kerneltext.Dialect + rulesSource + "#line 1\n" + subdivideSource}
-	pinsProgram = launch.Program{File: "pins.cl", Source: pinsSource}
+	pinsProgram = launch.Program{File: "pins.cl", Source: kerneltext.Dialect + "#line 1\n" + pinsSource}
 )
+
+// The operations that make one point, and that weigh one pin there, roughly.
+const pointOps, pinOps = 128, 48
 
 // Generate queues the computing of the map into dst, which is laid out as for
 // [Terrain.GenerateOnHost], and returns the event of the last launch. A large map takes
@@ -91,7 +94,7 @@ func (r *rules) fillOnDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[fl
 			return nil, err
 		}
 		across, down := arith.CeilDiv(w.width+int(w.left&1), l.cols), arith.CeilDiv(w.height+int(w.top&1), l.rows)
-		return launch.Enqueue(ctx, q, program, "subdivide", launch.Exactly(l.group, 1), across, down,
+		return launch.Cut(ctx, q, program, "subdivide", launch.Exactly(l.group, 1), across, down, launch.Each(across*down*l.cols*l.rows, pointOps, 4),
 			dst, w.level, w.left, w.top, w.width, w.height,
 			src, from.level, from.left, from.top, from.width, from.height,
 			r.key, int(r.topology), r.level(from.level).edgeStep, r.decay, r.diagonal,
@@ -124,7 +127,8 @@ func (t *Terrain) pinOnDevice(ctx context.Context, q *cl.Queue, dst *cl.Buffer[f
 	area := t.pinnedArea()
 	return launch.Fit(launch.LimitsOf(q.Device().Info()), func(within launch.Limits) (*cl.Event, error) {
 		g := launch.UpTo(128, 1).Within(within)
-		return launch.Enqueue(ctx, q, program, "pin", g, arith.CeilDiv(area.Dx(), g.X), area.Dy(),
+		return launch.Cut(ctx, q, program, "pin", g, arith.CeilDiv(area.Dx(), g.X), area.Dy(),
+			launch.Each(arith.RoundUp(area.Dx(), g.X)*area.Dy(), pinOps*len(t.pins), 8),
 			dst, t.window.width, area.Min.X, area.Min.Y, area.Max.X, pins, len(t.pins))
 	})
 }

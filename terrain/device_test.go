@@ -115,6 +115,16 @@ func TestDevicesMatchGo(t *testing.T) {
 	}
 }
 
+func TestLargeMapsAreCut(t *testing.T) {
+	dev := cltest.Cutting(t, 20)
+	for _, layout := range []schedule.Settings{"schedule=gpu", "schedule=cpu"} {
+		cltest.CheckCuts(t, func(scale int) {
+			land := describe(t, 11, WithCrop(1031, 67*scale), WithPinRadius(500, 30, 2, 400))
+			same(t, string(layout), onDevice(schedule.With(t.Context(), layout+","+staged), t, dev, land), onHost(t, land).at)
+		})
+	}
+}
+
 func TestGPUScheduleHasNoRaces(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
 		for i, v := range variants {

@@ -19,8 +19,8 @@ static float reciprocal(float x) {
     return r;
 }
 
-kernel void pin(global float *map, int width, int left, int top, int right, global const int *pins, int count) {
-    const int x = left + (int)get_global_id(0), y = top + (int)get_global_id(1);
+kernel void pin(global float *map, int width, int left, int top, int right, global const int *pins, int count, GROUP_RANGE) {
+    const int x = left + (int)(GROUP_ID(0) * get_local_size(0) + get_local_id(0)), y = top + (int)GROUP_ID(1);
     if (x >= right) return;
     global float *point = map + (long)y * width + x;
     float lift = 0.0f, total = 1.0f;

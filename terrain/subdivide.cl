@@ -135,11 +135,11 @@ INLINE void copy_out(global float *dst, int width, int height, int x, int y, SPA
 kernel void subdivide(global float *dst, int dst_level, long left, long top, int width, int height,
                       global const float *src, int src_level, long src_left, long src_top, int src_width, int src_height,
                       ulong key, int topology, float step, float decay, float diagonal,
-                      int has_corners, float top_left, float top_right, float bottom_left, float bottom_right) {
+                      int has_corners, float top_left, float top_right, float bottom_left, float bottom_right, GROUP_RANGE) {
     SPACE float fine[TILE_ROWS * FINE_PITCH] __attribute__((aligned(64)));
     SPACE float coarse[COARSE_ROWS * COARSE_PITCH] __attribute__((aligned(64)));
     // Tiles start at even coordinates, so that they hold whole squares.
-    const long x = (left & ~1L) + (long)get_group_id(0) * TILE_COLS, y = (top & ~1L) + (long)get_group_id(1) * TILE_ROWS;
+    const long x = (left & ~1L) + (long)GROUP_ID(0) * TILE_COLS, y = (top & ~1L) + (long)GROUP_ID(1) * TILE_ROWS;
     // The CPU's tiles are too wide to compute what overhangs dst.
     const int tile_across = LANES == 1 ? TILE_COLS / 2 : min((int)(left + width - x + 1), TILE_COLS) / 2;
 

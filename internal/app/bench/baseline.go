@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/compute/kerneltext"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/timing"
 )
 
@@ -41,7 +43,7 @@ var copySource string
 // fastestCopy checks the driver's copy and a kernel's, and returns the faster.
 // src holds values, and got is room for as many.
 func fastestCopy(ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[float32], got, values []float32) (baseline, error) {
-	program, err := q.Device().Build(ctx, copySource, cl.WithFileName("copy.cl"))
+	program, err := q.Device().Build(ctx, kerneltext.Dialect+"#line 1\n"+copySource, cl.WithFileName("copy.cl"))
 	if err != nil {
 		return baseline{}, err
 	}
@@ -57,7 +59,7 @@ func fastestCopy(ctx context.Context, q *cl.Queue, dst, src *cl.Buffer[float32],
 			return err
 		},
 		func() error {
-			_, err := program.Launch(q, "copy", cl.Range1D((n/4+group)/group*group).Group(group), dst, src, n)
+			_, err := launch.Cut(ctx, q, program, "copy", launch.Exactly(group, 1), n/4/group+1, 1, launch.Each(n, 1, 8), dst, src, n)
 			return err
 		},
 	}

@@ -21,8 +21,8 @@ func Cut(ctx context.Context, q *cl.Queue, program *cl.Program, kernel string, g
 	}
 	info := q.Device().Info()
 	share := Share(info, across*down, cost)
-	if info.LaunchLimit == 0 {
-		share = max(share, info.ComputeUnits) // fewer would take as long
+	if share < across*down && info.LaunchLimit == 0 {
+		share = wholeWaves(share, max(info.ComputeUnits, 1))
 	}
 	// A range is some whole rows of groups, or a part of one row.
 	width, height := max(min(share, across), 1), max(share/max(across, 1), 1)
@@ -33,6 +33,15 @@ func Cut(ctx context.Context, q *cl.Queue, program *cl.Program, kernel string, g
 		args[len(args)-1] = [4]uint32{uint32(x), uint32(y), uint32(across), uint32(down)}
 		return Enqueue(ctx, q, program, kernel, g, min(width, across-x), min(height, down-y), args...)
 	})
+}
+
+// wholeWaves rounds a number of groups so that a launch leaves no compute unit idle at its
+// end. A unit holds several groups at once, and how many is unknown: 12 suits 1 to 4, and 6.
+func wholeWaves(groups, units int) int {
+	if groups >= 12*units {
+		units *= 12
+	}
+	return max(groups/units, 1) * units
 }
 
 // InParts cuts work that does not come in more work-groups as it grows, such as a
