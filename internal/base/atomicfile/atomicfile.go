@@ -49,6 +49,7 @@ func Write(ctx context.Context, path string, produce func(io.Writer) error) erro
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
+	closeIfInput(ctx, to.existing)
 	err = os.Rename(temporary.name, to.path)
 	if renamed = err == nil; renamed {
 		return nil
