@@ -9,12 +9,17 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - nolintlint
     - unconvert
     - usetesting
     - wastedassign
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^time\.(Now|Since)$
+          msg: on Windows it moves in steps of milliseconds; use internal/base/clock
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -29,6 +34,9 @@ linters:
       # A command cannot report that it failed to report.
       - linters: [errcheck]
         source: 'fmt\.Fprint'
+      # These want a date or a deadline, or are written as a user would write them.
+      - linters: [forbidigo]
+        path: _test\.go$|^(bench|examples|internal/(base/clock|opencl/progcache|testing))/
 
 formatters:
   enable:

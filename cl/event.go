@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -158,11 +159,11 @@ func (e *Event) failure() error {
 // poll returns true when the command has ended, or false when ctx has or the
 // device is lost.
 func (e *Event) poll(ctx context.Context) bool {
-	for start := time.Now(); e.running(); {
+	for start := clock.Now(); e.running(); {
 		if ctx.Err() != nil || e.queue.dev.isLost() {
 			return false
 		}
-		waited := time.Since(start)
+		waited := clock.Since(start)
 		switch pause := min(waited/pauseDivisor, longestPause); {
 		case waited < spinTime:
 			runtime.Gosched()

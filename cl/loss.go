@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
@@ -108,9 +109,9 @@ func (d *Device) runMarker(queue driver.Handle) driver.Status {
 	}
 	defer d.api.ReleaseEvent(marker)
 	err = d.api.Flush(queue)
-	for start := time.Now(); err == nil; time.Sleep(time.Millisecond) {
+	for start := clock.Now(); err == nil; time.Sleep(time.Millisecond) {
 		var status driver.Status
-		if status, err = d.api.EventStatus(marker); err == nil && (status <= 0 || time.Since(start) > probePatience) {
+		if status, err = d.api.EventStatus(marker); err == nil && (status <= 0 || clock.Since(start) > probePatience) {
 			return status
 		}
 	}

@@ -13,10 +13,10 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -29,7 +29,7 @@ const coldSize = "192x128"
 // firstRun times the way to the first result and not the build alone, because
 // PoCL compiles once more when a kernel is first launched.
 func (b *chainBenchmark) firstRun(ctx context.Context, result *Result) error {
-	begun := time.Now()
+	begun := clock.Now()
 	runner, err := b.runner(b.Pipeline)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (b *chainBenchmark) firstRun(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	result.Seconds = time.Since(begun).Seconds()
+	result.Seconds = clock.Since(begun).Seconds()
 	return b.Pipeline.Verify(ctx, b.in, out)
 }
 

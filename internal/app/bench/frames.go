@@ -12,6 +12,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/compute/timing"
 	"github.com/clkit-go/clkit/pipeline"
@@ -108,11 +109,11 @@ func (b *framesBenchmark) measure(ctx context.Context, frames []frame, result *R
 		for _, f := range frames {
 			clear(f.dst.Pix) // or the last round's result would pass
 		}
-		begun := time.Now()
+		begun := clock.Now()
 		if err := b.stream(ctx, frames); err != nil {
 			return err
 		}
-		ours = append(ours, time.Since(begun))
+		ours = append(ours, clock.Since(begun))
 		if b.transfers != nil {
 			took, err := b.transfers.time(ctx, len(frames))
 			if err != nil {

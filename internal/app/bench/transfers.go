@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/clock"
 )
 
 // transfers moves the bytes of frames up and down and computes nothing. No
@@ -63,7 +64,7 @@ func (t *transfers) time(ctx context.Context, frames int) (time.Duration, error)
 
 func timeLanes(ctx context.Context, lanes []lane, frames int) (time.Duration, error) {
 	var group errgroup.Group
-	begun := time.Now()
+	begun := clock.Now()
 	for i, l := range lanes {
 		transfer := l.device.WritePinned
 		if i%2 == 1 {
@@ -79,5 +80,5 @@ func timeLanes(ctx context.Context, lanes []lane, frames int) (time.Duration, er
 		})
 	}
 	err := group.Wait()
-	return time.Since(begun), err
+	return clock.Since(begun), err
 }

@@ -6,11 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/batch"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -77,7 +77,7 @@ func (e *Engine) RunBatch(ctx context.Context, plan batch.Plan, watcher Watcher)
 		onPage, finish := watcher.Begin()
 		defer finish()
 		task := &Task{
-			Engine: e, In: file.In, Out: file.Out, Extension: filepath.Ext(file.Out), Begun: time.Now(),
+			Engine: e, In: file.In, Out: file.Out, Extension: filepath.Ext(file.Out), Begun: clock.Now(),
 			OnWarning: func(message string) { watcher.Warn(file.In, message) },
 			OnPage:    onPage,
 		}

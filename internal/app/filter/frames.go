@@ -10,12 +10,12 @@ import (
 	"io"
 	"iter"
 	"os"
-	"time"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/sniff"
 )
@@ -27,6 +27,9 @@ func (t *Task) filter(ctx context.Context) error {
 		return err
 	}
 	defer in.Close()
+	if file, ok := in.Closer.(*os.File); ok {
+		ctx = atomicfile.WhileReading(ctx, file)
+	}
 	t.byFrame = t.job.Stream
 	if in.isPipe {
 		var format imageio.Format
@@ -156,7 +159,7 @@ func (t *Task) filterFrames(ctx context.Context, frames iter.Seq2[*imageio.Reade
 		return err
 	})
 	t.Report.Input, t.Report.Seconds = total.Input, total.Seconds
-	t.Report.Seconds.Read = time.Since(t.Begun).Seconds() - total.Seconds.Start - total.Seconds.Filter - total.Seconds.Write
+	t.Report.Seconds.Read = clock.Since(t.Begun).Seconds() - total.Seconds.Start - total.Seconds.Filter - total.Seconds.Write
 	if t.Report.Output = total.Output; err != nil {
 		t.Report.Output, t.Report.Verified = Entry{}, false
 	}

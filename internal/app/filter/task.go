@@ -14,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -53,7 +54,7 @@ type Task struct {
 func (t *Task) Run(ctx context.Context) error {
 	err := t.filter(ctx)
 	t.Report.Input.Path, t.Report.Output.Path = work.Legible(t.In), work.Legible(t.Out)
-	t.Report.Seconds.Total = time.Since(t.Begun).Seconds()
+	t.Report.Seconds.Total = clock.Since(t.Begun).Seconds()
 	about, hasPath := errors.AsType[*os.PathError](err)
 	if err == nil || hasPath && about.Path == t.Out || errors.As(err, new(DeviceError)) {
 		return err
@@ -91,12 +92,12 @@ func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
 		if err != nil {
 			return err
 		}
-		writing := time.Now()
+		writing := clock.Now()
 		written, err := t.save(ctx, t.Out, t.format, dst, t.pipeline, t.route)
 		if err != nil {
 			return err
 		}
-		t.Report.Seconds.Write = time.Since(writing).Seconds()
+		t.Report.Seconds.Write = clock.Since(writing).Seconds()
 		t.Report.Output = t.describeOutput(written, 1)
 		return nil
 	})
@@ -106,16 +107,16 @@ func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipelin
 	if err := trace.Do(ctx, "read", func() error { return t.route.DecodeInto(ctx, src) }); err != nil {
 		return err
 	}
-	t.Report.Seconds.Read = time.Since(t.Begun).Seconds()
+	t.Report.Seconds.Read = clock.Since(t.Begun).Seconds()
 	runner, dev, err := t.start(ctx, waitForRunner)
 	if err != nil {
 		return err
 	}
-	filtering := time.Now()
+	filtering := clock.Now()
 	if err := trace.Do(ctx, "filter", func() error { return t.apply(ctx, runner, dst, src) }); err != nil {
 		return err
 	}
-	t.Report.Seconds.Filter = time.Since(filtering).Seconds()
+	t.Report.Seconds.Filter = clock.Since(filtering).Seconds()
 	t.warnOfRounding()
 	t.warnOfRange(src)
 	if t.job.Verify != nil {
@@ -188,7 +189,7 @@ func (t *Task) filterStack(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	t.Report.Seconds.Read = time.Since(t.Begun).Seconds()
+	t.Report.Seconds.Read = clock.Since(t.Begun).Seconds()
 	// Nothing is compiled ahead: a projection, or levels from the whole stack, change the kernels.
 	runner, dev, err := t.start(ctx, t.runner(t.variant))
 	if err != nil {

@@ -9,8 +9,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 	"unicode/utf8"
+
+	"github.com/clkit-go/clkit/internal/base/clock"
 )
 
 // WrongCallError marks a mistake in the command line, as against a failure of the work.
@@ -93,8 +94,8 @@ func Await(ctx context.Context, work func() error) error {
 
 // Timed runs work, and sets seconds to the time that it took.
 func Timed[T any](seconds *float64, work func() (T, error)) (T, error) {
-	begun := time.Now()
+	begun := clock.Now()
 	result, err := work()
-	*seconds = time.Since(begun).Seconds()
+	*seconds = clock.Since(begun).Seconds()
 	return result, err
 }

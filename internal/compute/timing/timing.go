@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/clock"
 )
 
 // Batch makes calls back to back, from an empty queue to an empty queue, and returns
@@ -20,24 +21,24 @@ func Batch(ctx context.Context, q *cl.Queue, calls int, call func() error) (time
 	if err := finish(); err != nil {
 		return 0, err
 	}
-	begun := time.Now()
+	begun := clock.Now()
 	for range calls {
 		if err := call(); err != nil {
 			return 0, err
 		}
 	}
 	err := finish()
-	return max(time.Since(begun)/time.Duration(calls), 1), err
+	return max(clock.Since(begun)/time.Duration(calls), 1), err
 }
 
 // Repeat sums up the times that run returns. It goes on until they are enough, by
 // their number and the time spent. Both count the earlier times too.
 func Repeat(run func() (time.Duration, error), enough func(runs int, spent time.Duration) bool, earlier ...time.Duration) (Summary, error) {
-	times, begun := slices.Clone(earlier), time.Now()
+	times, begun := slices.Clone(earlier), clock.Now()
 	for _, t := range earlier {
 		begun = begun.Add(-t)
 	}
-	for len(times) == 0 || !enough(len(times), time.Since(begun)) {
+	for len(times) == 0 || !enough(len(times), clock.Since(begun)) {
 		t, err := run()
 		if err != nil {
 			return Summary{}, err

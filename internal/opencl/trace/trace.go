@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/clkit-go/clkit/internal/base/clock"
 )
 
 // DefaultLimit is how many spans a recording keeps of the host, and how many
@@ -35,7 +37,7 @@ var current atomic.Pointer[Recording]
 // Start begins the process's recording, which keeps the first limit spans of the
 // host and the first limit commands.
 func Start(limit int) *Recording {
-	r := &Recording{begun: time.Now(), limit: limit}
+	r := &Recording{begun: clock.Now(), limit: limit}
 	current.Store(r)
 	return r
 }
@@ -55,7 +57,7 @@ func (r *Recording) update(change func(now time.Duration)) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if !r.stopped {
-		change(time.Since(r.begun))
+		change(clock.Since(r.begun))
 	}
 }
 

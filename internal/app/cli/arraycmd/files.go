@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -51,7 +51,7 @@ func describeArray(path, format string, a *arrayfile.Array) arrayEntry {
 // runArrays is the action of every array command. The device opens while the
 // files are read.
 func (cmd command) runArrays(c *cli.Context, command declaration) error {
-	ctx, begun := c.Context, time.Now()
+	ctx, begun := c.Context, clock.Now()
 	job, err := parseCall(c, command)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (cmd command) runArrays(c *cli.Context, command declaration) error {
 		names = append(names, a.String())
 		report.Inputs = append(report.Inputs, describeArray(a.Path, a.Format.String(), a.Array))
 	}
-	summary, writing := fmt.Sprintf("%s of %s", job.Op, strings.Join(names, " and ")), time.Now()
+	summary, writing := fmt.Sprintf("%s of %s", job.Op, strings.Join(names, " and ")), clock.Now()
 	if job.Constant != "" {
 		summary += " and " + job.Constant
 	}
@@ -119,7 +119,7 @@ func (cmd command) runArrays(c *cli.Context, command declaration) error {
 	if report.Verified = out.Verified; out.Verified {
 		summary += ", verified"
 	}
-	report.Seconds.Write, report.Seconds.Total = time.Since(writing).Seconds(), time.Since(begun).Seconds()
+	report.Seconds.Write, report.Seconds.Total = clock.Since(writing).Seconds(), clock.Since(begun).Seconds()
 	cmd.Summarise(dev, "%s, in %.2f s", summary, report.Seconds.Total)
 	if cmd.JSON {
 		report.Device, report.Warnings = dev.Name(), cmd.Warnings

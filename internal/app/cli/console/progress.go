@@ -8,6 +8,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/clkit-go/clkit/internal/base/clock"
 )
 
 // fileSteps is a file's length on the bar, so that a stack can advance by pages.
@@ -50,14 +52,14 @@ func (p *Progress) advance(change func()) {
 	}
 	p.con.screen.Lock()
 	defer p.con.screen.Unlock()
-	if change(); time.Since(p.drawn) > 100*time.Millisecond {
+	if change(); clock.Since(p.drawn) > 100*time.Millisecond {
 		p.draw()
 	}
 }
 
 // A terminal that takes no more is no reason to stop, so its errors are dropped.
 func (p *Progress) draw() {
-	p.drawn = time.Now()
+	p.drawn = clock.Now()
 	p.bar.Describe(p.label)
 	_ = p.bar.Set64(min(p.steps, p.bar.GetMax64()-1)) // a full bar would draw and clear no more
 }
@@ -103,8 +105,8 @@ func (p *Progress) ForFile() (page func(done, pages int), finish func()) {
 
 // CountDown shows, on a terminal, a bar that fills as the budget is spent.
 func (con *Console) CountDown(budget time.Duration) (label func(string), stop func()) {
-	p, begun, done := con.NewProgress(1), time.Now(), make(chan struct{})
-	move := func() { p.steps = int64(fileSteps * time.Since(begun).Seconds() / budget.Seconds()) }
+	p, begun, done := con.NewProgress(1), clock.Now(), make(chan struct{})
+	move := func() { p.steps = int64(fileSteps * clock.Since(begun).Seconds() / budget.Seconds()) }
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
 		for ticks := time.Tick(time.Second); ; {

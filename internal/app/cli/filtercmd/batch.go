@@ -15,6 +15,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/app/filter"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/clock"
 )
 
 // batchReport is what --json prints for a batch.
@@ -57,7 +58,7 @@ func (cmd command) filterBatch(ctx context.Context, job *call, e *filter.Engine,
 	}
 
 	report := newBatchReport(job, plan, rows)
-	report.Device, report.Seconds.Total = dev.Name(), time.Since(begun).Seconds()
+	report.Device, report.Seconds.Total = dev.Name(), clock.Since(begun).Seconds()
 	cmd.Summarise(dev, "%s in %.2f s", report.summary(job), report.Seconds.Total)
 	if cmd.JSON {
 		if err := console.WriteJSON(cmd.Stdout, report); err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/app/filter"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -31,7 +32,7 @@ type command struct{ *console.Console }
 // filter opens the device first, since that takes longest. It leaves the closing
 // to the end of the process, which a driver cannot make wait.
 func (cmd command) filter(c *cli.Context) error {
-	ctx, begun := c.Context, time.Now()
+	ctx, begun := c.Context, clock.Now()
 	job, err := parseCall(c)
 	if err != nil {
 		return err

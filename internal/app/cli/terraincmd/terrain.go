@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/format/heightfile"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -58,7 +58,7 @@ type mapEntry struct {
 }
 
 func (cmd command) terrain(c *cli.Context) error {
-	ctx, begun := c.Context, time.Now()
+	ctx, begun := c.Context, clock.Now()
 	job, err := parseCall(c)
 	if err != nil {
 		return err
@@ -109,7 +109,7 @@ func (cmd command) terrain(c *cli.Context) error {
 			return err
 		}
 	}
-	result.Seconds.Total, result.Warnings = time.Since(begun).Seconds(), cmd.Warnings
+	result.Seconds.Total, result.Warnings = clock.Since(begun).Seconds(), cmd.Warnings
 
 	cmd.Summarise(dev, "%s", result.summary(dev.CL != nil))
 	if cmd.JSON {

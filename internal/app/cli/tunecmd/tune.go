@@ -16,6 +16,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/app/tune"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -155,7 +156,7 @@ func (cmd command) search(c *cli.Context, job tuneJob, dev work.Device, store sc
 	}
 
 	cmd.Note("tuning the %s schedule on %s for at most %v", kind, dev.Name(), job.budget)
-	begun := time.Now()
+	begun := clock.Now()
 	label, stopBar := cmd.CountDown(job.budget)
 	outcomes, err := tune.Run(c.Context, tune.Config{
 		Schedule: kind, Budget: job.budget, Thorough: job.thorough, Now: time.Now,
@@ -174,7 +175,7 @@ func (cmd command) search(c *cli.Context, job tuneJob, dev work.Device, store sc
 	stopBar()
 
 	report := tuneReport{Device: dev.Name(), Driver: info.Driver, Schedule: kind, Operations: outcomes}
-	report.Seconds.Total = time.Since(begun).Seconds()
+	report.Seconds.Total = clock.Since(begun).Seconds()
 	if !job.dryRun {
 		report.File = store.Path
 	}

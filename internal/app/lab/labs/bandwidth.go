@@ -6,6 +6,7 @@ import (
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/app/lab"
 	"github.com/clkit-go/clkit/internal/app/plot"
+	"github.com/clkit-go/clkit/internal/base/clock"
 )
 
 var bandwidthLab = lab.Lab{
@@ -78,9 +79,9 @@ func bandwidthDownload(s *lab.Session) {
 			p.Measure(lab.Variant{Name: name, Check: check, Timed: func() (time.Duration, error) {
 				// Unless the device has written the buffer anew, a driver may reuse what it fetched last time.
 				s.Must(lab.Must(cl.Copy(s.Queue, src.Buffer, original.Buffer)).Wait(s.Ctx))
-				begun := time.Now()
+				begun := clock.Now()
 				err := download()
-				return time.Since(begun), err
+				return clock.Since(begun), err
 			}})
 		}
 		checkGot := func() error { return sameWords(got, words) }
