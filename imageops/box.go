@@ -1,8 +1,6 @@
 package imageops
 
 import (
-	"slices"
-
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
@@ -15,6 +13,7 @@ var boxSpec = stage.Register(&stage.Spec{
 	Help:   "the mean of a square",
 	Params: []stage.Param{sizeParam},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		return blur(in[0], normalized(slices.Repeat([]float64{1}, c.Int("size")))), nil
+		deep := 2*int(c.Number("size")/in[0].Spacing/2) + 1 // the odd number of slices that is nearest to that length
+		return blur(in[0], evenWeights(c.Int("size")), evenWeights(deep)), nil
 	},
 })

@@ -172,7 +172,9 @@ func takeUnits(n, other *graph.Node) {
 
 func checkPair(a, b *graph.Node) error {
 	switch {
-	case a.Width != b.Width || a.Height != b.Height || a.Slices != b.Slices:
+	case a.Slices != b.Slices:
+		return fmt.Errorf("%w: the image so far has %d slices and the bracketed one %d; it must have as many, or one", ErrShape, a.Slices, b.Slices)
+	case a.Width != b.Width || a.Height != b.Height:
 		return fmt.Errorf("%w: the image so far is %d×%d and the bracketed one %d×%d; they must be the same size "+
 			"(brackets start from the original input, unless they begin with this or file)",
 			ErrShape, a.Width, a.Height, b.Width, b.Height)

@@ -91,7 +91,7 @@ func tableOp(h graph.Histogram) *graph.Op {
 			copy(table.Pix, h.Table(counts))
 			return table, nil
 		},
-		Rounding: graph.Rounding{Exact: true, Gain: steep},
+		Deep: true, Rounding: graph.Rounding{Exact: true, Gain: steep},
 	}
 }
 

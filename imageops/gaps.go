@@ -16,7 +16,7 @@ func bridged(in *graph.Node, radius int) *graph.Node {
 	if !in.Gaps || radius == 0 {
 		return in
 	}
-	return in.GapsFrom(blur(in, normalized(slices.Repeat([]float64{1}, 2*radius+1))))
+	return in.GapsFrom(blur(in, evenWeights(2*radius+1), evenWeights(2*radius+1)))
 }
 
 // rankedAmongData is ranked for an image with gaps.

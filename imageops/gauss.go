@@ -23,17 +23,20 @@ var gaussSpec = stage.Register(&stage.Spec{
 		{Name: "radius", Type: stage.Integer, Max: 3 * maxSigma, Unset: "⌈3σ⌉", Help: "how far the weights reach"},
 	},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		radius := gaussRadius(c.Number("sigma"))
 		if c.Has("radius") {
-			radius = c.Int("radius")
+			return gaussian(in[0], c.Number("sigma"), c.Number("radius")), nil
 		}
-		return blur(in[0], gaussWeights(c.Number("sigma"), radius)), nil
+		return gaussian(in[0], c.Number("sigma"), 3*c.Number("sigma")), nil
 	},
 })
 
-func gaussRadius(sigma float64) int { return int(math.Ceil(3 * sigma)) }
+// gaussian returns the blur whose weights reach so far, in pixels.
+func gaussian(in *graph.Node, sigma, reach float64) *graph.Node {
+	return blur(in, gaussWeights(sigma, reach), gaussWeights(sigma/in.Spacing, reach/in.Spacing))
+}
 
-func gaussWeights(sigma float64, radius int) []float32 {
+func gaussWeights(sigma, reach float64) []float32 {
+	radius := int(math.Ceil(reach))
 	weights := make([]float64, 2*radius+1)
 	for k := range weights {
 		z := float64(k-radius) / sigma

@@ -10,13 +10,13 @@ import (
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 )
 
-// Image is a picture in the layout that devices read. It is an [image.Image].
-// Alpha is straight: colours are not multiplied by it.
+// Image is a picture in the layout that devices read. It is an [image.Image], which
+// for a volume shows the first slice. Alpha is straight: colours are not multiplied by it.
 type Image struct {
 	Shape
 	// Pix holds the samples in the machine's byte order. Channel c of the pixel
 	// at (x, y) starts at Pix[((y*Width+x)*Channels+c)*Depth.Size()].
-	// [Samples] gives the same memory with its proper type.
+	// In a volume, row y of slice z is row z*Height+y. [Samples] gives the same memory with its proper type.
 	Pix []byte
 }
 
@@ -80,6 +80,14 @@ func (m *Image) Check() error {
 		return fmt.Errorf("%w: Pix is not aligned for %v samples", ErrShape, m.Depth)
 	}
 	return nil
+}
+
+// Slice returns slice z of a volume as a picture, without a copy. It panics if there is none.
+// A picture has the one slice 0.
+func (m *Image) Slice(z int) *Image {
+	shape := m.WithSlices(1)
+	size := shape.NumBytes()
+	return &Image{Shape: shape, Pix: m.Pix[z*size : (z+1)*size : len(m.Pix)][:size:size]}
 }
 
 // Bounds returns the rectangle from (0, 0) to (Width, Height).

@@ -117,16 +117,40 @@ func weightedByAlpha(filter ...*graph.Op) func(...graph.Image) graph.Image {
 	}
 }
 
-// blur returns the node that applies the weights, which sum to 1, along the
-// rows and along the columns.
-func blur(in *graph.Node, weights []float32) *graph.Node {
+// blur returns the node that applies the weights, which sum to 1, along the rows and
+// along the columns. In a volume it then applies deep along z.
+func blur(in *graph.Node, weights, deep []float32) *graph.Node {
 	n := len(weights)
-	return in.Averaged(0, func(in *graph.Node, _ bool) *graph.Node {
-		out := in.Then(weightedByAlpha(weightedSum(n, 1, weights), weightedSum(1, n, weights)))
-		out.Kernel = resampling(sliding(in.Width, weights), sliding(in.Height, weights), true)
+	inSlices := func(in *graph.Node, planes func(...graph.Image) graph.Image, weighted bool) *graph.Node {
+		out := in.Then(planes)
+		out.Kernel = resampling(sliding(in.Width, weights), sliding(in.Height, weights), weighted)
 		return out.As(graph.Averages).Reaching()
+	}
+	return in.Averaged(0, func(in *graph.Node, _ bool) *graph.Node {
+		filter := []*graph.Op{weightedSum(n, 1, weights), weightedSum(1, n, weights)}
+		if !in.IsVolume() || len(deep) == 1 {
+			return inSlices(in, weightedByAlpha(filter...), true)
+		}
+		flat := inSlices(byAlpha(in, weightOp), everyPlane(filter...), false)
+		return byAlpha(flat.AlongZ(weightedSum(1, len(deep), deep)).As(graph.Averages).Reaching(), unweightOp)
 	})
 }
+
+// byAlpha returns the node that applies op to each colour and alpha, if there is alpha.
+func byAlpha(in *graph.Node, op *graph.Op) *graph.Node {
+	if !in.Alpha {
+		return in
+	}
+	return in.Then(func(m ...graph.Image) graph.Image {
+		if m[0].Alpha == graph.Opaque {
+			return m[0]
+		}
+		return m[0].MapColour(op, m[0].Alpha)
+	}).As(graph.Averages).Reaching()
+}
+
+// evenWeights returns the weights of a plain mean.
+func evenWeights(size int) []float32 { return normalized(slices.Repeat([]float64{1}, size)) }
 
 func resampling(x, y graph.Taps, weighted bool) *graph.Kernel {
 	return &graph.Kernel{Name: "resample", Params: graph.Resample{X: x, Y: y, Weighted: weighted}}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/clkit-go/clkit/internal/chain/graph"
 )
 
 // NoData names the stored value that marks a cell without data, such as a gap in a
@@ -52,5 +54,5 @@ var (
 	ErrUnits = errors.New("unknown units")
 	// ErrRange means that a result would be lost: the output's depth would flatten the
 	// data, or a level lies so far outside the samples' range that the output would be blank.
-	ErrRange = errors.New("out of range")
+	ErrRange = graph.ErrRange
 )

@@ -127,7 +127,7 @@ func percentileOp(p graph.Percentiles, which int) *graph.Op {
 			out.Pix[0] = dtype.FromKey(top<<16 | bottom)
 			return out, nil
 		},
-		Rounding: graph.Rounding{Exact: true, Gain: steep},
+		Deep: true, Rounding: graph.Rounding{Exact: true, Gain: steep},
 	}
 }
 

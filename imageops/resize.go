@@ -82,7 +82,7 @@ var resizeSpec = stage.Register(&stage.Spec{
 const mostlyData = 0.499
 
 func resized(in *graph.Node, width, height int, out *graph.Node) *graph.Node {
-	out.Width, out.Height = width, height
+	out.Width, out.Height, out.Spacing = width, height, in.Spacing*float64(width)/float64(in.Width)
 	out.Place = &graph.Affine{StepX: [2]float64{float64(in.Width) / float64(width), 0}, StepY: [2]float64{0, float64(in.Height) / float64(height)}}
 	return out
 }
@@ -143,7 +143,7 @@ func checkGrowth(in *graph.Node, width, height int) error {
 	if pixels := float64(width) * float64(height); pixels > largest && pixels > float64(in.Width)*float64(in.Height) {
 		return fmt.Errorf("%w: %d×%d is past the limit of 2³⁰ pixels to which a stage may enlarge an image", ErrShape, width, height)
 	}
-	return Shape{Width: width, Height: height, Channels: in.Channels, Depth: Float32}.Check()
+	return Shape{Width: width, Height: height, Slices: in.Slices, Channels: in.Channels, Depth: Float32}.Check()
 }
 
 // lanczosGain bounds the sum of the magnitudes of Lanczos weights.

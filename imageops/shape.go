@@ -1,11 +1,11 @@
 package imageops
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/graph"
 )
 
 // Depth is the type of an image's samples.
@@ -45,9 +45,12 @@ type Sample interface {
 // maxSide keeps coordinates, and the periods of the borders, within a kernel's int.
 const maxSide = 1 << 28
 
+// maxSpacing bounds a volume's spacing, and its reciprocal.
+const maxSpacing = 1000
+
 // ErrShape is wrapped by every error about an image whose size, channels or
 // depth are invalid, or do not fit where it is used.
-var ErrShape = errors.New("bad image shape")
+var ErrShape = graph.ErrShape
 
 // Shape is all there is to know about an image but its samples.
 type Shape struct {
@@ -59,6 +62,29 @@ type Shape struct {
 	// others, such as an infrared band. With 1 or 3 channels it means nothing.
 	NoAlpha bool
 	NoData  NoData
+
+	// Slices, if it is above 1, makes the image a volume of so many pictures, one after
+	// another in memory. Windows, labels and distances then reach along z.
+	Slices int
+	// Spacing is the step from one slice to the next, in pixels. 0 stands for 1.
+	Spacing float64
+	// Labels says that the samples number objects, with 0 for the background. They are one
+	// channel of Uint32, and a stage that would blend them is refused.
+	Labels bool
+}
+
+// IsVolume reports whether the image has more than one slice.
+func (s Shape) IsVolume() bool { return s.Slices > 1 }
+
+// NumPixels returns the number of pixels in all the slices.
+func (s Shape) NumPixels() int { return s.Width * s.Height * max(s.Slices, 1) }
+
+// WithSlices returns the shape with so many slices. One slice is a plain picture.
+func (s Shape) WithSlices(n int) Shape {
+	if s.Slices = n; n == 1 {
+		s.Slices, s.Spacing = 0, 0
+	}
+	return s
 }
 
 // HasAlpha reports whether the last channel is alpha.
@@ -67,14 +93,14 @@ func (s Shape) HasAlpha() bool { return (s.Channels == 2 || s.Channels == 4) && 
 // Layout returns the shape without what it says of the samples' meaning: just the
 // size, the channels and the depth.
 func (s Shape) Layout() Shape {
-	return Shape{Width: s.Width, Height: s.Height, Channels: s.Channels, Depth: s.Depth}
+	return Shape{Width: s.Width, Height: s.Height, Channels: s.Channels, Depth: s.Depth}.WithSlices(s.Slices)
 }
 
 // RowBytes returns the size of a row. Rows are not padded.
 func (s Shape) RowBytes() int { return s.Width * s.Channels * s.Depth.Size() }
 
 // NumBytes returns the size of all the samples.
-func (s Shape) NumBytes() int { return s.RowBytes() * s.Height }
+func (s Shape) NumBytes() int { return s.RowBytes() * s.Height * max(s.Slices, 1) }
 
 // String describes the shape, as in "640×480 RGB 8-bit".
 func (s Shape) String() string {
@@ -82,7 +108,14 @@ func (s Shape) String() string {
 	if s.Channels == 1 || s.Channels == 3 || s.HasAlpha() {
 		channels = [...]string{"grey", "grey+alpha", "RGB", "RGBA"}[s.Channels-1]
 	}
-	return fmt.Sprintf("%d×%d %s %s", s.Width, s.Height, channels, s.Depth)
+	size := fmt.Sprintf("%d×%d", s.Width, s.Height)
+	if s.IsVolume() {
+		size += fmt.Sprint("×", s.Slices)
+	}
+	if s.Labels && s.Channels == 1 {
+		channels = "labels"
+	}
+	return fmt.Sprintf("%s %s %s", size, channels, s.Depth)
 }
 
 // Check returns an error that wraps [ErrShape] unless an image can have this shape.
@@ -96,7 +129,15 @@ func (s Shape) Check() error {
 		return fmt.Errorf("%w: %v: the depth must be Uint8, Uint16, Float32, Int16, Int32 or Uint32", ErrShape, s)
 	case s.Width > maxSide || s.Height > maxSide:
 		return fmt.Errorf("%w: %v: past the limit of %d pixels a side", ErrShape, s, maxSide)
-	case int64(s.Width)*int64(s.Height) > min(1<<36, math.MaxInt/16):
+	case s.Slices < 0 || s.Slices > maxSide:
+		return fmt.Errorf("%w: %v: a volume has up to %d slices, not %d", ErrShape, s, maxSide, s.Slices)
+	case s.IsVolume() && int64(s.Width)*int64(s.Height) > maxSide:
+		return fmt.Errorf("%w: %v: past the limit of 2²⁸ pixels in a volume's slice", ErrShape, s)
+	case s.Spacing != 0 && !(s.Spacing >= 1.0/maxSpacing && s.Spacing <= maxSpacing):
+		return fmt.Errorf("%w: %v: the slices are %g pixels apart, and must be from %g to %d", ErrShape, s, s.Spacing, 1.0/maxSpacing, maxSpacing)
+	case s.Labels && (s.Channels != 1 || s.Depth != Uint32 || s.NoData != NoData{}):
+		return fmt.Errorf("%w: %v: labels are one channel of Uint32, with no NoData", ErrShape, s)
+	case int64(s.Width)*int64(s.Height)*int64(max(s.Slices, 1)) > min(1<<36, math.MaxInt/16):
 		return fmt.Errorf("%w: %v: past the limit of 2³⁶ pixels", ErrShape, s)
 	}
 	return nil

@@ -24,7 +24,7 @@ var sharpenSpec = stage.Register(&stage.Spec{
 	},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
 		sigma, amount := c.Number("sigma"), c.Float("amount")
-		return combined(in[0], blur(in[0], gaussWeights(sigma, gaussRadius(sigma))), &graph.Op{
+		return combined(in[0], gaussian(in[0], sigma, 3*sigma), &graph.Op{
 			Func:     graph.Func{Name: "stage_sharpen", Source: sharpenSource},
 			Args:     []float32{amount},
 			Row:      eachPair(func(v, blurred float32) float32 { return v + amount*(v-blurred) }),

@@ -12,3 +12,5 @@ static inline real stage_sobel_mag(const real *w) {
     const real x = stage_sobel_x(w), y = stage_sobel_y(w);
     return quick_sqrt(x * x + y * y);
 }
+
+static inline real stage_length(real a, real b) { return quick_sqrt(a * a + b * b); }

@@ -39,7 +39,7 @@ type StageInfo struct {
 	Name    string
 	Aliases []string
 	// Kind says what the stage reads to make a pixel: "point", "window", "rank",
-	// "gather", "whole-image", "branch", "source" or "preset".
+	// "gather", "whole-image", "objects", "branch", "source" or "preset".
 	Kind   string
 	Help   string
 	Params []ParamInfo

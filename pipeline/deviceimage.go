@@ -65,12 +65,17 @@ func Upload(ctx context.Context, q *cl.Queue, img image.Image) (*DeviceImage, er
 // FromBuffer returns an image that uses the memory of samples, without a copy.
 // The image and the buffer are each closed on their own.
 func FromBuffer[T imageops.Sample](samples *cl.Buffer[T], width, height, channels int) (*DeviceImage, error) {
-	m := &DeviceImage{shape: imageops.Shape{Width: width, Height: height, Channels: channels, Depth: imageops.DepthOf[T]()}}
-	if err := m.shape.Check(); err != nil {
+	return FromBufferAs(samples, imageops.Shape{Width: width, Height: height, Channels: channels, Depth: imageops.DepthOf[T]()})
+}
+
+// FromBufferAs is [FromBuffer] for any shape of T's depth, such as a volume's or that of labels.
+func FromBufferAs[T imageops.Sample](samples *cl.Buffer[T], shape imageops.Shape) (*DeviceImage, error) {
+	m := &DeviceImage{shape: shape}
+	if err := shape.Check(); err != nil {
 		return nil, err
 	}
-	if want := width * height * channels; samples.Len() != want {
-		return nil, fmt.Errorf("%w: %v has %d samples, and the buffer %d", imageops.ErrShape, m.shape, want, samples.Len())
+	if want, depth := shape.NumPixels()*shape.Channels, imageops.DepthOf[T](); samples.Len() != want || shape.Depth != depth {
+		return nil, fmt.Errorf("%w: %v has %d samples, and the buffer %d that are %v", imageops.ErrShape, shape, want, samples.Len(), depth)
 	}
 	var err error
 	if m.pix, err = cl.Reinterpret[byte](samples); err != nil {

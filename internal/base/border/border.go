@@ -90,6 +90,18 @@ func (r Rule) Index(i, n int) int {
 	}
 }
 
+// Widen returns the positions that those from `from` to just before `to` depend on, through
+// windows of that radius, in a row of n. Only under Wrap do they pass the row's ends.
+func (r Rule) Widen(from, to, radius, n int) (first, end int) {
+	switch {
+	case r != Wrap:
+		return max(from-radius, 0), min(to+radius, n)
+	case to-from+2*radius < n:
+		return from - radius, to + radius
+	}
+	return 0, n
+}
+
 func modulo(i, n int) int { return (i%n + n) % n }
 
 //go:embed border.cl

@@ -55,7 +55,7 @@ func New(chain stage.Chain, r Request) (*Graph, error) {
 // needsBits reports whether the graph only copies integers, some of 32 bits, which floats would round.
 func (g *Graph) needsBits(in imageops.Shape) bool {
 	isWide := func(d imageops.Depth) bool { return d == imageops.Int32 || d == imageops.Uint32 }
-	return g.Effect <= graph.Selects && isWide(g.Output.Depth) &&
+	return g.Effect <= graph.Selects && g.Result.Bits == 0 && isWide(g.Output.Depth) &&
 		(isWide(in.Depth) || slices.ContainsFunc(g.Pictures, func(p *imageops.Image) bool { return isWide(p.Depth) }))
 }
 
@@ -89,7 +89,10 @@ func newGraph(chain stage.Chain, r Request, scope graph.Scope) (*Graph, error) {
 // leaf completes the node of a stored image.
 func leaf(n *graph.Node, s imageops.Shape) *graph.Node {
 	element := dtype.ForImages[s.Depth]
-	n.Value = graph.Value{Type: element, Width: s.Width, Height: s.Height, Slices: 1, Channels: s.Channels, Alpha: s.HasAlpha()}
+	n.Value = graph.Value{Type: element, Width: s.Width, Height: s.Height, Slices: max(s.Slices, 1), Spacing: cmp.Or(s.Spacing, 1), Channels: s.Channels, Alpha: s.HasAlpha()}
+	if s.Labels && n.Bits == 0 {
+		return n.AsLabels()
+	}
 	least, most := element.Range()
 	n.Leaf, n.Span = n, graph.Span{Low: least, High: most / float64(element.FullScale())}
 	if element.IsCounts() {
@@ -116,13 +119,19 @@ func leaf(n *graph.Node, s imageops.Shape) *graph.Node {
 
 // ShapeOf returns the shape of an image that stores a value at some depth.
 func ShapeOf(v graph.Value, depth imageops.Depth) imageops.Shape {
-	return imageops.Shape{Width: v.Width, Height: v.Height, Channels: v.Channels, Depth: depth, NoAlpha: v.Channels%2 == 0 && !v.Alpha}
+	s := imageops.Shape{Width: v.Width, Height: v.Height, Channels: v.Channels, Depth: depth, NoAlpha: v.Channels%2 == 0 && !v.Alpha}
+	if s.Labels = v.Kind == graph.Labels && depth == imageops.Uint32; v.Spacing != 1 {
+		s.Spacing = v.Spacing
+	}
+	return s.WithSlices(v.Slices)
 }
 
 // finish sets the root: the result in the output's units, with its gaps marked.
 func (g *Graph) finish(in imageops.Shape) error {
 	n, as := g.Result, dtype.ForImages[g.Output.Depth]
-	if !n.Type.IsFloat() && !as.IsFloat() && n.Type.IsCounts() != as.IsCounts() {
+	if n.Kind == graph.Labels && as != dtype.Uint32 {
+		n = n.LabelsAs(as, true)
+	} else if !n.Type.IsFloat() && !as.IsFloat() && n.Type.IsCounts() != as.IsCounts() {
 		by := n.Type.FullScale() / as.FullScale() // the stored values stay
 		alphaBy := by
 		// But in 16 bits, signed or not, opaque is the highest level.
@@ -135,6 +144,9 @@ func (g *Graph) finish(in imageops.Shape) error {
 	}
 	if n.Gaps {
 		mark := heldMark(as, *n.NoData)
+		if scale := float64(as.FullScale()); g.Result.IsMask && scale > 1 && (mark == 0 || mark == scale) {
+			mark = (scale + 1) / 2 // a mask needs both of those
+		}
 		if n.Bits == 0 {
 			if _, most := as.Range(); !as.IsFloat() {
 				mark = min(float64(float32(mark)), most) // it passes through a plane of floats

@@ -30,7 +30,7 @@ func (g *Graph) CheckInput(in *imageops.Image) error {
 	}
 	isMixed := g.Effect <= graph.Selects && slices.ContainsFunc(g.Pictures, func(p *imageops.Image) bool { return p.Depth != in.Depth })
 	switch {
-	case to.IsFloat(), !isMixed && (from == to || !from.IsCounts() && !to.IsCounts()):
+	case to.IsFloat(), g.Result.IsMask, g.Result.Kind == graph.Labels, !isMixed && (from == to || !from.IsCounts() && !to.IsCounts()):
 		return nil
 	case from.IsFloat() && g.Effect == graph.Computes:
 		return nil // only the result can tell

@@ -3,12 +3,10 @@ package execute
 import (
 	"context"
 	"fmt"
-	"image"
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
-	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/chain/pass"
 	"github.com/clkit-go/clkit/internal/chain/plan"
@@ -18,30 +16,35 @@ import (
 // passes in host memory. That works for every kind of pass, even one that
 // needs the whole of its input first.
 func (e *Executor) applyInBands(ctx context.Context, m Memory, steps []plan.Step, out, in *imageops.Image) error {
+	if err := e.checkBands(m); err != nil {
+		return err
+	}
 	images := map[*plan.Slot]*imageops.Image{e.Input: in, e.Output: out}
 	measured := map[*plan.Slot][]float32{}
 	for i, step := range steps {
 		b := banding{Executor: e, memory: m, step: step, tables: tablesOf(step, measured)}
+		var (
+			src []*imageops.Image
+			err error
+		)
 		for _, s := range step.Src {
 			if s.Picture != nil {
 				images[s] = s.Picture
 			}
-			b.src = append(b.src, images[s])
+			src = append(src, images[s])
 		}
-		var err error
+		if _, makesImage := step.Pass.(pass.Filter); makesImage && step.Dst != e.Output {
+			if images[step.Dst], err = imageops.NewImage(step.Dst.Shape); err != nil {
+				return err
+			}
+		}
 		switch run := step.Pass.(type) {
 		case pass.Measure:
-			measured[step.Dst], err = run.Measure(ctx, func(visit func(pass.Job) error) error {
-				itself := func(want image.Rectangle) (in, out image.Rectangle) { return want, image.Rectangle{} }
-				return b.each(ctx, bounds(step.Src[0]), itself, func(job pass.Job, _ image.Rectangle) error { return visit(job) })
-			})
+			measured[step.Dst], err = run.Measure(ctx, b.Sweep(ctx, src...))
+		case pass.Global:
+			err = run.InBands(ctx, b, images[step.Dst], src)
 		case pass.Filter:
-			if step.Dst != e.Output {
-				if images[step.Dst], err = imageops.NewImage(step.Dst.Shape); err != nil {
-					return err
-				}
-			}
-			err = b.filter(ctx, run, images[step.Dst])
+			_, err = b.Filter(ctx, run, images[step.Dst], src...)
 		}
 		if err != nil {
 			return err
@@ -53,128 +56,101 @@ func (e *Executor) applyInBands(ctx context.Context, m Memory, steps []plan.Step
 	return nil
 }
 
-// banding is one step, run in bands.
-type banding struct {
-	*Executor
-	memory Memory
-	step   plan.Step
-	src    []*imageops.Image
-	tables []float32
-}
-
-func (b banding) filter(ctx context.Context, run pass.Filter, whole *imageops.Image) error {
-	pixel := pixelBytes(whole.Shape)
-	var part []byte
-	return b.each(ctx, whole.Bounds(), run.Cover, func(job pass.Job, want image.Rectangle) error {
-		size := area(job.Out) * pixel
-		part = slices.Grow(part[:0], size)[:size]
-		err := b.fromDevice(ctx, b.memory, part, func(dst *cl.Buffer[byte]) error {
-			job.Dst = dst
-			_, err := run.Launch(ctx, job)
-			return err
-		})
-		if err != nil {
-			return err
+// checkBands refuses a plan before any work, if the host cannot hold what lies between
+// its passes, or the device a pass's smallest band.
+func (e *Executor) checkBands(m Memory) error {
+	if err := hostmem.Check(float64(e.footprint.onHost)); err != nil {
+		return fmt.Errorf("the images are too large for the device, and between passes the host holds them: %w", err)
+	}
+	for _, step := range e.Steps {
+		filter, isFilter := step.Pass.(pass.Filter)
+		if _, isGlobal := step.Pass.(pass.Global); !isFilter || isGlobal {
+			continue
 		}
-		for y := want.Min.Y; y < want.Max.Y; y++ {
-			from := (y-job.Out.Min.Y)*job.Out.Dx() + want.Min.X - job.Out.Min.X
-			copy(whole.Pix[(y*whole.Width+want.Min.X)*pixel:], part[from*pixel:][:want.Dx()*pixel])
+		c := banding{Executor: e, memory: m, step: step}.cutter(filter, step.Dst.Shape, step.Src[0].Shape)
+		for _, s := range step.Src[1:] {
+			c.src = append(c.src, s.Shape)
 		}
-		return nil
-	})
-}
-
-type coverFunc = func(want image.Rectangle) (in, out image.Rectangle)
-
-// each halves want until a part fits on the device, and visits every part with
-// its inputs there. Parts are bands of whole rows as long as that helps.
-func (b banding) each(ctx context.Context, want image.Rectangle, cover coverFunc, visit func(pass.Job, image.Rectangle) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	largest, total := b.bytes(cover(want))
-	if largest <= b.Target.LargestBuffer() && total <= int(b.memory.Room) {
-		// The part passes through buffers of the same sizes on the host.
-		if err := hostmem.Check(float64(total)); err == nil {
-			return b.visitPart(ctx, want, cover, visit)
-		} else if area(want) == 1 {
-			return fmt.Errorf("the smallest band: %w", err)
-		}
-	}
-	if area(want) == 1 {
-		return fmt.Errorf("%w: the smallest band of %s needs %d bytes, with a buffer of %d; there is room for %d, and the device's largest buffer has %d",
-			cl.ErrOutOfMemory, b.step.Stages[len(b.step.Stages)-1], total, largest, b.memory.Room, b.Target.LargestBuffer())
-	}
-	upper, lower, left, right := want, want, want, want
-	upper.Max.Y = want.Min.Y + (want.Dy()+1)/2
-	left.Max.X = want.Min.X + (want.Dx()+1)/2
-	lower.Min.Y, right.Min.X = upper.Max.Y, left.Max.X
-	_, byRows := b.bytes(cover(upper))
-	_, byColumns := b.bytes(cover(left))
-	halves := []image.Rectangle{upper, lower}
-	if lower.Empty() || !right.Empty() && byRows > byColumns+byColumns/4 {
-		halves = []image.Rectangle{left, right}
-	}
-	for _, half := range halves {
-		if err := b.each(ctx, half, cover, visit); err != nil {
-			return err
+		if middle := middleOf(pass.BoxOf(step.Dst.Shape)); !c.fits(middle) {
+			return c.refusal(middle)
 		}
 	}
 	return nil
 }
 
-// bytes returns the size of a part's largest buffer, and of all of them.
-func (b banding) bytes(in, out image.Rectangle) (largest, total int) {
-	sizes := []int{area(out) * pixelBytes(b.step.Dst.Shape)}
-	for _, src := range b.src {
-		sizes = append(sizes, area(in)*pixelBytes(src.Shape))
-	}
-	for _, size := range sizes {
-		total += size
-	}
-	return slices.Max(sizes), total
+// banding is one step, run in bands. It is a [pass.Bands].
+type banding struct {
+	*Executor
+	memory Memory
+	step   plan.Step
+	tables []float32
 }
 
-func (b banding) visitPart(ctx context.Context, want image.Rectangle, cover coverFunc, visit func(pass.Job, image.Rectangle) error) error {
+// cutter returns what finds the parts for a filter, or if that is nil for a sweep.
+func (b banding) cutter(f pass.Filter, dst imageops.Shape, src ...imageops.Shape) cutter {
+	c := cutter{
+		stage: b.step.Stages[len(b.step.Stages)-1], dst: dst, src: src,
+		scratch: float64(b.step.Scratch) / float64(b.step.Src[0].Shape.NumPixels()),
+		room:    int(b.memory.Room), largest: b.Target.LargestBuffer(),
+		cover: func(want pass.Box) (in, out pass.Box) { return want, pass.Box{} },
+	}
+	if f != nil {
+		c.cover = func(want pass.Box) (in, out pass.Box) { return pass.Covering(f, want) }
+	}
+	return c
+}
+
+func (b banding) Sweep(ctx context.Context, src ...*imageops.Image) pass.Sweep {
+	return func(visit func(pass.Job) error) error {
+		c := b.cutter(nil, imageops.Shape{}, shapesOf(src)...)
+		return c.each(ctx, pass.BoxOf(src[0].Shape), func(want pass.Box) error { return b.visitPart(ctx, c, want, src, visit) })
+	}
+}
+
+func (b banding) Filter(ctx context.Context, run pass.Filter, whole *imageops.Image, src ...*imageops.Image) (parts []pass.Box, err error) {
+	var spare []byte
+	c := b.cutter(run, whole.Shape, shapesOf(src)...)
+	err = c.each(ctx, pass.BoxOf(whole.Shape), func(want pass.Box) error {
+		parts = append(parts, want)
+		return b.visitPart(ctx, c, want, src, func(job pass.Job) error {
+			part := stretchOf(whole, want)
+			inPlace := part != nil && job.Out == want
+			if size := job.Out.Pixels() * pixelBytes(whole.Shape); !inPlace {
+				spare = slices.Grow(spare[:0], size)[:size]
+				part = spare
+			}
+			err := b.fromDevice(ctx, b.memory, part, func(dst *cl.Buffer[byte]) error {
+				job.Dst = dst
+				_, err := run.Launch(ctx, job)
+				return err
+			})
+			if err == nil && !inPlace {
+				paste(whole, want, part, job.Out)
+			}
+			return err
+		})
+	})
+	return parts, err
+}
+
+// visitPart visits the job that makes want, with its inputs on the device.
+func (b banding) visitPart(ctx context.Context, c cutter, want pass.Box, src []*imageops.Image, visit func(pass.Job) error) error {
 	job := pass.Job{Queue: b.memory.Queue, Pool: b.memory.Pool, Tables: b.tables}
-	job.In, job.Out = cover(want)
-	for _, src := range b.src {
-		buffer, err := b.toDevice(ctx, b.memory, crop(src, job.In, b.Target.Border))
+	job.In, job.Out = c.cover(want)
+	for _, img := range src {
+		buffer, err := b.toDevice(ctx, b.memory, crop(img, partOf(img.Shape, job.In), b.Target.Border))
 		if err != nil {
 			return err
 		}
 		defer buffer.Close()
 		job.Src = append(job.Src, buffer)
 	}
-	return visit(job, want)
+	return visit(job)
 }
 
-// crop returns the samples of a part of img as the border rule extends it.
-func crop(img *imageops.Image, part image.Rectangle, rule border.Rule) []byte {
-	if part.In(img.Bounds()) && part.Dx() == img.Width {
-		return img.Pix[part.Min.Y*img.RowBytes() : part.Max.Y*img.RowBytes()]
+func shapesOf(images []*imageops.Image) (shapes []imageops.Shape) {
+	for _, img := range images {
+		shapes = append(shapes, img.Shape)
 	}
-	pixel := pixelBytes(img.Shape)
-	pix := make([]byte, area(part)*pixel)
-	for y := part.Min.Y; y < part.Max.Y; y++ {
-		fromY := rule.Index(y, img.Height)
-		if fromY < 0 {
-			continue
-		}
-		dst, src := pix[(y-part.Min.Y)*part.Dx()*pixel:], img.Pix[fromY*img.RowBytes():]
-		for x := part.Min.X; x < part.Max.X; {
-			from, run := rule.Index(x, img.Width), 1
-			if x >= 0 && x < img.Width {
-				run = min(part.Max.X, img.Width) - x
-			}
-			if from >= 0 {
-				copy(dst[(x-part.Min.X)*pixel:], src[from*pixel:][:run*pixel])
-			}
-			x += run
-		}
-	}
-	return pix
+	return shapes
 }
-
-func area(r image.Rectangle) int      { return r.Dx() * r.Dy() }
-func pixelBytes(s imageops.Shape) int { return s.Channels * s.Depth.Size() }

@@ -29,14 +29,14 @@ func (e *Executor) Prepare(ctx context.Context, m Memory) error {
 }
 
 func rehearse(ctx context.Context, m Memory, step plan.Step, measured map[*plan.Slot][]float32) error {
-	pixel := image.Rect(0, 0, 1, 1)
+	pixel := pass.Box{Rectangle: image.Rect(0, 0, 1, 1), Slices: pass.Span{To: 1}}
 	job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: pixel, Out: pixel}
 	filter, isFilter := step.Pass.(pass.Filter)
 	if isFilter {
-		job.In, job.Out = filter.Cover(pixel)
+		job.In, job.Out = pass.Covering(filter, pixel)
 	}
 	for _, s := range step.Src {
-		src, err := cl.Get[byte](ctx, m.Pool, m.Queue, area(job.In)*pixelBytes(s.Shape))
+		src, err := cl.Get[byte](ctx, m.Pool, m.Queue, job.In.Pixels()*pixelBytes(s.Shape))
 		if err != nil {
 			return err
 		}
@@ -51,7 +51,7 @@ func rehearse(ctx context.Context, m Memory, step plan.Step, measured map[*plan.
 		measured[step.Dst], err = measure.Measure(ctx, only(job))
 		return err
 	}
-	if job.Dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, area(job.Out)*pixelBytes(step.Dst.Shape)); err != nil {
+	if job.Dst, err = cl.Get[byte](ctx, m.Pool, m.Queue, job.Out.Pixels()*pixelBytes(step.Dst.Shape)); err != nil {
 		return err
 	}
 	defer job.Dst.Close()

@@ -20,6 +20,7 @@ type footprint struct {
 	largest int // the largest image
 	total   int // the most at once, of all images
 	between int // the most at once, of the images between passes
+	onHost  int // the same in a run in bands
 }
 
 func footprintOf(p *plan.Plan) (f footprint) {
@@ -38,6 +39,11 @@ func footprintOf(p *plan.Plan) (f footprint) {
 				between += s.Shape.NumBytes()
 			}
 		}
+		onHost := between - step.Scratch
+		if global, isGlobal := step.Pass.(pass.Global); isGlobal {
+			onHost += global.HostScratch()
+		}
+		f.largest, f.onHost = max(f.largest, step.Scratch), max(f.onHost, onHost)
 		f.total, f.between = max(f.total, total), max(f.between, between)
 		for _, s := range p.LastUses(i) {
 			if s != p.Input && s.Picture == nil {

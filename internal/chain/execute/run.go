@@ -2,7 +2,6 @@ package execute
 
 import (
 	"context"
-	"image"
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
@@ -48,7 +47,7 @@ func (e *Executor) run(ctx context.Context, m Memory, steps []plan.Step, dst, sr
 		if err := ready(); err != nil {
 			return nil, err
 		}
-		job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: bounds(step.Src[0]), Out: bounds(step.Dst)}
+		job := pass.Job{Queue: m.Queue, Pool: m.Pool, Tables: tablesOf(step, measured), In: pass.BoxOf(step.Src[0].Shape), Out: pass.BoxOf(step.Dst.Shape)}
 		for _, s := range step.Src {
 			if s.Picture != nil {
 				if buffers[s], err = m.Picture(ctx, s.Picture); err != nil {
@@ -88,8 +87,6 @@ func (e *Executor) run(ctx context.Context, m Memory, steps []plan.Step, dst, sr
 func only(job pass.Job) pass.Sweep {
 	return func(visit func(pass.Job) error) error { return visit(job) }
 }
-
-func bounds(s *plan.Slot) image.Rectangle { return image.Rect(0, 0, s.Shape.Width, s.Shape.Height) }
 
 // Apply runs the plan on images in host memory: whole or in bands, as m.Room says.
 func (e *Executor) Apply(ctx context.Context, m Memory, out, in *imageops.Image) error {

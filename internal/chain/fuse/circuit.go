@@ -14,6 +14,9 @@ import (
 
 // Circuit is the work of one kernel: planes computed from stored images, all of one size.
 type Circuit struct {
+	// Volume says that the images have several slices. The kernel treats each as a picture.
+	Volume bool
+
 	sources  []*source
 	measured int
 	leaves   map[*graph.Plane]leaf

@@ -69,7 +69,9 @@ void fused(
 {
     // The strips share the width evenly, in whole vectors.
     const int strips = NUM_GROUPS(0), share = (width + strips * LANES - 1) / (strips * LANES) * LANES;
-    const int left = (int)GROUP_ID(0) * share, top = (int)GROUP_ID(1) * rows;
+    int2 block = (int2)((int)GROUP_ID(0), (int)GROUP_ID(1));
+    /* SLICE */
+    const int left = block.x * share, top = block.y * rows;
     if (left >= width) return;
     fused_block(
         /* ARGUMENTS */

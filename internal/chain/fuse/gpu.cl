@@ -134,7 +134,8 @@ void fused(
     int part_x, int part_y, int whole_width, int whole_height, GROUP_RANGE)
 {
     const int item = get_local_id(0);
-    const int2 block = own_block(group_range);
+    int2 block = own_block(group_range);
+    /* SLICE */
     const int left = block.x * (STRIP - 2 * HALO) - HALO;
     const int x = left + item * COLUMNS;
     const int top = block.y * rows, bottom = min(top + rows, height);

@@ -303,7 +303,7 @@ func (s *gpuSchedule) writeRings(c *code, phase int) {
 
 // accumulates reports whether v keeps partial sums in place of its window's rows.
 func accumulates(v *value) bool {
-	return v.isWeightedSum() && v.op.RadiusX == 0 && v.op.RadiusY > 0 && !mendsRows(v)
+	return v.isWeightedSum() && !v.op.Rounding.Exact && v.op.RadiusX == 0 && v.op.RadiusY > 0 && !mendsRows(v)
 }
 
 func (s *gpuSchedule) writeValue(c *code, v *value) {

@@ -26,6 +26,7 @@ type Kernel struct {
 	target   target.Target
 	layout   *layout
 	schedule stripSchedule
+	volume   bool
 }
 
 // stripSchedule is what differs between the GPU and the CPU.
@@ -46,7 +47,7 @@ type stripSchedule interface {
 
 // New lays the circuit out. It generates nothing yet, so the planner can try many.
 func New(t target.Target, c *Circuit) *Kernel {
-	k := &Kernel{target: t}
+	k := &Kernel{target: t, volume: c.Volume}
 	if t.Kind == schedule.CPU {
 		// A window down the columns can follow its input in the same loop.
 		k.layout = newLayout(c, t.Border, func(op *graph.Op) bool { return op.RadiusX > 0 })
@@ -109,16 +110,34 @@ func (k *Kernel) Program() launch.Program {
 	}
 	source.WriteString(gatherSource + "\n" + defines.String() + "\n")
 	parameters, arguments := l.parameters()
-	source.WriteString(fillGaps(skeleton, map[string]*code{"PARAMETERS": parameters, "ARGUMENTS": arguments, "SETUP": setup, "STEP": step}))
+	source.WriteString(fillGaps(skeleton, map[string]*code{"PARAMETERS": parameters, "ARGUMENTS": arguments, "SLICE": k.sliceCode(), "SETUP": setup, "STEP": step}))
 	byUser := slices.ContainsFunc(l.funcs, func(f graph.Func) bool { return f.ByUser }) // and so may call any function
 	return launch.Program{Source: source.String(), Registers: k.schedule.registerCap(), FewBuiltins: !byUser}
+}
+
+// sliceCode moves a work-group to its slice of a volume. The blocks of rows are numbered
+// through all the slices, so that one launch takes them all.
+func (k *Kernel) sliceCode() *code {
+	c, l := &code{}, k.layout
+	if !k.volume {
+		return c
+	}
+	c.line("const int blocks = (height + rows - 1) / rows;")
+	c.line("const long before = (long)(block.y / blocks) * width * height;")
+	c.line("block.y %%= blocks;")
+	c.line("dst_bytes += before * %d;", len(l.outputs)*l.depth.Size())
+	for _, s := range l.sources {
+		c.line("src%d_bytes += before * %d;", s.index, s.channels*s.depth.Size())
+	}
+	return c
 }
 
 // Place says where the images of a launch lie in the whole image. It matters
 // to a gather, whose choice depends on a pixel's position.
 type Place struct {
-	Part  image.Rectangle
-	Whole image.Point
+	Part   image.Rectangle
+	Whole  image.Point
+	Slices int
 }
 
 // Cost returns the work on an image of that size.
@@ -138,7 +157,7 @@ func (k *Kernel) Cost(size image.Point) launch.Cost {
 // src and measured are in the order in which they were added to the circuit.
 func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measured []float32, at Place) (image.Point, []any) {
 	size := at.Part.Size()
-	strips, rows := k.schedule.split(size.X, launch.Share(k.target.Info, size.Y, k.Cost(size)))
+	strips, rows := k.schedule.split(size.X, launch.Share(k.target.Info, size.Y*at.Slices, k.Cost(size).Times(at.Slices)))
 	args := []any{dst}
 	for i, s := range k.layout.sources {
 		if args = append(args, src[i]); s.gather != nil {
@@ -150,7 +169,7 @@ func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measure
 	for _, v := range slices.Concat(measured, slices.Concat(k.layout.args...)) {
 		args = append(args, v)
 	}
-	return image.Pt(strips, arith.CeilDiv(size.Y, rows)), append(args, size.X, size.Y, rows, at.Part.Min.X, at.Part.Min.Y, at.Whole.X, at.Whole.Y)
+	return image.Pt(strips, arith.CeilDiv(size.Y, rows)*at.Slices), append(args, size.X, size.Y, rows, at.Part.Min.X, at.Part.Min.Y, at.Whole.X, at.Whole.Y)
 }
 
 // parameters declares what Arguments passes, up to the width, and lists the names.

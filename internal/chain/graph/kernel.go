@@ -49,6 +49,7 @@ type Pick struct{ X, Y func(int) int }
 type Convolution struct {
 	Width, Height int
 	Weights       []float32 // row by row
+	Exact         bool      // each term is added by one fma, in turn, so that all devices agree to the bit
 }
 
 // WarpOne is the number 1 in a [Warp]'s fixed-point coordinates. Integers

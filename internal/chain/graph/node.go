@@ -34,6 +34,12 @@ type Node struct {
 	// Fixed is the numbers of a table that was measured beforehand.
 	Fixed []float32
 
+	// Storage, if set, is a type that holds all the samples exactly, and in which they
+	// are stored between passes.
+	Storage dtype.Type
+	// Reach is how many slices on each side the node reads of its inputs, or [Everywhere].
+	Reach int
+
 	Effect Effect
 	Units  Units
 	Leaf   *Node // the stored image whose units the node has, while they are undecided
@@ -49,6 +55,9 @@ type Node struct {
 	// Copies says that every sample is one of In[0]'s samples, or a blank. Such a node
 	// commutes with rounding.
 	Copies bool
+	// Discrete says that the least error in an input can have any effect, as on the numbers
+	// of labels. Given the same inputs, every device must give the same result.
+	Discrete bool
 	// EndsStage marks a stage's result, which an unfused plan stores.
 	EndsStage bool
 }

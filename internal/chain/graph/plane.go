@@ -22,6 +22,8 @@ var Opaque = &Plane{}
 type Image struct {
 	Colour []*Plane
 	Alpha  *Plane
+	// Bits is set for a stored image of 32-bit integers. It has the first channel's own bits.
+	Bits *Plane
 }
 
 // ImageOf groups planes given in channel order.
@@ -86,6 +88,8 @@ type Func struct {
 // args...), with the (2×RadiusY+1) × (2×RadiusX+1) samples row by row.
 //
 // A whole op sees entire planes. It exists in Go only.
+//
+// In a volume, window and whole ops are given one slice at a time, unless they are Deep.
 type Op struct {
 	Func Func
 	// Args become arguments of the kernel, so their values never cause a compile.
@@ -106,6 +110,9 @@ type Op struct {
 	// Local marks a whole op that reads within RadiusY rows of a sample, and does
 	// the same at every place. It can be given a strip as if that were the plane.
 	Local bool
+	// Deep gives a whole op all the slices at once. It gives a window op, whose RadiusX
+	// must be 0, each slice as one long row, so that its window lies along z.
+	Deep bool
 
 	Rounding Rounding
 }
@@ -137,13 +144,22 @@ type Rounding struct {
 // Of returns the plane that op computes from the inputs.
 func (op *Op) Of(in ...*Plane) *Plane { return &Plane{Op: op, In: in} }
 
-// Field is the samples of a plane in the Go form, row by row.
+// Field is the samples of a plane in the Go form, row by row and slice by slice.
 type Field struct {
 	Width, Height int
 	Pix           []float32
 }
 
-// Row returns row y.
+// Slices returns the number of slices.
+func (f Field) Slices() int { return len(f.Pix) / (f.Width * f.Height) }
+
+// Slice returns slice z.
+func (f Field) Slice(z int) Field {
+	f.Pix = f.Pix[z*f.Width*f.Height:][:f.Width*f.Height]
+	return f
+}
+
+// Row returns row y, counting on through the slices.
 func (f Field) Row(y int) []float32 { return f.Pix[y*f.Width:][:f.Width] }
 
 // Env is what a whole op may use.
@@ -154,6 +170,12 @@ type Env struct {
 	NewField func(width, height int) Field
 	// Serial says that the other cores have work of their own.
 	Serial bool
+}
+
+// Like returns a new field with the size and the slices of f.
+func (e Env) Like(f Field) Field {
+	f.Pix = e.NewField(len(f.Pix), 1).Pix
+	return f
 }
 
 // Rows calls body on pieces that cover the rows of a field, on all cores.

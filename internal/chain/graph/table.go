@@ -5,7 +5,7 @@ import "slices"
 // Measure returns the table of so many planes that kernel measures on n.
 func (n *Node) Measure(kernel Kernel, count int, planes func(in ...Image) Image) *Node {
 	table := n.Alone(kernel, planes)
-	table.Kind, table.Channels, table.Alpha = Table, count, false
+	table.Kind, table.Channels, table.Alpha, table.Reach = Table, count, false, Everywhere
 	return table
 }
 
@@ -35,5 +35,5 @@ func (n *Node) Fix(numbers []float32) {
 		}}
 		planes.Colour = append(planes.Colour, constant.Of())
 	}
-	n.Fixed, n.Planes = numbers, func(...Image) Image { return planes }
+	n.Fixed, n.Reach, n.Planes = numbers, 0, func(...Image) Image { return planes }
 }

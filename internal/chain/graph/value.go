@@ -1,11 +1,18 @@
 package graph
 
 import (
+	"errors"
 	"image"
 	"math"
 
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+)
+
+// ErrShape and ErrRange are the errors that package imageops exports.
+var (
+	ErrShape = errors.New("bad image shape")
+	ErrRange = errors.New("out of range")
 )
 
 // Value is the type of a node.
@@ -14,6 +21,7 @@ type Value struct {
 	// Type is that of the elements if the chain ended here. Between stages they are float32.
 	Type                  dtype.Type
 	Width, Height, Slices int
+	Spacing               float64 // from one slice to the next, in pixels
 	Channels              int
 	Alpha                 bool // the last channel is alpha
 }
@@ -25,7 +33,11 @@ type Kind int
 const (
 	Samples Kind = iota
 	Table        // a few numbers that were measured on an image
+	Labels       // the numbers of objects: see labels.go
 )
+
+// IsVolume reports whether there is more than one slice.
+func (v Value) IsVolume() bool { return v.Slices > 1 }
 
 // Colours returns the number of channels that are not alpha.
 func (v Value) Colours() int {
@@ -85,7 +97,9 @@ type Scope struct {
 
 	// Bits, if set, is the type of all samples in a graph that only moves and selects
 	// 32-bit integers. Its planes then hold their bits, since a float32 would round them.
-	Bits dtype.Type
+	// The labels in any other graph have such a scope to themselves.
+	Bits  dtype.Type
+	outer *Scope // the graph's own, if this is that of its labels
 	// Gap is the bits of a plane's cell that has no data: a NaN, except under Bits.
 	Gap uint32
 	// NoData is the stored value that marks gaps in the first image that has any, or nil.

@@ -12,9 +12,9 @@ import (
 // Mismatch counts the samples of a result that are too far from the Go form's,
 // and locates the first. Got and Want are in the result's own units.
 type Mismatch struct {
-	Count         int
-	X, Y, Channel int
-	Got, Want     float64
+	Count            int
+	X, Y, Z, Channel int
+	Got, Want        float64
 }
 
 // Compare judges got, which has root's shape, as a result of root on input.
@@ -26,7 +26,7 @@ type Mismatch struct {
 func Compare(ctx context.Context, root *graph.Node, input *imageops.Image, got *imageops.Image) (Mismatch, error) {
 	p, m := lower(root, input), newMachine(ctx, root.Scope)
 	// Planes may have two bounds, and the results are kept.
-	if err := checkMemory(p, 3, 4*got.Width*got.Height*got.Channels); err != nil {
+	if err := checkMemory(p, 3, 4*got.NumPixels()*got.Channels); err != nil {
 		return Mismatch{}, err
 	}
 	results, magnitude := make([]estimate, len(p.outputs)), 0.0
@@ -81,7 +81,8 @@ func compare[T imageops.Sample](got []T, want []estimate, store func(float32) T,
 				continue
 			}
 			if m.Count++; m.Count == 1 {
-				m.X, m.Y, m.Channel, m.Got, m.Want = i%e.value.Width, i/e.value.Width, c, v, expected
+				row := i / e.value.Width
+				m.X, m.Y, m.Z, m.Channel, m.Got, m.Want = i%e.value.Width, row%e.value.Height, row/e.value.Height, c, v, expected
 			}
 		}
 	}

@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/graph"
@@ -12,7 +13,7 @@ import (
 // Run computes root into out. Its one leaf without a picture stands for input.
 func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image) error {
 	p := lower(root, input)
-	if s, suit := stripsFor(p, out.Shape); suit {
+	if s, suit := stripsFor(p, out.Shape); suit && !out.IsVolume() {
 		if err := checkMemory(p, s.share(), 0); err != nil {
 			return err
 		}
@@ -23,7 +24,7 @@ func Run(ctx context.Context, root *graph.Node, out, input *imageops.Image) erro
 	}
 	m := newMachine(ctx, root.Scope)
 	return evaluate(p, m.evaluator(m.load, func(channel int, f graph.Field) error {
-		return m.store(out, channel, span{0, out.Height}, f.Pix)
+		return m.store(out, channel, allRows(out), f.Pix)
 	}))
 }
 
@@ -57,6 +58,7 @@ func (p program) noteSize(planes []*graph.Plane, node *graph.Node) {
 type channel struct {
 	image *imageops.Image
 	index int
+	bits  bool // 32-bit integers are not converted
 }
 
 func lower(root *graph.Node, input *imageops.Image) program {
@@ -79,9 +81,14 @@ func lower(root *graph.Node, input *imageops.Image) program {
 		planes := make([]*graph.Plane, node.Channels)
 		for c := range planes {
 			planes[c] = &graph.Plane{}
-			p.leaves[planes[c]] = channel{stored, c}
+			p.leaves[planes[c]] = channel{stored, c, node.Bits != 0}
 		}
-		images[node] = graph.ImageOf(planes, node.Alpha)
+		m := graph.ImageOf(planes, node.Alpha)
+		if stored.Depth == imageops.Int32 || stored.Depth == imageops.Uint32 {
+			m.Bits = &graph.Plane{}
+			p.leaves[m.Bits], planes = channel{stored, 0, true}, append(planes[:len(planes):len(planes)], m.Bits)
+		}
+		images[node] = m
 		p.noteSize(planes, node)
 	}
 	p.outputs = images[root].Planes()
@@ -144,7 +151,7 @@ func evaluate[V any](p program, e evaluator[V]) error {
 // machine applies ops to fields, and reuses the memory of released ones.
 type machine struct {
 	env   graph.Env
-	bits  bool
+	bits  bool // as for a channel, of the output
 	spare [][]float32
 }
 
@@ -172,17 +179,54 @@ func (m *machine) evaluator(load func(channel) (graph.Field, error), result func
 func (m *machine) release(f graph.Field) { m.spare = append(m.spare, f.Pix) }
 
 func (m *machine) apply(op *graph.Op, in ...graph.Field) (graph.Field, error) {
-	if op.Whole != nil {
+	switch {
+	case op.Whole == nil:
+		return m.byRows(op, in)
+	case op.Deep || len(in) == 0 || in[0].Slices() == 1:
 		return op.Whole(m.env, in...)
 	}
-	out := m.newField(in[0].Width, in[0].Height)
-	return out, m.env.Rows(out.Width, out.Height, func(from, to int) {
+	return m.bySlices(op, in)
+}
+
+// byRows applies a point or window op.
+func (m *machine) byRows(op *graph.Op, in []graph.Field) (graph.Field, error) {
+	result := m.env.Like(in[0])
+	out, src := result, in[0]
+	if op.Deep {
+		src.Width, src.Height = src.Width*src.Height, src.Slices()
+		out.Width = src.Width
+	}
+	return result, m.env.Rows(out.Width, len(out.Pix)/out.Width, func(from, to int) {
 		rowsAt := pointRows(in)
 		if op.Window {
-			rowsAt = windowRows(in[0], op.RadiusX, op.RadiusY, m.env.Border)
+			rowsAt = windowRows(src, op.RadiusX, op.RadiusY, m.env.Border)
 		}
 		for y := from; y < to; y++ {
 			op.Row(out.Row(y), rowsAt(y))
 		}
 	})
+}
+
+// bySlices applies a whole op to each slice of a volume. A table serves them all.
+func (m *machine) bySlices(op *graph.Op, in []graph.Field) (out graph.Field, err error) {
+	count := in[0].Slices()
+	for z := range count {
+		parts := slices.Clone(in)
+		for i, f := range in {
+			if f.Slices() == count {
+				parts[i] = f.Slice(z)
+			}
+		}
+		slice, err := op.Whole(m.env, parts...)
+		if err != nil {
+			return out, err
+		}
+		if z == 0 {
+			out = m.newField(slice.Width, slice.Height*count)
+			out.Height = slice.Height
+		}
+		copy(out.Slice(z).Pix, slice.Pix)
+		m.release(slice)
+	}
+	return out, nil
 }

@@ -26,13 +26,16 @@ func pointRows(in []graph.Field) func(y int) [][]float32 {
 }
 
 // windowRows returns a function that gives the rows within radiusY of y, each
-// extended by radiusX at both ends.
+// extended by radiusX at both ends. They stay within y's slice.
 func windowRows(f graph.Field, radiusX, radiusY int, rule border.Rule) func(y int) [][]float32 {
-	span := f.Width + 2*radiusX
-	zeros := make([]float32, span)
+	var zeros []float32
+	if rule == border.Zero {
+		zeros = make([]float32, f.Width+2*radiusX)
+	}
 	rows := make([][]float32, 2*radiusY+1)
 	extended := make([][]float32, len(rows))
 	return func(y int) [][]float32 {
+		f, y := f.Slice(y/f.Height), y%f.Height
 		for k := range rows {
 			switch from := rule.Index(y+k-radiusY, f.Height); {
 			case from < 0:
@@ -68,15 +71,22 @@ func extend(dst, row []float32, radius int, rule border.Rule) []float32 {
 // span is the rows from top to just before bottom.
 type span struct{ top, bottom int }
 
+// allRows returns the rows of all of an image's slices.
+func allRows(img *imageops.Image) span { return span{0, img.NumPixels() / img.Width} }
+
 // load returns one channel of an image, as stages see it.
-func (m *machine) load(c channel) (graph.Field, error) { return m.loadRows(c, span{0, c.image.Height}) }
+func (m *machine) load(c channel) (graph.Field, error) {
+	f, err := m.loadRows(c, allRows(c.image))
+	f.Height = c.image.Height
+	return f, err
+}
 
 // loadRows is load for some rows. Those outside the image wrap around.
 func (m *machine) loadRows(c channel, rows span) (graph.Field, error) {
 	img := c.image
 	return m.env.Fill(img.Width, rows.bottom-rows.top, func(y int, row []float32) {
-		stored := img.Pix[border.Wrap.Index(rows.top+y, img.Height)*img.RowBytes():][:img.RowBytes()]
-		dtype.Load(row, stored, m.typeOf(img), c.index, img.Channels)
+		stored := img.Pix[border.Wrap.Index(rows.top+y, allRows(img).bottom)*img.RowBytes():][:img.RowBytes()]
+		dtype.Load(row, stored, typeOf(img, c.bits), c.index, img.Channels)
 	})
 }
 
@@ -84,13 +94,13 @@ func (m *machine) loadRows(c channel, rows span) (graph.Field, error) {
 func (m *machine) store(img *imageops.Image, channel int, rows span, plane []float32) error {
 	return m.env.Rows(img.Width, rows.bottom-rows.top, func(from, to int) {
 		values, stored := plane[from*img.Width:to*img.Width], img.Pix[(rows.top+from)*img.RowBytes():]
-		dtype.Store(stored, values, m.typeOf(img), channel, img.Channels)
+		dtype.Store(stored, values, typeOf(img, m.bits), channel, img.Channels)
 	})
 }
 
 // typeOf returns the type as which an image is loaded and stored.
-func (m *machine) typeOf(img *imageops.Image) dtype.Type {
-	if m.bits && img.Depth.Size() == 4 {
+func typeOf(img *imageops.Image, bits bool) dtype.Type {
+	if bits && img.Depth.Size() == 4 {
 		return dtype.Float32
 	}
 	return dtype.ForImages[img.Depth]

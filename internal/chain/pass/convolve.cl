@@ -20,7 +20,7 @@ ONE_COPY void convolve_block(global uchar *dst_bytes, global const uchar *src_by
             load_pixels(pixel, src, x + column - window_width / 2, y + row - window_height / 2);
             UNROLLED(j, OUTPUTS) if ((uint)(row - j) < (uint)window_height) {
                 const float w = weights[(row - j) * window_width + column];
-                UNROLLED(c, COLOURS) sums[j][c] += w * pixel[c];
+                UNROLLED(c, COLOURS) sums[j][c] = EXACT ? fma((real)w, pixel[c], sums[j][c]) : sums[j][c] + w * pixel[c];
             }
         }
     }
@@ -31,7 +31,8 @@ GRID_KERNEL void convolve(global uchar *restrict dst_bytes, global const uchar *
                           global const float *restrict weights, int window_width, int window_height,
                           int width, int height, GROUP_RANGE)
 {
-    const int2 place = grid_place((width + LANES - 1) / LANES, group_range);
+    const int3 place = grid_place((width + LANES - 1) / LANES, (height + OUTPUTS - 1) / OUTPUTS, group_range);
+    src_bytes += SLICE(place.z, width, height) * SRC_SIZE, dst_bytes += SLICE(place.z, width, height) * DST_SIZE;
     const int x = place.x * LANES, y = place.y * OUTPUTS;
     if (x < width && y < height) convolve_block(dst_bytes, src_bytes, weights, window_width, window_height, width, height, x, y);
 }

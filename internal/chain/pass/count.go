@@ -50,7 +50,7 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 			totals = make([]int64, 2*c.bins)
 		}
 		const mostPixels = 1 << 30 // of three colours each, which 32 bits can count
-		pixels := job.In.Dx() * job.In.Dy()
+		pixels := job.In.Pixels()
 		for first := 0; first < pixels; first += mostPixels {
 			counts, err := c.count(ctx, job, first, min(pixels-first, mostPixels), shift, prefixes)
 			if err != nil {

@@ -25,6 +25,6 @@ func Fused(t target.Target, kernel *fuse.Kernel, shape imageops.Shape) Filter {
 }
 
 func (p *fused) Launch(ctx context.Context, job Job) (*cl.Event, error) {
-	grid, args := p.kernel.Arguments(job.Dst, job.Src, job.Tables, fuse.Place{Part: job.In, Whole: p.whole})
-	return p.launch(ctx, job.Queue, fuse.Name, groups{grid.X, grid.Y, p.kernel.Cost(job.In.Size())}, args...)
+	grid, args := p.kernel.Arguments(job.Dst, job.Src, job.Tables, fuse.Place{Part: job.In.Rectangle, Whole: p.whole, Slices: job.In.Slices.Len()})
+	return p.launch(ctx, job.Queue, fuse.Name, groups{grid.X, grid.Y, p.kernel.Cost(job.In.Size()).Times(job.In.Slices.Len())}, args...)
 }

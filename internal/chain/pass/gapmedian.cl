@@ -33,7 +33,7 @@ GRID_KERNEL void gap_median(global uchar *restrict dst_bytes, global const uchar
                             global const uchar *near_bytes, int width, int height, int radius, uint gap, GROUP_RANGE)
 {
     global const uint *src = (global const uint *)src_bytes;
-    const int2 place = grid_place((width + RUN - 1) / RUN, group_range);
+    const int3 place = grid_place((width + RUN - 1) / RUN, height, group_range);
     if (place.y >= height) return;
     ROLLED for (int x = place.x * RUN; x < min((place.x + 1) * RUN, width); x++) {
         ROLLED for (int c = 0; c < CHANNELS; c++) {

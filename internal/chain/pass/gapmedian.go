@@ -38,6 +38,6 @@ func (p *gapMedian) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	width, height := job.In.Dx(), job.In.Dy()
 	side := 2*p.halo.X + 1
 	each := p.samples(min(p.run, width), 33*12*side*side, 16) // any pixel may be near a gap, and count its window 33 times
-	return p.launch(ctx, job.Queue, "gap_median", p.grid(arith.CeilDiv(width, p.run), height, each),
+	return p.launch(ctx, job.Queue, "gap_median", p.grid(arith.CeilDiv(width, p.run), height, 1, each),
 		job.Dst, job.Src[0], job.Src[1], job.Src[2], width, height, p.halo.X, p.gap)
 }

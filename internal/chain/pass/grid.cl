@@ -1,16 +1,19 @@
-// A work-item's column and row in a grid that is `columns` items wide.
+// A work-item's column, row and slice in a grid of `columns` x `rows` items a slice.
 //
-// On a GPU each group is a block of GROUP_WIDTH x GROUP_HEIGHT items, and the
-// launch is one-dimensional, since a second dimension may be limited to 65535
-// groups. On a CPU a group is one item, and the launch is the grid itself: PoCL
-// would compile again for a dimension past 65535.
-INLINE int2 grid_place(int columns, GROUP_RANGE) {
-    if (LANES > 1) return (int2)((int)GROUP_ID(0), (int)GROUP_ID(1));
+// On a GPU each group is a block of GROUP_WIDTH x GROUP_HEIGHT items. A slice's groups
+// lie along the launch's first dimension, since the second may be limited to 65535, and
+// the slices along the second. On a CPU a group is one item, and the launch is the grid
+// itself: PoCL would compile again for a dimension past 65535.
+INLINE int3 grid_place(int columns, int rows, GROUP_RANGE) {
+    if (LANES > 1) return (int3)((int)GROUP_ID(0), (int)(GROUP_ID(1) % rows), (int)(GROUP_ID(1) / rows));
     const uint across = (columns + GROUP_WIDTH - 1) / GROUP_WIDTH;
     const uint group = GROUP_ID(0), item = get_local_id(0);
-    return (int2)((int)(group % across * GROUP_WIDTH + item % GROUP_WIDTH),
-                  (int)(group / across * GROUP_HEIGHT + item / GROUP_WIDTH));
+    return (int3)((int)(group % across * GROUP_WIDTH + item % GROUP_WIDTH),
+                  (int)(group / across * GROUP_HEIGHT + item / GROUP_WIDTH), (int)GROUP_ID(1));
 }
+
+// The samples before slice z of an image.
+#define SLICE(z, width, height) ((long)(z) * (width) * (height) * CHANNELS)
 
 #define GRID_KERNEL kernel __attribute__((reqd_work_group_size(GROUP_WIDTH * GROUP_HEIGHT, 1, 1)))
 

@@ -6,9 +6,9 @@
 GRID_KERNEL void lookup(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                         global const float *restrict table, int width, int height, GROUP_RANGE)
 {
-    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
-    const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_FORMAT);
-    const int2 place = grid_place((width + RUN - 1) / RUN, group_range);
+    const int3 place = grid_place((width + RUN - 1) / RUN, height, group_range);
+    const raster src = raster_of(src_bytes + SLICE(place.z, width, height) * SRC_SIZE, width, height, CHANNELS, SRC_FORMAT);
+    const raster dst = raster_of(dst_bytes + SLICE(place.z, width, height) * DST_SIZE, width, height, CHANNELS, DST_FORMAT);
     if (place.y >= height) return;
     for (int x = place.x * RUN; x < min((place.x + 1) * RUN, width); x++) {
         float pixel[CHANNELS];

@@ -40,6 +40,6 @@ func (p *lookup) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 		return nil, err
 	}
 	width, height := job.In.Dx(), job.In.Dy()
-	r := p.grid(arith.CeilDiv(width, p.run), height, p.samples(min(p.run, width), 32, 8))
+	r := p.grid(arith.CeilDiv(width, p.run), height, job.In.Slices.Len(), p.samples(min(p.run, width), 32, 8))
 	return p.launch(ctx, job.Queue, "lookup", r, job.Dst, job.Src[0], table, width, height)
 }

@@ -7,6 +7,7 @@ import (
 	"image"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
 )
 
 // Pass is one trip through an image on a device. It is safe for many goroutines.
@@ -31,6 +32,31 @@ type Filter interface {
 	Launch(ctx context.Context, job Job) (*cl.Event, error)
 }
 
+// Deep is a filter that reads across the slices of a volume. Any other filter treats each
+// slice as a picture.
+type Deep interface {
+	Filter
+	// CoverSlices is Cover along z: a launch on these slices is right within want.
+	CoverSlices(want Span) Span
+}
+
+// Global is a filter in which a pixel can depend on any other, so that no halo would do.
+type Global interface {
+	Filter
+	// InBands makes dst of images in host memory that are too large for the device.
+	InBands(ctx context.Context, b Bands, dst *imageops.Image, src []*imageops.Image) error
+	// HostScratch returns the bytes of host memory that InBands takes besides.
+	HostScratch() int
+}
+
+// Bands takes images in host memory through the device, a part at a time. The parts are
+// slabs of whole slices where those fit, and they come in the order of their first pixels.
+type Bands interface {
+	// Filter runs f, and returns the parts that it made of dst.
+	Filter(ctx context.Context, f Filter, dst *imageops.Image, src ...*imageops.Image) ([]Box, error)
+	Sweep(ctx context.Context, src ...*imageops.Image) Sweep
+}
+
 // Measure is a pass that makes a table of numbers, for later passes to use.
 type Measure interface {
 	Pass
@@ -50,5 +76,36 @@ type Job struct {
 	// Tables holds the measured numbers that the pass uses.
 	Tables []float32
 	// In and Out are the parts of the whole images that Src and Dst hold.
-	In, Out image.Rectangle
+	In, Out Box
+}
+
+// Span is the slices from From to just before To.
+type Span struct{ From, To int }
+
+// Len returns the number of slices.
+func (s Span) Len() int { return s.To - s.From }
+
+// Box is a rectangle in some slices. A picture has the one slice 0.
+type Box struct {
+	image.Rectangle
+	Slices Span
+}
+
+// BoxOf returns the whole of an image.
+func BoxOf(s imageops.Shape) Box {
+	return Box{image.Rect(0, 0, s.Width, s.Height), Span{0, max(s.Slices, 1)}}
+}
+
+// Pixels returns the number of pixels in all the slices.
+func (b Box) Pixels() int { return b.Dx() * b.Dy() * b.Slices.Len() }
+
+// Covering returns the parts that a job of f reads and writes, in order to make want.
+func Covering(f Filter, want Box) (in, out Box) {
+	in, out = want, want
+	in.Rectangle, out.Rectangle = f.Cover(want.Rectangle)
+	if deep, isDeep := f.(Deep); isDeep {
+		in.Slices = deep.CoverSlices(want.Slices)
+		out.Slices = in.Slices
+	}
+	return in, out
 }

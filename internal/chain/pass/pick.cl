@@ -6,11 +6,12 @@
 
 GRID_KERNEL void pick(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
                       global const int *restrict columns, global const int *restrict rows,
-                      int width, int height, int left, int top, int src_width, int src_left, int src_top, GROUP_RANGE)
+                      int width, int height, int left, int top,
+                      int src_width, int src_height, int src_left, int src_top, GROUP_RANGE)
 {
-    const raster src = raster_of(src_bytes, src_width, 0, CHANNELS, SRC_FORMAT);
-    const raster dst = raster_of(dst_bytes, width, height, CHANNELS, SRC_FORMAT);
-    const int2 place = grid_place((width + RUN - 1) / RUN, group_range);
+    const int3 place = grid_place((width + RUN - 1) / RUN, height, group_range);
+    const raster src = raster_of(src_bytes + SLICE(place.z, src_width, src_height) * SRC_SIZE, src_width, src_height, CHANNELS, SRC_FORMAT);
+    const raster dst = raster_of(dst_bytes + SLICE(place.z, width, height) * SRC_SIZE, width, height, CHANNELS, SRC_FORMAT);
     if (place.y >= height) return;
     const int row = rows[top + place.y] - src_top;
     for (int x = place.x * RUN; x < min((place.x + 1) * RUN, width); x++) {

@@ -49,8 +49,8 @@ func (p *pick) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 		return nil, err
 	}
 	in, out := job.In, job.Out
-	return p.launch(ctx, job.Queue, "pick", p.grid(arith.CeilDiv(out.Dx(), p.run), out.Dy(), p.samples(min(p.run, out.Dx()), 16, launch.Line)),
-		job.Dst, job.Src[0], columns, rows, out.Dx(), out.Dy(), out.Min.X, out.Min.Y, in.Dx(), in.Min.X, in.Min.Y)
+	return p.launch(ctx, job.Queue, "pick", p.grid(arith.CeilDiv(out.Dx(), p.run), out.Dy(), out.Slices.Len(), p.samples(min(p.run, out.Dx()), 16, launch.Line)),
+		job.Dst, job.Src[0], columns, rows, out.Dx(), out.Dy(), out.Min.X, out.Min.Y, in.Dx(), in.Dy(), in.Min.X, in.Min.Y)
 }
 
 func (p *pick) Close() {

@@ -138,13 +138,13 @@ func (g *gridded) init(t target.Target, method, body string, in, out imageops.Sh
 	g.code = launch.Program{Source: t.Prelude() + common + launch.Lines(defines...) + "\n" + gridSource + "\n" + body, FewBuiltins: true}
 }
 
-// grid returns the groups for columns × rows work-items, each of which has that cost.
-func (g *gridded) grid(columns, rows int, each launch.Cost) groups {
+// grid returns the groups for columns × rows work-items in each slice, each of which has that cost.
+func (g *gridded) grid(columns, rows, slices int, each launch.Cost) groups {
 	if g.target.Kind == schedule.CPU {
-		return groups{columns, rows, each.Times(columns * rows)}
+		return groups{columns, rows * slices, each.Times(columns * rows * slices)}
 	}
 	n := arith.CeilDiv(columns, g.group.X) * arith.CeilDiv(rows, g.group.Y)
-	return groups{n, 1, each.Times(n * g.items)}
+	return groups{n, slices, each.Times(n * g.items * slices)}
 }
 
 // samples returns the cost of so many pixels, if each sample takes so many operations and bytes.
@@ -167,24 +167,28 @@ func bySchedule[T int | string](t target.Target, gpu, cpu T) T {
 // edge there is no halo and the kernel applies the border rule, unless that
 // rule reaches round to the far side.
 type windowed struct {
-	whole, halo image.Point
-	border      border.Rule
+	whole, halo   image.Point
+	slices, reach int // the same along z
+	border        border.Rule
 }
 
 func newWindowed(t target.Target, shape imageops.Shape, halo image.Point) windowed {
-	return windowed{image.Pt(shape.Width, shape.Height), halo, t.Border}
+	return windowed{whole: image.Pt(shape.Width, shape.Height), halo: halo, slices: max(shape.Slices, 1), border: t.Border}
+}
+
+// reaching returns the cover of a window that also reads so many slices on each side.
+func (w windowed) reaching(slices int) windowed {
+	w.reach = slices
+	return w
 }
 
 func (w windowed) Cover(want image.Rectangle) (in, out image.Rectangle) {
-	widen := func(from, to, halo, n int) (int, int) {
-		if w.border == border.Wrap && to-from+2*halo < n {
-			return from - halo, to + halo
-		} else if w.border == border.Wrap {
-			return 0, n
-		}
-		return max(from-halo, 0), min(to+halo, n)
-	}
-	in.Min.X, in.Max.X = widen(want.Min.X, want.Max.X, w.halo.X, w.whole.X)
-	in.Min.Y, in.Max.Y = widen(want.Min.Y, want.Max.Y, w.halo.Y, w.whole.Y)
+	in.Min.X, in.Max.X = w.border.Widen(want.Min.X, want.Max.X, w.halo.X, w.whole.X)
+	in.Min.Y, in.Max.Y = w.border.Widen(want.Min.Y, want.Max.Y, w.halo.Y, w.whole.Y)
 	return in, in
+}
+
+func (w windowed) CoverSlices(want Span) (in Span) {
+	in.From, in.To = w.border.Widen(want.From, want.To, w.reach, w.slices)
+	return in
 }

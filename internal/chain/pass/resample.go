@@ -113,7 +113,7 @@ func (p *resample) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	}
 	width := job.In.Dx()
 	each := p.samples(p.target.Lanes()*(p.tallest+resampleOutputs), 4*resampleOutputs, 4)
-	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(p.taps.Out, resampleOutputs), each)
+	r := p.grid(arith.CeilDiv(width, p.target.Lanes()), arith.CeilDiv(p.taps.Out, resampleOutputs), job.In.Slices.Len(), each)
 	args := []any{job.Dst, job.Src[0], blocks, weights, width, p.taps.In, p.taps.Out}
 	return p.launch(ctx, job.Queue, "resample", r, append(args, p.alphaArgs...)...)
 }

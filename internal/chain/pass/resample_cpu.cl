@@ -64,7 +64,8 @@ GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *
                           global const int *restrict blocks, global const float *restrict weights,
                           int width, int height, int out_height, int weights_colour, int unweights_colour, GROUP_RANGE)
 {
-    const int2 place = grid_place((width + LANES - 1) / LANES, group_range);
+    const int3 place = grid_place((width + LANES - 1) / LANES, (out_height + OUTPUTS - 1) / OUTPUTS, group_range);
+    src_bytes += SLICE(place.z, width, height) * SRC_SIZE, dst_bytes += SLICE(place.z, out_height, width) * DST_SIZE;
     resample_block(dst_bytes, src_bytes, blocks + 3 * place.y, weights, width, height, out_height,
                    place.x * LANES, place.y * OUTPUTS, weights_colour, unweights_colour);
 }

@@ -10,9 +10,9 @@ GRID_KERNEL void resample(global uchar *restrict dst_bytes, global const uchar *
                           global const int *restrict blocks, global const float4 *restrict weights,
                           int width, int height, int out_height, GROUP_RANGE)
 {
-    const raster src = raster_of(src_bytes, width, height, CHANNELS, SRC_FORMAT);
-    const raster dst = raster_of(dst_bytes, out_height, width, CHANNELS, DST_FORMAT);
-    const int2 place = grid_place(width, group_range);
+    const int3 place = grid_place(width, (out_height + OUTPUTS - 1) / OUTPUTS, group_range);
+    const raster src = raster_of(src_bytes + SLICE(place.z, width, height) * SRC_SIZE, width, height, CHANNELS, SRC_FORMAT);
+    const raster dst = raster_of(dst_bytes + SLICE(place.z, out_height, width) * DST_SIZE, out_height, width, CHANNELS, DST_FORMAT);
     const int x = place.x, y = place.y * OUTPUTS;
     if (x >= width || y >= out_height) return;
 

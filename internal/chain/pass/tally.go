@@ -40,8 +40,8 @@ func (t tallying) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
 	var small []*imageops.Image // which are less to download than their histograms
 	sweepLarge := func(count func(Job) error) error {
 		return sweep(func(job Job) error {
-			shape := t.in
-			if shape.Width, shape.Height = job.In.Dx(), job.In.Dy(); shape.Width*shape.Height*shape.Channels >= t.bins {
+			shape := t.in.WithSlices(job.In.Slices.Len())
+			if shape.Width, shape.Height = job.In.Dx(), job.In.Dy(); shape.NumPixels()*shape.Channels >= t.bins {
 				return count(job)
 			}
 			img, err := imageops.NewImage(shape)
@@ -68,7 +68,7 @@ func (t tallying) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
 }
 
 func (t tallying) addSamples(img *imageops.Image) {
-	values := make([]float32, img.Width*img.Height)
+	values := make([]float32, img.NumPixels())
 	for c := range img.Channels - arith.OneIf(img.HasAlpha()) {
 		dtype.Load(values, img.Pix, dtype.ForImages[img.Depth], c, img.Channels)
 		t.tally.AddSamples(values, t.levels)

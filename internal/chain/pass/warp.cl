@@ -64,7 +64,8 @@ GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *rest
                       int width, int height, int src_width, int src_height,
                       long u, long v, long u_per_x, long v_per_x, long u_per_y, long v_per_y, uint4 fill, GROUP_RANGE)
 {
-    const int2 corner = grid_place((width + BLOCK - 1) / BLOCK, group_range) * BLOCK;
-    warp_block(dst_bytes, src_bytes, width, height, src_width, src_height, corner.x, corner.y,
+    const int3 place = grid_place((width + BLOCK - 1) / BLOCK, (height + BLOCK - 1) / BLOCK, group_range);
+    src_bytes += SLICE(place.z, src_width, src_height) * SRC_SIZE, dst_bytes += SLICE(place.z, width, height) * DST_SIZE;
+    warp_block(dst_bytes, src_bytes, width, height, src_width, src_height, place.x * BLOCK, place.y * BLOCK,
                u, v, u_per_x, v_per_x, u_per_y, v_per_y, fill);
 }

@@ -59,6 +59,6 @@ func (p *warp) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	var fill [4]uint32 // as bits, which a NaN keeps
 	copy(fill[:], dtype.Cast[uint32](w.Fill))
 	each := p.samples(min(p.block, width)*min(p.block, height), 128, 16)
-	return p.launch(ctx, job.Queue, "warp", p.grid(arith.CeilDiv(width, p.block), arith.CeilDiv(height, p.block), each),
+	return p.launch(ctx, job.Queue, "warp", p.grid(arith.CeilDiv(width, p.block), arith.CeilDiv(height, p.block), job.In.Slices.Len(), each),
 		job.Dst, job.Src[0], width, height, job.In.Dx(), job.In.Dy(), u, v, w.StepX[0], w.StepX[1], w.StepY[0], w.StepY[1], fill)
 }

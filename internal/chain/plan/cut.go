@@ -53,12 +53,18 @@ func (p *planner) chooseDepths() {
 			p.depth[n] = imageops.Depth(n.Type.Depth())
 			p.opaque[n] = p.Opaque && n.Picture == nil && n.Border != border.Zero && !n.Type.IsCounts() && n.Bits == 0
 			continue
+		case n.Storage != 0:
+			p.depth[n] = imageops.Depth(n.Storage.Depth())
+		case n.Kind == graph.Labels:
+			p.depth[n] = imageops.Uint32
 		case n.Bits != 0:
 			p.depth[n] = p.Depth
 		case n.Copies:
 			p.depth[n] = p.depth[n.In[0]]
 		case n == early:
 			p.depth[n] = p.Depth
+		case n.IsMask && n.Channels == 1 && !n.Gaps:
+			p.depth[n] = imageops.Uint8
 		default:
 			p.depth[n] = imageops.Float32
 		}
@@ -190,6 +196,14 @@ func (p *planner) fuse(root *graph.Node) fusion {
 		}
 	}
 	circuit.Store(images[root], p.depth[root])
-	f.kernel = fuse.New(p.target, &circuit)
+	circuit.Volume = root.IsVolume()
+	f.kernel = fuse.New(p.targetFor(root), &circuit)
 	return f
+}
+
+// targetFor returns the target of the passes that make n.
+func (p *planner) targetFor(n *graph.Node) target.Target {
+	t := p.target
+	t.Bits = n.Bits != 0
+	return t
 }

@@ -10,7 +10,7 @@ import (
 
 // New plans the request for the target. It compiles none of the passes.
 func New(t target.Target, r Request) (*Plan, error) {
-	t.Border, t.Bits = r.Root.Border, r.Root.Bits != 0
+	t.Border = r.Root.Border
 	b := builder{planner: newPlanner(t, r), slots: map[*graph.Node]*Slot{}}
 	b.plan = &Plan{Target: t, Opaque: b.opaque[b.Root]}
 	for _, n := range b.nodes {
@@ -71,7 +71,7 @@ func (b builder) slotsOf(nodes []*graph.Node) (slots []*Slot) {
 // addOwnKernel asks the node's kernel for its passes.
 func (b builder) addOwnKernel(n *graph.Node) error {
 	step := Step{Stages: []string{n.Label}}
-	work := pass.Work{Target: b.target, Out: b.slots[n].Shape, Opaque: b.opaque[n], Tally: n == b.Root && n.Kind == graph.Table}
+	work := pass.Work{Target: b.targetFor(n), Out: b.slots[n].Shape, Opaque: b.opaque[n], Tally: n == b.Root && n.Kind == graph.Table}
 	for _, in := range n.In {
 		if s := b.slots[in]; in.Kind == graph.Table {
 			step.Tables = append(step.Tables, s)

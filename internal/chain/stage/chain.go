@@ -131,7 +131,7 @@ func (ch Chain) build(input, outer *graph.Node) (image *graph.Node, err error) {
 			if err != nil {
 				return nil, err
 			}
-			in = append(in, operand)
+			in = append(in, operand.InEverySlice(image))
 		}
 		if image, err = c.build(in); err != nil {
 			return nil, fmt.Errorf("%v: %w", c, err)
@@ -145,14 +145,34 @@ func (c Call) build(in []*graph.Node) (*graph.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.checkLabels(out, in); err != nil {
+		return nil, err
+	}
 	for _, operand := range in {
-		if operand.Gaps && out != operand && c.spec.Kind != Gather && c.spec.Kind != Source {
+		if operand.Gaps && out != operand && out.Kind != graph.Labels && c.spec.Kind != Gather && c.spec.Kind != Source {
 			out = out.KeepGaps(operand)
 		}
 	}
 	label(out, c.spec.Name)
 	out.EndsStage = true
 	return out, nil
+}
+
+// checkLabels refuses a result that treats labels as if they were samples.
+func (c Call) checkLabels(out *graph.Node, in []*graph.Node) error {
+	isLabels := func(n *graph.Node) bool { return n.Kind == graph.Labels }
+	if c.spec.TakesLabels || c.spec.Kind == Source || !slices.ContainsFunc(in, isLabels) {
+		return nil
+	}
+	blends := slices.ContainsFunc(out.Nodes(), func(n *graph.Node) bool { return n.Label == "" && n.Effect > graph.Selects })
+	if !blends && isLabels(in[0]) == isLabels(in[len(in)-1]) {
+		return nil
+	}
+	remedy := "put it before the stage that makes them, or turn them into a mask with threshold"
+	if _, err := c.param("filter"); err == nil {
+		remedy = "filter=nearest keeps them"
+	}
+	return fmt.Errorf("%w: labels are the numbers of objects, and this would blend them; %s", graph.ErrShape, remedy)
 }
 
 // HasPictures reports whether the chain names a second picture.

@@ -21,6 +21,7 @@ const (
 	Rank       Kind = "rank"        // one sample of a square around it
 	Gather     Kind = "gather"      // pixels elsewhere
 	WholeImage Kind = "whole-image" // statistics of all pixels
+	Objects    Kind = "objects"     // pixels at any distance, as far as an object or the background reaches
 	Branch     Kind = "branch"      // the same pixel, and that of a bracketed chain
 	Source     Kind = "source"      // another picture, or the image so far; it starts a bracketed chain
 	Preset     Kind = "preset"      // whatever its chain reads
@@ -43,6 +44,9 @@ type Spec struct {
 	Respell func(text string) string
 	// Measures, if set, reports whether Build makes a table of measured numbers.
 	Measures func(c Call) bool
+	// TakesLabels says that Build knows labels from samples. Any other stage is given them
+	// only if it does no more than move and select.
+	TakesLabels bool
 	// Chain is what a Preset stands for.
 	Chain string
 	// UserSource is the OpenCL C of a stage that a user wrote.

@@ -19,7 +19,7 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-// Target is a device and the schedule chosen for it. The planner adds a chain's Border and Bits.
+// Target is a device and the schedule chosen for it. The planner adds a chain's Border, and each pass's Bits.
 type Target struct {
 	Device   *cl.Device // nil in a target that is only planned for
 	Info     cl.Info

@@ -57,7 +57,7 @@ func survey[T imageops.Sample](img *imageops.Image) (whole Survey) {
 		noData = float64(float32(noData))
 	}
 	var mu sync.Mutex
-	_ = parallel.For(context.Background(), img.Width*img.Height, 1<<16, func(from, to int) { // only a context ends it early
+	_ = parallel.For(context.Background(), img.NumPixels(), 1<<16, func(from, to int) { // only a context ends it early
 		s := Survey{Low: math.Inf(1), High: math.Inf(-1), Faintest: math.Inf(1)}
 		for i := from; i < to; i++ {
 			for _, sample := range samples[i*img.Channels:][:colours] {

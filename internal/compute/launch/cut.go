@@ -25,7 +25,7 @@ func Cut(ctx context.Context, q *cl.Queue, program *cl.Program, kernel string, g
 		share = wholeWaves(share, max(info.ComputeUnits, 1))
 	}
 	// A range is some whole rows of groups, or a part of one row.
-	width, height := max(min(share, across), 1), max(share/max(across, 1), 1)
+	width, height := max(min(share, across), 1), min(max(share/max(across, 1), 1), mostRows)
 	inRow := max(arith.CeilDiv(across, width), 1)
 	args = append(args[:len(args):len(args)], nil)
 	return inTurn(ctx, q, inRow*arith.CeilDiv(down, height), func(i int) (*cl.Event, error) {
@@ -43,6 +43,9 @@ func wholeWaves(groups, units int) int {
 	}
 	return max(groups/units, 1) * units
 }
+
+// mostRows is the work-groups that every GPU takes along the second dimension.
+const mostRows = 1<<16 - 1
 
 // InParts cuts work that does not come in more work-groups as it grows, such as a
 // grid-stride loop. The work is n equal pieces, which together have that cost. part
