@@ -91,7 +91,7 @@ INLINE void copy_row(__local sample *keys, __global const sample *src, const lon
     copy_samples(keys + (last - from), src, start, last, to, width);
 }
 
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+__kernel __attribute__((reqd_work_group_size(1, 1, 1))) ALREADY_VECTORS
 void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restrict src_bytes,
                  const int width, const int height, const uint groups_across, GROUP_RANGE) {
     __local sample tile[TILE_ROWS * PITCH] __attribute__((aligned(64)));

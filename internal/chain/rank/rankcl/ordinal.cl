@@ -161,7 +161,7 @@ ONE_COPY void filter_tile(__global workspace *w, __global sample *out, const lon
     }
 }
 
-__kernel __attribute__((reqd_work_group_size(1, 1, 1)))
+__kernel __attribute__((reqd_work_group_size(1, 1, 1))) ALREADY_VECTORS
 void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restrict src_bytes,
                  const int width, const int height, __global uchar *restrict workspaces, const long first_tile, const long end_tile) {
     __global sample *dst = (__global sample *)dst_bytes;

@@ -36,6 +36,10 @@
 #define ONE_COPY INLINE
 #endif
 
+// ALREADY_VECTORS marks a kernel that is written in vectors. Intel's compiler for CPUs
+// would otherwise spend minutes on vectorising it again, across work-items.
+#define ALREADY_VECTORS __attribute__((vec_type_hint(int16)))
+
 #if BITS == 8
 typedef uchar sample;
 #elif BITS == 16
