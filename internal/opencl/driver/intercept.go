@@ -3,6 +3,7 @@ package driver
 import (
 	"slices"
 	"sync/atomic"
+	"unsafe"
 )
 
 // Call is one call of an OpenCL function, as a test sees it.
@@ -11,6 +12,21 @@ type Call struct {
 	Args []uintptr
 	// Make makes the call and returns the function's result.
 	Make func() uintptr
+}
+
+// Source returns the text in a call of clCreateProgramWithSource.
+func (c Call) Source() string { return goString(*(*uintptr)(foreignPointer(c.Args[2]))) }
+
+// Options returns the options in a call of clBuildProgram.
+func (c Call) Options() string { return goString(c.Args[3]) }
+
+// goString copies a string that ends with a zero byte.
+func goString(address uintptr) string {
+	start, n := foreignPointer(address), 0
+	for *(*byte)(unsafe.Add(start, n)) != 0 {
+		n++
+	}
+	return string(unsafe.Slice((*byte)(start), n))
 }
 
 // Hook stands in for every OpenCL function. It returns the result, or else a
