@@ -2,9 +2,13 @@ package cl
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"slices"
+	"sync"
 	"unsafe"
 
+	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
@@ -12,8 +16,33 @@ import (
 // place; another device may keep a copy. Read them only after [Buffer.Sync], and
 // change them only within [Buffer.Map], until the buffer is closed and its
 // commands have ended. OpenCL does not define what happens if two buffers of the
-// same memory are in use at once.
+// same memory are in use at once: for values that others may borrow, see [BorrowInput].
 func Borrow[T Element](dev *Device, values []T) (*Buffer[T], error) {
+	l, _ := lend(values)
+	return borrow(dev, values, l)
+}
+
+// BorrowInput is [Borrow] for values that commands only read, and that many goroutines
+// may therefore share. While any of them are in another buffer, it borrows a copy.
+func BorrowInput[T Element](dev *Device, values []T) (*Buffer[T], error) {
+	l, alone := lend(values)
+	if alone {
+		return borrow(dev, values, l)
+	}
+	l.end()
+	if err := hostmem.Check(float64(len(values) * sizeOf[T]())); err != nil {
+		return nil, fmt.Errorf("cl: borrow: %w: %w", ErrOutOfMemory, err)
+	}
+	return Borrow(dev, slices.Clone(values))
+}
+
+// borrow takes over l, the loan of values.
+func borrow[T Element](dev *Device, values []T, l *loan) (_ *Buffer[T], err error) {
+	defer func() {
+		if err != nil || len(values) == 0 {
+			l.end()
+		}
+	}()
 	const op = "borrow"
 	if len(values) == 0 {
 		return Alloc[T](context.Background(), dev, 0)
@@ -41,7 +70,7 @@ func Borrow[T Element](dev *Device, values []T) (*Buffer[T], error) {
 		return nil, dev.failed(op, err)
 	}
 	b := dev.newBlock(handle, size, nil)
-	b.loan = address
+	b.loan, b.afterFree = address, l.end
 	return newBuffer[T](&lease{block: b}, size), nil
 }
 
@@ -59,6 +88,32 @@ func (b *Buffer[T]) Sync(ctx context.Context, q *Queue) error {
 	}
 	// Mapping a borrowed buffer brings the host's own memory up to date.
 	return b.Map(ctx, q, ReadOnly, func([]T) error { return nil })
+}
+
+// A loan is the addresses of a borrowed buffer, until it and its commands are gone.
+type loan struct{ start, limit uintptr }
+
+// loans are those of all devices.
+var loans struct {
+	sync.Mutex
+	open []*loan
+}
+
+// lend opens a loan, and reports whether it overlaps no other.
+func lend[T Element](values []T) (l *loan, alone bool) {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(values)))
+	l = &loan{start, start + uintptr(len(values)*sizeOf[T]())}
+	loans.Lock()
+	defer loans.Unlock()
+	alone = !slices.ContainsFunc(loans.open, func(other *loan) bool { return l.start < other.limit && other.start < l.limit })
+	loans.open = append(loans.open, l)
+	return l, alone
+}
+
+func (l *loan) end() {
+	loans.Lock()
+	defer loans.Unlock()
+	loans.open = slices.DeleteFunc(loans.open, func(other *loan) bool { return other == l })
 }
 
 // pin keeps Go memory alive, and in its place, until unpin is called.

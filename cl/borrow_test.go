@@ -47,6 +47,42 @@ func TestBorrowedMemoryStaysUnlessItsBuffersAreReleased(t *testing.T) {
 	}
 }
 
+func TestBorrowedMemoryStaysUntilTheDriverCallsBack(t *testing.T) {
+	dev := ownDevice(t)
+	var late []func() uintptr
+	restore := driver.Wrap(func(c driver.Call) (uintptr, driver.Status) {
+		if c.Name != "clReleaseMemObject" {
+			return c.Make(), driver.Success
+		}
+		late = append(late, c.Make) // a driver may report success, and delete the buffer later
+		return 0, driver.Success
+	})
+	lent := useBorrowed(t, dev, false)
+	restore()
+	runtime.GC()
+	runtime.GC()
+	if lent.Value() == nil {
+		t.Error("Go took back memory that the driver still has")
+	}
+	for _, release := range late {
+		release()
+	}
+	eventually(t, "the slice is let go", func() bool { return lent.Value() == nil })
+}
+
+func TestAnInputIsLentOnceAtATime(t *testing.T) {
+	dev, values := ownDevice(t), ramp[uint32](100)
+	first := must(cl.BorrowInput(dev, values[:60]))(t)
+	overlapping, beside := must(cl.BorrowInput(dev, values[50:]))(t), must(cl.BorrowInput(dev, values[60:]))(t)
+	wantValues(t, download(t, dev.Queue(), overlapping), values[50:]...)
+	check(t, first.Close())
+	again := must(cl.BorrowInput(dev, values[:60]))(t)
+	own := must(cl.Borrow(dev, values))(t) // only to compare addresses with
+	if overlapping.Overlaps(own) || !beside.Overlaps(own) || !again.Overlaps(own) {
+		t.Errorf("lent in place: overlapping %t, beside %t, after Close %t", overlapping.Overlaps(own), beside.Overlaps(own), again.Overlaps(own))
+	}
+}
+
 // Only a driver that locks borrowed pages, as NVIDIA's does, can fail this.
 func TestTransfersAfterBorrowedBuffersWereNotReleased(t *testing.T) {
 	const buffers = 50

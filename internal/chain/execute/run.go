@@ -129,7 +129,7 @@ func (e *Executor) apply(ctx context.Context, m Memory, steps []plan.Step, out, 
 // toDevice returns a buffer with the bytes of pix, which must not change while it is in use.
 func (e *Executor) toDevice(ctx context.Context, m Memory, pix []byte) (*cl.Buffer[byte], error) {
 	if e.Target.SharesMemory() {
-		return cl.Borrow(e.Target.Device, pix)
+		return cl.BorrowInput(e.Target.Device, pix)
 	}
 	b, err := cl.Get[byte](ctx, m.Pool, m.Queue, len(pix))
 	if err != nil {
