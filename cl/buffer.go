@@ -163,9 +163,11 @@ func Copy[T Element](q *Queue, dst, src *Buffer[T]) (*Event, error) {
 	if to.overlaps(from) {
 		return nil, badArgument(op, "the destination overlaps the source")
 	}
-	return q.submit(&Event{op: op, bytes: to.size, blocks: []*block{to.block, from.block}}, unlessEmpty(to.size, func(c driver.Command) (driver.Handle, error) {
-		return c.Copy(to.block.handle, 0, from.block.handle, 0, to.size)
-	}))
+	return q.inPieces(to.size, func(offset, size int) (*Event, error) {
+		return q.submit(&Event{op: op, bytes: size, blocks: []*block{to.block, from.block}}, unlessEmpty(size, func(c driver.Command) (driver.Handle, error) {
+			return c.Copy(to.block.handle, offset, from.block.handle, offset, size)
+		}))
+	})
 }
 
 // unlessEmpty puts a marker in the place of a command on no data, which OpenCL

@@ -2,8 +2,8 @@
 //
 // The work-items stride through the elements together, so that their writes
 // coalesce. T is an unsigned integer of the elements' size.
-kernel void fill(global T *elements, long n, T value)
+kernel void fill(global T *elements, long first, long end, T value)
 {
-    for (long i = get_global_id(0); i < n; i += get_global_size(0))
+    for (long i = first + get_global_id(0); i < end; i += get_global_size(0))
         elements[i] = value;
 }

@@ -20,9 +20,11 @@ func (b *Buffer[T]) Fill(q *Queue, value T) (*Event, error) {
 		return b.fillByKernel(q, value)
 	}
 	pattern := unsafe.Slice((*byte)(unsafe.Pointer(&value)), sizeOf[T]())
-	return q.submit(&Event{op: op, bytes: v.size, blocks: []*block{v.block}}, unlessEmpty(v.size, func(c driver.Command) (driver.Handle, error) {
-		return c.Fill(v.block.handle, 0, v.size, pattern)
-	}))
+	return q.inPieces(v.size, func(offset, size int) (*Event, error) {
+		return q.submit(&Event{op: op, bytes: size, blocks: []*block{v.block}}, unlessEmpty(size, func(c driver.Command) (driver.Handle, error) {
+			return c.Fill(v.block.handle, offset, size, pattern)
+		}))
+	})
 }
 
 //go:embed fill.cl
@@ -53,5 +55,8 @@ func fillAs[U, T Element](b *Buffer[T], q *Queue, name string, value T) (*Event,
 	}
 	// A multiple of 256 work-items lets the driver choose full work-groups.
 	items := min((b.Len()+255)&^255, 1<<20)
-	return program.Launch(q, "fill", Range1D(items), elements, b.Len(), *(*U)(unsafe.Pointer(&value)))
+	each := sizeOf[T]()
+	return q.inPieces(b.Len()*each, func(offset, size int) (*Event, error) {
+		return program.Launch(q, "fill", Range1D(items), elements, offset/each, (offset+size)/each, *(*U)(unsafe.Pointer(&value)))
+	})
 }
