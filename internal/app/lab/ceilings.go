@@ -2,11 +2,10 @@ package lab
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/app/plot"
 )
 
 // Ceilings are the most that a device was seen to do.
@@ -16,118 +15,150 @@ type Ceilings struct {
 	CopyBytes  int     `json:"copy_bytes"`       // the size of that copy's two arrays together
 
 	cramped bool // the device allowed none that are sure to be larger than its caches
+	// These measure each ceiling again, beside a variant. They are nil at the tiny scale.
+	copying, computing probe
 }
 
-// Ceilings returns the device's ceilings, which the first call measures.
-func (s *Session) Ceilings() Ceilings {
-	if s.runner.ceilings == nil {
-		// An array must be far larger than any cache.
-		wanted := Pick(s, 1<<14, 1<<24, 1<<25, 1<<27)
-		if s.Scale == Quick && s.Info.Kind == cl.GPU {
-			wanted = 1 << 26
+// A probe does a fixed piece of work several times, and returns the rate of each in
+// billions a second. Its buffers are freed with the device.
+type probe func(s *Session) []float64
+
+// probeOf returns the probe of a command that does so much work. Its runs are queued back to
+// back, and each lasts from the end of the one before, so that no wait for the device is missed.
+func probeOf(amount int, command func(q *cl.Queue) (*cl.Event, error)) probe {
+	return func(s *Session) (rates []float64) {
+		events := make([]*cl.Event, Pick(s, 1, 6, 6, 6))
+		if s.deviceClock().stopped {
+			for range events {
+				rates = append(rates, float64(amount)/float64(s.timeAlone(command)))
+			}
+			return rates
 		}
-		n := s.Fit(wanted, 8)
-		s.runner.ceilings = &Ceilings{Arithmetic: s.arithmeticCeiling(), Bandwidth: s.copyCeiling(n), CopyBytes: 8 * n, cramped: n < wanted && 8*n <= largeCache}
+		for i := range events {
+			events[i] = Must(command(s.Queue))
+		}
+		Must(events[len(events)-1].Times(s.Ctx)) // so that the host sleeps until the end
+		since := Must(events[0].Times(s.Ctx)).Start
+		for _, event := range events {
+			t := Must(event.Times(s.Ctx))
+			rates, since = append(rates, float64(amount)/float64(max(t.End-min(since, t.Start), 1))), t.End
+		}
+		return rates
 	}
-	return *s.runner.ceilings
+}
+
+// ceilings returns the device's ceilings, which the first call measures.
+func (s *Session) ceilings() *Ceilings {
+	if s.runner.ceilings != nil {
+		return s.runner.ceilings
+	}
+	// An array must be far larger than any cache, and leave the problems their room.
+	wanted := Pick(s, 1<<14, 1<<24, 1<<25, 1<<27)
+	if s.Scale == Quick && s.isFastGPU() {
+		wanted = 1 << 26
+	}
+	n := s.Fit(wanted, 8)
+	for int64(8*n) > max(s.Info.GlobalMemory/8, leastBuffer) {
+		n /= 2
+	}
+	c := &Ceilings{CopyBytes: 8 * n, cramped: n < wanted && 8*n <= largeCache}
+	c.computing, c.Arithmetic = s.fastest(s.arithmeticProbes())
+	c.copying, c.Bandwidth = s.fastest(s.copyProbes(n))
+	if s.Scale == Tiny {
+		c.copying, c.computing = nil, nil
+	}
+	s.runner.ceilings = c
+	return c
+}
+
+// fastest judges each probe at its best: a ceiling must not sink because something else
+// used the device meanwhile. They take turns, so that a busy spell falls on all.
+func (s *Session) fastest(probes []probe) (best probe, most float64) {
+	for range Pick(s, 1, 3, 5, 5) {
+		for _, p := range probes {
+			if rate := slices.Max(p(s)); rate > most {
+				best, most = p, rate
+			}
+		}
+	}
+	return best, most
 }
 
 // filled returns a buffer whose pages have all been touched.
 func (s *Session) filled(n int) *cl.Buffer[float32] {
 	b := Must(cl.Alloc[float32](s.Ctx, s.Device, n))
-	s.Defer(b)
 	Must(b.Fill(s.Queue, 1))
 	return b
 }
 
-// rate returns billions a second for a command at its best: a ceiling must not
-// sink because something else used the device meanwhile.
-func (s *Session) rate(amount int, command func() (*cl.Event, error)) float64 {
-	run := func() time.Duration { return s.onEitherClock(command, true) }
-	run()
-	return float64(amount) / float64(s.sample(run).Best)
+// timeAlone returns the time of one command, which is never 0.
+func (s *Session) timeAlone(command func(q *cl.Queue) (*cl.Event, error)) time.Duration {
+	return max(s.onEitherClock(func() (*cl.Event, error) { return command(s.Queue) }, true), 1)
 }
 
-func (s *Session) copyCeiling(n int) float64 {
-	const stripVectors = 1 << 10
-	dst, src := s.filled(n), s.filled(n)
-	defer dst.Close()
-	defer src.Close()
+// probeTime is the least that a probe's run should take, so that its start and end do not count.
+// It should not take much more: on a busy machine, only short work ever runs undisturbed.
+const probeTime = time.Millisecond
+
+// copyProbes returns a kernel's copy and the driver's. Each run copies the next piece
+// of the arrays, which has been out of use for the longest.
+func (s *Session) copyProbes(n int) []probe {
+	const stripVectors, mostPieces = 1 << 10, 8
 	program := s.instruments()
-	kernel := func() (*cl.Event, error) {
+	byKernel := func(q *cl.Queue, dst, src *cl.Buffer[float32]) (*cl.Event, error) {
 		if s.Info.Kind == cl.CPU {
-			return program.Launch(s.Queue, "copy_strips", cl.Range1D(n/16/stripVectors).Group(1), dst, src, stripVectors)
+			return program.Launch(q, "copy_strips", cl.Range1D(src.Len()/16/stripVectors).Group(1), dst, src, stripVectors)
 		}
-		return program.Launch(s.Queue, "copy_vectors", cl.Range1D(n/4).Group(s.GroupFor(program, "copy_vectors")), dst, src)
+		return program.Launch(q, "copy_vectors", cl.Range1D(src.Len()/4).Group(s.GroupFor(program, "copy_vectors")), dst, src)
 	}
-	return max(s.rate(8*n, kernel), s.rate(8*n, func() (*cl.Event, error) { return cl.Copy(s.Queue, dst, src) }))
+	dst, src := s.filled(n), s.filled(n)
+	whole := func() time.Duration {
+		return s.timeAlone(func(q *cl.Queue) (*cl.Event, error) { return byKernel(q, dst, src) })
+	}
+	length := n
+	if s.Scale != Tiny {
+		for took := min(whole(), whole()); took >= 2*probeTime && length > max(n/mostPieces, 16*stripVectors); took /= 2 {
+			length /= 2
+		}
+	}
+	var pieces [][2]*cl.Buffer[float32]
+	for first := 0; first < n; first += length {
+		pieces = append(pieces, [2]*cl.Buffer[float32]{Must(dst.Slice(first, length)), Must(src.Slice(first, length))})
+	}
+	turn := 0
+	inTurn := func(move func(q *cl.Queue, dst, src *cl.Buffer[float32]) (*cl.Event, error)) probe {
+		return probeOf(8*length, func(q *cl.Queue) (*cl.Event, error) {
+			turn = (turn + 1) % len(pieces)
+			return move(q, pieces[turn][0], pieces[turn][1])
+		})
+	}
+	return []probe{inTurn(byKernel), inTurn(cl.Copy[float32])}
 }
 
-func (s *Session) arithmeticCeiling() float64 {
+func (s *Session) arithmeticProbes() (probes []probe) {
 	switch {
 	case s.Scale == Tiny:
-		return s.arithmeticRate("float", 1, 1, 1)
+		return []probe{s.arithmeticProbe("float", 1, 1, 1)}
 	case s.Info.Kind != cl.CPU:
 		group := s.GroupFor(s.instruments(), "arithmetic_float")
-		return s.arithmeticRate("float", 1, s.Fit(64*s.Info.ComputeUnits, 4*group), group)
+		return []probe{s.arithmeticProbe("float", 1, s.Fit(64*s.Info.ComputeUnits, 4*group), group)}
 	}
 	// Twelve vectors of the width of the CPU's registers fit them; wider ones may not.
-	best := 0.0
 	for _, lanes := range []int{4, 8, 16} {
-		best = max(best, s.arithmeticRate(fmt.Sprint("float", lanes), lanes, 16*s.Info.ComputeUnits, 1))
+		probes = append(probes, s.arithmeticProbe(fmt.Sprint("float", lanes), lanes, 16*s.Info.ComputeUnits, 1))
 	}
-	return best
+	return probes
 }
 
-// arithmeticRate lengthens the kernel until its start and end no longer count.
-func (s *Session) arithmeticRate(vector string, lanes, groups, group int) float64 {
-	const flopsPerRound, longEnough = 96, 3 * time.Millisecond
-	data := s.filled(groups * group * lanes)
-	defer data.Close()
-	rounds := 16
-	run := func() (*cl.Event, error) {
+func (s *Session) arithmeticProbe(vector string, lanes, groups, group int) probe {
+	const flopsPerRound = 96
+	program, data, rounds := s.instruments(), s.filled(groups*group*lanes), 16
+	run := func(q *cl.Queue) (*cl.Event, error) {
 		// The chains settle at 2, far from overflow and from slow subnormal numbers.
-		return s.instruments().Launch(s.Queue, "arithmetic_"+vector, cl.Range1D(groups*group).Group(group), data, float32(0.5), float32(1), rounds)
+		return program.Launch(q, "arithmetic_"+vector, cl.Range1D(groups*group).Group(group), data, float32(0.5), float32(1), rounds)
 	}
-	took := func() time.Duration { return s.onEitherClock(run, true) }
-	for s.Scale != Tiny && rounds < 1<<20 && min(took(), took()) < longEnough {
+	for s.Scale != Tiny && rounds < 1<<20 && min(s.timeAlone(run), s.timeAlone(run), s.timeAlone(run)) < probeTime {
 		rounds *= 2
 	}
-	return s.rate(data.Len()*rounds*flopsPerRound, run)
-}
-
-// largeCache is about the most that a device's last cache holds, in bytes.
-const largeCache = 64 << 20
-
-// recordShare compares a row with whichever ceiling it is nearer to, and explains
-// a row that is clearly above it.
-func (p *Problem) recordShare(row *Row) {
-	s := p.s
-	bandwidth, arithmetic := row.Get(Bandwidth), row.Get(Arithmetic)
-	if math.IsNaN(bandwidth) && math.IsNaN(arithmetic) {
-		return
-	}
-	ceilings, share, footprint := s.Ceilings(), 0.0, 0
-	for _, one := range []float64{bandwidth / ceilings.Bandwidth, arithmetic / ceilings.Arithmetic} {
-		if one > share {
-			share = one
-		}
-	}
-	row.Set(Share, 100*share)
-	if ceilings.cramped && bandwidth > 0 {
-		s.Note("The device's memory allowed only arrays of %s for the ceiling of bandwidth. That may be a cache's speed, and the shares too low.",
-			plot.Format(float64(ceilings.CopyBytes/2), "B"))
-	}
-	p.each(func(a array) { footprint += a.size() })
-	switch {
-	case share <= 1+leastEffect:
-	case arithmetic > ceilings.Arithmetic:
-		s.Note("“%s” is above the ceiling for arithmetic, which was measured with plain float32 multiplications and additions.", row.Variant)
-	case footprint <= min(largeCache, ceilings.CopyBytes/2):
-		s.Note("Shares above 100 %% are the cache's doing: small arrays can stay there from one run to the next, whereas the ceiling is for two arrays of %s.",
-			plot.Format(float64(ceilings.CopyBytes/2), "B"))
-	default:
-		s.Note("Shares above 100 %% are possible because the ceiling is a copy's speed: a kernel that mostly reads, " +
-			"or finds some of the bytes counted in a cache or in local memory, can beat it.")
-	}
+	return probeOf(data.Len()*rounds*flopsPerRound, run)
 }

@@ -23,6 +23,9 @@ func noise(a, b *Row) (sum float64) {
 		if sum += row.Spread; row.timedOnce {
 			sum += assumedSpread
 		}
+		if row.Noisy() {
+			sum += row.Slowdown - 1
+		}
 	}
 	return max(sum, leastEffect)
 }

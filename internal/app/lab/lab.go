@@ -50,8 +50,7 @@ const (
 	Tiny        // small and odd, to check the kernels rather than to time them
 )
 
-// Runner runs labs on one device, whose ceilings it measures once. It serves one
-// goroutine.
+// Runner runs labs on one device, whose ceilings it keeps. It serves one goroutine.
 type Runner struct {
 	Device *cl.Device
 	Scale  Scale

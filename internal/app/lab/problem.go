@@ -23,6 +23,8 @@ type Work struct {
 	// NoCeiling is for work that is bound neither by the device's memory nor by its
 	// float32 arithmetic.
 	NoCeiling bool
+	// Effective is for bytes that need not all be moved. The lab says why a share can pass 100 %.
+	Effective bool
 	// Transfers is for work whose time includes its transfers. It has no ceiling either.
 	Transfers bool
 }
@@ -40,7 +42,7 @@ type Problem struct {
 // Problem starts a problem, to which [Input] and [Output] add the arrays.
 func (s *Session) Problem(work Work) *Problem {
 	if !s.runner.onlyStudent {
-		s.Ceilings() // while the device's memory is free; it also wakes a GPU from its idle clock rate
+		s.ceilings() // while the device's memory is free; it also wakes a GPU from its idle clock rate
 	}
 	return &Problem{s: s, work: work}
 }
@@ -136,7 +138,7 @@ func (p *Problem) measure(row *Row, v Variant, k *Kernel) {
 	s, run := p.s, p.s.trial(v, k)
 	p.each(array.prepare)
 	s.Must(s.Queue.Finish(s.Ctx))
-	run() // also the warm-up, in which the driver may compile
+	first := run() // also the warm-up, in which the driver may compile
 	s.Must(p.check(v))
 	if s.runner.onlyStudent {
 		return
@@ -147,20 +149,27 @@ func (p *Problem) measure(row *Row, v Variant, k *Kernel) {
 	if hasTransfers && p.transfers == 0 {
 		p.timeTransfers()
 	}
-	t := s.sample(func() time.Duration {
+	took := p.timeRow(row, work, first, func() time.Duration {
 		p.each(array.restore)
 		return run()
 	})
 	if row.Origin == Student {
 		s.Must(p.check(v)) // a race may have been lucky the first time
 	}
-	p.record(row, work, t)
 	if hasTransfers {
-		row.Set(WithTransfers, (t.Median + p.transfers).Seconds())
+		row.Set(WithTransfers, (took + p.transfers).Seconds())
 	}
+}
+
+// timeRow times a variant whose last run took so long, records its figures, and returns its time.
+func (p *Problem) timeRow(row *Row, work Work, last time.Duration, run trial) time.Duration {
+	t, ceiling := p.s.sampleBeside(run, last, work)
+	p.record(row, work, t)
+	row.Slowdown = ceiling.slowdown()
 	if !work.NoCeiling && !work.Transfers {
-		p.recordShare(row)
+		p.recordShare(row, ceiling, work.Effective)
 	}
+	return t.Median
 }
 
 func (p *Problem) check(v Variant) (err error) {

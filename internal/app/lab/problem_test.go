@@ -68,6 +68,7 @@ func TestFigures(t *testing.T) {
 				t.Errorf("%s is %v, want %v", column.Name, got, want)
 			}
 		}
+		s.judgeNoise()
 		requireLines(t, s.outcome.Notes, "cache")
 	})
 }

@@ -31,6 +31,7 @@ type Outcome struct {
 	Conclusions []string
 	Notes       []string // what the device lacks, and how to read a figure
 	Failures    []string
+	Worthless   string // why noise has made the times so, or nothing
 }
 
 // Picture is an image that an experiment made.
@@ -60,6 +61,16 @@ const (
 func (r *Result) Failures() (count int) {
 	for _, o := range r.Outcomes {
 		count += len(o.Failures)
+	}
+	return count
+}
+
+// Worthless counts the experiments that noise has made so.
+func (r *Result) Worthless() (count int) {
+	for _, o := range r.Outcomes {
+		if o.Worthless != "" {
+			count++
+		}
 	}
 	return count
 }
@@ -147,9 +158,13 @@ type Row struct {
 	Status  Status
 	Detail  string  // why it is wrong or was skipped
 	Spread  float64 // the width of the band around the median that holds half its times, as a share of the median
+	// Slowdown is the time of a ceiling's kernel beside the row, as a multiple of its best.
+	// It is 0 for a row that was not timed on the device.
+	Slowdown float64
 
 	figures   []figure
-	timedOnce bool // so its spread is unknown
+	whyAbove  string // how its share can be above 100 %, if it is
+	timedOnce bool   // so its spread is unknown
 }
 
 type figure struct {

@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/compute/guard"
+	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -67,6 +68,7 @@ func (s *Session) run(e Experiment) {
 			s.Note("“%s” was skipped: %s.", row.Variant, row.Detail)
 		}
 	}
+	s.judgeNoise()
 	switch {
 	case isLack(err):
 		s.Note("The experiment ends here on this device: %v.", err)
@@ -98,17 +100,23 @@ func (s *Session) IsCPU() bool {
 	return schedule.From(s.Ctx).Kind(s.Info.Kind == cl.CPU) == schedule.CPU
 }
 
-// Pick returns the value for the session's scale and kind of device.
+// Pick returns the value for the session's scale and kind of device. A slow GPU gets a CPU's,
+// since the labs' own kernels are plain ones whose launches are not cut.
 func Pick[T any](s *Session, tiny, quick, cpu, gpu T) T {
 	switch {
 	case s.Scale == Tiny:
 		return tiny
 	case s.Scale == Quick:
 		return quick
-	case s.Info.Kind == cl.GPU:
+	case s.isFastGPU():
 		return gpu
 	}
 	return cpu
+}
+
+// isFastGPU reports whether the device could take the longest of the labs' launches uncut.
+func (s *Session) isFastGPU() bool {
+	return s.Info.Kind == cl.GPU && launch.Share(s.Info, 2, launch.Cost{Ops: 1e11}) == 2
 }
 
 // Fit halves n until n things of bytesEach bytes, counting all their arrays, fit

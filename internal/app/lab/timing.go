@@ -28,15 +28,28 @@ const (
 	overdraft = 6
 )
 
+// budget is the time for the runs of one variant.
+func (s *Session) budget() time.Duration {
+	return Pick(s, 0, 15*time.Millisecond, 80*time.Millisecond, 40*time.Millisecond)
+}
+
 // sample repeats a trial until it has enough times, or has used its budget.
 func (s *Session) sample(run trial) timing.Summary {
-	budget := Pick(s, 0, 15*time.Millisecond, 80*time.Millisecond, 40*time.Millisecond)
-	return Must(timing.Repeat(func() (time.Duration, error) {
+	return timing.Summarise(s.sampleUpTo(1, run, nil)...)
+}
+
+// sampleUpTo adds to times until they are that share of what [Session.sample] takes.
+func (s *Session) sampleUpTo(share float64, run trial, times []time.Duration) []time.Duration {
+	budget := share * float64(s.budget())
+	Must(timing.Repeat(func() (time.Duration, error) {
 		s.Must(s.Ctx.Err())
-		return max(run(), 1), nil // a clock may be too coarse to see the work
-	}, func(runs int, spent time.Duration) bool {
+		times = append(times, max(run(), 1)) // a clock may be too coarse to see the work
+		return times[len(times)-1], nil
+	}, func(count int, elapsed time.Duration) bool {
+		runs, spent := float64(count)/share, float64(elapsed)
 		return runs >= enoughSamples || spent >= overdraft*budget || spent >= budget && runs >= fewSamples
-	}))
+	}, times...))
+	return times
 }
 
 // timeHost times a function. The first call pays for the page faults of fresh

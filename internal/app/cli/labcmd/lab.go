@@ -209,13 +209,14 @@ func (cmd command) runLabs(c *cli.Context, dev work.Device, chosen []lab.Lab, yo
 
 // labsReport is what --json prints.
 type labsReport struct {
-	Device   string             `json:"device"`
-	Kind     string             `json:"kind"`
-	Quick    bool               `json:"quick"`
-	Ceilings *lab.Ceilings      `json:"ceilings,omitempty"`
-	Labs     []labreport.Record `json:"labs"`
-	Failures int                `json:"failures"`
-	Page     string             `json:"page,omitempty"`
+	Device    string             `json:"device"`
+	Kind      string             `json:"kind"`
+	Quick     bool               `json:"quick"`
+	Ceilings  *lab.Ceilings      `json:"ceilings,omitempty"`
+	Labs      []labreport.Record `json:"labs"`
+	Failures  int                `json:"failures"`
+	Worthless int                `json:"worthless"` // experiments that noise has made so
+	Page      string             `json:"page,omitempty"`
 }
 
 // concludeLabs prints what follows the last lab, and fails if any check did.
@@ -224,6 +225,7 @@ func (cmd command) concludeLabs(c *cli.Context, dev work.Device, results []*lab.
 	var failures []string
 	for _, r := range results {
 		summary.Labs = append(summary.Labs, labreport.NewRecord(r))
+		summary.Worthless += r.Worthless()
 		for _, o := range r.Outcomes {
 			for _, failure := range o.Failures {
 				failures = append(failures, r.Name+": "+failure)
@@ -244,6 +246,9 @@ func (cmd command) concludeLabs(c *cli.Context, dev work.Device, results []*lab.
 		_, err = fmt.Fprint(cmd.Stdout, labreport.CeilingsText(summary.Ceilings))
 	}
 	cmd.Summarise(dev, "ran %s", done)
+	if summary.Worthless > 0 {
+		cmd.Note("the machine was busy, which made the times worthless in %d of the experiments: run again when it is idle", summary.Worthless)
+	}
 	if summary.Page != "" {
 		cmd.Note("wrote %s", summary.Page)
 	}

@@ -62,7 +62,8 @@ func atomicsHistogram(s *lab.Session) {
 	s.Sweep("bins in use", "")
 	n := s.Fit(lab.Pick(s, 601, 1<<17, 1<<21, 1<<24), 4)
 	var rows []*lab.Row // those of the latest problem
-	for _, bins := range lab.Pick(s, []int{1, atomicsBins}, []int{1, 16, atomicsBins}, []int{1, 4, 16, 64, atomicsBins}, []int{1, 4, 16, 64, atomicsBins}) {
+	all := []int{1, 4, 16, 64, atomicsBins}
+	for _, bins := range lab.Pick(s, []int{1, atomicsBins}, all, all, all) {
 		before := len(s.Rows())
 		p := s.Problem(lab.Work{Bytes: 4 * n, At: lab.At(bins)})
 		values := lab.Input(p, generate(s, n, func(i int) uint32 { return noiseAt(i) % uint32(bins) }))

@@ -18,11 +18,13 @@ var meetFewest = lab.Column{Name: "fewest groups seen"}
 func atomicsMeet(s *lab.Session) {
 	s.Sweep("work-groups", "")
 	// Enough to pass what the device can run at once, which is some groups for each unit.
-	most := 64 * s.Info.ComputeUnits
+	most, factor := 64*s.Info.ComputeUnits, 4
 	if s.Scale == lab.Tiny {
 		most = 4
+	} else if most <= 256 {
+		factor = 2
 	}
-	for groups := 1; groups <= most; groups *= 4 {
+	for groups := 1; groups <= most; groups *= factor {
 		meetGroups(s, groups)
 	}
 	s.Lines("The fewest groups that any group saw arrive", meetFewest)

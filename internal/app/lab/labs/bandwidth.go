@@ -30,9 +30,9 @@ const pinnedGain = "the device reaches pinned memory by itself, while ordinary m
 // bandwidthBySize measures a transfer at each size, and concludes from them all.
 func bandwidthBySize(s *lab.Session, measure func(p *lab.Problem, words []uint32, pinned *cl.Pinned[uint32])) {
 	s.Sweep("size", "B")
-	largest := s.Fit(lab.Pick(s, 32<<10, 2<<20, 128<<20, 128<<20), 4)
+	largest := s.Fit(lab.Pick(s, 32<<10, 4<<20, 128<<20, 128<<20), 4)
 	words := generate(s, largest/4, noiseAt)
-	for bytes := 4 << 10; bytes <= largest; bytes *= 8 {
+	for bytes := 4 << 10; bytes <= largest; bytes *= lab.Pick(s, 8, 4, 8, 8) {
 		pinned := pinnedWords(s, bytes/4)
 		p := s.Problem(lab.Work{Bytes: bytes, At: lab.At(bytes), Transfers: true})
 		measure(p, words[:bytes/4], pinned)

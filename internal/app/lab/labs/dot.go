@@ -144,7 +144,7 @@ func dotWholeNumbers(s *lab.Session, n int) []float32 {
 
 func dotSpeed(s *lab.Session) {
 	s.Sweep("elements", "")
-	lengths := dotLengths(s, lab.Pick(s, 16, 16, 16, 8))
+	lengths := dotLengths(s, lab.Pick(s, 16, 8, 16, 8))
 	longest := lengths[len(lengths)-1]
 	a, b := dotWholeNumbers(s, longest), dotWholeNumbers(s, longest)
 	for _, n := range lengths {
@@ -185,7 +185,7 @@ const dotMostAtomics = 1 << 12
 
 func dotRounding(s *lab.Session) {
 	s.Sweep("elements", "")
-	lengths := dotLengths(s, lab.Pick(s, 16, 16, 4, 4))
+	lengths := dotLengths(s, lab.Pick(s, 16, 8, 4, 4))
 	longest := lengths[len(lengths)-1]
 	a, b := s.Random(longest), s.Random(longest)
 	for _, n := range lengths {

@@ -171,8 +171,11 @@ func filtersStages(s *lab.Session) {
 			slowest = row
 		}
 	}
-	s.Conclude("One by one, the stages take %s. The longest is %s, with %s of that; it moves its bytes at %s of the ceiling.",
-		lab.Time.Format(total), slowest.At.Label, lab.Share.Format(100*slowest.Get(lab.Time)/total), lab.Share.Format(slowest.Get(lab.Share)))
+	s.Conclude("One by one, the stages take %s. The longest is %s, with %s of that.",
+		lab.Time.Format(total), slowest.At.Label, lab.Share.Format(100*slowest.Get(lab.Time)/total))
+	if share := slowest.Get(lab.Share); share > 0 {
+		s.Conclude("That stage moves its bytes at %s of the ceiling.", lab.Share.Format(share))
+	}
 }
 
 func filtersFusion(s *lab.Session) {

@@ -54,7 +54,7 @@ type diffusion struct {
 func newDiffusion(s *lab.Session, cells, steps int, form func(dst, src []float32) error) diffusion {
 	spareEmulator(s)
 	// The share of the ceiling is left to setShares, which knows why it may pass 100 %.
-	p := s.Problem(lab.Work{Bytes: 8 * cells * steps, NoCeiling: true})
+	p := s.Problem(lab.Work{Bytes: 8 * cells * steps, Effective: true})
 	src, want := s.Random(cells), make([]float32, cells)
 	timeGoForm(s, p, func() error { return form(want, src) })
 	d := diffusion{p, s, lab.Output(p, "dst", want), lab.Scratch[float32](p, cells), lab.Input(p, src), steps}
@@ -101,19 +101,13 @@ func (d diffusion) lineKernels(prefix string, radius, depth int, rule any) (glob
 // heatTiles returns how many tiles cover the cells, when each loses a halo at both ends.
 func heatTiles(cells, tile, halo int) int { return (cells + tile - 2*halo - 1) / (tile - 2*halo) }
 
-// setShares compares the bandwidths with the ceiling.
-func (d diffusion) setShares() {
-	for _, row := range d.s.Rows() {
-		if row.OK() && row.Origin != lab.Host {
-			row.Set(lab.Share, 100*row.Get(lab.Bandwidth)/d.s.Ceilings().Bandwidth)
-		}
-	}
+func (d diffusion) explainBandwidth() {
 	d.s.Note("Times are for %d steps on %d cells. Bandwidth counts a read and a write of the field for every step, "+
 		"so it can pass the ceiling when steps stay in local memory, in registers or in a cache.", d.steps, d.src.Len())
 }
 
 func (d diffusion) finish(global, halo, deep *lab.Row, reads string) {
-	d.setShares()
+	d.explainBandwidth()
 	d.s.Bars("Effective bandwidth of each kernel", lab.Bandwidth)
 	d.s.Expect(halo, global, "it asks global memory for each cell about once, and not "+reads+" times")
 	d.s.Expect(deep, halo, "the field crosses global memory once for several steps")
@@ -206,12 +200,12 @@ func heatDepths(s *lab.Session) {
 	d, tile := newPlateDiffusion(s, lab.Pick(s, 1, 12, 24, 24)), heatPlateTile
 	all := []int{1, 2, 3, 4, 6, 8, 12}
 	var rows []*lab.Row
-	for _, depth := range lab.Pick(s, all[:1], []int{1, 2, 4, 12}, all, all) {
+	for _, depth := range lab.Pick(s, all[:1], []int{1, 2, 3, 4, 6, 12}, all, all) {
 		row := d.deep("overlapping tiles", depth, lab.At(depth))
 		row.Set(kept, 100*float64((tile[0]-2*depth)*(tile[1]-2*depth))/float64(tile.Count()))
 		rows = append(rows, row)
 	}
-	d.setShares()
+	d.explainBandwidth()
 	s.Lines("Effective bandwidth by the steps in a launch", lab.Bandwidth)
 	if rows = slices.DeleteFunc(rows, func(r *lab.Row) bool { return !r.OK() }); len(rows) < 2 {
 		return

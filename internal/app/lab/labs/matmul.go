@@ -125,8 +125,8 @@ func matmulInFloats(s *lab.Session, name string, p product[float32]) lab.Variant
 func matmulTiles(s *lab.Session) {
 	spareEmulator(s)
 	s.Sweep("side", "")
-	largest := lab.Pick(s, 19, 256, 1024, 2048)
-	for n := min(lab.Pick(s, 19, 64, 128, 128), largest); n <= largest; n *= 2 {
+	largest := lab.Pick(s, 19, 512, 1024, 2048)
+	for n := min(lab.Pick(s, 19, 32, 64, 128), largest); n <= largest; n *= 2 {
 		d := newMatmulData(s, n)
 		goSeconds, p := d.goSeconds(s, lab.At(n)), newProduct(s, d, d.a, d.b, lab.At(n))
 		measureIfQuick(s, p.Problem, n, 3, p.kernel(matmulNaive, "matmul_naive", 1))

@@ -36,7 +36,10 @@ func memorySpaces(s *lab.Session) {
 	table := memoryPrimes()
 	image := memoryTableImage(s, table)
 	same := memoryLookups(s, table, image, 1)
-	memoryLookups(s, table, image, 4)
+	between := []int{2, 4, 8, 16}
+	for _, different := range lab.Pick(s, between[1:2], between, between, between) {
+		memoryLookups(s, table, image, different)
+	}
 	apart := memoryLookups(s, table, image, memoryWarp)
 
 	s.Lines("Time, by how many different entries 32 neighbours read at once", lab.Time, deviceRows(s)...)

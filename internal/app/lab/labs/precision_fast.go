@@ -101,7 +101,7 @@ func precisionFast(s *lab.Session) {
 func precisionRange(s *lab.Session) {
 	s.Sweep("largest x", "")
 	n, forms := lab.Pick(s, 256, 1<<12, 1<<16, 1<<20), sineForms(s)
-	for reach := 1.0; reach <= 1e6; reach *= lab.Pick(s, 1e6, 100, 10, 10) {
+	for reach := 1.0; reach <= 1e6; reach *= lab.Pick(s, 1e6, 10, 10, 10) {
 		p := s.Problem(lab.Work{At: lab.At(reach), NoCeiling: true})
 		src := lab.Input(p, generate(s, n, func(i int) float32 { return float32(reach * float64(noiseAt(i)) / (1 << 32)) }))
 		exact := generate(s, n, func(i int) float64 { return math.Sin(float64(src.Values[i])) })

@@ -53,8 +53,9 @@ func streamsSweep(s *lab.Session, w *workload, gain string) {
 	s.Sweep("queues", "")
 	p := s.Problem(lab.Work{Transfers: true})
 	typical := map[*lab.Row]streamsRun{}
+	all := []int{1, 2, 3, 4, 6, 8}
 	for _, order := range []string{depthFirst, breadthFirst} {
-		for _, queues := range lab.Pick(s, []int{1, 2, 8}, []int{1, 2, 4, 8}, []int{1, 2, 3, 4, 6, 8}, []int{1, 2, 3, 4, 6, 8}) {
+		for _, queues := range lab.Pick(s, []int{1, 2, 8}, all, all, all) {
 			w.clearResults()
 			var runs []streamsRun
 			row := p.Measure(lab.Variant{Name: order, At: lab.At(queues), Check: w.check, Timed: func() (time.Duration, error) {

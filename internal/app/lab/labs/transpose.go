@@ -104,7 +104,8 @@ func transposeSteps(s *lab.Session) {
 func transposeTiles(s *lab.Session) {
 	s.Sweep("tile side", "")
 	p := newTransposition(s)
-	sides := lab.Pick(s, []int{8, 64}, []int{8, 32}, []int{8, 16, 32, 64}, []int{8, 16, 32, 64})
+	all := []int{8, 16, 32, 64}
+	sides := lab.Pick(s, []int{8, 64}, all, all, all)
 	padded := map[int]*lab.Row{}
 	for _, side := range sides {
 		p.tiles("tiled", side, lab.At(side))

@@ -57,10 +57,10 @@ func WriteCSV(w io.Writer, r *lab.Result) error {
 			for _, column := range columns {
 				cells = append(cells, plot.Value(row.Get(column)))
 			}
-			rows = append(rows, append(cells, plot.Value(spread(row)), plot.Text(row.Detail)))
+			rows = append(rows, append(cells, plot.Value(spread(row)), plot.Text(row.Detail), plot.Text(noisyMark(row))))
 		}
 	}
-	return plot.WriteCSV(w, append(headings, "spread", "detail"), rows)
+	return plot.WriteCSV(w, append(headings, "spread", "detail", "noisy"), rows)
 }
 
 // spread is NaN for a row that was not timed.
@@ -82,6 +82,7 @@ type experimentRecord struct {
 	Name        string      `json:"name"`
 	Title       string      `json:"title"`
 	Parameter   string      `json:"parameter,omitempty"`
+	Worthless   string      `json:"worthless,omitempty"`
 	Rows        []rowRecord `json:"rows"`
 	Conclusions []string    `json:"conclusions,omitempty"`
 	Notes       []string    `json:"notes,omitempty"`
@@ -94,6 +95,7 @@ type rowRecord struct {
 	Label   string             `json:"label,omitempty"`
 	Status  lab.Status         `json:"status"`
 	Detail  string             `json:"detail,omitempty"`
+	Noisy   bool               `json:"noisy,omitempty"`
 	Figures map[string]float64 `json:"figures,omitempty"`
 }
 
@@ -101,7 +103,7 @@ type rowRecord struct {
 func NewRecord(r *lab.Result) Record {
 	record := Record{Name: r.Name, Title: r.Title}
 	for _, o := range r.Outcomes {
-		e := experimentRecord{o.Name, o.Title, key(o.Swept), []rowRecord{}, o.Conclusions, o.Notes, o.Failures}
+		e := experimentRecord{o.Name, o.Title, key(o.Swept), o.Worthless, []rowRecord{}, o.Conclusions, o.Notes, o.Failures}
 		for _, row := range o.Rows {
 			e.Rows = append(e.Rows, newRowRecord(row, o.Columns()))
 		}
@@ -111,7 +113,7 @@ func NewRecord(r *lab.Result) Record {
 }
 
 func newRowRecord(row *lab.Row, columns []lab.Column) rowRecord {
-	record := rowRecord{Variant: row.Variant, Label: row.At.Label, Status: row.Status, Detail: row.Detail, Figures: map[string]float64{}}
+	record := rowRecord{Variant: row.Variant, Label: row.At.Label, Status: row.Status, Detail: row.Detail, Noisy: row.Noisy(), Figures: map[string]float64{}}
 	if row.At.Valid {
 		record.Value = &row.At.Value
 	}

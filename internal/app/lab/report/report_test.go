@@ -102,6 +102,29 @@ func TestPageStandsAlone(t *testing.T) {
 	}
 }
 
+func TestEveryFormSaysWhatNoiseHasSpoilt(t *testing.T) {
+	r := resultWith("plain")
+	o := r.Outcomes[0]
+	o.Worthless, o.Rows[0].Slowdown = "It was too busy.", 3
+	record, err := json.Marshal(NewRecord(r))
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := written(t, r)
+	for got, parts := range map[string][]string{
+		Text(r, o):         {"! It was too busy.", " %  noisy\n"},
+		files["demo.html"]: {"1 of the 1 experiments are worthless", `"failure">It was too busy.`, "<td>noisy</td>"},
+		files["demo.csv"]:  {",0,,noisy\n"},
+		string(record):     {`"worthless":"It was too busy."`, `"noisy":true`},
+	} {
+		for _, part := range parts {
+			if !strings.Contains(got, part) {
+				t.Errorf("got\n%s\nwant in it %q", got, part)
+			}
+		}
+	}
+}
+
 func TestTextCSVAndJSON(t *testing.T) {
 	r := resultWith("plain")
 	record, err := json.Marshal(NewRecord(r))
@@ -114,9 +137,9 @@ func TestTextCSVAndJSON(t *testing.T) {
   plain    4 KiB  1.25 ms        50 %        +Inf %
   broken            wrong
 `,
-		written(t, r)["demo.csv"]: `device,lab,experiment,variant,parameter,value,label,status,seconds,percent_of_ceiling,lost_updates_percent,spread,detail
-plain,demo,only,plain,size_bytes,4096,,ok,0.00125,49.6,,0,
-plain,demo,only,broken,,,,wrong,,,,,plain
+		written(t, r)["demo.csv"]: `device,lab,experiment,variant,parameter,value,label,status,seconds,percent_of_ceiling,lost_updates_percent,spread,detail,noisy
+plain,demo,only,plain,size_bytes,4096,,ok,0.00125,49.6,,0,,
+plain,demo,only,broken,,,,wrong,,,,,plain,
 `,
 		string(record): `"rows":[{"variant":"plain","value":4096,"status":"ok","figures":{"percent_of_ceiling":49.6,"seconds":0.00125,"spread":0}},` +
 			`{"variant":"broken","status":"wrong","detail":"plain"}]`,

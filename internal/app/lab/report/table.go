@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/clkit-go/clkit/internal/app/lab"
@@ -36,7 +37,8 @@ func newTable(o *lab.Outcome) table {
 	for _, column := range columns {
 		t.Headings = append(t.Headings, heading(column))
 	}
-	if len(columns) == 0 {
+	marks := slices.ContainsFunc(o.Rows, (*lab.Row).Noisy)
+	if len(columns) == 0 || marks {
 		t.Headings = append(t.Headings, "")
 	}
 	for i, row := range o.Rows {
@@ -44,12 +46,22 @@ func newTable(o *lab.Outcome) table {
 		for _, column := range columns {
 			cells = append(cells, cell(column, row.Get(column)))
 		}
+		if marks {
+			cells = append(cells, noisyMark(row))
+		}
 		if !row.OK() {
 			cells = append(cells[:t.Labels], string(row.Status))
 		}
 		t.Lines = append(t.Lines, line{cells, row, startsPart(o.Rows, i)})
 	}
 	return t
+}
+
+func noisyMark(row *lab.Row) string {
+	if row.Noisy() {
+		return "noisy"
+	}
+	return ""
 }
 
 // startsPart reports whether a sweep begins anew at a row. It may take all the

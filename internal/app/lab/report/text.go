@@ -16,6 +16,9 @@ const textWidth = 100
 func Text(r *lab.Result, o *lab.Outcome) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %s\n\n", r.Name, o.Title)
+	if o.Worthless != "" {
+		text.WriteString(bullets("! ", []string{o.Worthless}) + "\n")
+	}
 	if len(o.Rows) > 0 {
 		text.WriteString(newTable(o).text() + "\n")
 	}
