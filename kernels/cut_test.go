@@ -43,7 +43,10 @@ func cutCases() []cutCase {
 	const n = 301 * cols
 	same := func(n int) int { return n }
 	both, all := []form{gpuForm, cpuForm}, allForms[1:]
-	sweeps := []form{{name: "sweep", settings: "schedule=gpu,scan.sweep=1"}, {name: "leftovers", settings: "schedule=gpu,scan.sweep=1,scan.patience=0"}}
+	// The settings are those of the other tests, whose programs serve here too.
+	const sweep = "schedule=gpu,scan.sweep=1,scan.group=8,scan.vectors=2"
+	sweeps := []form{{name: "sweep", settings: sweep}, {name: "leftovers", settings: sweep + ",scan.patience=0"}}
+	plates := []form{mapTuned(gpuForm, "heat.depth=3,heat.group=8"), cpuForm, naiveForm, localForm}
 	return []cutCase{
 		{"add", both, onValues(n, same, func(c passCase, dst, src floats) (*cl.Event, error) {
 			return kernels.Add(c.ctx, c.q, dst, src, src)
@@ -77,12 +80,12 @@ func cutCases() []cutCase {
 		{"heat", both, onValues(n, same, func(c passCase, dst, src floats) (*cl.Event, error) {
 			return kernels.Heat(c.ctx, c.q, dst, src, 3, 0.25, kernels.BorderClamp)
 		}), nil},
-		{"heat in 2-D", all, onValues(n, same, func(c passCase, dst, src floats) (*cl.Event, error) {
-			return kernels.Heat2D(c.ctx, c.q, dst, src, src.Len()/cols, cols, 3, 0.125, kernels.BorderClamp, c.options...)
+		{"heat in 2-D", plates, onValues(n, same, func(c passCase, dst, src floats) (*cl.Event, error) {
+			return kernels.Heat2D(c.ctx, c.q, dst, src, src.Len()/cols, cols, 2, 0.125, kernels.BorderClamp, c.options...)
 		}), nil},
-		{"matmul", all, cutProduct(func(scale int) (m, k, n int) { return 301 * scale, 131, 259 }), []string{"matmul_pack_cols"}},
-		{"wide matmul", both, cutProduct(func(scale int) (m, k, n int) { return 5, 17, 9001 * scale }), []string{"matmul_pack_rows"}},
-		{"long matmul", both[:1], cutProduct(func(scale int) (m, k, n int) { return 16, 10007 * scale, 16 }), nil},
+		{"matmul", []form{matmulTiles, cpuForm, naiveForm, localForm}, cutProduct(func(scale int) (m, k, n int) { return 301 * scale, 131, 259 }), []string{"matmul_pack_cols"}},
+		{"wide matmul", []form{matmulSlices, cpuForm}, cutProduct(func(scale int) (m, k, n int) { return 5, 17, 9001 * scale }), []string{"matmul_pack_rows"}},
+		{"long matmul", []form{matmulSlices}, cutProduct(func(scale int) (m, k, n int) { return 16, 10007 * scale, 16 }), nil},
 	}
 }
 

@@ -111,7 +111,8 @@ func (r *Runner) unitsOnDevice(ctx context.Context, q *cl.Queue, src *DeviceImag
 // its last kernel. dst has the shape that [Pipeline.Output] gives, and does not
 // overlap src. The images between passes must fit on the device: only Apply and
 // ApplyInto work in bands. Run waits for the device only where a stage measures the image
-// (normalize and equalize), and for its turn under a budget ([cl.Device.SetBudget]).
+// (normalize and equalize), where a pass is so long that it is cut into several launches,
+// and for its turn under a budget ([cl.Device.SetBudget]).
 //
 // Run does not look at the samples, so what the depth of dst cannot hold saturates. Only
 // where their units matter, and [Pipeline.WithUnits] does not say, it reads its first input back.
