@@ -16,7 +16,7 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-var mapProgram = programOf("vectors.cl", "map.cl")
+var mapProgram, mapWithFunctions = programOf("vectors.cl", "map.cl"), programOf("vectors.cl", "map.cl", "map_functions.cl")
 
 var (
 	mapOp = schedule.Register(schedule.Operation{
@@ -44,7 +44,8 @@ const (
 // h are the elements of the sources at i, k0, k1, … k63 are the constants, and i
 // is the index, a long. All are scalars, and the result is converted to T as by
 // an assignment in C. There may be no sources, and dst may be the very same
-// memory as any of them.
+// memory as any of them. abs takes floats too, and min, max and clamp take
+// arguments of different types, as in "max(a, 0)".
 //
 // Each new expression is compiled, whereas new constants cost nothing. Text that
 // is not a single expression gives [cl.ErrArgument], and one that the compiler
@@ -72,7 +73,13 @@ var (
 	mapCharacter = regexp.MustCompile(`'([ -&(-\[\]-~]|\\[ -~]|\\[0-7]{2,3}|\\x[[:xdigit:]]{1,2})'`)
 	// Statements, directives, strings and comments, in each of C's spellings.
 	mapForbidden = regexp.MustCompile(`[;{}#\\"']|//|/\*|\?\?|<%|%>|%:|<:|:>|\b_Pragma\b|[^ -~\t\r\n]`)
+	mapFunction  = regexp.MustCompile(`\b(abs|min|max|clamp)\s*\(`)
 )
+
+// mapCapitalise makes an expression call the functions of map_functions.cl.
+func mapCapitalise(expression string) string {
+	return mapFunction.ReplaceAllStringFunc(expression, func(call string) string { return strings.ToUpper(call[:1]) + call[1:] })
+}
 
 // mapExpressionProblem says why text could not stand between parentheses as one
 // expression, or returns "". The rest of the grammar is left to the compiler.
@@ -134,9 +141,13 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 		return nil, err
 	}
 
+	source := mapProgram.Source
+	if mapFunction.MatchString(expression) {
+		source = mapWithFunctions.Source
+	}
 	// An empty array still gets its program, so that a wrong expression always fails.
 	program := launch.Program{
-		File: "expression", Source: mapProgram.Source + "EVALUATE { return (\n" + sourcePart("expression", expression) + "); }",
+		File: "expression", Source: source + "EVALUATE { return (\n" + sourcePart("expression", mapCapitalise(expression)) + "); }",
 		Defines: []launch.Define{
 			launch.Text("ELEMENT", dtype.Of[T]().OpenCL()), launch.Text("EACH_SOURCE(X)", sourceList), launch.Text("EACH_CONSTANT(X)", constantList),
 		},

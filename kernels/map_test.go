@@ -144,6 +144,23 @@ func TestMapFollowsScalarRules(t *testing.T) {
 	}
 }
 
+func mapCheckFunctions[T kernels.Number](t *testing.T, a []T, want ...T) {
+	call := mapCall[T]{device: func(ctx context.Context, q *cl.Queue, dst, a *cl.Buffer[T], _ ...kernels.Option) (*cl.Event, error) {
+		return kernels.Map(ctx, q, dst, "abs(a) + 2 * max(a, 0) + clamp(a, 1, 2) + min (i, 1) + abs(a - 3)", []*cl.Buffer[T]{a}, nil)
+	}}
+	must(t, arrays.Equal(call.run(t, cltest.Device(t), gpuForm, a), want))
+}
+
+func TestMapFunctionsTakeMixedTypes(t *testing.T) {
+	mapCheckFunctions[float32](t, []float32{-1.5, 1.25, 4}, 7, 7.75, 16)
+	mapCheckFunctions[uint8](t, []uint8{0, 2, 4}, 4, 10, 16)
+	if cltest.Full() {
+		mapCheckFunctions[int32](t, []int32{-1, 2, 4}, 6, 10, 16)
+		mapCheckFunctions[int64](t, []int64{-1 << 40, 2, 4}, 1<<41+4, 10, 16)
+		mapCheckFunctions[uint32](t, []uint32{3, 5, 4}, 11, 20, 16)
+	}
+}
+
 func TestMapShowsAnExpressionThatDoesNotCompile(t *testing.T) {
 	q := cltest.Device(t).Queue()
 	empty := cltest.Guarded[float32](t, q, 0)
