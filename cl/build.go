@@ -123,7 +123,7 @@ func (d *Device) adopt(code *compiled, r recipe) (*Program, error) {
 			}
 		})
 	}
-	program := &Program{dev: d, code: code}
+	program := &Program{dev: d, code: code, recipe: r}
 	runtime.AddCleanup(program, func(code *compiled) {
 		go func() { // a driver may block here, which a cleanup must not
 			if d.gate.enter() {

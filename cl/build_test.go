@@ -104,7 +104,7 @@ func TestDiskCache(t *testing.T) {
 	}
 	q := dev.Queue()
 	wantError(t, errorOf(loaded.Launch(q, "scale", cl.Range1D(1), upload[int32](t, q, 1), float32(2))), cl.ErrArgument, "buffer of int32")
-	wantError(t, errorOf(loaded.Launch(q, "scale", cl.Range1D(1), upload[float32](t, q, 1), 2.0)), cl.ErrArgument, "8 bytes")
+	wantError(t, errorOf(loaded.Launch(q, "scale", cl.Range1D(1), upload[float32](t, q, 1), int64(2))), cl.ErrArgument, "8 bytes")
 	runScale(t, dev, loaded)
 
 	for _, option := range []cl.BuildOption{cl.WithDefine("UNUSED", "1"), cl.WithFlags("-w")} {

@@ -10,20 +10,20 @@ import (
 
 	"github.com/clkit-go/clkit/internal/opencl/builtins"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/opencl/inspect"
 	"github.com/clkit-go/clkit/internal/opencl/progcache"
 )
 
 // entryFormat is part of the cache's key. Change it with the entry's layout.
-const entryFormat = "2"
+const entryFormat = "3"
 
 // compiled is a program in the driver, with one kernel object for each kernel.
 type compiled struct {
-	api       *driver.API
-	handle    driver.Handle
-	kernels   map[string]*kernel
-	log       string
-	typeSizes map[string]int // of typedefs and structs, where the driver does not check them
-	fromDisk  bool
+	api      *driver.API
+	handle   driver.Handle
+	kernels  map[string]*kernel
+	log      string
+	fromDisk bool
 }
 
 func (c *compiled) free() {
@@ -41,9 +41,8 @@ type signature struct {
 
 // manifest is the first line of a cache entry, in JSON. The binary follows it.
 type manifest struct {
-	Kernels   map[string]signature
-	TypeSizes map[string]int
-	Log       string
+	Kernels map[string]signature // by the driver's names for them
+	Log     string
 }
 
 // includesFile matches source that depends on files which the key cannot cover.
@@ -82,9 +81,9 @@ func (d *Device) compile(r recipe) (*compiled, error) {
 }
 
 func (c *compiled) manifest() manifest {
-	m := manifest{Kernels: map[string]signature{}, TypeSizes: c.typeSizes, Log: c.log}
-	for name, k := range c.kernels {
-		m.Kernels[name] = signature{k.info.Params, k.info.RequiredGroup}
+	m := manifest{Kernels: map[string]signature{}, Log: c.log}
+	for _, k := range c.kernels {
+		m.Kernels[k.symbol] = signature{k.info.Params, k.info.RequiredGroup}
 	}
 	return m
 }
@@ -124,7 +123,7 @@ func (d *Device) loadEntry(r recipe, entry []byte, flags string) *compiled {
 // buildKnown builds a program whose signatures are known already, and takes it
 // over. It returns nil if the driver refuses.
 func (d *Device) buildKnown(handle driver.Handle, flags string, m manifest) *compiled {
-	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, typeSizes: m.TypeSizes, log: m.Log}
+	code := &compiled{api: d.api, handle: handle, kernels: map[string]*kernel{}, log: m.Log}
 	err := d.api.BuildProgram(handle, d.handle, flags)
 	for name, known := range m.Kernels {
 		if err == nil {
@@ -151,6 +150,9 @@ func (d *Device) compileQuickly(op string, r recipe, text, flags string) (*compi
 
 func (d *Device) compileSource(op string, r recipe, text, flags string) (*compiled, error) {
 	defer traceBuild("compile", r)()
+	if !r.isExempt() {
+		text = inspect.RenameKernels(text)
+	}
 	handle, err := d.api.CreateProgram(d.context, text)
 	if err != nil {
 		return nil, d.failed(op, err)
@@ -162,9 +164,6 @@ func (d *Device) compileSource(op string, r recipe, text, flags string) (*compil
 		err = d.addKernels(code)
 	}
 	if err == nil {
-		if !checksValueSizes(d.info) {
-			code.typeSizes = d.measureTypes(code, text, flags)
-		}
 		return code, nil
 	}
 	code.free()
@@ -182,45 +181,6 @@ func (d *Device) compileSource(op string, r recipe, text, flags string) (*compil
 		}
 	}
 	return nil, &BuildError{File: r.file, Device: d.info.Name, Log: log}
-}
-
-// measureTypes asks the compiler for the sizes of the typedefs and structs that
-// kernels take by value; most programs have none. A required work-group size is
-// the one constant that the host can read back without a launch, so each size is
-// put in that place. A type that cannot be measured goes unchecked.
-func (d *Device) measureTypes(code *compiled, text, flags string) map[string]int {
-	var types []string
-	for _, k := range code.kernels {
-		for _, s := range k.slots {
-			if s.Space == PrivateSpace && s.lanes == 0 && s.Type != "sampler_t" {
-				types = append(types, s.Type)
-			}
-		}
-	}
-	if len(types) == 0 {
-		return nil
-	}
-	slices.Sort(types)
-	types = slices.Compact(types)
-	for i, name := range types {
-		text += fmt.Sprintf("\n__kernel __attribute__((reqd_work_group_size(sizeof(%s), 1, 1))) void clkit_size_%d(void) {}", name, i)
-	}
-	program, err := d.api.CreateProgram(d.context, text)
-	if err != nil {
-		return nil
-	}
-	defer d.api.ReleaseProgram(program)
-	if d.api.BuildProgram(program, d.handle, flags+" -w") != nil {
-		return nil
-	}
-	sizes := map[string]int{}
-	for i, name := range types {
-		if probe, err := d.api.CreateKernel(program, fmt.Sprint("clkit_size_", i)); err == nil {
-			sizes[name] = d.api.QueryGroup(probe, d.handle).Shape(driver.KernelCompileWorkGroupSize)[0]
-			d.api.ReleaseKernel(probe)
-		}
-	}
-	return sizes
 }
 
 func (d *Device) addKernels(code *compiled) error {
@@ -241,12 +201,13 @@ func (d *Device) addKernels(code *compiled) error {
 
 // addKernel makes a kernel object. It asks the driver for the signature unless
 // that is known.
-func (d *Device) addKernel(code *compiled, name string, known *signature) error {
-	handle, err := d.api.CreateKernel(code.handle, name)
+func (d *Device) addKernel(code *compiled, symbol string, known *signature) error {
+	handle, err := d.api.CreateKernel(code.handle, symbol)
 	if err != nil {
 		return err
 	}
-	k := &kernel{handle: handle, op: launchPrefix + name}
+	name := inspect.Unrenamed(symbol)
+	k := &kernel{handle: handle, symbol: symbol, op: launchPrefix + name}
 	code.kernels[name] = k
 	group := d.api.QueryGroup(handle, d.handle)
 	if known == nil {
@@ -276,7 +237,7 @@ func readParams(api *driver.API, kernel driver.Handle) ([]Param, error) {
 	params := make([]Param, query.Uint(driver.KernelNumArgs))
 	for i := range params {
 		arg := api.QueryArg(kernel, i)
-		param := newParam(arg.Text(driver.KernelArgName), arg.Text(driver.KernelArgTypeName),
+		param := newParam(inspect.Unrenamed(arg.Text(driver.KernelArgName)), arg.Text(driver.KernelArgTypeName),
 			arg.Uint(driver.KernelArgAddressQualifier), arg.Uint(driver.KernelArgAccessQualifier))
 		if arg.Err == nil {
 			params[i] = param

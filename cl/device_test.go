@@ -172,5 +172,7 @@ func TestUnderOclgrind(t *testing.T) {
 		TestBuildErrorNamesFileAndLine(t)
 		t.Run("samplers", TestSamplers)
 		t.Run("formats", TestImageFormats)
+		t.Run("integer images", TestIntegerImagesAndVolumes)
+		t.Run("other people's kernels", TestOtherPeoplesKernels)
 	})
 }

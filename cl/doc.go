@@ -4,6 +4,8 @@
 // [Open] a device, put data in a [Buffer], [Device.Build] a program and
 // [Program.Launch] its kernels on a [Queue]. A launch returns at once, with an
 // [Event]; [Buffer.Download] waits for the queue and brings the result back.
+// [Structs] holds an array of structs, and an [Image] pixels in two or three
+// dimensions. A launch checks each argument against its parameter.
 //
 // # Lifetimes
 //
@@ -124,8 +126,9 @@
 //     Its SIGFPE handler stays, with SA_ONSTACK added, since an integer division
 //     by zero in a kernel would otherwise kill the process.
 //   - PoCL compiles at the first launch with each work-group size, and needs ld
-//     for that. Set [Range.Group] if the range varies. A program with a typedef
-//     or a struct among its parameters is compiled once more, to learn the size.
+//     for that. Set [Range.Group] if the range varies.
+//   - A kernel that is named like a built-in function, such as dot or step, clashes
+//     with it or hides it. It is compiled under another name, and launched by its own.
 //   - NVIDIA and PoCL crash if a sub-buffer is made or freed while another thread
 //     queues a command on its buffer. So on every driver [Buffer.Slice] takes turns
 //     with those commands, and closed slices are freed only when all have ended.

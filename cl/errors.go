@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/opencl/inspect"
 )
 
 // Errors to test for with [errors.Is]. A feature that a device lacks is
@@ -69,7 +70,7 @@ type BuildError struct {
 }
 
 func (e *BuildError) Error() string {
-	return fmt.Sprintf("cl: %s does not compile for %s:\n%s%s", e.File, e.Device, strings.TrimSpace(e.Log), whyNotBuilt(e.Log))
+	return fmt.Sprintf("cl: %s does not compile for %s:\n%s%s%s", e.File, e.Device, strings.TrimSpace(e.Log), whyNotBuilt(e.Log), inspect.Advice(e.File, e.Log))
 }
 
 // failed says which operation an error belongs to. It keeps nil as nil.

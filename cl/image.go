@@ -4,70 +4,134 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"unsafe"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
-// Sample is a type that an image can hold. Kernels use read_imagef and
-// write_imagef for all of them, and see the integers scaled to 0…1.
-type Sample interface{ ~uint8 | ~uint16 | ~float32 }
-
-// Image is an image2d_t: pixels in a layout of the device's choosing, which a
-// kernel can read through a [Sampler]. On the host and in buffers, channel c of
-// pixel (x, y) is at index (y×width + x)×channels + c.
-type Image[T Sample] struct {
-	view                    *view
-	width, height, channels int
+// Sample is a type that an image can hold.
+type Sample interface {
+	~uint8 | ~uint16 | ~uint32 | ~int8 | ~int16 | ~int32 | ~float32
 }
 
-// NewImage makes an image with 1, 2 or 4 channels, whose values are undefined.
-// A kernel reads a missing green or blue as 0, and a missing alpha as 1.
-//
-// OpenCL demands only 4 channels of a device that has images at all. Where the
-// device lacks the format, the error is [errors.ErrUnsupported].
+// Image is an image2d_t or an image3d_t: pixels in a layout of the device's choosing,
+// which a kernel can read through a [Sampler]. On the host and in buffers, channel c of
+// pixel (x, y, z) is at index ((z×height + y)×width + x)×channels + c.
+type Image[T Sample] struct {
+	view *view
+	spec ImageSpec
+}
+
+// ImageSpec says what an [Image] is like.
+type ImageSpec struct {
+	Width, Height int
+	Depth         int // 0 for an image2d_t
+	// Channels is 1, 2 or 4. A kernel reads a missing green or blue as 0, and a
+	// missing alpha as 1.
+	Channels int
+	// Integer has kernels see the samples as they are, through read_imageui and
+	// write_imageui, or if they are signed read_imagei and write_imagei. Otherwise kernels
+	// use read_imagef and write_imagef, and see 8- and 16-bit integers scaled to 0…1, or
+	// if they are signed to −1…1. Images of 32-bit integers are always Integer.
+	Integer bool
+}
+
+func (s ImageSpec) size() driver.ImageSize { return driver.ImageSize{s.Width, s.Height, s.Depth} }
+
+func (s ImageSpec) typeName() string {
+	if s.Depth == 0 {
+		return "image2d_t"
+	}
+	return "image3d_t"
+}
+
+// NewImage is [AllocImage] for a 2-D image that does not ask to be Integer.
 func NewImage[T Sample](ctx context.Context, dev *Device, width, height, channels int) (*Image[T], error) {
+	return AllocImage[T](ctx, dev, ImageSpec{Width: width, Height: height, Channels: channels})
+}
+
+// AllocImage makes an image, whose values are undefined.
+//
+// OpenCL demands only 4 channels of a device that has images at all, and no signed
+// samples that are scaled. Where the device lacks the format, the error is
+// [errors.ErrUnsupported].
+func AllocImage[T Sample](ctx context.Context, dev *Device, spec ImageSpec) (*Image[T], error) {
 	const op = "create image"
 	if err := dev.begin(ctx, op); err != nil {
 		return nil, err
 	}
 	defer dev.gate.leave()
-	format, err := dev.imageFormat(op, channels, sizeOf[T]())
+	sample := (*Image[T]).sampleType(nil)
+	spec.Integer = spec.Integer || channelTypes[sample].scaled == 0
+	format, err := dev.imageFormat(op, spec, sample)
 	if err != nil {
 		return nil, err
 	}
-	if limit := dev.info.MaxImageSize; width < 1 || height < 1 || width > limit[0] || height > limit[1] {
-		return nil, badArgument(op, "the size %dx%d is not between 1x1 and the device's %dx%d", width, height, limit[0], limit[1])
+	if err := dev.checkImageSize(op, spec); err != nil {
+		return nil, err
 	}
-	size, err := dev.checkSize(op, width*height, channels*sizeOf[T]())
+	size, err := dev.checkSize(op, spec.Width*spec.Height*max(spec.Depth, 1), spec.Channels*sizeOf[T]())
 	if err != nil {
 		return nil, err
 	}
-	create := func() (driver.Handle, error) { return dev.api.CreateImage(dev.context, format, width, height) }
+	create := func() (driver.Handle, error) { return dev.api.CreateImage(dev.context, format, spec.size()) }
 	l, err := dev.newLease(ctx, op, size, func() (*block, error) { return dev.allocate(ctx, op, size, create) })
 	if err != nil {
 		return nil, err
 	}
-	return &Image[T]{&view{lease: l, size: size}, width, height, channels}, nil
+	return &Image[T]{&view{lease: l, size: size}, spec}, nil
 }
 
-func (d *Device) imageFormat(op string, channels, sampleSize int) (driver.ImageFormat, error) {
+// channelTypes gives OpenCL's names for a type of sample, where it has them.
+var channelTypes = map[dtype.Type]struct{ scaled, integer uint32 }{
+	dtype.Uint8: {driver.UnormInt8, driver.UnsignedInt8}, dtype.Int8: {driver.SnormInt8, driver.SignedInt8},
+	dtype.Uint16: {driver.UnormInt16, driver.UnsignedInt16}, dtype.Int16: {driver.SnormInt16, driver.SignedInt16},
+	dtype.Uint32: {0, driver.UnsignedInt32}, dtype.Int32: {0, driver.SignedInt32},
+	dtype.Float32: {driver.Float, 0},
+}
+
+func (d *Device) imageFormat(op string, spec ImageSpec, sample dtype.Type) (driver.ImageFormat, error) {
 	format := driver.ImageFormat{
-		Order: map[int]uint32{1: driver.OrderR, 2: driver.OrderRG, 4: driver.OrderRGBA}[channels],
-		Type:  map[int]uint32{1: driver.UnormInt8, 2: driver.UnormInt16, 4: driver.Float}[sampleSize],
+		Order: map[int]uint32{1: driver.OrderR, 2: driver.OrderRG, 4: driver.OrderRGBA}[spec.Channels],
+		Type:  channelTypes[sample].scaled,
+	}
+	if spec.Integer {
+		format.Type = channelTypes[sample].integer
 	}
 	if format.Order == 0 {
-		return format, badArgument(op, "an image has 1, 2 or 4 channels, not %d", channels)
+		return format, badArgument(op, "an image has 1, 2 or 4 channels, not %d", spec.Channels)
+	}
+	if format.Type == 0 {
+		return format, badArgument(op, "an image of %v cannot be Integer", sample)
 	}
 	if err := d.checkImages(op); err != nil {
 		return format, err
 	}
-	formats, err := d.api.ImageFormats(d.context)
+	formats, err := d.api.ImageFormats(d.context, spec.size())
 	if err == nil && !slices.Contains(formats, format) {
-		err = fmt.Errorf("%w: %s has no images with %d channels of %d bits", errors.ErrUnsupported, d.info.Name, channels, 8*sampleSize)
+		err = fmt.Errorf("%w: %s has no such %s with %d channels of %v", errors.ErrUnsupported, d.info.Name, spec.typeName(), spec.Channels, sample)
 	}
 	return format, d.failed(op, err)
+}
+
+func (d *Device) checkImageSize(op string, spec ImageSpec) error {
+	size, limit, sides := spec.size(), [3]int{d.info.MaxImageSize[0], d.info.MaxImageSize[1]}, Range2D(1, 1)
+	if spec.Depth != 0 {
+		query := d.api.QueryDevice(d.handle)
+		limit = [3]int{query.Size(driver.DeviceImage3DMaxWidth), query.Size(driver.DeviceImage3DMaxHeight), query.Size(driver.DeviceImage3DMaxDepth)}
+		if sides = Range3D(1, 1, 1); query.Err != nil {
+			return d.failed(op, query.Err)
+		}
+	}
+	for i := range sides.dimensions {
+		if size[i] < 1 || size[i] > limit[i] {
+			return badArgument(op, "the size %s is not between %v and the device's %s", sides.sides(size), sides, sides.sides(limit))
+		}
+	}
+	return nil
 }
 
 func (d *Device) checkImages(op string) error {
@@ -77,21 +141,21 @@ func (d *Device) checkImages(op string) error {
 	return nil
 }
 
-// Size returns the width and the height, in pixels.
-func (m *Image[T]) Size() (width, height int) {
+// Spec returns the image's size and kind.
+func (m *Image[T]) Spec() ImageSpec {
 	if m == nil {
-		return 0, 0
+		return ImageSpec{}
 	}
-	return m.width, m.height
+	return m.spec
 }
 
+// Size returns the width and the height, in pixels.
+func (m *Image[T]) Size() (width, height int) { return m.Spec().Width, m.Spec().Height }
+
 // Channels returns the number of samples in a pixel.
-func (m *Image[T]) Channels() int {
-	if m == nil {
-		return 0
-	}
-	return m.channels
-}
+func (m *Image[T]) Channels() int { return m.Spec().Channels }
+
+func (*Image[T]) sampleType() dtype.Type { return dtype.OfKind(reflect.TypeFor[T]().Kind()) }
 
 // Device returns the image's device.
 func (m *Image[T]) Device() *Device { return m.memory().device() }
@@ -110,7 +174,7 @@ func (m *Image[T]) Download(ctx context.Context, q *Queue, out []T) error {
 }
 
 func (m *Image[T]) transfer(ctx context.Context, q *Queue, op string, host []T,
-	enqueue func(driver.Command, driver.Handle, int, int, unsafe.Pointer) (driver.Handle, error),
+	enqueue func(driver.Command, driver.Handle, driver.ImageSize, unsafe.Pointer) (driver.Handle, error),
 ) error {
 	v := m.memory()
 	if err := q.enterWith(op, "image", v); err != nil {
@@ -125,21 +189,21 @@ func (m *Image[T]) transfer(ctx context.Context, q *Queue, op string, host []T,
 	}
 	address := unsafe.Pointer(&host[0])
 	return complete(q.submit(&Event{op: op, private: true, bytes: v.size, blocks: []*block{v.block}, cleanUp: pin(address)}, func(c driver.Command) (driver.Handle, error) {
-		return enqueue(c, v.block.handle, m.width, m.height, address)
+		return enqueue(c, v.block.handle, m.spec.size(), address)
 	}))
 }
 
 // CopyFrom queues the copying of src, which has as many samples, to the image.
 func (m *Image[T]) CopyFrom(q *Queue, src *Buffer[T]) (*Event, error) {
 	return m.copy(q, "copy buffer to image", src, func(c driver.Command) (driver.Handle, error) {
-		return c.BufferToImage(m.view.block.handle, m.width, m.height, src.view.block.root.handle, src.view.offset)
+		return c.BufferToImage(m.view.block.handle, m.spec.size(), src.view.block.root.handle, src.view.offset)
 	})
 }
 
 // CopyTo queues the copying of the image to dst, which has as many samples.
 func (m *Image[T]) CopyTo(q *Queue, dst *Buffer[T]) (*Event, error) {
 	return m.copy(q, "copy image to buffer", dst, func(c driver.Command) (driver.Handle, error) {
-		return c.ImageToBuffer(dst.view.block.root.handle, dst.view.offset, m.view.block.handle, m.width, m.height)
+		return c.ImageToBuffer(dst.view.block.root.handle, dst.view.offset, m.view.block.handle, m.spec.size())
 	})
 }
 

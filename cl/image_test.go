@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
@@ -188,4 +189,59 @@ func errorOfCopy(_ *cl.Event, err error) error {
 		return nil
 	}
 	return err
+}
+
+// twoPixels returns an image that is two pixels wide, in which the last pixel is given.
+func twoPixels[T cl.Sample](t *testing.T, dev *cl.Device, depth int, integer bool, last ...T) *cl.Image[T] {
+	t.Helper()
+	image, err := cl.AllocImage[T](t.Context(), dev, cl.ImageSpec{Width: 2, Height: 1, Depth: depth, Channels: 4, Integer: integer})
+	if errors.Is(err, errors.ErrUnsupported) && !integer {
+		t.Skip(err)
+	}
+	check(t, err)
+	t.Cleanup(func() { check(t, image.Close()) })
+	check(t, image.Write(t.Context(), dev.Queue(), append(make([]T, 8*max(depth, 1)-len(last)), last...)))
+	return image
+}
+
+// integerImages takes values up to most through images of an unsigned and a signed type.
+func integerImages[U, S, Scaled cl.Sample](t *testing.T, most S, one Scaled) {
+	dev, program := imageKernels(t)
+	q, out := dev.Queue(), cltest.Guarded[float32](t, dev.Queue(), 4)
+	negated, magnitudes := twoPixels[S](t, dev, 0, true), twoPixels[U](t, dev, 0, true)
+	args := []any{out, twoPixels(t, dev, 0, true, 1, 2, 3, U(most)), twoPixels(t, dev, 3, true, -most, 5, 6, 7),
+		twoPixels(t, dev, 0, false, one, 0, -one, one), negated, magnitudes}
+	must(program.Launch(q, "kinds", cl.Range1D(1).Group(1), args...))(t)
+	signed, unsigned := make([]S, 8), make([]U, 8)
+	check(t, errors.Join(negated.Download(t.Context(), q, signed), magnitudes.Download(t.Context(), q, unsigned)))
+	wantValues(t, []S{-signed[4], -signed[5], -signed[6], -signed[7]}, 1, 2, 3, most)
+	wantValues(t, unsigned[4:], U(most), 5, 6, 7)
+	wantNear(t, download(t, q, out), 1e-6, 1, 0, -1, 1)
+
+	for _, c := range []struct {
+		index int
+		image any
+		want  string
+	}{
+		{1, args[3], "the kernel uses read_imageui"},
+		{1, negated, "the image is one for read_imagei"},
+		{2, negated, "wanted an image3d_t, got an image2d_t"},
+		{2, twoPixels[U](t, dev, 3, true), "the kernel uses read_imagei"},
+		{3, magnitudes, "the kernel uses read_imagef"},
+		{4, args[2], "wanted an image2d_t"},
+		{5, args[3], "write_imageui"},
+	} {
+		wrong := slices.Clone(args)
+		wrong[c.index] = c.image
+		wantError(t, errorOf(program.Launch(q, "kinds", cl.Range1D(1).Group(1), wrong...)), cl.ErrArgument, c.want)
+	}
+}
+
+func TestIntegerImagesAndVolumes(t *testing.T) {
+	t.Run("32 bits", func(t *testing.T) { integerImages[uint32, int32, float32](t, math.MaxInt32, 1) })
+	t.Run("16 bits", func(t *testing.T) { integerImages[uint16, int16, int16](t, math.MaxInt16, math.MaxInt16) })
+	t.Run("8 bits", func(t *testing.T) { integerImages[uint8, int8, int8](t, math.MaxInt8, math.MaxInt8) })
+	dev, _ := imageKernels(t)
+	wantError(t, errorOf(cl.AllocImage[float32](t.Context(), dev, cl.ImageSpec{Width: 1, Height: 1, Channels: 4, Integer: true})), cl.ErrArgument, "Integer")
+	wantError(t, errorOf(cl.AllocImage[uint8](t.Context(), dev, cl.ImageSpec{Width: 1, Height: 1, Depth: -1, Channels: 4})), cl.ErrArgument, "1x1x-1")
 }

@@ -89,8 +89,10 @@ func TestWrongArguments(t *testing.T) {
 		arg    any
 		want   string
 	}{
-		{"scale", 1, 2.0, "wanted float32, got a value of type float64"},
-		{"scale", 1, 2, "wanted float32, got the int 2"},
+		{"scale", 1, 1e39, "got the float64 1e+39"},
+		{"scale", 1, 1<<24 + 1, "got the int 16777217"},
+		{"values", 5, 2.0, "wanted int32 or an int that fits, got the float64 2"},
+		{"reverse", 1, nil, "nil"},
 		{"scale", 1, int32(2), "type int32"},
 		{"scale", 1, nil, "nil"},
 		{"scale", 1, "2", "type string"},
@@ -100,7 +102,7 @@ func TestWrongArguments(t *testing.T) {
 		{"scale", 0, uint64(1), "type uint64"},
 		{"scale", 0, cl.Local[float32](1), "got local memory"},
 		{"scale", 0, (*cl.Sampler)(nil), "got a sampler"},
-		{"scale", 0, (*cl.Image[float32])(nil), "got a 2-D image"},
+		{"scale", 0, (*cl.Image[float32])(nil), "got an image"},
 		{"reverse", 1, ints, "wanted local memory of int32"},
 		{"reverse", 1, cl.Local[float32](1), "local memory of float32"},
 		{"reverse", 1, cl.Local[int32](0), "the least is 1"},
@@ -112,7 +114,9 @@ func TestWrongArguments(t *testing.T) {
 		{"values", 12, 1, "type pair"},
 		{"values", 12, int32(1), "4 bytes"},
 		{"values", 12, [5]int32{}, "20 bytes"},
-		{"values", 13, 16.0, "8 bytes"},
+		{"values", 13, int32(16), "on the device that is float"},
+		{"values", 12, [2]float32{}, "{int count at 0, float weight at 4}"},
+		{"pointers", 4, floats, "float32 does not match the type pair"},
 		{"pointers", 1, ints, "wanted a buffer of float32"},
 		{"pointers", 2, floats, "wanted a buffer of uint16"},
 		{"pointers", 5, upload(t, q, make([]uint8, min(dev.Info().ConstantMemory+1, 64<<20))...), "constant memory"},

@@ -22,7 +22,7 @@ import (
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
-// Memory is a [Buffer] or an [Image], of any element type.
+// Memory is a [Buffer], [Structs] or an [Image], of any element type.
 type Memory interface {
 	Device() *Device
 	Close() error

@@ -12,8 +12,9 @@ import (
 // Program is compiled source. It needs no Close, and stays valid for as long as
 // its device is open.
 type Program struct {
-	dev  *Device
-	code *compiled
+	dev    *Device
+	code   *compiled
+	recipe recipe
 }
 
 // KernelInfo describes a kernel as compiled for a device.
@@ -60,8 +61,8 @@ type Space string
 // The spaces.
 const (
 	PrivateSpace  Space = "__private"  // a value or a [Sampler]
-	GlobalSpace   Space = "__global"   // a [Buffer]
-	ConstantSpace Space = "__constant" // a [Buffer]
+	GlobalSpace   Space = "__global"   // a [Buffer], [Structs] or nil
+	ConstantSpace Space = "__constant" // the same
 	LocalSpace    Space = "__local"    // the result of [Local]
 	ImageSpace    Space = "image"      // an [Image]
 )

@@ -114,10 +114,6 @@ func flagToSkipHeader(info Info) string {
 	return ""
 }
 
-// checksValueSizes: PoCL takes an argument of any size for a typedef or a struct,
-// and would read half of a float64 as a float.
-func checksValueSizes(info Info) bool { return !isPoCL(info) }
-
 // hasExactKernelLimits: NVIDIA's figures for a kernel can be too cautious, so
 // there the verdict on a work-group's size and local memory is left to the launch.
 func hasExactKernelLimits(info Info) bool { return !isNVIDIA(info) }

@@ -10,11 +10,13 @@ import (
 // Range is the work-items of a launch: exactly as many as asked for, never
 // rounded up. A range with a side of 0 runs nothing.
 type Range struct {
-	dimensions int
-	global     [3]int
-	grouped    bool
-	groupSides int
-	group      [3]int
+	dimensions  int
+	global      [3]int
+	grouped     bool
+	groupSides  int
+	group       [3]int
+	offsetSides int
+	offset      [3]int
 }
 
 // Range1D is n work-items in a row.
@@ -39,12 +41,24 @@ func (r Range) Group(sides ...int) Range {
 	return r
 }
 
+// Offset returns the range with get_global_id counting from the given place, and not
+// from 0. Sides left out are 0. The number of work-items stays the same.
+func (r Range) Offset(start ...int) Range {
+	r.offsetSides, r.offset = len(start), [3]int{}
+	copy(r.offset[:], start)
+	return r
+}
+
 // String returns a text such as "640x480 in groups of 16x16".
 func (r Range) String() string {
-	if !r.grouped {
-		return r.sides(r.global)
+	text := r.sides(r.global)
+	if r.offset != [3]int{} {
+		text += " from " + r.sides(r.offset)
 	}
-	return r.sides(r.global) + " in groups of " + r.sides(r.group)
+	if r.grouped {
+		text += " in groups of " + r.sides(r.group)
+	}
+	return text
 }
 
 func (r Range) sides(size [3]int) string {
@@ -65,11 +79,14 @@ func (r Range) fit(k *KernelInfo, dev *Info, forced limits) (fitted Range, probl
 		return r, "the range is the zero Range"
 	}
 	items := 1
-	for _, side := range r.global {
-		if side < 0 || side > 0 && items > math.MaxInt/side {
+	for i, side := range r.global {
+		if side < 0 || r.offset[i] < 0 || r.offset[i] > math.MaxInt-side || side > 0 && items > math.MaxInt/side {
 			return r, fmt.Sprintf("the range %v is negative or too large", r)
 		}
 		items *= side
+	}
+	if r.offsetSides > r.dimensions {
+		return r, fmt.Sprintf("the offset has %d dimensions and the range %d", r.offsetSides, r.dimensions)
 	}
 	if r.grouped && (r.groupSides == 0 || r.groupSides > r.dimensions) {
 		return r, fmt.Sprintf("the work-group has %d dimensions and the range %d", r.groupSides, r.dimensions)

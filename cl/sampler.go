@@ -40,6 +40,7 @@ type Sampling struct {
 type Sampler struct {
 	dev        *Device
 	handle     driver.Handle
+	filter     Filter
 	references references
 	closed     atomic.Bool
 }
@@ -70,7 +71,7 @@ func NewSampler(dev *Device, sampling Sampling) (*Sampler, error) {
 	if err != nil {
 		return nil, dev.failed(op, err)
 	}
-	s := &Sampler{dev: dev, handle: handle}
+	s := &Sampler{dev: dev, handle: handle, filter: sampling.Filter}
 	dev.own(s)
 	return s, nil
 }

@@ -36,6 +36,9 @@ type slot struct {
 	isInteger bool
 
 	current []byte // the value that the driver has, or empty
+
+	accepted reflect.Type // the last Go type that passed checkLayout
+	behind   *slot        // the number or vector that a typedef stands for, once that has been asked
 }
 
 func newSlot(p Param) slot {
@@ -61,12 +64,15 @@ func newSlot(p Param) slot {
 // takes anything.
 func (s *slot) isUnknown() bool { return s.Space == "" }
 
-func (s *slot) takesPointer(element reflect.Kind, space, otherSpace Space) bool {
-	return s.isUnknown() || (s.Space == space || s.Space == otherSpace) && (s.lanes == 0 || s.element == element)
+// takesPointer leaves the layout of typedefs and structs to checkLayout.
+func (s *slot) takesPointer(element reflect.Type, space, otherSpace Space) bool {
+	isNumber := element.Kind() != reflect.Struct && element.Kind() != reflect.Array
+	return s.isUnknown() || (s.Space == space || s.Space == otherSpace) && (s.lanes == 0 || !isNumber || s.element == element.Kind())
 }
 
-func (s *slot) takesImage() bool {
-	return s.isUnknown() || s.Space == ImageSpace && (s.Type == "image2d_t" || !imageType.MatchString(s.Type))
+// isHiddenValue reports whether the parameter is a typedef or a struct, passed by value.
+func (s *slot) isHiddenValue() bool {
+	return s.Space == PrivateSpace && s.lanes == 0 && !s.takesSampler()
 }
 
 func (s *slot) takesSampler() bool { return s.isUnknown() || s.Type == "sampler_t" }
@@ -86,12 +92,16 @@ func (s *slot) wants() string {
 		return "an " + s.Type
 	case s.Type == "sampler_t":
 		return "a sampler"
+	case s.behind != nil && s.behind.lanes > 0:
+		return s.behind.wants()
 	case s.lanes == 0:
 		return strings.TrimSpace("a value with the size and layout of the parameter's type " + s.Type)
 	case s.lanes > 1:
 		return fmt.Sprintf("[%d]%s", s.lanes, element)
 	case s.isInteger:
 		return element + " or an int that fits"
+	case s.isFloat():
+		return element + ", or a float64 or an int that fits"
 	}
 	return element
 }
@@ -103,7 +113,16 @@ func (s *slot) encode(out []byte, arg any) ([]byte, bool) {
 	}
 	switch arg := arg.(type) { // the common cases need no reflection
 	case int:
+		if s.isFloat() {
+			value, _ := s.encode(out, float64(arg))
+			return value, int(float32(arg)) == arg || s.size == 8 && int(float64(arg)) == arg
+		}
 		return appendInteger(out, uint64(arg), s.size), s.holds(arg)
+	case float64: // which is what Go makes of 2.5
+		if narrow := float32(arg); s.isFloat() && s.size == 4 {
+			return appendInteger(out, uint64(math.Float32bits(narrow)), 4), math.IsInf(float64(narrow), 0) == math.IsInf(arg, 0)
+		}
+		return appendInteger(out, math.Float64bits(arg), 8), s.takesScalar(reflect.Float64)
 	case float32:
 		return appendInteger(out, uint64(math.Float32bits(arg)), 4), s.takesScalar(reflect.Float32)
 	case int32:
@@ -124,6 +143,8 @@ func (s *slot) encode(out []byte, arg any) ([]byte, bool) {
 	return out, true
 }
 
+func (s *slot) isFloat() bool { return s.lanes == 1 && s.element >= reflect.Float32 }
+
 func (s *slot) takesScalar(kind reflect.Kind) bool {
 	return s.lanes == 0 || s.lanes == 1 && s.element == kind
 }
@@ -131,7 +152,7 @@ func (s *slot) takesScalar(kind reflect.Kind) bool {
 func (s *slot) takesType(t reflect.Type) bool {
 	switch s.lanes {
 	case 0:
-		return t.Size() > 0 && isPlainData(t)
+		return isPlainData(t)
 	case 1:
 		return t.Kind() == s.element
 	}
@@ -161,21 +182,4 @@ func appendInteger(out []byte, n uint64, size int) []byte {
 		return binary.NativeEndian.AppendUint32(out, uint32(n))
 	}
 	return binary.NativeEndian.AppendUint64(out, n)
-}
-
-// isPlainData reports whether t is made of numbers of a fixed size alone.
-func isPlainData(t reflect.Type) bool {
-	switch kind := t.Kind(); kind {
-	case reflect.Array:
-		return isPlainData(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if !isPlainData(field.Type) {
-				return false
-			}
-		}
-		return true
-	default:
-		return kind >= reflect.Int8 && kind <= reflect.Float64 && kind != reflect.Uint && kind != reflect.Uintptr
-	}
 }

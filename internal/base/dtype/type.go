@@ -72,6 +72,9 @@ func All(yield func(Type) bool) {
 // type is its underlying one. It does not allocate.
 func Of[T any]() Type { return fromGo(reflect.TypeFor[T]()) }
 
+// OfKind returns the Type of Go's numbers of a kind, or none.
+func OfKind(kind reflect.Kind) Type { return byKind[kind] }
+
 func fromGo(t reflect.Type) Type {
 	if t == table[Half].inGo {
 		return Half

@@ -46,13 +46,16 @@ func (c Command) Marker() (Handle, error) { return c.enqueue(clEnqueueMarkerWith
 func (c Command) Barrier() (Handle, error) { return c.enqueue(clEnqueueBarrierWithWaitList) }
 
 // Kernel launches a kernel. A group of zeros leaves the size to the driver.
-func (c Command) Kernel(kernel Handle, dimensions int, global, group [3]int) (Handle, error) {
-	sizes := [2][3]int{global, group}
-	groupSize := &sizes[1]
+func (c Command) Kernel(kernel Handle, dimensions int, offset, global, group [3]int) (Handle, error) {
+	sizes := [3][3]int{global, group, offset}
+	groupSize, start := &sizes[1], &sizes[2]
+	if offset == [3]int{} {
+		start = nil
+	}
 	if group[0] == 0 {
 		groupSize = nil
 	}
-	return c.enqueue(clEnqueueNDRangeKernel, uintptr(kernel), uintptr(dimensions), 0,
+	return c.enqueue(clEnqueueNDRangeKernel, uintptr(kernel), uintptr(dimensions), uintptr(unsafe.Pointer(start)),
 		uintptr(unsafe.Pointer(&sizes[0])), uintptr(unsafe.Pointer(groupSize)))
 }
 
@@ -92,31 +95,31 @@ func (c Command) Unmap(buffer Handle, address unsafe.Pointer) (Handle, error) {
 }
 
 // ReadImage copies a whole image to the host, with no gaps between rows.
-func (c Command) ReadImage(image Handle, width, height int, host unsafe.Pointer) (Handle, error) {
-	return c.transferImage(clEnqueueReadImage, image, width, height, host)
+func (c Command) ReadImage(image Handle, size ImageSize, host unsafe.Pointer) (Handle, error) {
+	return c.transferImage(clEnqueueReadImage, image, size, host)
 }
 
 // WriteImage is the reverse of ReadImage.
-func (c Command) WriteImage(image Handle, width, height int, host unsafe.Pointer) (Handle, error) {
-	return c.transferImage(clEnqueueWriteImage, image, width, height, host)
+func (c Command) WriteImage(image Handle, size ImageSize, host unsafe.Pointer) (Handle, error) {
+	return c.transferImage(clEnqueueWriteImage, image, size, host)
 }
 
-func (c Command) transferImage(f function, image Handle, width, height int, host unsafe.Pointer) (Handle, error) {
-	origin, region := [3]int{}, [3]int{width, height, 1}
+func (c Command) transferImage(f function, image Handle, size ImageSize, host unsafe.Pointer) (Handle, error) {
+	origin, region := [3]int{}, size.region()
 	return c.enqueue(f, uintptr(image), 0, uintptr(unsafe.Pointer(&origin)), uintptr(unsafe.Pointer(&region)),
 		0, 0, uintptr(host))
 }
 
 // ImageToBuffer copies a whole image into a buffer, from offset on.
-func (c Command) ImageToBuffer(buffer Handle, offset int, image Handle, width, height int) (Handle, error) {
-	origin, region := [3]int{}, [3]int{width, height, 1}
+func (c Command) ImageToBuffer(buffer Handle, offset int, image Handle, size ImageSize) (Handle, error) {
+	origin, region := [3]int{}, size.region()
 	return c.enqueue(clEnqueueCopyImageToBuffer, uintptr(image), uintptr(buffer),
 		uintptr(unsafe.Pointer(&origin)), uintptr(unsafe.Pointer(&region)), uintptr(offset))
 }
 
 // BufferToImage is the reverse of ImageToBuffer.
-func (c Command) BufferToImage(image Handle, width, height int, buffer Handle, offset int) (Handle, error) {
-	origin, region := [3]int{}, [3]int{width, height, 1}
+func (c Command) BufferToImage(image Handle, size ImageSize, buffer Handle, offset int) (Handle, error) {
+	origin, region := [3]int{}, size.region()
 	return c.enqueue(clEnqueueCopyBufferToImage, uintptr(buffer), uintptr(image), uintptr(offset),
 		uintptr(unsafe.Pointer(&origin)), uintptr(unsafe.Pointer(&region)))
 }

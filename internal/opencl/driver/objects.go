@@ -21,9 +21,17 @@ const (
 	OrderRG   = 0x10B2
 	OrderRGBA = 0x10B5
 
-	UnormInt8  = 0x10D2
-	UnormInt16 = 0x10D3
-	Float      = 0x10DE
+	SnormInt8     = 0x10D0
+	SnormInt16    = 0x10D1
+	UnormInt8     = 0x10D2
+	UnormInt16    = 0x10D3
+	SignedInt8    = 0x10D7
+	SignedInt16   = 0x10D8
+	SignedInt32   = 0x10D9
+	UnsignedInt8  = 0x10DA
+	UnsignedInt16 = 0x10DB
+	UnsignedInt32 = 0x10DC
+	Float         = 0x10DE
 )
 
 // Addressing modes and filter modes of a sampler.
@@ -38,7 +46,19 @@ const (
 	FilterLinear  = 0x1141
 )
 
-const objectImage2D = 0x10F1
+// ImageSize is an image's width, height and depth. A 2-D image has the depth 0.
+type ImageSize [3]int
+
+func (s ImageSize) objectType() uint32 {
+	const image2D, image3D = 0x10F1, 0x10F2
+	if s[2] == 0 {
+		return image2D
+	}
+	return image3D
+}
+
+// region is the whole image, as commands name it.
+func (s ImageSize) region() [3]int { return [3]int{s[0], s[1], max(s[2], 1)} }
 
 // CreateContext makes a context for one device.
 func (a *API) CreateContext(platform, device Handle) (Handle, error) {
@@ -65,22 +85,22 @@ func (a *API) CreateSubBuffer(buffer Handle, offset, size int) (Handle, error) {
 	return a.create(clCreateSubBuffer, uintptr(buffer), MemReadWrite, typeRegion, uintptr(unsafe.Pointer(&region)))
 }
 
-// CreateImage makes a 2-D image.
-func (a *API) CreateImage(context Handle, format ImageFormat, width, height int) (Handle, error) {
+// CreateImage makes an image.
+func (a *API) CreateImage(context Handle, format ImageFormat, size ImageSize) (Handle, error) {
 	description := struct { // a cl_image_desc
-		kind          uint32
-		width, height int
-		_             [4]int    // depth, array size, row pitch, slice pitch
-		_             [2]uint32 // mip levels, samples
-		_             Handle    // buffer
-	}{kind: objectImage2D, width: width, height: height}
+		kind uint32
+		size ImageSize
+		_    [3]int    // array size, row pitch, slice pitch
+		_    [2]uint32 // mip levels, samples
+		_    Handle    // buffer
+	}{kind: size.objectType(), size: size}
 	return a.create(clCreateImage, uintptr(context), MemReadWrite,
 		uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&description)), 0)
 }
 
-// ImageFormats lists the formats that CreateImage takes.
-func (a *API) ImageFormats(context Handle) ([]ImageFormat, error) {
-	subject := []uintptr{uintptr(context), MemReadWrite, objectImage2D}
+// ImageFormats lists the formats that CreateImage takes for as many dimensions as size has.
+func (a *API) ImageFormats(context Handle, size ImageSize) ([]ImageFormat, error) {
+	subject := []uintptr{uintptr(context), MemReadWrite, uintptr(size.objectType())}
 	var count uint32
 	if err := a.ask(clGetSupportedImageFormats, subject, 0, 0, uintptr(unsafe.Pointer(&count))); err != nil || count == 0 {
 		return nil, err

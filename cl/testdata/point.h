@@ -1,0 +1,3 @@
+#pragma once
+typedef float real;
+struct point { int id; real weight; };
