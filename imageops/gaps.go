@@ -30,7 +30,7 @@ func rankedAmongData(in *graph.Node, op rank.Op, size int) *graph.Node {
 		},
 		Local: true, RadiusY: size / 2, Rounding: graph.Rounding{Exact: true},
 	}
-	kernel := graph.Kernel{Name: "gap median", Params: graph.Rank{Op: op, Size: size, Gap: in.Gap}, AsStored: true}
+	kernel := graph.Kernel{Name: "gap median", Params: graph.Rank{Window: rank.Window{Op: op, Size: size}, Gap: in.Gap}, AsStored: true}
 	return in.Alone(kernel, func(m ...graph.Image) graph.Image {
 		out := graph.Image{Alpha: m[1].Alpha}
 		for c, samples := range m[0].Colour {

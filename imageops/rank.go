@@ -21,7 +21,7 @@ func Dilate(size int) Stage { return call(dilateSpec).With("size", float64(size)
 //go:embed rank.cl
 var rankSource string
 
-var sizeParam = stage.Param{Name: "size", Type: stage.Odd, Min: 1, Max: rank.MaxSize, Default: 3, Help: "the square's side"}
+var sizeParam = stage.Param{Name: "size", Type: stage.Odd, Min: 1, Max: rank.MaxMedian, Default: 3, Help: "the square's side"}
 
 var (
 	medianSpec = registerRank("median", rank.Median, "the middle sample of a square: removes specks and keeps edges")
@@ -46,18 +46,43 @@ func registerRank(name string, op rank.Op, help string) *stage.Spec {
 	})
 }
 
+// ranked returns a rank filter over squares, or in a volume over cubes.
 func ranked(in *graph.Node, op rank.Op, size int) *graph.Node {
-	out := in.Alone(graph.Kernel{Name: "rank", Params: graph.Rank{Op: op, Size: size}, AsStored: true}, everyPlane(&graph.Op{
+	if in.IsVolume() && op == rank.Median {
+		return rankedOver(in, rank.Window{Op: op, Size: size, Footprint: rank.Cube})
+	}
+	out := rankedOver(in, rank.Window{Op: op, Size: size})
+	if out.Fused = fusedRank(op, size); in.IsVolume() {
+		return rankedOver(out, rank.Window{Op: op, Size: size, Footprint: rank.Column})
+	}
+	return out
+}
+
+// rankedOver returns the node of one window. A column lies along z.
+func rankedOver(in *graph.Node, w rank.Window) *graph.Node {
+	kernel := graph.Kernel{Name: "rank", Params: graph.Rank{Window: w}, AsStored: true}
+	_, height, depth := w.Extent()
+	if w.Footprint == rank.Column {
+		kernel.Name, height, depth = "rank along z", 1, height
+	}
+	out := in.Alone(kernel, everyPlane(&graph.Op{
 		Whole: func(env graph.Env, src ...graph.Field) (graph.Field, error) {
-			width, height := src[0].Width, src[0].Height
-			dst := env.NewField(width, height)
-			return dst, rank.Filter(env.Context, dst.Pix, src[0].Pix, rank.Order(in.Bits), width, height, op, size, env.Border)
+			dst, width, height := env.Like(src[0]), src[0].Width, src[0].Height
+			if w.Footprint == rank.Column {
+				width, height = width*height, dst.Slices()
+			}
+			return dst, rank.Filter(env.Context, dst.Pix, src[0].Pix, rank.Order(in.Bits), width, height, w, env.Border)
 		},
-		Local: true, RadiusY: size / 2,
+		Local: true, Deep: true, RadiusY: height / 2,
 		Rounding: graph.Rounding{Exact: true},
 	}))
-	out.As(graph.Selects).Reaching().Copies = true
+	out.As(graph.Selects).Reaching()
+	out.Copies, out.Reach = true, depth/2
+	return out
+}
 
+// fusedRank returns the arithmetic of a square that a generated kernel can run, or nil.
+func fusedRank(op rank.Op, size int) func(...graph.Image) graph.Image {
 	point := func(name string) *graph.Op { return &graph.Op{Func: graph.Func{Name: name, Source: rankSource}} }
 	window := func(name string, radiusX, radiusY int) *graph.Op {
 		w := point(name)
@@ -67,13 +92,13 @@ func ranked(in *graph.Node, op rank.Op, size int) *graph.Node {
 	toKey, fromKey := point("stage_rank_key"), point("stage_rank_value")
 	switch r := size / 2; {
 	case op == rank.Erode:
-		out.Fused = everyPlane(toKey, window("stage_least", r, 0), window("stage_least", 0, r), fromKey)
+		return everyPlane(toKey, window("stage_least", r, 0), window("stage_least", 0, r), fromKey)
 	case op == rank.Dilate:
-		out.Fused = everyPlane(toKey, window("stage_greatest", r, 0), window("stage_greatest", 0, r), fromKey)
+		return everyPlane(toKey, window("stage_greatest", r, 0), window("stage_greatest", 0, r), fromKey)
 	case size == 3:
-		out.Fused = everyPlane(toKey, window("stage_median_of_nine", 1, 1), fromKey)
+		return everyPlane(toKey, window("stage_median_of_nine", 1, 1), fromKey)
 	}
-	return out
+	return nil
 }
 
 // everyPlane returns the arithmetic that applies the ops in turn to every channel, alpha too.

@@ -16,11 +16,10 @@ type Kernel struct {
 	AsStored bool
 }
 
-// Rank takes one sample by rank from a square window.
+// Rank takes one sample by rank from a window.
 type Rank struct {
-	Op   rank.Op
-	Size int
-	Gap  uint32 // for the kernel "gap median", the bits of the cells that it leaves out
+	rank.Window
+	Gap uint32 // for the kernel "gap median", the bits of the cells that it leaves out
 }
 
 // Resample filters the columns and then the rows of an image. It serves

@@ -53,7 +53,7 @@ func TestFilterAgainstTheDefinition(t *testing.T) {
 					for i := range src {
 						src[i] = fills[trial/2%len(fills)]()
 					}
-					if err := rank.Filter(t.Context(), dst, src, 0, width, height, op, size, rule); err != nil {
+					if err := rank.Filter(t.Context(), dst, src, 0, width, height, rank.Window{Op: op, Size: size}, rule); err != nil {
 						t.Fatal(err)
 					}
 					if slices.Contains(dst, 12345) {
@@ -80,7 +80,7 @@ func TestFilterOnKnownValues(t *testing.T) {
 		rank.Dilate: {nan, nan, nan, inf, inf},
 	} {
 		got := make([]float32, len(src))
-		if err := rank.Filter(t.Context(), got, src, 0, len(src), 1, op, 3, border.Clamp); err != nil {
+		if err := rank.Filter(t.Context(), got, src, 0, len(src), 1, rank.Window{Op: op, Size: 3}, border.Clamp); err != nil {
 			t.Fatal(err)
 		}
 		if !slices.EqualFunc(got, want, same) {
@@ -92,12 +92,12 @@ func TestFilterOnKnownValues(t *testing.T) {
 func TestFilterRefuses(t *testing.T) {
 	dst, src := make([]float32, 6), make([]float32, 6)
 	for want, err := range map[string]error{
-		"the size is 4":  rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Median, 4, border.Clamp),
-		"from 1 to 51":   rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Erode, 53, border.Clamp),
-		"unknown rank":   rank.Filter(t.Context(), dst, src, 0, 3, 2, 7, 3, border.Clamp),
-		"unknown border": rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Median, 3, 9),
-		"do not fit 4×2": rank.Filter(t.Context(), dst, src, 0, 4, 2, rank.Median, 3, border.Clamp),
-		"do not fit 0×2": rank.Filter(t.Context(), dst, src, 0, 0, 2, rank.Median, 3, border.Clamp),
+		"the size is 4":  rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: rank.Median, Size: 4}, border.Clamp),
+		"from 1 to 301":   rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: rank.Erode, Size: 303}, border.Clamp),
+		"unknown rank":   rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: 7, Size: 3}, border.Clamp),
+		"unknown border": rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: rank.Median, Size: 3}, 9),
+		"do not fit 4×2": rank.Filter(t.Context(), dst, src, 0, 4, 2, rank.Window{Op: rank.Median, Size: 3}, border.Clamp),
+		"do not fit 0×2": rank.Filter(t.Context(), dst, src, 0, 0, 2, rank.Window{Op: rank.Median, Size: 3}, border.Clamp),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
@@ -105,7 +105,7 @@ func TestFilterRefuses(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := rank.Filter(ctx, dst, src, 0, 3, 2, rank.Median, 3, border.Clamp); !errors.Is(err, context.Canceled) {
+	if err := rank.Filter(ctx, dst, src, 0, 3, 2, rank.Window{Op: rank.Median, Size: 3}, border.Clamp); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: got %v", err)
 	}
 }

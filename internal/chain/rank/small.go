@@ -3,22 +3,26 @@ package rank
 // extreme finds each window's smallest or largest key, along the rows and then
 // down the columns. The extremes of two runs that touch or overlap give that of
 // their union, so each sweep doubles the run that a key stands for.
-func (t *tile) extreme(size int, largest bool) {
-	for _, stride := range [...]int{1, t.width} {
-		for run := 1; run < size; {
-			step := min(run, size-run)
-			far := t.keys[step*stride:]
-			near := t.keys[:len(far)]
-			if largest {
-				for i, key := range far {
-					near[i] = max(near[i], key)
-				}
-			} else {
-				for i, key := range far {
-					near[i] = min(near[i], key)
-				}
-			}
+func (t *tile) extreme(window box, largest bool) {
+	for _, axis := range [...]struct{ size, stride int }{{window.width, 1}, {window.height, t.width}} {
+		for run := 1; run < axis.size; {
+			step := min(run, axis.size-run)
+			far := t.keys[step*axis.stride:]
+			merge(t.keys[:len(far)], far, largest)
 			run += step
+		}
+	}
+}
+
+// merge replaces each key by the smaller or the larger of itself and the other.
+func merge(keys, others []uint32, largest bool) {
+	if others = others[:len(keys)]; largest {
+		for i, key := range others {
+			keys[i] = max(keys[i], key)
+		}
+	} else {
+		for i, key := range others {
+			keys[i] = min(keys[i], key)
 		}
 	}
 }
@@ -39,7 +43,5 @@ func (t *tile) median3() {
 		}
 	}
 }
-
-func (t *tile) row(y int) []uint32 { return t.keys[y*t.width:][:t.width] }
 
 func middleOf(a, b, c uint32) uint32 { return max(min(a, b), min(max(a, b), c)) }

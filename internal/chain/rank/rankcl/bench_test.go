@@ -43,7 +43,7 @@ func BenchmarkRank(b *testing.B) {
 
 	var src picture
 	for _, v := range compileVariants(b, dev, pool) {
-		if shape := v.kernel.filter.shape(width, height); shape != src.Shape {
+		if shape := v.kernel.filter.shape(width, height, 1); shape != src.Shape {
 			src = benchPicture(b, shape)
 		}
 		b.Run(v.name, func(b *testing.B) {
@@ -53,7 +53,7 @@ func BenchmarkRank(b *testing.B) {
 			defer out.Close()
 			must(out.Fill(q, 0xa5))(b)
 			run := func() (total time.Duration) {
-				for _, ev := range must(v.kernel.launch(ctx, q, pool, out, in, width, height))(b) {
+				for _, ev := range must(v.kernel.launch(ctx, q, pool, out, in, width, height, 1))(b) {
 					total += must(ev.Duration(ctx))(b)
 				}
 				return total
@@ -103,7 +103,7 @@ func compileVariants(b *testing.B, dev *cl.Device, pool *cl.Pool) (variants []*v
 			defer in.Close()
 			defer out.Close()
 			start := time.Now()
-			ev, err := v.kernel.Launch(ctx, dev.Queue(), pool, out, in, 1, 1)
+			ev, err := v.kernel.Launch(ctx, dev.Queue(), pool, out, in, 1, 1, 1)
 			if err == nil {
 				err = ev.Wait(ctx)
 			}

@@ -35,8 +35,7 @@ func parseFilter(tb testing.TB, text string) Filter {
 	size, _ := strconv.Atoi(parts[1]) // New refuses whatever is not understood here
 	channels, _ := strconv.Atoi(parts[3])
 	return Filter{
-		Op:       rank.Op(slices.Index([]string{"median", "erode", "dilate"}, parts[0])),
-		Size:     size,
+		Window:   rank.Window{Op: rank.Op(slices.Index([]string{"median", "erode", "dilate"}, parts[0])), Size: size},
 		Depth:    depths[parts[2]],
 		Channels: channels,
 		Border:   border.Rule(must(border.ForImages.Parse(parts[4]))(tb)),
@@ -130,7 +129,7 @@ func goForm(tb testing.TB, f Filter, src picture) picture {
 		for i := range in {
 			in[i] = src.at(i*src.Channels + channel)
 		}
-		if err := rank.Filter(tb.Context(), out, in, order, src.Width, src.Height, f.Op, f.Size, f.Border); err != nil {
+		if err := rank.Filter(tb.Context(), out, in, order, src.Width, src.Height, f.Window, f.Border); err != nil {
 			tb.Fatal(err)
 		}
 		for i, value := range out {

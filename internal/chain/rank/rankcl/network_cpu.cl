@@ -96,8 +96,9 @@ void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restr
                  const int width, const int height, const uint groups_across, GROUP_RANGE) {
     __local sample tile[TILE_ROWS * PITCH] __attribute__((aligned(64)));
 
-    __global sample *dst = (__global sample *)dst_bytes;
-    __global const sample *src = (__global const sample *)src_bytes;
+    const long slice = (long)GROUP_ID(1) * height * (width * CHANNELS);
+    __global sample *dst = (__global sample *)dst_bytes + slice;
+    __global const sample *src = (__global const sample *)src_bytes + slice;
     const int length = width * CHANNELS;
     const int left = GROUP_ID(0) % groups_across * BLOCK;
     const int top = GROUP_ID(0) / groups_across * ROWS;

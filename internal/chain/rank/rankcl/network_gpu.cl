@@ -81,7 +81,7 @@ INLINE lanes MAX(const lanes a, const lanes b) {
 // The larger of two values is their sum less the smaller. A GPU's comparing unit
 // is the bottleneck here while its multiplying unit idles, and a factor of 1
 // that the compiler cannot know sends the sum to the idle one.
-#define OTHER(a, b, low) (((a) - (low)) * (uint)get_num_groups(1) + (b))
+#define OTHER(a, b, low) (((a) - (low)) * (uint)get_num_groups(2) + (b))
 
 // Two 8-bit samples ride in the high bytes of the halves. The low bytes hold
 // whatever lay beside them, which can only break ties. So the networks run
@@ -151,8 +151,9 @@ void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restr
     __local long starts[TILE_ROWS];
     __local uint tile[TILE_ROWS * TILE_WORDS];
 
-    __global sample *dst = (__global sample *)dst_bytes;
-    __global const sample *src = (__global const sample *)src_bytes;
+    const long slice = (long)GROUP_ID(1) * height * (width * CHANNELS);
+    __global sample *dst = (__global sample *)dst_bytes + slice;
+    __global const sample *src = (__global const sample *)src_bytes + slice;
     const int length = width * CHANNELS, item = get_local_id(0);
     const int left = GROUP_ID(0) % groups_across * (GROUP * PER_WORD);
     const int top = GROUP_ID(0) / groups_across * ROWS;

@@ -42,6 +42,9 @@ func newPlanner(t target.Target, f Filter) *planner {
 }
 
 func (p *planner) plan() ([]pass, error) {
+	if p.Footprint == rank.Cube {
+		return nil, fmt.Errorf("the median of a volume does not run on a device yet")
+	}
 	network, large, largest := p.gpuNetwork, p.gpuLarge, 9
 	if p.kind == schedule.CPU {
 		network, large, largest = p.cpuNetwork, p.ordinal, 15
@@ -51,6 +54,8 @@ func (p *planner) plan() ([]pass, error) {
 	case p.Op == rank.Median && p.Size > p.GetOr(largestNetwork, largest):
 		only, err := large()
 		return []pass{only}, err
+	case p.Footprint == rank.Column:
+		windows = []sortnet.Window{p.window(1, p.Size)}
 	case p.Op != rank.Median && p.Size > p.Get(largestOnePass):
 		windows = []sortnet.Window{p.window(p.Size, 1), p.window(1, p.Size)}
 	}

@@ -22,15 +22,14 @@ import (
 
 // Filter is all that a kernel is compiled for. The image's size is no part of it.
 type Filter struct {
-	Op       rank.Op
-	Size     int
+	rank.Window
 	Border   border.Rule
 	Depth    imageops.Depth
 	Channels int
 }
 
-func (f Filter) shape(width, height int) imageops.Shape {
-	return imageops.Shape{Width: width, Height: height, Channels: f.Channels, Depth: f.Depth}
+func (f Filter) shape(width, height, slices int) imageops.Shape {
+	return imageops.Shape{Width: width, Height: height, Channels: f.Channels, Depth: f.Depth}.WithSlices(slices)
 }
 
 // Kernel is a filter for one device. It is safe for use from many goroutines.
@@ -66,10 +65,10 @@ func oneKernel(group int) []kernel { return []kernel{{"rank_filter", group}} }
 
 // New picks the algorithm and generates the source, without compiling it.
 func New(t target.Target, f Filter) (*Kernel, error) {
-	if err := rank.Check(f.Op, f.Size, f.Border); err != nil {
+	if err := f.Check(f.Border); err != nil {
 		return nil, err
 	}
-	if err := f.shape(1, 1).Check(); err != nil {
+	if err := f.shape(1, 1, 1).Check(); err != nil {
 		return nil, err
 	}
 	passes, err := newPlanner(t, f).plan()
@@ -98,8 +97,8 @@ func (k *Kernel) Source() string {
 }
 
 // Scratch returns the bytes of the image between the filter's passes, if it has two.
-func (k *Kernel) Scratch(width, height int) int {
-	return (len(k.passes) - 1) * k.filter.shape(width, height).NumBytes()
+func (k *Kernel) Scratch(width, height, slices int) int {
+	return (len(k.passes) - 1) * k.filter.shape(width, height, slices).NumBytes()
 }
 
 // Compile builds the filter ahead of its first launch.
@@ -129,8 +128,8 @@ func (k *Kernel) build(ctx context.Context) ([]*cl.Program, error) {
 // Launch queues the filter, and returns the event of its last kernel. dst and
 // src are distinct images with interleaved channels and no padding, at addresses
 // aligned to a sample. Scratch memory comes from pool.
-func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) (*cl.Event, error) {
-	events, err := k.launch(ctx, q, pool, dst, src, width, height)
+func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height, slices int) (*cl.Event, error) {
+	events, err := k.launch(ctx, q, pool, dst, src, width, height, slices)
 	if err != nil {
 		return nil, fmt.Errorf("%v:%d: %w", k.filter.Op, k.filter.Size, err)
 	}
@@ -138,14 +137,17 @@ func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 }
 
 // launch returns an event for each kernel that it queued.
-func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height int) ([]*cl.Event, error) {
-	shape := k.filter.shape(width, height)
+func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height, slices int) ([]*cl.Event, error) {
+	shape := k.filter.shape(width, height, slices)
 	if err := shape.Check(); err != nil {
 		return nil, err
 	}
 	if dst.Len() < shape.NumBytes() || src.Len() < shape.NumBytes() {
 		return nil, fmt.Errorf("%w: %v takes %d bytes, but the destination has %d and the source %d",
 			cl.ErrArgument, shape, shape.NumBytes(), dst.Len(), src.Len())
+	}
+	if slices > 1 && k.filter.Op == rank.Median && k.filter.Footprint == rank.Square {
+		return nil, fmt.Errorf("%w: the median of a volume takes a cube", cl.ErrArgument)
 	}
 	if dst.Overlaps(src) {
 		return nil, fmt.Errorf("%w: the destination overlaps the source", cl.ErrArgument)
@@ -178,10 +180,11 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], shape imageops.Shape) (events []*cl.Event, err error) {
 	tiles, more := p.grid(shape.Width, shape.Height)
 	args := append([]any{dst, src, shape.Width, shape.Height}, more...)
+	slices := max(shape.Slices, 1)
 	const side = 64 // a tile takes its time however little of it the image fills
-	cost := launch.Each(max(shape.Width, side)*max(shape.Height, side)*shape.Channels, p.ops, 4*shape.Depth.Size())
+	cost := launch.Each(max(shape.Width, side)*max(shape.Height, side)*shape.Channels, p.ops, 4*shape.Depth.Size()).Times(slices)
 	if p.workspace == 0 {
-		ev, err := launch.Cut(ctx, q, prog, p.kernels[0].name, launch.Exactly(p.kernels[0].group, 1), tiles, 1, cost, args...)
+		ev, err := launch.Cut(ctx, q, prog, p.kernels[0].name, launch.Exactly(p.kernels[0].group, 1), tiles, slices, cost, args...)
 		return []*cl.Event{ev}, err
 	}
 

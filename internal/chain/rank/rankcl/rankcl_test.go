@@ -33,13 +33,13 @@ func checkSizes(t *testing.T, k *Kernel, sizes [][2]int) {
 	defer pool.Close()
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, size := range sizes {
-		src := patchwork(k.filter.shape(size[0], size[1]), random)
+		src := patchwork(k.filter.shape(size[0], size[1], 1), random)
 		in, out := cltest.Guarded[byte](t, q, len(src.bytes)), cltest.Guarded[byte](t, q, len(src.bytes))
 		got := newPicture(src.Shape)
 		if err := in.Write(ctx, q, src.bytes); err != nil {
 			t.Fatal(err)
 		}
-		must(k.Launch(ctx, q, pool, out, in, src.Width, src.Height))(t)
+		must(k.Launch(ctx, q, pool, out, in, src.Width, src.Height, 1))(t)
 		if err := out.Download(ctx, q, got.bytes); err != nil {
 			t.Fatal(err)
 		}
@@ -113,7 +113,7 @@ func sweep(kind schedule.Kind) (cases []string) {
 		n := len(cases)
 		cases = append(cases, fmt.Sprintf("%s %v:%d:%d:%d:%v", kind, op, size, bits, 1+n%4, border.Rule(n%5)))
 	}
-	for size := 3; size <= rank.MaxSize; size += 2 {
+	for size := 3; size <= rank.MaxMedian; size += 2 {
 		bits := 8 << (size / 2 % 3)
 		for _, other := range []int{8, 16, 32} {
 			if other == bits || size <= 11 {
@@ -151,7 +151,7 @@ func TestOddAddresses(t *testing.T) {
 	defer pool.Close()
 	for _, text := range []string{"gpu median:3:8:1", "cpu median:3:8:3"} {
 		k := kernelFor(t, dev, text)
-		src := patchwork(k.filter.shape(64, 20), rand.New(rand.NewPCG(9, 10)))
+		src := patchwork(k.filter.shape(64, 20, 1), rand.New(rand.NewPCG(9, 10)))
 		for _, offsets := range [][2]int{{1, 0}, {0, 2}, {2, 3}} {
 			from := append(make([]byte, offsets[0]), src.bytes...)[offsets[0]:]
 			to := bytes.Repeat([]byte{0xa5}, len(from)+8)
@@ -159,7 +159,7 @@ func TestOddAddresses(t *testing.T) {
 			copy(want[offsets[1]:], goForm(t, k.filter, src).bytes)
 
 			in, out := must(cl.Borrow(dev, from))(t), must(cl.Borrow(dev, to[offsets[1]:][:len(from)]))(t)
-			must(k.Launch(ctx, q, pool, out, in, src.Width, src.Height))(t)
+			must(k.Launch(ctx, q, pool, out, in, src.Width, src.Height, 1))(t)
 			if err := errors.Join(out.Sync(ctx, q), in.Close(), out.Close()); err != nil {
 				t.Fatal(err)
 			}
@@ -186,7 +186,7 @@ func TestPastTwoGigabytes(t *testing.T) {
 	for _, filter := range []string{"median:3:8:4", "median:17:8:4"} {
 		t.Run(filter, func(t *testing.T) {
 			k, out := must(newKernel(ctx, dev, "", parseFilter(t, filter)))(t), cltest.Guarded[byte](t, q, in.Len())
-			must(k.Launch(ctx, q, pool, out, in, shape.Width, shape.Height))(t)
+			must(k.Launch(ctx, q, pool, out, in, shape.Width, shape.Height, 1))(t)
 			if err := out.Download(ctx, q, got.bytes); err != nil {
 				t.Fatal(err)
 			}
@@ -199,10 +199,10 @@ func TestPastTwoGigabytes(t *testing.T) {
 func TestSmallDevices(t *testing.T) {
 	for _, kind := range []schedule.Kind{schedule.GPU, schedule.CPU} {
 		for _, maxGroup := range []int{1, 64} {
-			for size := 1; size <= rank.MaxSize; size += 2 {
+			for size := 1; size <= rank.MaxMedian; size += 2 {
 				for _, op := range []rank.Op{rank.Median, rank.Erode} {
 					p := planner{
-						Filter: Filter{Op: op, Size: size, Depth: imageops.Float32, Channels: 4},
+						Filter: Filter{Window: rank.Window{Op: op, Size: size}, Depth: imageops.Float32, Channels: 4},
 						kind:   kind, computeUnits: 1, maxGroup: maxGroup, localMemory: 16<<10 - driverShare,
 					}
 					for _, pass := range must(p.plan())(t) {
@@ -251,7 +251,7 @@ func TestRefusals(t *testing.T) {
 	}
 	a, b := cltest.Guarded[byte](t, q, 12), cltest.Guarded[byte](t, q, 12)
 	launch := func(dst, src *cl.Buffer[byte], width, height int) error {
-		_, err := kernelFor(t, dev, "gpu median:3:8:1").Launch(ctx, q, pool, dst, src, width, height)
+		_, err := kernelFor(t, dev, "gpu median:3:8:1").Launch(ctx, q, pool, dst, src, width, height, 1)
 		return err
 	}
 	for want, err := range map[string]error{

@@ -49,9 +49,9 @@ var (
 	largestNetwork = operation.Declare(schedule.Setting{Name: "median.network", Help: "the largest median that is a sorting network",
 		Varies: "GPU 9; CPU 15", Min: 1, Max: 25})
 	largestPlanes = operation.Declare(schedule.Setting{Name: "median.planes", Help: "GPU: the largest median that takes bit planes",
-		Varies: "9 for 8 bits, 15 for 16, 11 for floats", Min: 1, Max: rank.MaxSize})
+		Varies: "9 for 8 bits, 15 for 16, 11 for floats", Min: 1, Max: rank.MaxMedian})
 	largestOnePass = operation.Declare(schedule.Setting{Name: "median.onepass", Help: "the largest erode or dilate that takes one pass",
-		Default: 15, Min: 1, Max: rank.MaxSize})
+		Default: 15, Min: 1, Max: rank.MaxMedian})
 	localBytes = operation.Declare(schedule.Setting{Name: "median.local", Help: "bytes of local memory that a kernel may use",
 		Varies: "the device's", Max: 1 << 20})
 )
