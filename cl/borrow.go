@@ -65,10 +65,7 @@ func borrow[T Element](dev *Device, values []T, l *loan) (_ *Buffer[T], err erro
 	// The memory goes back to Go only when the driver says that the buffer is gone.
 	// NVIDIA's locks its pages, and uses them for any transfer at their addresses, in
 	// any context. Were Go to reuse the addresses, such a transfer would lose its data.
-	if err := dev.api.OnDestroy(handle, unpin); err != nil {
-		dev.api.ReleaseMemory(handle)
-		return nil, dev.failed(op, err)
-	}
+	dev.api.OnDestroy(handle, unpin)
 	b := dev.newBlock(handle, size, nil)
 	b.loan, b.afterFree = address, l.end
 	return newBuffer[T](&lease{block: b}, size), nil

@@ -34,6 +34,12 @@ func TestBorrowedMemoryStaysUnlessItsBuffersAreReleased(t *testing.T) {
 		lent := useBorrowed(t, ownDevice(t), closeDevice)
 		eventually(t, "the slice is let go", func() bool { return lent.Value() == nil })
 
+		t.Run("the driver takes no callback", func(t *testing.T) {
+			dev := ownDevice(t)
+			failNext(t, "clSetMemObjectDestructorCallback", 1, driver.InvalidOperation)
+			lent := useBorrowed(t, dev, closeDevice)
+			eventually(t, "the slice is let go", func() bool { return lent.Value() == nil })
+		})
 		t.Run("a release fails", func(t *testing.T) {
 			dev := ownDevice(t)
 			failNext(t, "clReleaseMemObject", 1, driver.OutOfResources)

@@ -178,9 +178,6 @@ func (a *API) ReleaseContext(context Handle) { a.release(clReleaseContext, conte
 // ReleaseQueue drops a reference to a queue.
 func (a *API) ReleaseQueue(queue Handle) { a.release(clReleaseCommandQueue, queue) }
 
-// ReleaseMemory drops a reference to a buffer or an image.
-func (a *API) ReleaseMemory(memory Handle) { a.release(clReleaseMemObject, memory) }
-
 // ReleaseSampler drops a reference to a sampler.
 func (a *API) ReleaseSampler(sampler Handle) { a.release(clReleaseSampler, sampler) }
 
