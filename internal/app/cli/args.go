@@ -13,8 +13,8 @@ import (
 	"github.com/clkit-go/clkit/internal/app/work"
 )
 
-// joinedDefine matches a macro given as compilers take it: -DNAME=VALUE.
-var joinedDefine = regexp.MustCompile(`^-D[A-Za-z_]`)
+// joinedValue matches a macro or a folder given as compilers take it: -DNAME=VALUE, -IDIR.
+var joinedValue = regexp.MustCompile(`^-(D[A-Za-z_]|I[^=])`)
 
 // arrange rewrites a command line as COMMAND FLAGS -- ARGUMENTS, the only order
 // in which the cli package sees every flag, and refuses unknown names.
@@ -25,8 +25,8 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 	var lacksValue string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
-		if joinedDefine.MatchString(arg) {
-			arg = "-D=" + arg[len("-D"):]
+		if joinedValue.MatchString(arg) {
+			arg = arg[:2] + "=" + arg[2:]
 		}
 		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		switch {

@@ -90,8 +90,8 @@ func completeFlag(flags []cli.Flag) offer {
 	for _, flag := range flags {
 		if documented, ok := flag.(cli.DocGenerationFlag); ok && isVisible(flag) {
 			name := "--" + flag.Names()[0]
-			if flag.Names()[0] == "D" {
-				name = "-D"
+			if len(flag.Names()[0]) == 1 {
+				name = name[1:]
 			}
 			o.add(name, strings.ReplaceAll(documented.GetUsage(), "`", ""))
 		}

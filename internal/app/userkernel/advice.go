@@ -3,11 +3,8 @@ package userkernel
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/clkit-go/clkit/cl"
 )
 
 const (
@@ -16,15 +13,9 @@ const (
 	manyToEmulate = 2e6 // work-items
 )
 
-var integerImage = regexp.MustCompile(`\b(read|write)_imageu?i\b`)
-
-func (c *call) warnBeforeLaunch(s *source) {
-	if items := float64(c.global.items()) * float64(c.job.Steps); c.job.Check && items > manyToEmulate {
+func (c *call) warnBeforeLaunch() {
+	if items := float64(c.global.items()) * float64(c.job.Steps*len(c.Stages)); c.job.Check && items > manyToEmulate {
 		c.job.Warn(fmt.Sprintf("the emulator is slow, and has %.0f work-items to run: a smaller --global or fewer --steps usually show the same mistakes", items))
-	}
-	hasImage := slices.ContainsFunc(c.Kernel.Params, func(p cl.Param) bool { return p.Space == cl.ImageSpace })
-	if function := integerImage.FindString(s.code()); hasImage && function != "" {
-		c.job.Warn(fmt.Sprintf("%s is undefined on these images, whose samples run from 0 to 1: use read_imagef and write_imagef", function))
 	}
 }
 
@@ -52,6 +43,8 @@ func (c *call) explain(err error) error {
 		return fmt.Errorf("the emulator gave up on %s (%s)", c.Kernel.Name, crashed.cause)
 	case isCrash:
 		return fmt.Errorf("%s crashed on %s (%s). The usual cause is an index out of bounds.%s", c.Kernel.Name, c.Device.Name, crashed.cause, checkAdvice)
+	case errors.As(err, new(outOfBounds)) && c.job.Offset != nil:
+		return fmt.Errorf("%s %w. --offset moves the ids, and makes no buffer longer: give a size, as in zeros:N.%s", c.Kernel.Name, err, checkAdvice)
 	case errors.As(err, new(outOfBounds)):
 		return fmt.Errorf("%s %w.%s", c.Kernel.Name, err, checkAdvice)
 	}

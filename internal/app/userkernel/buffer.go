@@ -38,7 +38,7 @@ func (b buffer) result(data []byte) array {
 	if b.channels != 0 {
 		data = gather(data, b.scalar.Size(), b.channels)
 	}
-	return array{scalar: b.scalar, shape: b.shape, data: data}
+	return array{scalar: b.scalar, shape: b.shape, data: data, record: b.record, columns: b.columns}
 }
 
 // fileError is the fault of a file, not of the call that names it.
@@ -51,35 +51,62 @@ func isNoFaultOfCall(err error) bool {
 	return errors.As(err, new(fileError)) || errors.Is(err, hostmem.ErrTooLittle)
 }
 
-// parseBuffer makes the memory for a pointer or an image.
+// parseBuffer makes the memory for a pointer, or a struct that is passed by value.
 func (c *call) parseBuffer(ctx context.Context, param int, text string) (b buffer, err error) {
 	p, e := c.Kernel.Params[param], c.Elements[param]
-	isImage := p.Space == cl.ImageSpace
-	if isImage {
-		e = builtins["float4"]
+	named, rest, isNamed := cutType(text)
+	switch {
+	case !isNamed:
+		return c.parseElements(ctx, param, text, e)
+	case !e.isBytes() && named.Scalar != e.Scalar:
+		return b, fmt.Errorf("its numbers are %s: only void, a union, a struct or an image takes another type", e.Scalar.OpenCL())
+	case !e.isBytes():
+		return c.parseElements(ctx, param, rest, e)
+	}
+	if b, err = c.parseElements(ctx, param, rest, named); err != nil || p.Space == cl.PrivateSpace && e.Opaque != "" {
+		return b, err
+	}
+	data, err := b.onDevice()
+	return b, cmp.Or(err, checkWhole(array{scalar: b.scalar, shape: b.shape, data: data}, e))
+}
+
+func (c *call) parseElements(ctx context.Context, param int, text string, e element) (b buffer, err error) {
+	p, global := c.Kernel.Params[param], c.global
+	if p.Space == cl.PrivateSpace {
+		global = Sides{1}
 	}
 	word, size, _ := strings.Cut(text, ":")
 	if _, isGenerated := generators[word]; isGenerated {
-		b.array, err = generate(word, size, e, c.global, p.Name, c.job.Seed)
-	} else if b.array, err = c.readArray(ctx, text, e.Scalar, false); err == nil {
-		if isImage && b.origin == fromPicture && !b.scalar.IsCounts() {
-			e.Scalar = b.scalar // the device scales its levels
+		if b.array, err = generate(word, size, e, global, p.Name, c.job.Seed); err != nil || e.Struct != nil {
+			return b, err
 		}
-		b.array, err = c.convert(b.array, e, text, p.Name)
+		if e.Opaque != "" {
+			c.job.Warn(fmt.Sprintf("%s is %d bytes, since %s has no one type of number; to choose one, write --arg %[1]s=float:zeros:N or the like", p.Name, len(b.data), e.Opaque))
+		}
+		return c.asPointer(b, e, text)
 	}
-	if err != nil {
+	wanted := wish{scalar: e.Scalar, takesOne: c.Elements[param].isBytes(), isStruct: e.Struct != nil}
+	if e.isBytes() {
+		wanted.scalar = dtype.Float64
+	}
+	switch b.array, err = c.readArray(ctx, text, wanted); {
+	case err != nil:
 		return b, err
+	case e.Struct != nil:
+		return c.asStructBuffer(b.array, e, param, text)
+	case e.Opaque != "":
+		return c.asBytes(b.array, e, param, text)
 	}
-	if isImage {
-		return b.asImage(p)
+	if b.array, err = c.convert(b.array, e, text, p.Name); err != nil {
+		return b, err
 	}
 	return c.asPointer(b, e, text)
 }
 
 // readArray reads a file, or a list of numbers as the wanted type.
-func (c *call) readArray(ctx context.Context, text string, wanted dtype.Type, takesOne bool) (array, error) {
-	list, isList, err := parseList(text, wanted)
-	if isList && (takesOne || list.len() > 1) {
+func (c *call) readArray(ctx context.Context, text string, wanted wish) (array, error) {
+	list, isList, err := parseList(text, wanted.scalar)
+	if isList && (wanted.takesOne || list.len() > 1) {
 		return list, err
 	}
 	if _, missing := os.Stat(text); missing != nil && text != work.StandardStream && (isList || filepath.Ext(text) == "") {
@@ -95,29 +122,15 @@ func (c *call) readArray(ctx context.Context, text string, wanted dtype.Type, ta
 
 // convert gives a file's numbers the parameter's type, and warns if that rounds them.
 func (c *call) convert(a array, e element, path, name string) (array, error) {
-	if e.Opaque && a.origin != fromText {
-		if a.scalar != dtype.Uint8 {
-			c.job.Warn(fmt.Sprintf("%s: its %s elements are passed to %s as raw bytes", path, a.scalar.OpenCL(), name))
-			a.shape = []int{len(a.data)}
-		}
-		return array{scalar: dtype.Uint8, shape: a.shape, data: a.data}, nil
+	if a.record != nil && len(a.columns) != e.Lanes && len(a.columns) != e.Stored {
+		return a, fmt.Errorf("its records are %s, and an element of %s has %d", describeColumns(a.columns), name, e.Lanes)
 	}
 	converted, rounded, err := a.as(e.Scalar)
 	// Decimals and levels have no exact form in binary either way.
-	if rounded && (a.origin == fromNPY || a.origin == fromPicture && a.scalar.FullScale() == 1) {
-		c.job.Warn(fmt.Sprintf("%s holds %s, and is rounded to %s for %s", path, a.scalar.OpenCL(), e.Scalar.OpenCL(), name))
+	if rounded && (a.origin == fromNPY || a.origin == fromRecords || a.origin == fromPicture && a.scalar.FullScale() == 1) {
+		c.job.Warn(fmt.Sprintf("%s holds %s, and is rounded to %s for %s", path, cmp.Or(a.scalar.OpenCL(), "records"), e.Scalar.OpenCL(), name))
 	}
 	return converted, err
-}
-
-func (b buffer) asImage(p cl.Param) (buffer, error) {
-	switch b.channels = b.array.channels(); {
-	case p.Type != "image2d_t":
-		return b, fmt.Errorf("%s is not supported: only image2d_t is", p.Type)
-	case b.channels == 0, b.origin == 0 && len(b.shape) == 2: // the second is a generated row of pixels
-		return b, errors.New("an image is height × width with up to 4 channels: give such a file, or a size as in zeros:640x480")
-	}
-	return b, nil
 }
 
 // asPointer settles how an array's numbers fall into a pointer's elements.
@@ -143,12 +156,22 @@ func (c *call) asPointer(b buffer, e element, text string) (buffer, error) {
 }
 
 // parseExpected reads what a buffer should hold, and says how close it must come.
-func (c *call) parseExpected(ctx context.Context, b buffer, text string) (want array, tolerance Tolerance, err error) {
-	if want, err = c.readArray(ctx, text, b.scalar, true); err != nil {
+func (c *call) parseExpected(ctx context.Context, param int, text string) (want array, tolerance Tolerance, err error) {
+	b := c.buffers[param]
+	wanted := wish{scalar: b.scalar, takesOne: true}
+	if c.arguments[param].Image.Depth > 0 {
+		wanted.dimensions = 3
+	}
+	if b.record != nil {
+		wanted.scalar, wanted.isStruct = dtype.Float64, true
+	}
+	if want, err = c.readArray(ctx, text, wanted); err != nil {
 		return want, tolerance, err
 	}
 	tolerance = usualTolerance(b.scalar)
 	switch {
+	case b.record != nil && want.origin != fromPicture:
+		want, err = c.fillStructs(want, b.record, text)
 	case !b.scalar.IsFloat():
 	case want.origin == fromPicture && !want.scalar.IsFloat():
 		tolerance.absolute = 0.5 / float64(want.scalar.FullScale()) // the picture is rounded to levels

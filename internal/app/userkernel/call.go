@@ -1,9 +1,11 @@
 package userkernel
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/clkit-go/clkit/cl"
@@ -51,7 +53,7 @@ func newCall(ctx context.Context, job *Job, b built) (*call, error) {
 		err = c.planResults(ctx)
 	}
 	if wrong, ok := errors.AsType[*CallError](err); ok {
-		wrong.Signature = c.Kernel.String()
+		wrong.Signatures = c.signatures()
 	}
 	if err != nil {
 		return nil, err
@@ -68,6 +70,9 @@ func (c *call) settleGlobal() error {
 		c.global = c.job.Group
 	default:
 		c.global = Sides{1}
+	}
+	if len(c.job.Offset) > len(c.global) {
+		return callError("--offset %v has more dimensions than --global %v", c.job.Offset, c.global)
 	}
 	return nil
 }
@@ -107,17 +112,25 @@ func (c *call) makeArgument(ctx context.Context, param int, text string) (err er
 		*a, err = parseSampler(text)
 	case p.Space == cl.LocalSpace:
 		*a, err = parseLocal(text)
+	case p.Space == cl.PrivateSpace && c.Elements[param].isBytes():
+		*a, err = c.parseStructValue(ctx, param, text)
 	case p.Space == cl.PrivateSpace:
 		*a, err = parseValue(text, c.Elements[param], c.job.Steps)
+	case text == nullWord && p.Space == cl.ImageSpace:
+		err = errors.New("OpenCL has no null image")
+	case text == nullWord:
+		a.IsNull = true
 	default:
 		var b buffer
-		if b, err = c.parseBuffer(ctx, param, text); err != nil {
+		if p.Space == cl.ImageSpace {
+			b, a.Image, err = c.parseImage(ctx, param, text)
+		} else {
+			b, err = c.parseBuffer(ctx, param, text)
+		}
+		if err != nil {
 			return err
 		}
-		if p.Space == cl.ImageSpace {
-			a.Width, a.Height = b.shape[1], b.shape[0]
-		}
-		c.buffers[param], a.Scalar = b, b.scalar
+		c.buffers[param], a.Scalar = b, cmp.Or(c.Elements[param].Scalar, b.scalar)
 		a.Data, err = b.onDevice()
 	}
 	return err
@@ -125,11 +138,13 @@ func (c *call) makeArgument(ctx context.Context, param int, text string) (err er
 
 func (c *call) checkSwap(i, j int) error {
 	p, q := c.Kernel.Params[i], c.Kernel.Params[j]
-	a, b := c.arguments[i], c.arguments[j]
+	a, b, e, f := c.arguments[i], c.arguments[j], c.Elements[i], c.Elements[j]
 	switch {
-	case c.Elements[i].Scalar != c.Elements[j].Scalar || (p.Space == cl.ImageSpace) != (q.Space == cl.ImageSpace):
+	case a.IsNull || b.IsNull:
+		return callError("--swap exchanges memory, and a null pointer has none")
+	case e.Scalar != f.Scalar || e.Image.Type != f.Image.Type || !reflect.DeepEqual(e.Struct, f.Struct):
 		return callError("--swap exchanges memory of one type, not %v and %v", p, q)
-	case a.Scalar != b.Scalar || len(a.Data) != len(b.Data) || a.Width != b.Width:
+	case a.Scalar != b.Scalar || len(a.Data) != len(b.Data) || a.Image != b.Image:
 		return callError("--swap exchanges memory of one size, and %s is %v but %s is %v", p.Name, c.buffers[i].array, q.Name, c.buffers[j].array)
 	}
 	return nil
@@ -137,6 +152,11 @@ func (c *call) checkSwap(i, j int) error {
 
 // planResults finds what is wrong with an output or an expectation before the kernel runs.
 func (c *call) planResults(ctx context.Context) error {
+	for _, result := range slices.Concat(c.job.Outputs, c.job.Expected) {
+		if param, _ := c.find("--out", result.Name); c.arguments[param].IsNull {
+			return callError("%s is a null pointer, and so holds no result", result.Name)
+		}
+	}
 	for _, out := range c.job.Outputs {
 		param, _ := c.find("--out", out.Name)
 		encode, err := encoderFor(out.Value, c.buffers[param].array)
@@ -147,9 +167,11 @@ func (c *call) planResults(ctx context.Context) error {
 	}
 	for _, expect := range c.job.Expected {
 		param, _ := c.find("--expect", expect.Name)
-		want, tolerance, err := c.parseExpected(ctx, c.buffers[param], expect.Value)
+		want, tolerance, err := c.parseExpected(ctx, param, expect.Value)
 		if isNoFaultOfCall(err) {
 			return fmt.Errorf("--expect %s: %w", expect.Name, err)
+		} else if err != nil && c.buffers[param].record != nil {
+			return callError("--expect %s=%s does not suit %v: %v", expect.Name, expect.Value, c.Kernel.Params[param], err)
 		} else if err != nil {
 			return callError("--expect %s=%s is neither a file nor numbers that fit %s", expect.Name, expect.Value, c.buffers[param].scalar.OpenCL())
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/opencl/inspect"
 )
 
 // bind matches a job with a kernel that has parameters such as "__global float* a", without a driver.
@@ -19,19 +20,34 @@ func bind(t *testing.T, job Job, params ...string) (c *call, warnings []string, 
 	t.Helper()
 	b := built{
 		Device:  cl.Info{Name: "the device", MaxGroupSize: 1024, MaxGroupShape: [3]int{1024, 1024, 64}, LocalMemory: 48 << 10},
-		Kernels: []string{"k"}, Kernel: cl.KernelInfo{Name: "k", MaxGroupSize: 256},
+		Kernels: []string{"k"},
 	}
+	kernel, elements := cl.KernelInfo{Name: "k", MaxGroupSize: 256}, []element{}
 	for _, param := range params {
 		words := strings.Fields(param)
 		if len(words) == 2 {
 			words = append([]string{string(cl.PrivateSpace)}, words...)
 		}
 		p := cl.Param{Space: cl.Space(words[0]), Type: words[1], Name: words[2]}
-		b.Kernel.Params, b.Elements = append(b.Kernel.Params, p), append(b.Elements, builtins[baseType(p)])
+		kernel.Params, elements = append(kernel.Params, p), append(elements, elementNamed(p.Type))
+	}
+	if err := b.add(kernel, elements); err != nil {
+		t.Fatal(err)
 	}
 	job.Steps, job.Warn = max(job.Steps, 1), func(message string) { warnings = append(warnings, message) }
 	c, err = newCall(t.Context(), &job, b)
 	return c, warnings, err
+}
+
+// elementNamed stands in for the compiler.
+func elementNamed(name string) element {
+	if t := inspect.Builtin(name); t != nil {
+		return elementOf(t)
+	}
+	if e, known := madeUpTypes[strings.TrimSuffix(name, "*")]; known {
+		return e
+	}
+	return element{Image: inspect.ImageUse{Type: name}}
 }
 
 func numbers(t *testing.T, s dtype.Type, list string, shape ...int) array {
@@ -155,7 +171,7 @@ func TestAnOutputHasTheGlobalShape(t *testing.T) {
 
 func TestRandomDependsOnNameAndSeed(t *testing.T) {
 	draw := func(name string, seed uint64) []byte {
-		a, err := generate("random", "5000", builtins["half"], Sides{1}, name, seed)
+		a, err := generate("random", "5000", elementNamed("half"), Sides{1}, name, seed)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -232,7 +248,7 @@ func TestSweepSizes(t *testing.T) {
 			}
 		}
 	}
-	if got := limits.usual(Sides{640, 480}); got.String() != "16x16" {
+	if got := limits.usual(Sides{640, 480}, recipe{}); got.String() != "16x16" {
 		t.Errorf("the usual group is %v", got)
 	}
 }

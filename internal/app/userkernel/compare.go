@@ -18,6 +18,7 @@ type Tolerance struct {
 	// relative is a share of the expected value, or of the mean magnitude of all of
 	// them if that is larger: a sum that cancels keeps the error of its terms.
 	relative float64
+	byMember bool // each member of a struct has the usual one for its type
 }
 
 // ParseTolerance reads a distance, such as 0.01, or a share, such as 0.1%.
@@ -33,13 +34,16 @@ func ParseTolerance(text string) (*Tolerance, error) {
 	return &Tolerance{absolute: v}, nil
 }
 
-// usualTolerance allows for the rounding of a short computation in a type.
+// usualTolerance allows for the rounding of a short computation in a type, which is
+// none for a struct of several.
 func usualTolerance(s dtype.Type) Tolerance {
-	return Tolerance{relative: map[dtype.Type]float64{dtype.Half: 2e-3, dtype.Float32: 1e-5, dtype.Float64: 1e-12}[s]}
+	return Tolerance{byMember: s == 0, relative: map[dtype.Type]float64{dtype.Half: 2e-3, dtype.Float32: 1e-5, dtype.Float64: 1e-12}[s]}
 }
 
 func (t Tolerance) String() string {
 	switch {
+	case t.byMember:
+		return "within the usual tolerance of each member"
 	case t.absolute > 0:
 		return fmt.Sprintf("within %.3g", t.absolute)
 	case t.relative > 0:
@@ -60,19 +64,30 @@ func compare(name string, got, want array, tolerance Tolerance) error {
 			return err
 		}
 	}
+	if got.record != nil && want.record != nil { // without any padding that an argument gave
+		got = got.asStructs(got.record, got.record.Columns(), got.shape[:len(got.shape)-1])
+		want = want.asStructs(want.record, want.record.Columns(), want.shape[:len(want.shape)-1])
+	}
 	if got.len() != want.len() {
 		return fmt.Errorf("%s has %d elements (%s), and %d (%s) were expected", name, got.len(), phrase.Shape(got.shape), want.len(), phrase.Shape(want.shape))
 	}
-	var mean float64
-	if tolerance.relative > 0 {
-		for i := range want.len() {
-			mean += finiteSize(want.at(i)) / float64(want.len())
-		}
+	// Members of several types are quantities of several sizes, so each has a mean of its own.
+	tolerances := []Tolerance{tolerance}
+	if got.scalar == 0 {
+		tolerances = slices.Repeat(tolerances, len(got.columns))
+	}
+	n := len(tolerances)
+	for j := 0; j < n && tolerance.byMember; j++ {
+		tolerances[j] = usualTolerance(got.typeAt(j))
+	}
+	means := make([]float64, n)
+	for i := 0; i < want.len() && (tolerance.relative > 0 || tolerance.byMember); i++ {
+		means[i%n] += finiteSize(want.at(i)) / float64(want.len()/n)
 	}
 	first, wrong := 0, 0
 	for i := want.len() - 1; i >= 0; i-- {
-		wanted := want.at(i)
-		if !(got.at(i).distance(wanted) <= tolerance.absolute+tolerance.relative*max(finiteSize(wanted), mean)) {
+		wanted, t := want.at(i), tolerances[i%n]
+		if !(got.at(i).distance(wanted) <= t.absolute+t.relative*max(finiteSize(wanted), means[i%n])) {
 			first, wrong = i, wrong+1
 		}
 	}
@@ -80,11 +95,11 @@ func compare(name string, got, want array, tolerance Tolerance) error {
 		return nil
 	}
 	place := name + got.index(first)
-	if len(got.shape) > 1 {
+	if len(got.shape) > 1 && got.record == nil {
 		place += fmt.Sprintf(" (element %d)", first)
 	}
 	return fmt.Errorf("%s is %s, not %s; %d of %d elements do not match %v",
-		place, formatNumber(got.scalar, got.at(first)), formatNumber(want.scalar, want.at(first)), wrong, want.len(), tolerance)
+		place, formatNumber(got.typeAt(first), got.at(first)), formatNumber(want.typeAt(first), want.at(first)), wrong, want.len(), tolerance)
 }
 
 func finiteSize(n number) float64 {

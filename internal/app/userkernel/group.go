@@ -30,7 +30,9 @@ func (c *call) requiredGroup() Sides {
 
 // settleGroup checks the work-group's size, or chooses one where the driver cannot be left to.
 func (c *call) settleGroup() error {
-	c.group = c.job.Group
+	if c.group = c.job.Group; c.group == nil {
+		c.group = c.Group
+	}
 	required := c.requiredGroup()
 	switch {
 	case c.group != nil:
@@ -71,19 +73,23 @@ func (c *call) chooseGroup() {
 	sizedByGroup := slices.ContainsFunc(c.arguments, func(a argument) bool { return a.PerItem > 0 })
 	// Oclgrind would choose groups of one, in which nothing can race for local memory.
 	if sizedByGroup || c.job.Check {
-		c.group = groupLimits{c.Kernel.MaxGroupSize, c.Device.MaxGroupShape}.usual(c.global)
+		c.group = groupLimits{c.Kernel.MaxGroupSize, c.Device.MaxGroupShape}.usual(c.global, recipe{})
 	}
 	if !sizedByGroup && !c.job.Sweep && c.localArguments(nil)+c.Kernel.LocalMemory > negligibleLocalMemory {
 		c.job.Warn(fmt.Sprintf("%s uses local memory, and no --group says how many work-items share it", c.Kernel.Name))
 	}
 }
 
-// localArguments returns the bytes of local memory that a group gets through parameters.
-func (c *call) localArguments(group Sides) (bytes int64) {
-	for i, p := range c.Kernel.Params {
-		if p.Space == cl.LocalSpace {
-			bytes += int64(c.arguments[i].localElements(group)) * int64(c.Elements[i].size())
+// localArguments returns the most bytes of local memory that a kernel's group gets through parameters.
+func (c *call) localArguments(group Sides) (most int64) {
+	for _, s := range c.Stages {
+		var bytes int64
+		for _, i := range s.Uses {
+			if c.Kernel.Params[i].Space == cl.LocalSpace {
+				bytes += int64(c.arguments[i].localElements(group)) * int64(c.Elements[i].size())
+			}
 		}
+		most = max(most, bytes)
 	}
-	return bytes
+	return most
 }

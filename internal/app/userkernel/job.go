@@ -3,25 +3,34 @@ package userkernel
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/table"
 )
 
 // A Setting is NAME=VALUE.
 type Setting struct{ Name, Value string }
 
+// Source returns the value without the type that may stand before it, as in float:a.csv.
+func (s Setting) Source() string {
+	_, rest, _ := cutType(s.Value)
+	return rest
+}
+
 // Job is a call of a kernel, as the user wrote it.
 type Job struct {
-	File    string
-	Kernel  string // may be empty if the file has one
-	Defines []Setting
-	Device  string // as for [cl.Open]
+	File       string
+	Kernels    []string  // that each step launches in turn; may be nil if the file has one
+	Defines    []Setting // whose values may hold @group
+	Folders    []string  // with headers
+	BuildFlags string    // for the compiler
+	Device     string    // as for [cl.Open]
 
 	Global Sides // may be nil for a kernel that has no memory to work on
 	Group  Sides // nil leaves the choice to the driver
+	Offset Sides // the first work-item's global id
 	Steps  int
 	Swaps  [][]string // between steps, each parameter takes the memory of the next
 
@@ -44,16 +53,20 @@ type Job struct {
 	BeforeLaunch func(kernel string, sources []string) error
 }
 
+func (job *Job) recipe() recipe { return recipe{job.Defines, job.BuildFlags} }
+
 // Report is what came of a job.
 type Report struct {
 	Device        cl.Info
-	Kernel        cl.KernelInfo
+	Kernel        cl.KernelInfo // of several, their names with commas between and the greatest needs
+	Signatures    []string
 	Global, Group Sides
 	LocalMemory   int64 // bytes for a work-group, with the __local arguments
 
 	Time time.Duration // on the device, for all the steps: the median of Runs
 	Runs int
 
+	Macros   []string  // sentences on those that follow the work-group
 	Swapped  []string  // sentences on where the result lies
 	Matches  []string  // sentences on what was as expected
 	Findings []Finding // of Check
@@ -66,27 +79,22 @@ type Output struct {
 	Name    string `json:"name"`
 	Path    string `json:"path"`
 	Shape   []int  `json:"shape"`
-	Type    string `json:"type"` // as the array commands name it
+	Type    string `json:"type"` // as the array commands name it, or "struct"
 	Content []byte `json:"-"`
 
-	scalar dtype.Type
+	description string
 }
 
-func (o Output) String() string {
-	return array{scalar: o.scalar, shape: o.Shape}.String()
-}
+func (o Output) String() string { return o.description }
 
 // CallError is a mistake in the call, as against one in the kernel or a file.
 type CallError struct {
-	Problem   string
-	Signature string // of the kernel, where that helps
+	Problem    string
+	Signatures []string // of the kernels, where that helps
 }
 
 func (e *CallError) Error() string {
-	if e.Signature == "" {
-		return e.Problem
-	}
-	return e.Problem + "\n  __kernel void " + e.Signature
+	return strings.Join(append([]string{e.Problem}, e.Signatures...), "\n  __kernel void ")
 }
 
 func callError(format string, args ...any) *CallError {

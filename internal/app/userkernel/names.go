@@ -17,10 +17,11 @@ func (c *call) checkKernel() error {
 		return nil
 	case len(c.Kernels) == 0:
 		return fmt.Errorf("%s has no kernel, which is a function declared as __kernel void", c.job.File)
-	case c.job.Kernel == "":
+	case c.job.Kernels == nil:
 		return callError("%s has several kernels, so name one after it: %s", c.job.File, names)
 	}
-	return callError("%s has no kernel %q%s; it has %s", c.job.File, c.job.Kernel, didYouMean(c.job.Kernel, c.Kernels), names)
+	absent := c.job.Kernels[slices.IndexFunc(c.job.Kernels, func(name string) bool { return !slices.Contains(c.Kernels, name) })]
+	return callError("%s has no kernel %q%s; it has %s", c.job.File, absent, didYouMean(absent, c.Kernels), names)
 }
 
 func didYouMean(word string, names []string) string {
@@ -63,7 +64,11 @@ func (c *call) matchNames() (texts map[int]string, err error) {
 		if _, twice := texts[i]; twice {
 			return nil, callError("--arg %s is given twice", arg.Name)
 		}
-		texts[i] = arg.Value
+		for i, p := range c.Kernel.Params { // kernels may take one value in several types
+			if p.Name == arg.Name {
+				texts[i] = arg.Value
+			}
+		}
 	}
 	if err := c.matchSwaps(texts); err != nil {
 		return nil, err
@@ -73,7 +78,8 @@ func (c *call) matchNames() (texts map[int]string, err error) {
 	}
 	var missing []string
 	for i, p := range c.Kernel.Params {
-		if _, given := texts[i]; !given {
+		first, _ := c.find("--arg", p.Name)
+		if _, given := texts[i]; !given && i == first {
 			missing = append(missing, fmt.Sprintf("--arg %s=… is missing: %s", p.Name, c.describe(i)))
 		}
 	}

@@ -79,11 +79,11 @@ func formatNumber(s dtype.Type, n number) string {
 	return strconv.FormatUint(n.magnitude, 10)
 }
 
-// load returns element i of data, which is little-endian, as is every device that package cl opens.
-func load(s dtype.Type, data []byte, i int) number {
+// load returns the number with which data begins. It is little-endian, as is every device that package cl opens.
+func load(s dtype.Type, data []byte) number {
 	var word [8]byte
 	size := s.Size()
-	copy(word[:], data[i*size:][:size])
+	copy(word[:], data[:size])
 	bits := binary.LittleEndian.Uint64(word[:])
 	switch {
 	case s == dtype.Float32:
@@ -99,13 +99,13 @@ func load(s dtype.Type, data []byte, i int) number {
 	return fromSigned(int64(bits) << spare >> spare)
 }
 
-// store sets element i of data, and reports whether the type has room for n. A
+// store puts n at the start of data, and reports whether the type has room for it. A
 // float is rounded; an integer takes no fraction.
-func store(s dtype.Type, data []byte, i int, n number) (fits bool) {
+func store(s dtype.Type, data []byte, n number) (fits bool) {
 	bits, fits := toBits(s, n)
 	var word [8]byte
 	binary.LittleEndian.PutUint64(word[:], bits)
-	copy(data[i*s.Size():], word[:s.Size()])
+	copy(data, word[:s.Size()])
 	return fits
 }
 
@@ -115,6 +115,8 @@ func toBits(s dtype.Type, n number) (bits uint64, fits bool) {
 		return math.Float64bits(n.float), true
 	case dtype.Float32:
 		return uint64(math.Float32bits(narrow)), math.IsInf(float64(narrow), 0) == math.IsInf(n.float, 0)
+	case dtype.Bool:
+		return n.magnitude, n.float == 0 || n.float == 1
 	case dtype.Half:
 		half := float16.Fromfloat32(narrow)
 		return uint64(half.Bits()), half.IsInf(0) == math.IsInf(n.float, 0)

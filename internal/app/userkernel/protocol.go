@@ -25,19 +25,20 @@ type request struct {
 }
 
 type buildRequest struct {
-	Device     string
-	File, Text string
-	Defines    []Setting
-	Kernel     string // may be empty if there is only one
-	Checked    bool   // the device reports stray accesses itself
+	Device        string
+	File, Text    string
+	Recipe        recipe
+	Global, Group Sides    // for macros that follow the group; nil leaves that to the worker
+	Kernels       []string // may be nil if there is only one
+	Checked       bool     // the device reports stray accesses itself
 }
 
 type launchRequest struct {
-	Arguments     []argument // in the first launch alone
-	Global, Group Sides
-	Steps         int
-	Swaps         [][]int // indices of parameters
-	Fetch         []int   // those whose memory is wanted back
+	Arguments             []argument // in the first launch alone
+	Global, Group, Offset Sides
+	Steps                 int
+	Swaps                 [][]int // indices of parameters
+	Fetch                 []int   // those whose memory is wanted back
 }
 
 type reply struct {
@@ -64,13 +65,15 @@ type built struct {
 	Device   cl.Info
 	Log      string
 	Kernels  []string
-	Kernel   cl.KernelInfo // without a name if the program lacks it
+	Group    Sides // that the macros follow, if any do
+	Stages   []stage
+	Kernel   cl.KernelInfo // all the stages as one; without a name if the program lacks any
 	Elements []element     // of its parameters
 }
 
 type launched struct {
 	Time    time.Duration  // on the device, of all the steps
-	Steps   []cl.Times     // of the first few
+	Steps   []cl.Times     // of the first few launches
 	Memory  map[int][]byte // by parameter
 	Changed map[int]bool   // the swapped parameters that the last step wrote to
 	Strays  []stray
@@ -88,8 +91,9 @@ type argument struct {
 	Data   []byte // of a value, a buffer or an image
 	IsStep bool   // the value is the number of the step
 
-	Width, Height int // of an image, which has four channels
-	Sampling      cl.Sampling
+	IsNull   bool
+	Image    cl.ImageSpec
+	Sampling cl.Sampling
 
 	// Local memory has Elements, and PerItem more for each work-item of a group.
 	Elements, PerItem int

@@ -46,12 +46,15 @@ func Run(ctx context.Context, job *Job) (*Report, error) {
 		return nil, err
 	}
 	if job.BeforeLaunch != nil {
-		if err := job.BeforeLaunch(c.Kernel.Name, slices.Sorted(maps.Keys(s.source.lines))); err != nil {
+		if err := job.BeforeLaunch(c.Kernel.Name, slices.Sorted(maps.Keys(s.source.Lines))); err != nil {
 			return nil, err
 		}
 	}
-	c.warnBeforeLaunch(s.source)
-	report := &Report{Device: c.Device, Kernel: c.Kernel, Global: c.global, Group: c.group, LocalMemory: c.Kernel.LocalMemory + c.localArguments(c.group)}
+	c.warnBeforeLaunch()
+	report := &Report{
+		Device: c.Device, Kernel: c.Kernel, Signatures: c.signatures(), Global: c.global, Group: c.group,
+		LocalMemory: c.Kernel.LocalMemory + c.localArguments(c.group), Macros: job.recipe().describe(c.group),
+	}
 	first, err := s.launch(ctx, c, c.group, c.results(), job.Printf)
 	if job.Check && ctx.Err() == nil {
 		// The emulator may crash on the very mistake that it has reported.
@@ -171,7 +174,11 @@ func (c *call) encodeOutputs(ctx context.Context, done launched) (outputs []Outp
 		if err := out.encode(ctx, &content, a, func(message string) { c.job.Warn(out.path + ": " + message) }); err != nil {
 			return nil, fmt.Errorf("--out %s=%s: %w", name, out.path, err)
 		}
-		outputs = append(outputs, Output{Name: name, Path: out.path, Shape: a.shape, Type: a.scalar.String(), Content: content.Bytes(), scalar: a.scalar})
+		output := Output{Name: name, Path: out.path, Shape: a.shape, Type: a.scalar.String(), Content: content.Bytes(), description: a.String()}
+		if a.scalar == 0 {
+			output.Type = "struct"
+		}
+		outputs = append(outputs, output)
 	}
 	return outputs, nil
 }

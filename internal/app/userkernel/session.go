@@ -7,9 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/opencl/driver"
+	"github.com/clkit-go/clkit/internal/opencl/inspect"
 	"github.com/clkit-go/clkit/internal/opencl/oclgrind"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
@@ -22,13 +25,14 @@ type session struct {
 	environment []string
 
 	worker *process
-	loaded bool // the worker has the arguments
+	group  Sides // that its macros follow, or are to
+	loaded bool  // the worker has the arguments
 	clock  *trace.Device
 }
 
 func newSession(job *Job) (s *session, err error) {
-	s = &session{job: job}
-	if s.source, err = readSource(job.File); err != nil {
+	s = &session{job: job, group: job.Group}
+	if s.source, err = readSource(job.File, slices.Concat(job.Folders, inspect.Folders(job.BuildFlags))); err != nil {
 		return nil, err
 	}
 	if s.folder, err = os.MkdirTemp("", "clkit-run-"); err != nil {
@@ -62,7 +66,10 @@ func (s *session) stopWorker() {
 // build starts a worker, which opens the device and compiles the source.
 func (s *session) build(ctx context.Context) (_ built, err error) {
 	defer trace.Span(ctx, "open the device and build "+s.job.File)()
-	r := &buildRequest{Device: s.job.Device, File: s.job.File, Text: s.source.text, Defines: s.job.Defines, Kernel: s.job.Kernel}
+	r := &buildRequest{Device: s.job.Device, File: s.job.File, Text: s.source.Text, Recipe: s.job.recipe(), Global: s.job.Global, Group: s.group, Kernels: s.job.Kernels}
+	if r.Global == nil {
+		r.Global = Sides{1}
+	}
 	if s.job.Check {
 		r.Device, r.Checked = oclgrind.Selector, true
 	}
@@ -78,9 +85,12 @@ func (s *session) build(ctx context.Context) (_ built, err error) {
 	s.clock = &trace.Device{Name: answer.Built.Device.Name}
 	switch message := strings.TrimPrefix(answer.Message, "cl: "); answer.Failure {
 	case noFailure:
+		s.group = answer.Built.Group
 		return answer.Built, nil
 	case buildFailure:
-		return built{}, fmt.Errorf("%s does not compile for %s\n%s", s.job.File, answer.Built.Device.Name, s.source.tidyLog(answer.Message))
+		advice := inspect.Advice(s.job.File, answer.Message)
+		log := s.source.tidyLog(strings.TrimSuffix(answer.Message, advice)) + advice
+		return built{}, compileError{fmt.Errorf("%s does not compile for %s\n%s", s.job.File, answer.Built.Device.Name, log)}
 	case noOpenCL:
 		if !driver.BuiltIn {
 			return built{}, fmt.Errorf("a kernel needs an OpenCL device, and %w", driver.ErrLeftOut)
@@ -93,15 +103,39 @@ func (s *session) build(ctx context.Context) (_ built, err error) {
 	}
 }
 
+// A compileError is the compiler's refusal of the source.
+type compileError struct{ error }
+
+// prepare sees to it that there is a worker, whose macros are those for a work-group.
+func (s *session) prepare(ctx context.Context, c *call, group Sides) error {
+	if s.job.recipe().followsGroup() && !slices.Equal(s.group.padded(3), group.padded(3)) {
+		s.stopWorker()
+		s.group = group
+	}
+	if s.worker != nil {
+		return nil
+	}
+	b, err := s.build(ctx)
+	if errors.As(err, new(compileError)) {
+		_, log, _ := strings.Cut(err.Error(), "\n")
+		cause, _, _ := strings.Cut(log, "\n")
+		err = callError("it does not compile: %s", cause)
+	} else if err == nil && !reflect.DeepEqual(b.Elements, c.Elements) {
+		err = callError("the types of its parameters change with the work-group")
+	}
+	if err != nil {
+		s.stopWorker()
+	}
+	return err
+}
+
 // launch runs a call's steps once, from fresh inputs. A write outside a buffer is an error.
 func (s *session) launch(ctx context.Context, c *call, group Sides, fetch []int, printed io.Writer) (launched, error) {
-	if s.worker == nil {
-		if _, err := s.build(ctx); err != nil {
-			return launched{}, err
-		}
+	if err := s.prepare(ctx, c, group); err != nil {
+		return launched{}, err
 	}
 	defer trace.Span(ctx, "upload, run and download")()
-	r := &launchRequest{Global: c.global, Group: group, Steps: s.job.Steps, Swaps: c.swaps, Fetch: fetch}
+	r := &launchRequest{Global: c.global, Group: group, Offset: s.job.Offset, Steps: s.job.Steps, Swaps: c.swaps, Fetch: fetch}
 	if !s.loaded {
 		r.Arguments, s.loaded = c.arguments, true
 	}
@@ -121,8 +155,9 @@ func (s *session) launch(ctx context.Context, c *call, group Sides, fetch []int,
 // worker queues them, so they may be drawn earlier within the run than they were.
 func (s *session) traceSteps(c *call, group Sides) (end func(launched, error)) {
 	var commands []*trace.Command
-	for step := 0; trace.On() && step < min(s.job.Steps, stepsInFlight); step++ {
-		commands = append(commands, trace.Enqueue(trace.Command{Device: s.clock, Queue: 1, Name: c.Kernel.Name, Kernel: true, Global: c.global, Group: group}))
+	for i := 0; trace.On() && i < stepsInFlight && i/len(c.Stages) < s.job.Steps; i++ {
+		name := c.Stages[i%len(c.Stages)].Name
+		commands = append(commands, trace.Enqueue(trace.Command{Device: s.clock, Queue: 1, Name: name, Kernel: true, Global: c.global, Group: group}))
 	}
 	return func(done launched, err error) {
 		for i, command := range commands {

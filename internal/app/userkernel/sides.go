@@ -33,6 +33,19 @@ func ParseSides(text string) (Sides, error) {
 	return sides, nil
 }
 
+// ParseOffset reads X, XxY or XxYxZ, or the same with commas.
+func ParseOffset(text string) (Sides, error) {
+	var offset Sides
+	for field := range strings.SplitSeq(strings.NewReplacer("×", ",", "x", ",", "X", ",").Replace(text), ",") {
+		start, err := strconv.ParseUint(strings.TrimSpace(field), 10, 62)
+		if err != nil || len(offset) == 3 {
+			return nil, fmt.Errorf("an offset is up to three whole numbers from 0, as in 100 or 16x8, not %q", text)
+		}
+		offset = append(offset, int(start))
+	}
+	return offset, nil
+}
+
 func (s Sides) String() string { return phrase.Join(s, "x") }
 
 func (s Sides) items() int {
@@ -62,13 +75,13 @@ func (s Sides) divides(global Sides) bool {
 	return true
 }
 
-func (s Sides) asRange(group Sides) cl.Range {
+func (s Sides) asRange(group, offset Sides) cl.Range {
 	full := s.padded(3)
 	r := [...]cl.Range{cl.Range1D(full[0]), cl.Range2D(full[0], full[1]), cl.Range3D(full[0], full[1], full[2])}[len(s)-1]
 	if group != nil {
 		r = r.Group(group...)
 	}
-	return r
+	return r.Offset(offset...)
 }
 
 // groupLimits are the work-groups that a kernel can have on a device.
@@ -106,9 +119,9 @@ func (s Sides) oddness() float64 {
 }
 
 // usual returns the group that a person would try first: the largest of up to 256 work-items.
-func (l groupLimits) usual(global Sides) Sides {
+func (l groupLimits) usual(global Sides, r recipe) Sides {
 	l.items = min(l.items, 256)
-	return slices.MinFunc(l.dividing(global), func(a, b Sides) int {
+	return slices.MinFunc(r.keepSuitable(l.dividing(global), global), func(a, b Sides) int {
 		return cmp.Or(cmp.Compare(b.items(), a.items()), cmp.Compare(a.oddness(), b.oddness()))
 	})
 }

@@ -18,7 +18,7 @@ func sourceOf(t *testing.T, files map[string]string) *source {
 			t.Fatal(err)
 		}
 	}
-	s, err := readSource("k.cl")
+	s, err := readSource("k.cl", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,8 +46,8 @@ int a;
 #include <absent.h>
 last
 `
-	if s.text != want {
-		t.Errorf("got\n%s", s.text)
+	if s.Text != want {
+		t.Errorf("got\n%s", s.Text)
 	}
 }
 

@@ -50,8 +50,12 @@ func Fastest(trials []Trial) (best Trial, found bool) {
 }
 
 func (s *session) sweep(ctx context.Context, c *call, first launched) (trials []Trial, _ error) {
-	groups := sample(c.limits().dividing(c.global), sweepSizes)
-	if c.requiredGroup() != nil {
+	how, model := s.job.recipe(), c.group
+	if model.items() == 1 {
+		model = c.global
+	}
+	groups := sample(how.keepSuitable(c.limits().dividing(c.global), model), sweepSizes)
+	if c.requiredGroup() != nil && !how.followsGroup() {
 		s.job.Warn(fmt.Sprintf("%s requires work-groups of %v, so there is no other size to try", c.Kernel.Name, c.group))
 		groups = nil
 	}

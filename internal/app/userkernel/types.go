@@ -1,121 +1,83 @@
 package userkernel
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
+	"cmp"
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/layout"
+	"github.com/clkit-go/clkit/internal/opencl/inspect"
 )
 
-// An element is the type of a value, or of what a pointer points at: a number, a
-// vector, or a struct seen as a row of numbers.
+// An element is the type of a value, or of what a pointer points at. For the device,
+// one that is no number or vector is a row of bytes.
 type element struct {
 	Scalar dtype.Type
-	Lanes  int  // the numbers that a user gives
-	Stored int  // the numbers in memory: 4 for a vector of 3
-	Opaque bool // a type that can only be given as bytes
+	Lanes  int // the numbers that a user gives
+	Stored int // the numbers in memory: 4 for a vector of 3
+
+	Struct *layout.Type // unless nil, a struct or an array made of numbers
+	Opaque string       // unless empty, why the bytes have no one reading
+
+	Image inspect.ImageUse // for an image, which has nothing else
 }
 
 func (e element) size() int { return e.Stored * e.Scalar.Size() }
 
-// builtins has OpenCL C's numbers and vectors by name, and builtinNames their names.
-var builtins, builtinNames = func() (map[string]element, []string) {
-	types := map[string]element{}
-	var names []string
-	for s := range dtype.All {
-		if s == dtype.Bool { // no parameter can be one
-			continue
-		}
-		for _, lanes := range []int{1, 2, 3, 4, 8, 16} {
-			name, e := s.OpenCL(), element{Scalar: s, Lanes: lanes, Stored: lanes}
-			if lanes > 1 {
-				name += strconv.Itoa(lanes)
-			}
-			if lanes == 3 {
-				e.Stored = 4
-			}
-			types[name], names = e, append(names, name)
-		}
-	}
-	return types, names
-}()
+func (e element) isBytes() bool { return e.Struct != nil || e.Opaque != "" }
 
-func baseType(p cl.Param) string { return strings.TrimSuffix(p.Type, "*") }
+func elementOf(t *layout.Type) element {
+	if scalar, lanes := t.Lanes(); lanes > 0 {
+		if scalar == dtype.Bool {
+			scalar = dtype.Uint8
+		}
+		return element{Scalar: scalar, Lanes: lanes, Stored: t.Size / scalar.Size()}
+	}
+	e := element{Scalar: dtype.Uint8, Lanes: t.Size, Stored: t.Size, Opaque: t.Opaque}
+	if part, found := layout.FirstOpaque(t.Columns()); found {
+		e.Opaque = cmp.Or(t.Opaque, "a struct in which "+part.Name+" is "+part.Opaque)
+	} else {
+		e.Struct = t
+	}
+	return e
+}
+
+// cutType parts a text such as "float:1,2,3" into the type that it names, if any, and the rest.
+func cutType(text string) (e element, rest string, found bool) {
+	name, rest, hasColon := strings.Cut(text, ":")
+	if t := inspect.Builtin(name); hasColon && t != nil && t.Opaque == "" {
+		return elementOf(t), rest, true
+	}
+	return e, text, false
+}
 
 func isSampler(p cl.Param) bool { return p.Type == "sampler_t" }
 
-// elementsOf returns the element of each parameter. Drivers name a typedef or a
-// struct without saying what it is, so a second program asks the compiler.
-func elementsOf(params []cl.Param, text string, dev cl.Info, build func(text string) (*cl.Program, error)) ([]element, error) {
-	elements := make([]element, len(params))
-	var probes strings.Builder
-	var hidden []int
-	for i, p := range params {
-		var known bool
-		switch elements[i], known = builtins[baseType(p)]; {
-		case known, p.Space == cl.ImageSpace, isSampler(p):
-		case baseType(p) == "void":
-			elements[i] = element{Scalar: dtype.Uint8, Lanes: 1, Stored: 1, Opaque: true}
-		default:
-			hidden = append(hidden, i)
-			probes.WriteString(probeKernel(i, baseType(p), dev))
+// elementsOf returns the element of each of a kernel's parameters.
+func elementsOf(kernel cl.KernelInfo, program inspect.Program) ([]element, error) {
+	elements := make([]element, len(kernel.Params))
+	images, others := make([]inspect.Param, len(elements)), make([]inspect.Param, len(elements))
+	hasImage := false
+	for i, p := range kernel.Params {
+		if param := (inspect.Param{Type: p.Type, IsPointer: p.Space != cl.PrivateSpace}); p.Space == cl.ImageSpace {
+			images[i], hasImage = param, true
+		} else if !isSampler(p) {
+			others[i] = param
 		}
 	}
-	if hidden == nil {
-		return elements, nil
-	}
-	program, err := build(text + probes.String())
-	if err != nil {
-		return nil, fmt.Errorf("cannot find out what the type %s is: %w", baseType(params[hidden[0]]), err)
-	}
-	for _, i := range hidden {
-		probe, err := program.Kernel(fmt.Sprint("clkit_probe_", i))
-		if err != nil {
-			return nil, err
-		}
-		if size, which := probe.RequiredGroup[0], probe.RequiredGroup[1]-2; which >= 0 {
-			elements[i] = builtins[builtinNames[which]]
-		} else {
-			elements[i] = structElement(withoutComments(text), baseType(params[i]), size)
+	layouts, err := program.Layouts(others)
+	for i, t := range layouts {
+		if t != nil {
+			elements[i] = elementOf(t)
 		}
 	}
-	return elements, nil
-}
-
-// probeKernel puts a type's size, and which built-in type it is, in a required
-// work-group size: the one constant that the host can read without a launch.
-func probeKernel(index int, name string, dev cl.Info) string {
-	which := "1"
-	for i, builtin := range builtinNames {
-		e := builtins[builtin]
-		if e.Scalar == dtype.Float64 && !dev.Float64 || e.Scalar == dtype.Half && e.Lanes > 1 {
-			continue // not a name on every device
-		}
-		which += fmt.Sprintf(" + %d * __builtin_types_compatible_p(%s, %s)", i+1, name, builtin)
+	if err != nil || !hasImage {
+		return elements, err
 	}
-	return fmt.Sprintf("\n__kernel __attribute__((reqd_work_group_size(sizeof(%s), %s, 1))) void clkit_probe_%d(void) {}", name, which, index)
-}
-
-// structElement sees a struct whose members all have one scalar as a row of
-// those, padding included, and any other as bytes.
-func structElement(text, name string, size int) element {
-	tag := regexp.QuoteMeta(strings.TrimPrefix(name, "struct "))
-	definition := regexp.MustCompile(`\bstruct\s+` + tag + `\s*\{([^{}]*)\}|\bstruct\s*\w*\s*\{([^{}]*)\}\s*` + tag + `\s*;`)
-	var members []dtype.Type
-	for _, found := range definition.FindAllStringSubmatch(text, -1) {
-		for member := range strings.SplitSeq(strings.ReplaceAll(found[1]+found[2], "unsigned ", "u"), ";") {
-			if words := strings.Fields(member); len(words) > 0 {
-				members = append(members, builtins[words[0]].Scalar)
-			}
-		}
+	uses, err := program.Images(kernel.Name, images)
+	for i, use := range uses {
+		elements[i].Image = use
 	}
-	if members = slices.Compact(members); len(members) == 1 && members[0] != 0 && size%members[0].Size() == 0 {
-		lanes := size / members[0].Size()
-		return element{Scalar: members[0], Lanes: lanes, Stored: lanes}
-	}
-	return element{Scalar: dtype.Uint8, Lanes: size, Stored: size, Opaque: true}
+	return elements, err
 }

@@ -1,14 +1,12 @@
 package userkernel
 
 import (
-	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
@@ -107,39 +105,8 @@ func (w *worker) classify(r request, err error) failure {
 		return noOpenCL
 	case fromDriver && w.started:
 		return fault
-	case fromDriver && w.memories != nil, errors.Is(err, cl.ErrArgument):
+	case fromDriver && w.memories != nil, errors.Is(err, cl.ErrArgument), errors.As(err, new(*CallError)):
 		return refusal
 	}
 	return otherFailure
-}
-
-func (w *worker) build(ctx context.Context, r *buildRequest) (err error) {
-	if w.dev, err = cl.Open(r.Device); err != nil {
-		return err
-	}
-	w.Device, w.checked = w.dev.Info(), r.Checked
-	options := []cl.BuildOption{cl.WithFileName(r.File)}
-	for _, define := range r.Defines {
-		options = append(options, cl.WithDefine(define.Name, define.Value))
-	}
-	build := func(text string) (*cl.Program, error) { return w.dev.Build(ctx, text, options...) }
-	if w.program, err = build(r.Text); err != nil {
-		return err
-	}
-	w.Log, w.Kernels = w.program.Log(), w.program.Kernels()
-	name := r.Kernel
-	if len(w.Kernels) == 1 {
-		name = cmp.Or(name, w.Kernels[0])
-	}
-	if !slices.Contains(w.Kernels, name) {
-		return nil
-	}
-	if w.Kernel, err = w.program.Kernel(name); err != nil {
-		return err
-	}
-	if slices.Contains(w.Kernel.Params, cl.Param{}) {
-		return errors.New(w.Device.Name + " does not tell the names and types of a kernel's parameters")
-	}
-	w.Elements, err = elementsOf(w.Kernel.Params, r.Text, w.Device, build)
-	return err
 }

@@ -39,12 +39,14 @@ func (w *worker) launch(ctx context.Context, r *launchRequest) (done launched, e
 				return done, err
 			}
 		}
-		event, err := w.program.Launch(w.dev.Queue(), w.Kernel.Name, r.Global.asRange(r.Group), w.values(bound, r.Group, step)...)
-		if err != nil {
-			return done, err
+		for _, s := range w.Stages {
+			event, err := w.program.Launch(w.dev.Queue(), s.Name, r.Global.asRange(r.Group, r.Offset), w.values(s, bound, r.Group, step)...)
+			if err != nil {
+				return done, err
+			}
+			w.started, events = true, append(events, event)
 		}
-		w.started = true
-		if events = append(events, event); len(events) == stepsInFlight || step == r.Steps-1 {
+		if len(events) >= stepsInFlight || step == r.Steps-1 {
 			if err := done.addTimes(ctx, events); err != nil {
 				return done, err
 			}
@@ -117,6 +119,7 @@ func (w *worker) allocate(ctx context.Context, arguments []argument) (err error)
 	memories, samplers := make([]*memory, len(arguments)), make([]*cl.Sampler, len(arguments))
 	for i, p := range w.Kernel.Params {
 		switch a := arguments[i]; {
+		case a.IsNull:
 		case isSampler(p):
 			samplers[i], err = cl.NewSampler(w.dev, a.Sampling)
 		case p.Space == cl.ImageSpace:
@@ -132,26 +135,27 @@ func (w *worker) allocate(ctx context.Context, arguments []argument) (err error)
 	return nil
 }
 
-// values returns the arguments of one step, as package cl takes them.
-func (w *worker) values(bound []*memory, group Sides, step int) []any {
-	values := make([]any, len(bound))
-	for i, p := range w.Kernel.Params {
-		switch a, e := w.arguments[i], w.Elements[i]; {
+// values returns the arguments of one launch, as package cl takes them.
+func (w *worker) values(s stage, bound []*memory, group Sides, step int) []any {
+	values := make([]any, len(s.Uses))
+	for at, i := range s.Uses {
+		switch p, a, e := w.Kernel.Params[i], w.arguments[i], w.Elements[i]; {
+		case a.IsNull:
 		case bound[i] != nil:
-			values[i] = bound[i].value
+			values[at] = bound[i].value
 		case isSampler(p):
-			values[i] = w.samplers[i]
+			values[at] = w.samplers[i]
 		case p.Space == cl.LocalSpace:
-			values[i] = goTypes[e.Scalar].local(a.localElements(group) * e.Stored)
+			values[at] = goTypes[e.Scalar].local(a.localElements(group) * e.Stored)
 		default:
 			if a.IsStep {
-				store(e.Scalar, a.Data, 0, fromSigned(int64(step)))
+				store(a.Scalar, a.Data, fromSigned(int64(step)))
 			}
 			t := goTypes[e.Scalar].Type
 			if e.Stored > 1 {
 				t = reflect.ArrayOf(e.Stored, t)
 			}
-			values[i] = reflect.NewAt(t, reflect.ValueOf(a.Data).UnsafePointer()).Elem().Interface()
+			values[at] = reflect.NewAt(t, reflect.ValueOf(a.Data).UnsafePointer()).Elem().Interface()
 		}
 	}
 	return values

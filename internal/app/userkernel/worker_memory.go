@@ -56,11 +56,12 @@ func (w *worker) newBuffer(ctx context.Context, a argument, space cl.Space, seri
 }
 
 var imageMakers = map[dtype.Type]func(context.Context, *cl.Device, argument) (*memory, error){
-	dtype.Uint8: newImage[uint8], dtype.Uint16: newImage[uint16], dtype.Float32: newImage[float32],
+	dtype.Uint8: newImage[uint8], dtype.Uint16: newImage[uint16], dtype.Uint32: newImage[uint32],
+	dtype.Int8: newImage[int8], dtype.Int16: newImage[int16], dtype.Int32: newImage[int32], dtype.Float32: newImage[float32],
 }
 
 func newImage[T cl.Sample](ctx context.Context, dev *cl.Device, a argument) (*memory, error) {
-	image, err := cl.NewImage[T](ctx, dev, a.Width, a.Height, 4)
+	image, err := cl.AllocImage[T](ctx, dev, a.Image)
 	return &memory{
 		value: image, size: len(a.Data),
 		write: func(ctx context.Context, data []byte) error {

@@ -24,6 +24,8 @@ type encoder func(ctx context.Context, w io.Writer, a array, warn func(string)) 
 // encoderFor goes by a path's extension. It refuses a shape that the format cannot hold.
 func encoderFor(path string, like array) (encoder, error) {
 	switch extension := strings.ToLower(filepath.Ext(path)); {
+	case extension == ".npy" && like.record != nil && (like.scalar == 0 || like.origin == fromRecords):
+		return writeRecords, nil
 	case extension == ".npy":
 		return writeNPY, nil
 	case extension == ".csv" && like.scalar == dtype.Uint64:
@@ -37,7 +39,7 @@ func encoderFor(path string, like array) (encoder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q does not end in .npy, .csv, .tsv or the extension of a picture that can be written, and is not - for standard output", path)
 	}
-	if like.channels() == 0 {
+	if like.channels() == 0 || like.scalar == 0 {
 		return nil, fmt.Errorf("a picture is height × width with up to 4 channels, and the buffer is %v: use --global WxH, or save it as .npy", like)
 	}
 	return func(ctx context.Context, w io.Writer, a array, warn func(string)) error {
@@ -54,6 +56,10 @@ func encoderFor(path string, like array) (encoder, error) {
 // pictureSamples brings an array to a type that the format takes. Integers are
 // levels, and floats run from 0 to 1.
 func pictureSamples(a array, format imageio.Format, warn func(string)) (array, error) {
+	a, err := a.plain()
+	if err != nil {
+		return a, err
+	}
 	a.origin = 0
 	switch {
 	case a.scalar == dtype.Uint16, format.Keeps(imageops.Depth(a.scalar.Depth())):
@@ -106,12 +112,34 @@ func floatLevels(a array, warn func(string)) (array, error) {
 }
 
 func writeNPY(_ context.Context, w io.Writer, a array, _ func(string)) error {
+	a, err := a.plain()
+	if err != nil {
+		return err
+	}
 	return npy.Write(w, a.shape, a.scalar.Slice(a.data))
+}
+
+func writeRecords(_ context.Context, w io.Writer, a array, _ func(string)) error {
+	return npy.WriteRecords(w, a.shape[:len(a.shape)-1], a.record, a.data)
+}
+
+// plain returns structs of one type of number as rows of those.
+func (a array) plain() (array, error) {
+	rows, _, err := a.as(a.scalar)
+	return rows, err
 }
 
 // textEncoder writes a line for each run of the last index, and a vector as a column.
 func textEncoder(separator string) encoder {
 	return func(_ context.Context, w io.Writer, a array, _ func(string)) error {
+		if a.record != nil {
+			columns := make([]any, len(a.columns))
+			for j := range columns {
+				column := a.column(j)
+				columns[j] = column.scalar.Slice(column.data)
+			}
+			return table.WriteColumns(w, columns, separator)
+		}
 		shape := []int{a.len(), 1}
 		if len(a.shape) > 1 {
 			shape = []int{a.len() / a.lastSide(), a.lastSide()}

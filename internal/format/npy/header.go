@@ -1,4 +1,4 @@
-// Package npy reads and writes NumPy's .npy files of plain numbers.
+// Package npy reads and writes NumPy's .npy files of plain numbers, or of records.
 //
 // The code is clkit's own. The npyio module refuses version 3 and Python 2 headers,
 // allocates whatever a header promises, takes a file that is cut short for a whole
@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/layout"
 	"github.com/clkit-go/clkit/internal/format/phrase"
 )
 
@@ -28,6 +29,9 @@ type Header struct {
 	BigEndian bool
 	Fortran   bool // the first index varies fastest
 	Shape     []int
+
+	Record  *layout.Type    // in place of Type, from [ReadAny]
+	swapped []layout.Member // its numbers whose byte order is not the host's
 }
 
 // The header is a Python dictionary with three keys, in any order. Python 2
@@ -48,7 +52,9 @@ func (refusal) Is(target error) bool { return target == errors.ErrUnsupported }
 
 // ReadHeader reads the header of an array of plain numbers. The error for any
 // other valid file is [errors.ErrUnsupported].
-func ReadHeader(r io.Reader) (h Header, err error) {
+func ReadHeader(r io.Reader) (Header, error) { return readHeader(r, false) }
+
+func readHeader(r io.Reader, takesRecords bool) (h Header, err error) {
 	read := func(p []byte) error {
 		h.Length += int64(len(p))
 		_, err := io.ReadFull(r, p)
@@ -79,12 +85,13 @@ func ReadHeader(r io.Reader) (h Header, err error) {
 	if err := read(text); err != nil {
 		return h, err
 	}
-	err = h.parse(strings.TrimSpace(string(text)))
+	err = h.parse(strings.TrimSpace(string(text)), takesRecords)
 	return h, err
 }
 
-func (h *Header) parse(text string) error {
-	if recordsPattern.MatchString(text) {
+func (h *Header) parse(text string, takesRecords bool) error {
+	records := recordsPattern.FindStringIndex(text)
+	if records != nil && !takesRecords {
 		var names []string
 		for _, field := range fieldPattern.FindAllStringSubmatch(text, 20) {
 			names = append(names, field[1])
@@ -93,12 +100,11 @@ func (h *Header) parse(text string) error {
 	}
 	descr, fortran, shape := descrPattern.FindStringSubmatch(text), fortranPattern.FindStringSubmatch(text), shapePattern.FindStringSubmatch(text)
 	for i, found := range [][]string{descr, fortran, shape} {
-		if found == nil {
+		if found == nil && (i > 0 || records == nil) {
 			return fmt.Errorf("the .npy header has no valid %s: %s", [...]string{"descr", "fortran_order", "shape"}[i], phrase.Quote(text))
 		}
 	}
 	h.Fortran = fortran[1] == "True"
-	h.BigEndian = descr[1] == ">" || descr[1] != "<" && hostIsBigEndian
 	sides := sidePattern.FindAllString(shape[1], maxDimensions+1)
 	if len(sides) > maxDimensions {
 		return fmt.Errorf("the array has more than %d dimensions", maxDimensions)
@@ -110,6 +116,10 @@ func (h *Header) parse(text string) error {
 	if _, ok := count(h.Shape); !ok {
 		return fmt.Errorf("the .npy header promises the shape %s, which is more than a file can hold", phrase.Quote(shape[1]))
 	}
+	if records != nil {
+		return h.parseRecord(text[records[1]-1:])
+	}
+	h.BigEndian = isBigEndian(descr[1])
 	for h.Type = range dtype.All {
 		if h.Type.NPY() == descr[2] {
 			return nil
@@ -117,6 +127,8 @@ func (h *Header) parse(text string) error {
 	}
 	return refuseCode(descr[2])
 }
+
+func isBigEndian(mark string) bool { return mark == ">" || mark != "<" && hostIsBigEndian }
 
 // refuseCode names a type that is not read.
 func refuseCode(code string) error {

@@ -17,8 +17,12 @@ import (
 // Read reads a file of size bytes, or with -1 of an unknown size. It returns the
 // elements in row-major order, as the host stores them. Memory is taken only for
 // bytes that exist: those that are left in the file, or those that arrive.
-func Read(ctx context.Context, r io.Reader, size int64) (h Header, data []byte, err error) {
-	if h, err = ReadHeader(r); err != nil {
+func Read(ctx context.Context, r io.Reader, size int64) (Header, []byte, error) {
+	return read(ctx, r, size, false)
+}
+
+func read(ctx context.Context, r io.Reader, size int64, takesRecords bool) (h Header, data []byte, err error) {
+	if h, err = readHeader(r, takesRecords); err != nil {
 		return h, nil, err
 	}
 	if data, err = h.readStored(ctx, r, size-h.Length); err != nil {
@@ -49,6 +53,14 @@ func Elements[T dtype.Number](h Header, stored []byte, step, n int) []T {
 
 // toHost gives stored elements the host's byte order, and makes booleans 0 or 1.
 func (h *Header) toHost(data []byte) {
+	for _, field := range h.swapped {
+		for record := range slices.Chunk(data, h.Record.Size) {
+			slices.Reverse(record[field.Offset:][:field.Size])
+		}
+	}
+	if h.Record != nil {
+		return
+	}
 	if h.Type == dtype.Bool {
 		for i, flag := range data {
 			data[i] = min(flag, 1)
@@ -62,6 +74,9 @@ func (h *Header) toHost(data []byte) {
 func (h *Header) readStored(ctx context.Context, r io.Reader, left int64) ([]byte, error) {
 	n, _ := count(h.Shape)
 	promised := n * h.Type.Size()
+	if h.Record != nil {
+		promised = n * h.Record.Size
+	}
 	promise := fmt.Sprintf("the .npy header promises %s elements in %d bytes", phrase.Shape(h.Shape), promised)
 	cutShort := func(held int64) error {
 		return fmt.Errorf("the file is cut short: %s, and %d follow it", promise, held)

@@ -46,20 +46,32 @@ func WriteElements(w io.Writer, t dtype.Type, data []byte) error {
 	return nil
 }
 
-func headerFor(t dtype.Type, shape []int) []byte {
-	descr := "<" + t.NPY()
+func headerFor(t dtype.Type, shape []int) []byte { return headerOf(codeOf(t), shape) }
+
+func codeOf(t dtype.Type) string {
 	if t.Size() == 1 {
-		descr = "|" + t.NPY()
+		return "'|" + t.NPY() + "'"
 	}
-	tuple := phrase.Join(shape, ", ")
+	return "'<" + t.NPY() + "'"
+}
+
+func tupleOf(shape []int) string {
 	if len(shape) == 1 {
-		tuple += ","
+		return fmt.Sprintf("(%d,)", shape[0])
 	}
-	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, tuple)
+	return "(" + phrase.Join(shape, ", ") + ")"
+}
+
+func headerOf(descr string, shape []int) []byte {
+	text := fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': %s, }", descr, tupleOf(shape))
+	version := byte(1)
+	if len(text)+64 > math.MaxUint16 { // version 2 has four bytes for the length, and not two
+		version = 2
+	}
 	// The data starts at a multiple of 64 bytes, so that the file can be mapped.
-	const prefix = len(Signature) + 4
+	prefix := len(Signature) + 2 + 2*int(version)
 	text += strings.Repeat(" ", 63-(prefix+len(text))%64) + "\n"
-	return append(binary.LittleEndian.AppendUint16([]byte(Signature+"\x01\x00"), uint16(len(text))), text...)
+	return append(binary.LittleEndian.AppendUint32(append([]byte(Signature), version, 0), uint32(len(text)))[:prefix], text...)
 }
 
 // maxDimensions is NumPy's own limit.

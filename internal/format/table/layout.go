@@ -142,6 +142,29 @@ func (s *sheet) isHeading(r row, data tally) bool {
 	return isName(t.opener) && !s.isNumber(t.opener) && (t.end != data.end || s.separator == spaces && t.names > t.numbers)
 }
 
+// header returns the names of cols columns from first on, if the row above the numbers has
+// just those. NumPy puts a # before them.
+func (s *sheet) header(first, cols int) (names []string) {
+	for r := range rows(s.text, row{line: 1}) {
+		if r.line >= s.start.line {
+			break
+		}
+		if r.line < s.start.line-1 || r.line <= s.SkipRows {
+			continue
+		}
+		for column, cell := range s.cells(strings.TrimLeft(r.whole, "# ")) {
+			if column != first+len(names) {
+				return nil
+			}
+			names = append(names, strings.Clone(cell))
+		}
+	}
+	if len(names) != cols {
+		return nil
+	}
+	return names
+}
+
 // settleColumns deals with a table whose every row, such as 1,5 or 1 234, could be one number.
 // Where nothing speaks for that they are several, as in any CSV file.
 func (s *sheet) settleColumns() error {
@@ -179,7 +202,7 @@ func (s *sheet) settleColumns() error {
 	case odd.line > 0:
 		return fmt.Errorf("%v could be one number or two: %s", place{odd.line, 0, odd.text},
 			s.advise("give --decimal comma for one with a decimal comma, or --decimal point for two columns", "write decimals with a point"))
-	case !ragged:
+	case !ragged && s.Records == nil:
 		s.Warnf("row %d, %s, is read as two columns; if it is one number, give --decimal comma", first.line, phrase.Quote(first.text))
 	}
 	return nil

@@ -31,6 +31,14 @@ type Options struct {
 	Warn     func(string) // hears of what was skipped, widened or assumed; may be nil
 	// KeepDigits makes text int64, where Type is zero, if it holds only integers and float64 would round one.
 	KeepDigits bool
+	// Records, unless it is nil, has the rows read as records of mixed types, and is filled in.
+	Records *Records
+}
+
+// Records is what a table of float64 loses of rows whose columns have names and types of their own.
+type Records struct {
+	Header   []string       // the row above the numbers, if it names each column
+	Integers map[int]string // the digits of those that float64 may round, by their places among the values
 }
 
 // Warnf formats a message for Warn.
@@ -133,6 +141,9 @@ func (s *sheet) readRows(ctx context.Context) (*Table, error) {
 		return nil, fmt.Errorf("a table of up to %d numbers: %w", most, err)
 	}
 	values, n := reflect.ValueOf(s.Type.Slice(make([]byte, most*s.Type.Size()))), 0
+	if s.Records != nil {
+		*s.Records = Records{s.header(first.first, cols), map[int]string{}}
+	}
 	var hole int      // the first row of empty cells
 	var rounded place // the first integer that float64 cannot hold
 	for r := range rows(s.text, s.start) {
@@ -157,7 +168,10 @@ func (s *sheet) readRows(ctx context.Context) (*Table, error) {
 				if !ok {
 					return nil, s.refuse(here)
 				}
-				if n++; s.Type == dtype.Float64 && rounded.line == 0 && losesDigits(number) {
+				if s.Records != nil && len(number) > 15 && !strings.Contains(number, ".") {
+					s.Records.Integers[n] = strings.Clone(number)
+				}
+				if n++; s.Type == dtype.Float64 && s.Records == nil && rounded.line == 0 && losesDigits(number) {
 					rounded = here
 				}
 			}
@@ -223,7 +237,8 @@ func (s *sheet) warnOfSkipped(margin, cols int) {
 	var skipped []string
 	var count, last, gap, named int
 	for r := range rows(s.text, row{line: 1}) {
-		if r.line > s.SkipRows && (r.line < s.start.line || r.text == "") && strings.Trim(r.whole, separators) != "" {
+		isRead := r.line == s.start.line-1 && s.Records != nil && s.Records.Header != nil
+		if r.line > s.SkipRows && !isRead && (r.line < s.start.line || r.text == "") && strings.Trim(r.whole, separators) != "" {
 			if count++; count <= shown {
 				skipped = append(skipped, fmt.Sprintf("row %d (%s)", r.line, phrase.Quote(r.whole)))
 			}

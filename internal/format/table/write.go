@@ -22,10 +22,25 @@ func Write(w io.Writer, shape []int, slice any, separator string) error {
 	if len(shape) == 2 {
 		cols = shape[1]
 	}
+	return write(w, values.Len(), cols, separator, values.appendAt)
+}
+
+// WriteColumns is [Write] for slices of one length, each of which is a column.
+func WriteColumns(w io.Writer, slices []any, separator string) error {
+	columns := make([]numbers, len(slices))
+	for i, slice := range slices {
+		t, _ := dtype.Memory(slice)
+		columns[i] = numbers{reflect.ValueOf(slice), t}
+	}
+	cols := len(columns)
+	return write(w, cols*columns[0].Len(), cols, separator, func(text []byte, i int) []byte { return columns[i%cols].appendAt(text, i/cols) })
+}
+
+func write(w io.Writer, cells, cols int, separator string, appendCell func(text []byte, i int) []byte) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var cell []byte
-	for i := range values.Len() {
-		cell = values.appendAt(cell[:0], i)
+	for i := range cells {
+		cell = appendCell(cell[:0], i)
 		if (i+1)%cols == 0 {
 			cell = append(cell, '\n')
 		} else {

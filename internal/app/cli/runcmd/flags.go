@@ -18,9 +18,12 @@ func flags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "global", Usage: "launch `SIZE` work-items: N, WxH or WxHxD"},
 		&cli.StringFlag{Name: "group", Usage: "in work-groups of `SIZE`, which must divide that", DefaultText: "the driver's choice"},
+		&cli.StringFlag{Name: "offset", Usage: "count the global ids from `START`: X, XxY or XxYxZ", DefaultText: "0"},
 		repeated("arg", "give a parameter its value: `NAME=VALUE`"),
 		repeated("out", "save a buffer as .npy, .csv, .tsv or a picture, or print it with -: `NAME=FILE`"),
-		repeated("D", "define a macro: `NAME=VALUE`"),
+		repeated("D", "define a macro, in which @group is the work-group's side: `NAME=VALUE`"),
+		repeated("I", "look for headers in `DIR` too"),
+		repeated("build-flags", "pass `FLAGS` to the compiler, such as -cl-fast-relaxed-math"),
 		&cli.IntFlag{Name: "steps", Value: 1, Usage: "launch `N` times; the value @step counts them from 0"},
 		repeated("swap", "exchange the buffers `A,B` between launches"),
 		repeated("expect", "fail unless a buffer ends up as a file, or a list of numbers: `NAME=FILE`"),
@@ -38,7 +41,8 @@ func flags() []cli.Flag {
 
 func parseJob(c *cli.Context) (*userkernel.Job, error) {
 	job := &userkernel.Job{
-		File: c.Args().Get(0), Kernel: c.Args().Get(1), Device: strings.TrimSpace(c.String("device")),
+		File: c.Args().Get(0), Device: strings.TrimSpace(c.String("device")),
+		Folders: c.StringSlice("I"), BuildFlags: strings.Join(c.StringSlice("build-flags"), " "),
 		Steps: c.Int("steps"), Runs: c.Int("runs"), Seed: uint64(c.Int("seed")), Check: c.Bool("check"), Sweep: c.Bool("sweep"),
 	}
 	for _, step := range []func(*cli.Context, *userkernel.Job) error{checkWords, parseSizes, parseBindings, checkFlags} {
@@ -55,7 +59,10 @@ func checkWords(c *cli.Context, job *userkernel.Job) error {
 		return work.WrongCall("each value needs a flag of its own, as in --arg %s", words[i])
 	}
 	if job.File == "" || len(words) > 2 {
-		return work.WrongCall("run takes FILE.cl and a kernel's name, and got %q: as in clkit run scale.cl twice --global 8 --arg a=random:8 --out b=-", words)
+		return work.WrongCall("run takes FILE.cl and a kernel's name, or several with commas between, and got %q: as in clkit run scale.cl twice --global 8 --arg a=random:8 --out b=-", words)
+	}
+	if names := c.Args().Get(1); names != "" {
+		job.Kernels = strings.Split(strings.ReplaceAll(names, " ", ""), ",")
 	}
 	return nil
 }
@@ -69,6 +76,11 @@ func parseSizes(c *cli.Context, job *userkernel.Job) (err error) {
 	if c.IsSet("group") {
 		if job.Group, err = userkernel.ParseSides(c.String("group")); err != nil {
 			return work.WrongCall("--group: %w", err)
+		}
+	}
+	if c.IsSet("offset") {
+		if job.Offset, err = userkernel.ParseOffset(c.String("offset")); err != nil {
+			return work.WrongCall("--offset: %w", err)
 		}
 	}
 	if c.IsSet("tolerance") {

@@ -28,6 +28,7 @@ type runReport struct {
 	Signature     string               `json:"signature"`
 	Global        []int                `json:"global"`
 	Group         []int                `json:"group,omitempty"`
+	Offset        []int                `json:"offset,omitempty"`
 	Steps         int                  `json:"steps"`
 	Runs          int                  `json:"runs"`
 	LocalMemory   int64                `json:"local_memory_bytes"`
@@ -83,7 +84,7 @@ func (cmd command) printRun(r runResult) error {
 func (cmd command) noteRun(r runResult) {
 	cmd.Note("%s", r.summary())
 	cmd.Note("local memory %d bytes a work-group, private memory %d bytes a work-item", r.LocalMemory, r.Kernel.PrivateMemory)
-	for _, sentence := range slices.Concat(r.Swapped, r.Matches) {
+	for _, sentence := range slices.Concat(r.Macros, r.Swapped, r.Matches) {
 		cmd.Note("%s", sentence)
 	}
 	if r.job.Check && len(r.Findings) == 0 {
@@ -99,6 +100,9 @@ func (cmd command) noteRun(r runResult) {
 
 func (r runResult) summary() string {
 	text := fmt.Sprintf("%s: global size %v", r.Kernel.Name, r.Global)
+	if r.job.Offset != nil {
+		text += " from " + r.job.Offset.String()
+	}
 	if r.Group != nil {
 		text += " in groups of " + r.Group.String()
 	}
@@ -138,8 +142,8 @@ func sweepTable(trials []userkernel.Trial) [][]string {
 
 func (r runResult) forJSON(warnings []string) runReport {
 	report := runReport{
-		Device: r.Device.Name, File: r.job.File, Kernel: r.Kernel.Name, Signature: r.Kernel.String(),
-		Global: r.Global, Group: r.Group, Steps: r.job.Steps, Runs: r.Runs, LocalMemory: r.LocalMemory, PrivateMemory: r.Kernel.PrivateMemory,
+		Device: r.Device.Name, File: r.job.File, Kernel: r.Kernel.Name, Signature: strings.Join(r.Signatures, "; "),
+		Global: r.Global, Group: r.Group, Offset: r.job.Offset, Steps: r.job.Steps, Runs: r.Runs, LocalMemory: r.LocalMemory, PrivateMemory: r.Kernel.PrivateMemory,
 		Printed: r.printed, Verified: r.job.Expected != nil && r.failure == nil, Checked: r.job.Check, Findings: r.Findings,
 		SweepFiles: r.sweepFiles, Warnings: warnings,
 	}

@@ -30,12 +30,15 @@ func Command(con *console.Console) *cli.Command {
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "run, time and check a kernel of your own",
-		ArgsUsage: "FILE.cl [KERNEL]",
+		ArgsUsage: "FILE.cl [KERNEL[,KERNEL...]]",
 		Description: console.Help(`Arguments go by name, and their types are read from the kernel:
   int, float, float4    a number, or numbers with commas between; @step
-  __global, __constant  an array or image file; random:N, zeros:N, ones:N, range:N; 1,2,3
+  __global, __constant  an array or image file; random:N, zeros:N, ones:N, range:N; 1,2,3; null
+  a struct              its members in order; in a file, a CSV row or a .npy record
   __local               a count of elements; @group is one for each work-item
-  image2d_t, sampler_t  an image file; words such as linear,clamp
+  image2d_t, image3d_t  an image or array file, of the kind that the kernel reads
+  sampler_t             words such as linear,clamp
+Each step launches the named kernels in turn, and they share arguments by name.
 An --out buffer with no --arg starts as zeros, of the global size. After --steps
 with --swap, the result is in the parameter that the kernel writes, for any count.`,
 			"clkit run hello.cl --global 4",
@@ -69,7 +72,7 @@ func (cmd command) runKernel(c *cli.Context) error {
 	if job.Check && job.Device != os.Getenv("CLKIT_DEVICE") && !strings.Contains("oclgrind emulator", strings.ToLower(job.Device)) {
 		cmd.Warn("--check runs on the Oclgrind emulator, not on --device " + job.Device)
 	}
-	if slices.ContainsFunc(slices.Concat(job.Args, job.Expected), func(s userkernel.Setting) bool { return s.Value == work.StandardStream }) {
+	if slices.ContainsFunc(slices.Concat(job.Args, job.Expected), func(s userkernel.Setting) bool { return s.Source() == work.StandardStream }) {
 		if job.Stdin, err = work.Background(ctx, func() ([]byte, error) { return hostmem.ReadAll(cmd.Stdin, 0) })(); err != nil {
 			return err
 		}
@@ -135,7 +138,7 @@ func (cmd command) keepFilesApart(job *userkernel.Job, sweep sweepFiles, sources
 
 func filesOf(flag string, settings []userkernel.Setting) (files []console.UsedFile) {
 	for _, setting := range settings {
-		files = append(files, console.FilesAs(flag, setting.Value)...)
+		files = append(files, console.FilesAs(flag, setting.Source())...)
 	}
 	return files
 }
