@@ -66,10 +66,10 @@ func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool
 		if err != nil {
 			return err
 		}
-		return checked(g, dst, in, func() error { return host.Run(ctx, g.Root, dst, in) })
+		return checked(ctx, g, dst, in, func(ctx context.Context) error { return host.Run(ctx, g.Root, dst, in) })
 	}
 	return r.withCompiledPlan(ctx, in, func(p *cachedPlan) error {
-		return checked(p.graph, dst, in, func() error {
+		return checked(ctx, p.graph, dst, in, func(ctx context.Context) error {
 			return r.withOwnQueue(ctx, p, func(ctx context.Context, m execute.Memory) error {
 				err := p.Apply(ctx, m, dst, in)
 				if err != nil && settle && p.Target.SharesMemory() {
@@ -82,14 +82,14 @@ func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool
 }
 
 // checked calls run, which fills dst, unless dst does not suit the result.
-func checked(g *build.Graph, dst, in *imageops.Image, run func() error) error {
+func checked(ctx context.Context, g *build.Graph, dst, in *imageops.Image, run func(context.Context) error) error {
 	if err := adopt(&dst.Shape, g.Output); err != nil {
 		return err
 	}
 	if err := g.CheckInput(in); err != nil {
 		return err
 	}
-	if err := run(); err != nil {
+	if err := reportingLevels(ctx, g, run); err != nil {
 		return err
 	}
 	return g.CheckOutput(dst, in)

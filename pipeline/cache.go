@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/build"
 	"github.com/clkit-go/clkit/internal/chain/execute"
+	"github.com/clkit-go/clkit/internal/chain/pass"
 	"github.com/clkit-go/clkit/internal/chain/plan"
 	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
@@ -27,6 +28,8 @@ type cache struct {
 	closed   bool
 	plans    []*cachedPlan // the most recently used last
 	pictures map[*imageops.Image]*cl.Buffer[byte]
+	// labeller runs the chain with its result taken as labels.
+	labeller *Runner
 }
 
 type planKey struct {
@@ -41,6 +44,7 @@ type cachedPlan struct {
 	*execute.Executor
 	graph *build.Graph
 	key   planKey
+	meter *pass.Meter
 	// holders counts the cache and the calls that use the plan. The last closes it.
 	holders int
 }
@@ -87,7 +91,7 @@ func (r *Runner) newPlan(ctx context.Context, key planKey) (*cachedPlan, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &cachedPlan{Executor: execute.New(planned), graph: g, key: key, holders: 1}, nil
+	return &cachedPlan{Executor: execute.New(planned), graph: g, key: key, meter: &pass.Meter{Target: planned.Target}, holders: 1}, nil
 }
 
 var errClosed = fmt.Errorf("the runner: %w", cl.ErrClosed)
@@ -172,5 +176,6 @@ func (c *cache) close() {
 	for _, b := range c.pictures {
 		_ = b.Close()
 	}
+	_ = c.labeller.Close()
 	c.closed, c.plans, c.pictures = true, nil, nil
 }

@@ -54,6 +54,7 @@ var trials = []trial{
 	{"resize:scale=1.6:filter=bilinear,rotate", 2, f32, u8, zero, false},
 	{unseparable, 2, u8, u8, wrap, false},
 	{"sobel,normalize:2:97,equalize", 3, u8, u8, clamp, false},
+	{"otsu", 1, f32, u8, clamp, false},
 }
 
 // moreTrials run where compiles are cheap.
@@ -70,6 +71,7 @@ var moreTrials = []trial{
 	{"resize:31:17:nearest,rotate:-200:nearest:keep", 4, u16, u16, wrap, false},
 	{"resize:scale=0.05", 4, u8, u8, clamp, false},
 	{"normalize,equalize", 2, u16, f32, clamp, false},
+	{"median,triangle", 2, u8, u8, clamp, false},
 	{"equalize,normalize:from=0.2:to=0.6", 4, u8, u8, clamp, false},
 }
 

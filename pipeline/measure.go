@@ -15,20 +15,20 @@ import (
 )
 
 // Measures reports whether the chain has a stage that takes its levels from the
-// input: equalize, or normalize without given levels.
+// input: otsu, triangle, equalize, or normalize without given levels.
 func (p *Pipeline) Measures() bool { return p != nil && p.chain.Measures() }
 
 // Pipeline returns the pipeline that r runs. That of a runner from
 // [Runner.Measure] has the measured levels, also for [Pipeline.Verify].
 func (r *Runner) Pipeline() *Pipeline { return r.pipeline }
 
-// Measure returns a new runner, to be closed on its own, whose normalize and
-// equalize stages have fixed levels: those that each would find if its inputs
+// Measure returns a new runner, to be closed on its own, whose normalize, equalize, otsu
+// and triangle stages have fixed levels: those that each would find if its inputs
 // for all the images were one picture. The pages of a stack then stay comparable.
 //
 // Measure ranges over images up to three times for each such stage, and never if
 // there is none. It has done with an image when it asks for the next, so they may
-// share memory. They may differ in shape.
+// share memory. They may differ in shape, but otsu and triangle need one type of sample.
 func (r *Runner) Measure(ctx context.Context, images iter.Seq2[*imageops.Image, error]) (*Runner, error) {
 	if err := cmp.Or(r.pipeline.check(), r.cache.checkOpen(), ctx.Err()); err != nil {
 		return nil, err
@@ -100,7 +100,11 @@ func (r *Runner) counterFor(p *Pipeline, in imageops.Shape) (*Runner, error) {
 func kindsOf(tables []*graph.Node) (kinds []string) {
 	for _, table := range tables {
 		h, _ := table.Kernel.Params.(graph.Histogram)
-		kinds = append(kinds, fmt.Sprint(table.Kernel.Name, h.Signed))
+		kind := fmt.Sprint(table.Kernel.Name, h.Signed)
+		if t, isThreshold := table.Kernel.Params.(*levels.Threshold); isThreshold {
+			kind = fmt.Sprint(t.Stage, t.Type)
+		}
+		kinds = append(kinds, kind)
 	}
 	return kinds
 }

@@ -9,7 +9,10 @@ import (
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/chain/build"
+	"github.com/clkit-go/clkit/internal/chain/execute"
 	"github.com/clkit-go/clkit/internal/chain/objects"
+	"github.com/clkit-go/clkit/internal/chain/pass"
 )
 
 // Object is the measurements of the pixels that have one label. They need not touch.
@@ -63,7 +66,8 @@ func (t *Objects) All() iter.Seq[Object] {
 //
 // A mask with one value besides 0 is labelled first. The stored values of any other integers are
 // the labels, so a pipeline without stages measures a picture of labels. The labels stay on the
-// device, unless the images are too large for it and go through in bands.
+// device, unless the images are too large for it and go through in bands. Like [Runner.Apply], it
+// returns at once when ctx ends.
 func (r *Runner) Objects(ctx context.Context, img image.Image, intensities ...image.Image) (*Objects, error) {
 	table, _, err := r.objects(ctx, img, intensities, false)
 	return table, err
@@ -74,35 +78,105 @@ func (r *Runner) ObjectsAndLabels(ctx context.Context, img image.Image, intensit
 	return r.objects(ctx, img, intensities, true)
 }
 
-func (r *Runner) objects(ctx context.Context, img image.Image, intensities []image.Image, keepLabels bool) (*Objects, *imageops.Image, error) {
-	in, err := imageops.FromImage(img)
-	if err != nil {
-		return nil, nil, err
-	}
-	shapes, samples := make([]imageops.Shape, len(intensities)), make([][]byte, len(intensities))
-	for i, intensity := range intensities {
-		m, err := imageops.FromImage(intensity)
-		if err != nil {
+func (r *Runner) objects(ctx context.Context, img image.Image, intensities []image.Image, keepLabels bool) (_ *Objects, labels *imageops.Image, err error) {
+	images, shapes := make([]*imageops.Image, 1+len(intensities)), make([]imageops.Shape, 1+len(intensities))
+	for i, given := range append([]image.Image{img}, intensities...) {
+		if images[i], err = imageops.FromImage(given); err != nil {
 			return nil, nil, err
 		}
-		shapes[i], samples[i] = m.Shape, m.Pix
+		shapes[i] = images[i].Shape
 	}
-	labels, err := r.Apply(ctx, in)
+	if r, err = r.labeller(); err != nil {
+		return nil, nil, err
+	}
+	g, err := r.pipeline.graph(shapes[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	layout, err := layoutOf(labels.Shape, shapes)
+	layout, err := layoutOf(g.Output, shapes[1:])
 	if err != nil {
 		return nil, nil, err
 	}
-	table, err := objects.Measure(ctx, layout, objects.Labels{Width: labels.Width, Height: labels.Height, Pix: dtype.Cast[uint32](labels.Pix)}, samples)
+	if keepLabels || r.dev == nil && !isCopy(g) {
+		if labels, err = imageops.NewImage(g.Output); err != nil {
+			return nil, nil, err
+		}
+	}
+	measure := r.objectsOnDevice
+	if r.dev == nil {
+		measure = r.objectsOnHost
+	}
+	table, err := measure(ctx, layout, labels, images[0], images[1:])
 	if err != nil {
 		return nil, nil, err
 	}
 	if !keepLabels {
 		labels = nil
+	} else if isCopy(g) {
+		copy(labels.Pix, images[0].Pix)
 	}
 	return &Objects{table}, labels, nil
+}
+
+// isCopy reports whether the input is the result already.
+func isCopy(g *build.Graph) bool { return len(g.Root.In) == 0 }
+
+// labeller returns the runner of r's chain whose result is labels. It is closed with r.
+func (r *Runner) labeller() (*Runner, error) {
+	if err := r.pipeline.check(); err != nil {
+		return nil, err
+	}
+	r.cache.mu.Lock()
+	defer r.cache.mu.Unlock()
+	if r.cache.closed {
+		return nil, errClosed
+	}
+	if r.cache.labeller == nil {
+		p := *r.pipeline
+		p.labels, p.depth = true, nil
+		r.cache.labeller = r.sibling(&p)
+	}
+	return r.cache.labeller, nil
+}
+
+// objectsOnHost computes the labels, unless they are the input, and measures them.
+func (r *Runner) objectsOnHost(ctx context.Context, l objects.Layout, labels, in *imageops.Image, intensities []*imageops.Image) (*objects.Table, error) {
+	g, err := r.hostGraphFor(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	if isCopy(g) {
+		labels = in
+	} else if err := r.apply(ctx, labels, in, false); err != nil {
+		return nil, err
+	}
+	var samples [][]byte
+	for _, img := range intensities {
+		samples = append(samples, img.Pix)
+	}
+	return objects.Measure(ctx, l, objects.Labels{Width: labels.Width, Height: labels.Height, Pix: dtype.Cast[uint32](labels.Pix)}, samples)
+}
+
+// objectsOnDevice is objectsOnHost on a device, where labels may be nil.
+func (r *Runner) objectsOnDevice(ctx context.Context, l objects.Layout, labels, in *imageops.Image, intensities []*imageops.Image) (table *objects.Table, err error) {
+	err = r.withCompiledPlan(ctx, in, func(p *cachedPlan) error {
+		return reportingLevels(ctx, p.graph, func(ctx context.Context) error {
+			return r.withOwnQueue(ctx, p, func(ctx context.Context, m execute.Memory) error {
+				table = objects.NewTable(l) // the run may be made again, with less room
+				return p.SweepResult(ctx, m, labels, in, isCopy(p.graph), intensities, func(job pass.Job) error {
+					return p.meter.Measure(ctx, job, l, func(t *pass.ObjectTable) error {
+						defer t.Close()
+						return t.Read(ctx, job.Queue, table.Add)
+					})
+				})
+			})
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	table.Finish()
+	return table, nil
 }
 
 // layoutOf returns what a table holds for labels and intensities of these shapes.

@@ -23,6 +23,7 @@ type Pipeline struct {
 	units   imageops.Units   // of a float input
 	surveys *sync.Map        // the units that each second picture's values show
 	unfused bool
+	labels  bool // the result is taken as labels
 	// levels holds the numbers of the graph's first tables, if they are fixed.
 	levels [][]float32
 	tables []string // the kinds of all its tables, which depend on the type of the samples

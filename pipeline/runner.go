@@ -111,7 +111,7 @@ func (r *Runner) unitsOnDevice(ctx context.Context, q *cl.Queue, src *DeviceImag
 // its last kernel. dst has the shape that [Pipeline.Output] gives, and does not
 // overlap src. The images between passes must fit on the device: only Apply and
 // ApplyInto work in bands. Run waits for the device only where a stage measures the image
-// (normalize and equalize), where a pass is so long that it is cut into several launches,
+// (such as normalize, otsu and select), where a pass is so long that it is cut into several launches,
 // and for its turn under a budget ([cl.Device.SetBudget]).
 //
 // Run does not look at the samples, so what the depth of dst cannot hold saturates. Only
@@ -135,7 +135,10 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 		if err := adopt(&dst.shape, p.graph.Output); err != nil {
 			return err
 		}
-		done, err = p.Run(ctx, r.memory(q), dst.pix, src.pix)
+		err = reportingLevels(ctx, p.graph, func(ctx context.Context) (err error) {
+			done, err = p.Run(ctx, r.memory(q), dst.pix, src.pix)
+			return err
+		})
 		dst.noteOpaque(p.Opaque && err == nil)
 		return err
 	})

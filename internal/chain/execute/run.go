@@ -97,7 +97,7 @@ func (e *Executor) Apply(ctx context.Context, m Memory, out, in *imageops.Image)
 func (e *Executor) Count(ctx context.Context, m Memory, in *imageops.Image, tally *levels.Tally) error {
 	steps := slices.Clone(e.Steps)
 	last := &steps[len(steps)-1]
-	last.Pass = last.Pass.(*pass.Counter).Into(tally)
+	last.Pass = last.Pass.(pass.Counter).Into(tally)
 	return e.apply(ctx, m, steps, nil, in)
 }
 

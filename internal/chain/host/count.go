@@ -23,9 +23,8 @@ func Count(ctx context.Context, table *graph.Node, input *imageops.Image, tally 
 	if len(measured.In) == 0 {
 		stored = measured.Type
 	}
-	m, by := newMachine(ctx, table.Scope), levels.For(table.Kernel.Params, stored)
+	m := newMachine(ctx, table.Scope)
 	return evaluate(p, m.evaluator(m.load, func(_ int, f graph.Field) error {
-		tally.AddSamples(f.Pix, by)
-		return nil
+		return tally.Add(table.Kernel.Params, stored, f.Pix)
 	}))
 }

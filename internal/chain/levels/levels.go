@@ -30,6 +30,7 @@ type Tally struct {
 	keys    [2][]int64
 	hasKeys bool
 	ranks   [2]int64 // in the second sweep, among the samples with each prefix
+	search  *Search
 }
 
 // NewTally returns a tally that is ready for its first sweep.
@@ -69,14 +70,27 @@ func (t *Tally) AddKeys(counts [2][]int64) {
 }
 
 // For returns the levels by which to count samples of a stored type, for a kernel with the
-// given parameters. It returns nil where they are to be counted by their keys.
+// given parameters. It returns nil where they are to be counted by their keys, or in a [Search].
 func For(params any, stored dtype.Type) *graph.Histogram {
 	if h, isHistogram := params.(graph.Histogram); isHistogram {
 		return &h
 	}
+	if t, isThreshold := params.(*Threshold); isThreshold {
+		return t.ByLevel()
+	}
 	if stored.FullScale() > 1 {
 		return &graph.Histogram{}
 	}
+	return nil
+}
+
+// Add is the Go form of a sweep over one plane of a stored type, for a kernel with the given parameters.
+func (t *Tally) Add(params any, stored dtype.Type, values []float32) error {
+	by := For(params, stored)
+	if threshold, isThreshold := params.(*Threshold); isThreshold && by == nil {
+		return t.Search(threshold).AddSamples(values)
+	}
+	t.AddSamples(values, by)
 	return nil
 }
 
@@ -97,8 +111,11 @@ func (t *Tally) AddSamples(values []float32, by *graph.Histogram) {
 // takes another sweep.
 func (t *Tally) EndSweep(params any) []float32 {
 	percentiles, byRank := params.(graph.Percentiles)
-	if !byRank {
-		return params.(graph.Histogram).Table(t.levels)
+	switch {
+	case t.search != nil:
+		return t.search.EndSweep()
+	case !byRank:
+		return For(params, dtype.Float32).Table(t.levels)
 	}
 	if t.isFirstSweep() {
 		t.addLevelsToKeys()

@@ -105,15 +105,18 @@ func (c Channel) addSamples(section []uint32, pix []byte, at, length int) {
 	}
 }
 
-// bias returns what an integer's key exceeds it by.
-func (c Channel) bias() uint32 {
+// Bias returns what an integer's key exceeds it by.
+func (c Channel) Bias() uint32 {
+	if c.Type.IsFloat() {
+		return 0
+	}
 	least, _ := c.Type.Range()
 	return uint32(-least)
 }
 
 func addIntegers[T uint8 | uint16 | uint32](c Channel, section []uint32, samples []T, length int) {
 	var count, sum, low, high uint64 // the squares are summed in halves
-	least, most, bias := uint32(math.MaxUint32), uint32(0), c.bias()
+	least, most, bias := uint32(math.MaxUint32), uint32(0), c.Bias()
 	for i := range length {
 		if bits := uint32(samples[i*c.Channels]); !c.HasMark || bits != c.Mark {
 			key := bits ^ bias

@@ -62,7 +62,7 @@ func (t *Table) Intensity(i, c int) Intensity {
 			m.Sum, m.Std = m.Min+m.Max, math.NaN()
 		}
 	} else {
-		bias := uint64(channel.bias())
+		bias := uint64(channel.Bias())
 		m.Min, m.Max, m.Std = float64(^section[0])-float64(bias), float64(section[1])-float64(bias), math.Sqrt(covarianceOf(n, sum, sum, squares))
 		if m.Sum = float64(int64(wide(sum) - n*bias)); n >= 1<<31 {
 			m.Sum = floatOf(new(big.Int).Sub(bigOf(sum), times(new(big.Int).SetUint64(bias), n)))

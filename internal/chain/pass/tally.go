@@ -11,23 +11,27 @@ import (
 )
 
 // Counter is the pass that counts one of many images, which are measured together.
-type Counter struct {
+type Counter interface {
+	// Into returns the pass as a measure that adds to tally, and has no table itself.
+	Into(tally *levels.Tally) Measure
+}
+
+type wideCounter struct {
 	counter
 	levels *graph.Histogram // nil to count floats
 	in     imageops.Shape
 }
 
-func newCounter(w Work, by *graph.Histogram) *Counter {
-	c := &Counter{levels: by, in: w.In[0]}
+func newCounter(w Work, by *graph.Histogram) *wideCounter {
+	c := &wideCounter{levels: by, in: w.In[0]}
 	c.initLevels(w, "a histogram for a tally", by)
 	return c
 }
 
-// Into returns the pass as a measure that adds to tally, and has no table itself.
-func (c *Counter) Into(tally *levels.Tally) Measure { return tallying{c, tally} }
+func (c *wideCounter) Into(tally *levels.Tally) Measure { return tallying{c, tally} }
 
 type tallying struct {
-	*Counter
+	*wideCounter
 	tally *levels.Tally
 }
 

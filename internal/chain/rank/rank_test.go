@@ -93,7 +93,7 @@ func TestFilterRefuses(t *testing.T) {
 	dst, src := make([]float32, 6), make([]float32, 6)
 	for want, err := range map[string]error{
 		"the size is 4":  rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: rank.Median, Size: 4}, border.Clamp),
-		"from 1 to 301":   rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: rank.Erode, Size: 303}, border.Clamp),
+		"from 1 to 301":  rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: rank.Erode, Size: 303}, border.Clamp),
 		"unknown rank":   rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: 7, Size: 3}, border.Clamp),
 		"unknown border": rank.Filter(t.Context(), dst, src, 0, 3, 2, rank.Window{Op: rank.Median, Size: 3}, 9),
 		"do not fit 4×2": rank.Filter(t.Context(), dst, src, 0, 4, 2, rank.Window{Op: rank.Median, Size: 3}, border.Clamp),
