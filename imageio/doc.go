@@ -10,6 +10,7 @@
 // [Load] and [Decode] give the pixels of a single picture. A [Reader] also gives
 // the shape before any decoding, the [Metadata] and the pages of a stack, and
 // decodes into the caller's memory. A [StackWriter] writes pages one by one.
+// [LoadVolume] makes one image of a stack's slices, and [Save] writes such a volume.
 // Pictures that follow one another in a file are a stack too, and [Frames] gives
 // them as they arrive in a pipe. Calls of [Encode] on one writer make such a file.
 //

@@ -125,7 +125,7 @@ func (r *Reader) Page(index int) (*Reader, error) {
 func (r *Reader) Shape() imageops.Shape { return r.page.Orientation.Shape(r.page.Shape) }
 
 // Decode returns the upright image. It stops soon after ctx is cancelled, but
-// cannot interrupt a Read that is waiting. A stack is refused: see [Reader.Page].
+// cannot interrupt a Read that is waiting. A stack is refused: see [Reader.Page] and [Reader.Volumes].
 func (r *Reader) Decode(ctx context.Context) (*imageops.Image, error) {
 	if err := r.checkDecode(ctx); err != nil {
 		return nil, err

@@ -40,6 +40,9 @@ func NewStackWriter(w io.Writer, shapes []imageops.Shape, options ...WriteOption
 		if err := shape.Check(); err != nil {
 			return nil, fmt.Errorf("page %d: %w", i, err)
 		}
+		if shape.IsVolume() {
+			return nil, fmt.Errorf("%w: page %d is a volume, %v: add each of its slices, or give it to Encode", imageops.ErrShape, i, shape)
+		}
 	}
 	if _, err := settle(options); err != nil {
 		return nil, err

@@ -80,6 +80,10 @@ func Save(ctx context.Context, path string, img image.Image, options ...WriteOpt
 //
 // Signed and 32-bit integers keep their values. A format that lacks their type gets its
 // smallest depth that holds them all, and if it has none the error wraps [imageops.ErrRange].
+// Labels do the same, and go only to TIFF, NPY and PNG.
+//
+// A volume goes only to TIFF and NPY, with a page for each slice. TIFF gets its spacing in
+// ImageJ's description, unless the metadata has a description already.
 func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, options ...WriteOption) error {
 	settings, err := settle(options)
 	if err != nil {
@@ -94,6 +98,14 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	}
 	if err := cmp.Or(ctx.Err(), codec.CheckRows(pixels.Shape)); err != nil {
 		return err
+	}
+	if pixels.IsVolume() {
+		return format.encodeVolume(ctx, w, pixels, settings, options)
+	}
+	if pixels.Labels {
+		if pixels, err = codec.FitLabels(pixels, format.String()); err != nil {
+			return err
+		}
 	}
 	if format != TIFF {
 		if pixels, err = format.withoutMeaning(ctx, pixels, &settings); err != nil {

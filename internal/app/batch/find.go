@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
@@ -25,6 +26,7 @@ type input struct {
 type finder struct {
 	recursive bool
 	outPath   string
+	passOver  []string
 	outDir    fs.FileInfo // nil while it does not exist
 
 	inputs    []input
@@ -84,7 +86,7 @@ func (f *finder) addFolder(ctx context.Context, folder, below string) error {
 		switch info, err := os.Stat(path); {
 		case err != nil || !info.IsDir():
 			f.inputs = append(f.inputs, input{path: path, name: name, info: info, err: err})
-		case f.isOutDir(info):
+		case f.leavesOut(info):
 		case !f.recursive || !entry.IsDir():
 			f.folders++
 		default:
@@ -96,18 +98,28 @@ func (f *finder) addFolder(ctx context.Context, folder, below string) error {
 	return nil
 }
 
-func (f *finder) isOutDir(info fs.FileInfo) bool {
+// leavesOut reports whether a folder is one for outputs.
+func (f *finder) leavesOut(info fs.FileInfo) bool {
 	if f.outDir == nil { // another shard may make it at any time
 		f.outDir, _ = os.Stat(f.outPath)
 	}
 	is := f.outDir != nil && os.SameFile(info, f.outDir)
 	f.metOutDir = f.metOutDir || is
-	return is
+	return is || slices.ContainsFunc(f.passOver, func(path string) bool {
+		other, _ := os.Stat(path)
+		return os.SameFile(info, other)
+	})
 }
 
 // isHidden covers the "._" files that macOS leaves on other file systems, and
 // the temporary files of a batch that is running.
 func isHidden(name string) bool { return strings.HasPrefix(name, ".") }
+
+// NamesMany reports whether an argument is a folder or a pattern.
+func NamesMany(argument string) bool {
+	info, err := os.Stat(argument)
+	return err == nil && info.IsDir() || err != nil && isPattern(argument)
+}
 
 func isPattern(text string) bool { return strings.ContainsAny(text, "*?[") }
 
@@ -172,7 +184,7 @@ func (f *finder) matchIn(folder, pattern string, foldersOnly bool) (matches []st
 		}
 		path := join(folder, entry.Name())
 		info, err := os.Stat(path)
-		if isFolder := err == nil && info.IsDir(); isFolder && !f.isOutDir(info) || !isFolder && !foldersOnly {
+		if isFolder := err == nil && info.IsDir(); isFolder && !f.leavesOut(info) || !isFolder && !foldersOnly {
 			matches = append(matches, path)
 		}
 	}

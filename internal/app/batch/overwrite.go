@@ -43,15 +43,18 @@ type outputSet map[string]File
 
 // filesWritten returns a set that holds all but the images' outputs.
 func (r Request) filesWritten(read fileSet) (outputSet, error) {
-	if r.AlsoWritten == "" {
-		return outputSet{}, nil
-	}
-	if info, err := os.Stat(r.AlsoWritten); err == nil {
-		if path, found := read.find(info); found {
-			return nil, refuse("%s would overwrite the input %s: choose another name", r.AlsoWritten, path)
+	written := outputSet{}
+	for _, other := range r.AlsoWritten {
+		if info, err := os.Stat(other); err == nil {
+			if path, found := read.find(info); found {
+				return nil, refuse("%s would overwrite the input %s: choose another name", other, path)
+			}
+		}
+		if other != "" {
+			written[atomicfile.Resolve(other)] = File{Out: other}
 		}
 	}
-	return outputSet{atomicfile.Resolve(r.AlsoWritten): {Out: r.AlsoWritten}}, nil
+	return written, nil
 }
 
 func (s outputSet) add(file File) error {

@@ -5,14 +5,17 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/clkit-go/clkit/internal/base/atomicfile"
 )
 
 // A Request is a batch as the user states it.
 type Request struct {
 	Inputs []string // files, folders and patterns
-	OutDir string
+	OutDir string   // empty if the files have no outputs of their own
 	// Extension is the outputs', with its dot. If it is empty, each has its input's format.
 	Extension    string
 	Recursive    bool
@@ -20,15 +23,20 @@ type Request struct {
 	Shard        Shard
 	// AlsoRead lists other files that no output may replace, such as second pictures.
 	AlsoRead []string
-	// AlsoWritten, unless it is empty, is a file that may be no input or output, such as a trace.
-	AlsoWritten string
+	// AlsoWritten lists files that may be no input or output, such as a trace. Empty names do not count.
+	AlsoWritten []string
+	// PassOver lists folders that hold no inputs, as OutDir does not. Empty names do not count.
+	PassOver []string
+	// Once takes a path only once, even where two arguments give it two names below OutDir.
+	Once bool
 }
 
 // A File is one input and where its result goes. Out's extension tells the format.
 type File struct {
 	In, Out string
-	Skip    bool  // the output exists, and is to stay
-	Err     error // why the input cannot be read, if that is known already
+	Stem    string // the output's name below OutDir, without an extension
+	Skip    bool   // the output exists, and is to stay
+	Err     error  // why the input cannot be read, if that is known already
 
 	ledger *ledger // nil unless Out lies among the inputs
 }
@@ -52,7 +60,7 @@ func refuse(format string, args ...any) error { return RefusedError{fmt.Errorf(f
 // The files' order depends only on the outputs' names below OutDir, so a shard is
 // the same whatever the order of the arguments and wherever the folders are mounted.
 func (r Request) Plan(ctx context.Context) (Plan, error) {
-	f := &finder{recursive: r.Recursive, outPath: r.OutDir}
+	f := &finder{recursive: r.Recursive, outPath: r.OutDir, passOver: r.PassOver}
 	all, plan, err := r.find(ctx, f)
 	if err != nil {
 		return Plan{}, err
@@ -66,7 +74,7 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 			own = append(own, c)
 		}
 	}
-	if err := examine(ctx, own, func(*candidate) bool { return r.Extension == "" }); err != nil {
+	if err := examine(ctx, own, func(*candidate) bool { return r.followsFormat() }); err != nil {
 		return Plan{}, err
 	}
 	read := r.filesRead(all)
@@ -79,7 +87,14 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
 		}
-		file := File{In: c.path, Out: join(r.OutDir, c.outputName(r.Extension)), Err: c.err}
+		file := File{In: c.path, Stem: c.stem, Err: c.err}
+		if plan.Inputs = append(plan.Inputs, file.In); r.OutDir == "" {
+			if r.Shard.has(i) {
+				plan.Files = append(plan.Files, file)
+			}
+			continue
+		}
+		file.Out = join(r.OutDir, c.outputName(r.Extension))
 		existing, err := os.Stat(file.Out)
 		if err == nil {
 			if path, found := read.find(existing); found {
@@ -90,7 +105,6 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 		if err := written.add(file); err != nil {
 			return Plan{}, err
 		}
-		plan.Inputs = append(plan.Inputs, file.In)
 		// Another shard's output may be too new to be in the ledger.
 		if r.Shard.has(i) {
 			originals.check(&file, existing)
@@ -99,6 +113,9 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 	}
 	return plan, originals.refusal()
 }
+
+// followsFormat reports whether an output's name depends on what its input holds.
+func (r Request) followsFormat() bool { return r.OutDir != "" && r.Extension == "" }
 
 // find returns the images, and a plan that counts the rest.
 func (r Request) find(ctx context.Context, f *finder) (images []*candidate, plan Plan, err error) {
@@ -139,16 +156,22 @@ func (r Request) order(ctx context.Context, images []*candidate) (sorted []*cand
 	for _, c := range images {
 		sharing[c.key]++
 	}
-	if err := examine(ctx, images, func(c *candidate) bool { return r.Extension == "" && sharing[c.key] > 1 }); err != nil {
+	if err := examine(ctx, images, func(c *candidate) bool { return r.followsFormat() && sharing[c.key] > 1 }); err != nil {
 		return nil, err
 	}
 	compare := func(a, b *candidate) int {
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
+		if r.OutDir == "" {
+			return cmp.Compare(filepath.Clean(a.path), filepath.Clean(b.path))
+		}
 		return cmp.Compare(fold(a.outputName(r.Extension)), fold(b.outputName(r.Extension)))
 	}
 	slices.SortStableFunc(images, compare)
+	if r.Once {
+		images = withoutRepeats(images)
+	}
 	var collisions [][2]*candidate
 	for _, c := range images {
 		if len(sorted) == 0 || compare(sorted[len(sorted)-1], c) != 0 {
@@ -163,6 +186,21 @@ func (r Request) order(ctx context.Context, images []*candidate) (sorted []*cand
 	return sorted, nil
 }
 
+// withoutRepeats keeps the first of the images that are one entry of one folder.
+func withoutRepeats(images []*candidate) (once []*candidate) {
+	resolved, seen := map[string]string{}, map[[2]string]bool{}
+	for _, c := range images {
+		folder, name := filepath.Split(c.path)
+		if resolved[folder] == "" {
+			resolved[folder] = atomicfile.Resolve(folder + ".")
+		}
+		if entry := [2]string{resolved[folder], name}; !seen[entry] {
+			seen[entry], once = true, append(once, c)
+		}
+	}
+	return once
+}
+
 func (r Request) refuseCollisions(pairs [][2]*candidate) error {
 	a, b := pairs[0][0], pairs[0][1]
 	name := a.outputName(r.Extension)
@@ -173,5 +211,5 @@ func (r Request) refuseCollisions(pairs [][2]*candidate) error {
 	if len(pairs) > 1 {
 		message += fmt.Sprintf(" (the first of %d collisions)", len(pairs))
 	}
-	return refuse("%s: rename one, or filter them into different folders", message)
+	return refuse("%s: rename one, or give them different output folders", message)
 }

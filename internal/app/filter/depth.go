@@ -12,7 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/dtype"
-	"github.com/clkit-go/clkit/internal/chain/units"
+	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -29,7 +29,7 @@ func (job *Job) CheckDepth(format imageio.Format) error {
 
 // resultOf returns the shape that p makes of the input. A level that would leave it blank is a wrong call.
 func (t *Task) resultOf(p *pipeline.Pipeline) (imageops.Shape, error) {
-	shape, err := p.Output(t.reader.Shape())
+	shape, err := p.Output(t.input)
 	if errors.Is(err, imageops.ErrRange) {
 		err = work.WrongCall("%w", err)
 	}
@@ -43,12 +43,17 @@ func (t *Task) isOneBit(own imageops.Depth) bool {
 
 // depthFor returns the depth to which the pipeline is to bring a result, or 0 if it stays at
 // its own. The pipeline rounds straight to it: an encoder would round a second time.
-func (t *Task) depthFor(ctx context.Context, p *pipeline.Pipeline, own imageops.Depth, oneBit bool) (imageops.Depth, error) {
+func (t *Task) depthFor(ctx context.Context, p *pipeline.Pipeline, result imageops.Shape, oneBit bool) (imageops.Depth, error) {
+	own := result.Depth
 	from, asked := dtype.ForImages[own], dtype.ForImages[t.job.Depth]
 	switch {
+	case result.Labels && t.job.Project == stack.Mean:
+		return 0, work.WrongCall("--project mean would blend labels: use --project max")
+	case result.Labels && !oneBit:
+		return t.job.Depth, codec.CheckLabels(t.format.String()) // only the result tells which depth holds them
 	case t.job.Depth != 0 && t.job.Project != stack.None && from != asked && !from.IsFloat() && !asked.IsFloat() && (from.IsCounts() || asked.IsCounts()):
 		// A projection's pages are not rounded, so the pipeline cannot tell whether they fit.
-		survey, err := t.survey(ctx, t.reader)
+		survey, err := t.Survey(ctx, t.reader)
 		if err == nil && !survey.Fits(t.job.Depth) {
 			err = survey.Refusal(t.job.Depth)
 		}
@@ -70,16 +75,16 @@ func (t *Task) depthFor(ctx context.Context, p *pipeline.Pipeline, own imageops.
 func (t *Task) paints(p *pipeline.Pipeline) bool {
 	result, err := t.resultOf(p)
 	merged := t.job.Project != stack.None && stack.MergesChannels(t.reader)
-	return err == nil && result.Channels == 1 && !merged && stack.Paints(t.reader, t.format)
+	return err == nil && result.Channels == 1 && !merged && stack.Paints(t.reader, p, t.format)
 }
 
 // smallestDepth goes by the input's range, so that a filter's overshoot saturates.
 func (t *Task) smallestDepth(ctx context.Context, p *pipeline.Pipeline) (imageops.Depth, error) {
-	effect, err := p.Effect(t.reader.Shape())
+	effect, err := p.Effect(t.input)
 	if err != nil {
 		return 0, err
 	}
-	survey, err := t.survey(ctx, t.reader)
+	survey, err := t.Survey(ctx, t.reader)
 	if err != nil {
 		return 0, err
 	}
@@ -91,43 +96,6 @@ func (t *Task) smallestDepth(ctx context.Context, p *pipeline.Pipeline) (imageop
 		return 0, fmt.Errorf("as %v: %w", t.format, err)
 	}
 	return depth, nil
-}
-
-// survey reads all the pages of a file. Alpha counts among integers, whose values it must keep too.
-func (e *Engine) survey(ctx context.Context, file *imageio.Reader) (whole units.Survey, err error) {
-	for index := range file.Pages() {
-		page, err := file.Page(index)
-		if err == nil {
-			err = e.borrow(ctx, page.Shape(), func(img *imageops.Image) error {
-				if err := page.DecodeInto(ctx, img); err != nil {
-					return err
-				}
-				img.NoAlpha = img.NoAlpha || img.Depth != imageops.Float32
-				whole = whole.Add(units.Of(img))
-				return nil
-			})
-		}
-		if err != nil && file.Pages() > 1 {
-			err = fmt.Errorf("page %d of %d: %w", index+1, file.Pages(), err)
-		}
-		if err != nil {
-			return whole, err
-		}
-	}
-	return whole, nil
-}
-
-// borrow lends one image, within the bound on memory, to a task that has reserved none.
-func (e *Engine) borrow(ctx context.Context, shape imageops.Shape, use func(*imageops.Image) error) error {
-	if err := e.memory.Check(shape); err != nil {
-		return fmt.Errorf("%v: %w", shape, err)
-	}
-	release, err := e.memory.Reserve(ctx, shape)
-	if err != nil {
-		return err
-	}
-	defer release()
-	return e.memory.Lend(ctx, shape, use)
 }
 
 // warnOfRounding is for a result that the format, and not --depth, has made coarser.

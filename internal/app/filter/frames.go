@@ -12,6 +12,7 @@ import (
 	"os"
 
 	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
@@ -22,7 +23,7 @@ import (
 
 // filter opens the input, and chooses between a stream and a file that is read as a whole.
 func (t *Task) filter(ctx context.Context) error {
-	in, err := openInput(ctx, t.In, t.job.Stdin)
+	in, err := engine.OpenInput(ctx, t.In, t.job.Stdin)
 	if err != nil {
 		return err
 	}
@@ -31,17 +32,17 @@ func (t *Task) filter(ctx context.Context) error {
 		ctx = atomicfile.WhileReading(ctx, file)
 	}
 	t.byFrame = t.job.Stream
-	if in.isPipe {
+	if in.IsPipe {
 		var format imageio.Format
 		in.Reader, format = peekFormat(in.Reader)
-		if t.byFrame = t.byFrame || !t.job.LevelsShared && (format == imageio.PNG || format == imageio.JPEG); t.byFrame {
+		if t.byFrame = t.byFrame || !t.job.LevelsShared && !t.job.Volume && (format == imageio.PNG || format == imageio.JPEG); t.byFrame {
 			return t.filterPipe(ctx, in.Reader, format)
 		}
 	}
 	file, err := imageio.NewReader(in.Reader, t.job.Reading...)
 	switch {
 	case err != nil:
-		return adviseOnLimit(err)
+		return engine.AdviseOnLimit(err)
 	case t.byFrame && t.writesInRow(file.Format()):
 		return t.filterFrames(ctx, func(yield func(*imageio.Reader, error) bool) { yield(file, nil) })
 	}
@@ -95,7 +96,7 @@ func (t *Task) filterPipe(ctx context.Context, pipe io.Reader, format imageio.Fo
 	for frame, err := range imageio.Frames(io.TeeReader(pipe, &copied), t.job.Reading...) {
 		switch output := t.outputFormat(format); {
 		case err != nil:
-			return adviseOnLimit(err)
+			return engine.AdviseOnLimit(err)
 		case file == nil:
 			file = frame
 		case t.job.Steps != "":
@@ -127,7 +128,6 @@ func (t *Task) filterFrames(ctx context.Context, frames iter.Seq2[*imageio.Reade
 	defer stop()
 	var (
 		total   Report
-		count   int
 		encoded io.Reader // nil once the frames have ended
 	)
 	t.divert = func(produce func(io.Writer) error) (err error) {
@@ -137,13 +137,13 @@ func (t *Task) filterFrames(ctx context.Context, frames iter.Seq2[*imageio.Reade
 	advance := func() error {
 		page, err, more := next()
 		if encoded = nil; err != nil || !more {
-			return adviseOnLimit(err)
+			return engine.AdviseOnLimit(err)
 		}
-		if err = t.filterFile(ctx, page); err != nil && count > 0 {
-			return fmt.Errorf("frame %d: %w", count+1, err)
+		if err = t.filterFile(ctx, page); err != nil && t.frame > 0 {
+			return fmt.Errorf("frame %d: %w", t.frame+1, err)
 		}
-		count++
-		total.addFrame(t.Report, count)
+		t.frame++
+		total.addFrame(t.Report, t.frame)
 		return err
 	}
 	// Opening a named pipe waits for its reader, who may first want to finish writing our input.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
@@ -40,7 +41,7 @@ func (t *Task) save(ctx context.Context, path string, format imageio.Format, res
 	if err != nil {
 		return written, err
 	}
-	img, written, err := route.Finish(result, &metadata)
+	img, written, err := route.Finish(result, format, &metadata)
 	if err != nil {
 		return written, err
 	}
@@ -84,7 +85,7 @@ func (t *Task) nameSteps() error {
 // run on the input, so none suffers from the rounding of an earlier one.
 func (t *Task) saveSteps(ctx context.Context, dev work.Device, in, out *imageops.Image) error {
 	// A result that is refused leaves no steps.
-	if _, _, err := t.route.Finish(out, new(imageio.Metadata)); err != nil {
+	if _, _, err := t.route.Finish(out, t.format, new(imageio.Metadata)); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(t.job.Steps, 0o777); err != nil {
@@ -108,17 +109,20 @@ func (t *Task) saveSteps(ctx context.Context, dev work.Device, in, out *imageops
 // saveStep saves what a part of the chain makes. Values that the output's format or
 // depth would flatten go into a TIFF file as they are, and path is changed to it.
 func (t *Task) saveStep(ctx context.Context, dev work.Device, in *imageops.Image, part *pipeline.Pipeline, path *string) error {
-	unconverted := t.job.configure(part, variant{units: t.units})
+	unconverted := t.job.Configure(part, engine.Variant{Units: t.variant.Units})
 	own, err := unconverted.Output(t.reader.Shape())
 	if err != nil {
 		return err
 	}
 	var img *imageops.Image
 	p, format := unconverted, t.format
-	depth, err := t.depthFor(ctx, unconverted, own.Depth, false)
+	depth, err := t.depthFor(ctx, unconverted, own, false)
 	if err == nil {
-		p = t.job.configure(part, variant{depth, t.units})
+		p = t.job.Configure(part, engine.Variant{Depth: depth, Units: t.variant.Units})
 		img, err = apply(ctx, dev, p, in)
+	}
+	if err == nil {
+		_, _, err = t.route.InGrey().Finish(img, format, new(imageio.Metadata))
 	}
 	if errors.Is(err, imageops.ErrRange) {
 		p, format, *path = unconverted, imageio.TIFF, strings.TrimSuffix(*path, t.Extension)+imageio.TIFF.Extension()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/format/codec/pnm"
 	"github.com/clkit-go/clkit/pipeline"
@@ -14,12 +15,12 @@ import (
 
 // Report is what --json says of one file, alone or in a batch.
 type Report struct {
-	Input    Entry        `json:"input"`
-	Output   Entry        `json:"output"`
-	Units    []UnitsTaken `json:"units,omitempty"`
-	LeftOut  []string     `json:"left_out,omitempty"`
-	Verified bool         `json:"verified"`
-	Warnings []string     `json:"warnings,omitempty"`
+	Input  Entry `json:"input"`
+	Output Entry `json:"output"`
+	engine.Findings
+	LeftOut  []string `json:"left_out,omitempty"`
+	Verified bool     `json:"verified"`
+	Warnings []string `json:"warnings,omitempty"`
 	Seconds  struct {
 		Read   float64 `json:"read"`
 		Start  float64 `json:"start"` // spent waiting for the device and the compiler after the read
@@ -38,6 +39,7 @@ type Entry struct {
 	Channels int    `json:"channels,omitempty"`
 	NoAlpha  bool   `json:"no_alpha,omitempty"` // of two or four channels
 	Palette  bool   `json:"palette,omitempty"`
+	Labels   bool   `json:"labels,omitempty"`
 	Depth    string `json:"depth,omitempty"`
 	Pages    int    `json:"pages,omitempty"`
 }
@@ -57,7 +59,7 @@ func describeFile(path string, format imageio.Format, page stack.Written, pages 
 	s := page.Shape
 	entry := Entry{
 		Path: path, Format: strings.ToLower(format.String()), Width: s.Width, Height: s.Height, Channels: s.Channels,
-		NoAlpha: s.NoAlpha, Palette: page.Palette, Pages: pages,
+		NoAlpha: s.NoAlpha, Palette: page.Palette, Labels: s.Labels, Pages: pages,
 	}
 	for name, depth := range Depths {
 		if depth == s.Depth {
@@ -72,7 +74,7 @@ func describeFile(path string, format imageio.Format, page stack.Written, pages 
 
 // String describes the pixels, as in "3 pages of 640×480 grey 8-bit".
 func (e Entry) String() string {
-	text := imageops.Shape{Width: e.Width, Height: e.Height, Channels: e.Channels, Depth: Depths[e.Depth], NoAlpha: e.NoAlpha}.String()
+	text := imageops.Shape{Width: e.Width, Height: e.Height, Channels: e.Channels, Depth: Depths[e.Depth], NoAlpha: e.NoAlpha, Labels: e.Labels}.String()
 	switch {
 	case e.Depth == BlackAndWhite:
 		text = fmt.Sprintf("%d×%d black and white", e.Width, e.Height)

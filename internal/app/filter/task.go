@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/clock"
@@ -21,29 +21,33 @@ import (
 
 // A Task takes one file from its input to its output, alone or in a batch.
 type Task struct {
-	*Engine
+	*engine.Engine
+	job       *Job
 	In, Out   string
 	Extension string // stands for the output's format; empty means the input's
 	Begun     time.Time
 
-	OnWarning func(message string)
-	OnPage    func(done, pages int)
-	OnPasses  func([]Pass)               // for --explain
-	OnSteps   func(paths []string) error // may refuse the files for --steps
+	engine.Listener
+	OnPasses func([]Pass)               // for --explain
+	OnSteps  func(paths []string) error // may refuse the files for --steps
 
 	byFrame bool                                      // each page has its own levels, as in a stream
+	frame   int                                       // of a stream, counted from 0
 	divert  func(produce func(io.Writer) error) error // takes the output of one frame of a stream
 
 	// These follow from the input's header.
 	reader   *imageio.Reader
+	volumes  []imageio.Volume // nil without --volume
+	input    imageops.Shape   // the first picture or volume
 	format   imageio.Format
 	shape    imageops.Shape // the output's
 	ownDepth imageops.Depth // the chain's result's, before it is converted
-	variant
+	variant  engine.Variant
 	route    *stack.Route // the first page's
 	pipeline *pipeline.Pipeline
 
 	// These are the results.
+	levels engine.LevelLog
 	Steps  []string // the paths for --steps
 	Report Report
 	Passes []Pass // for --explain
@@ -53,13 +57,10 @@ type Task struct {
 // output or the device.
 func (t *Task) Run(ctx context.Context) error {
 	err := t.filter(ctx)
+	t.Report.Levels = t.levels.Levels()
 	t.Report.Input.Path, t.Report.Output.Path = work.Legible(t.In), work.Legible(t.Out)
 	t.Report.Seconds.Total = clock.Since(t.Begun).Seconds()
-	about, hasPath := errors.AsType[*os.PathError](err)
-	if err == nil || hasPath && about.Path == t.Out || errors.As(err, new(DeviceError)) {
-		return err
-	}
-	return work.Naming(work.StreamName(t.In, "standard input"), err)
+	return engine.Blame(err, t.In, t.Out)
 }
 
 // filterFile has the device compile for the shape in the header while the pixels are decoded.
@@ -78,15 +79,15 @@ func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
 	if err := t.nameSteps(); err != nil {
 		return err
 	}
-	waitForRunner := t.prepare(ctx, t.route.In, t.variant)
-	release, err := t.memory.Reserve(ctx, t.route.In, t.route.Out(t.shape))
+	waitForRunner := t.Prepare(ctx, t.route.In, t.variant)
+	release, err := t.Memory.Reserve(ctx, t.route.In, t.route.Out(t.shape))
 	if err != nil {
 		return err
 	}
 	defer release()
-	return t.memory.Lend(ctx, t.route.Out(t.shape), func(dst *imageops.Image) error {
+	return t.Memory.Lend(ctx, t.route.Out(t.shape), func(dst *imageops.Image) error {
 		// The input's memory goes back before the encoding, for another file to take.
-		err := t.memory.Lend(ctx, t.route.In, func(src *imageops.Image) error {
+		err := t.Memory.Lend(ctx, t.route.In, func(src *imageops.Image) error {
 			return t.filterPicture(ctx, waitForRunner, dst, src)
 		})
 		if err != nil {
@@ -113,7 +114,8 @@ func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipelin
 		return err
 	}
 	filtering := clock.Now()
-	if err := trace.Do(ctx, "filter", func() error { return t.apply(ctx, runner, dst, src) }); err != nil {
+	apply := func() error { return runner.ApplyInto(t.levels.For(ctx, t.frame), dst, src) }
+	if err := trace.Do(ctx, "filter", func() error { return t.Compute(ctx, src.Shape, dst.Shape, apply) }); err != nil {
 		return err
 	}
 	t.Report.Seconds.Filter = clock.Since(filtering).Seconds()
@@ -122,9 +124,9 @@ func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipelin
 	if t.job.Verify != nil {
 		check := func() error {
 			defer trace.Span(ctx, "verify")()
-			return t.job.Verify(t.pipeline, ctx, src, dst)
+			return t.job.Verify(runner, ctx, src, dst)
 		}
-		if err := t.compute(ctx, pixelsOf(src.Shape), check); err != nil {
+		if err := t.Compute(ctx, src.Shape, dst.Shape, check); err != nil {
 			return dev.FailedVerify(err)
 		}
 		t.Report.Verified = true
@@ -155,8 +157,9 @@ func (t *Task) start(ctx context.Context, waitForRunner func() (*pipeline.Runner
 // stackJob says how the input goes through the pipeline and into the output.
 func (t *Task) stackJob() stack.Job {
 	return stack.Job{
-		In: t.reader, Pipeline: t.pipeline, Format: t.format, Options: t.options(t.Out), Project: t.job.Project,
+		In: t.reader, Volumes: t.volumes, Pipeline: t.pipeline, Format: t.format, Options: t.options(t.Out), Project: t.job.Project,
 		LevelsByPage: t.job.LevelsByPage || t.byFrame, Strip: t.job.Strip, Verify: t.job.Verify != nil, Warn: t.warn,
+		ForPage:   func(ctx context.Context, page int) context.Context { return t.levels.For(ctx, t.frame+page) },
 		Extension: t.Extension, OwnDepth: t.ownDepth, OneBit: t.isOneBit(t.ownDepth), Unpack: t.job.Depth != 0,
 	}
 }
@@ -177,21 +180,24 @@ func (t *Task) filterStack(ctx context.Context) error {
 	if err := stack.Check(job); err != nil {
 		return err
 	}
-	held := slices.Repeat([]imageops.Shape{t.reader.Shape(), t.shape}, stackPages)
+	held := slices.Repeat([]imageops.Shape{t.reader.Shape(), t.shape.WithSlices(1)}, stackPages)
+	if t.job.Volume {
+		held = append(held, t.input, t.shape) // or less, if the chain streams
+	}
 	if t.job.Project != stack.None {
 		const totalsInFloats = 2 // they are float64
-		unrounded := t.shape
+		unrounded := t.shape.WithSlices(1)
 		unrounded.Depth = imageops.Float32
 		held = append(held, slices.Repeat([]imageops.Shape{unrounded}, stackPages+totalsInFloats)...)
 	}
-	release, err := t.memory.Reserve(ctx, held...)
+	release, err := t.Memory.Reserve(ctx, held...)
 	if err != nil {
 		return err
 	}
 	defer release()
 	t.Report.Seconds.Read = clock.Since(t.Begun).Seconds()
 	// Nothing is compiled ahead: a projection, or levels from the whole stack, change the kernels.
-	runner, dev, err := t.start(ctx, t.runner(t.variant))
+	runner, dev, err := t.start(ctx, t.Runner(t.variant))
 	if err != nil {
 		return err
 	}
@@ -233,31 +239,48 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.job.Compression == imageio.Best && t.format != imageio.PNG && t.format != imageio.TIFF {
 		t.warn(fmt.Sprintf("--compression has no effect on %v", t.format))
 	}
-	if err := t.settleUnits(ctx); err != nil {
+	if err := t.findVolumes(); err != nil {
 		return err
 	}
-	unconverted := t.job.configure(t.job.Chain, variant{units: t.units})
+	filtered := stack.InDepth(stack.Filtered(t.reader), t.input)
+	if t.variant.Units, t.Report.Units, err = t.SettleUnits(ctx, t.reader, filtered, t.variant.Units); err != nil {
+		return err
+	}
+	unconverted := t.job.Configure(t.job.Chain, engine.Variant{Units: t.variant.Units})
 	own, err := t.resultOf(unconverted)
 	if err != nil {
 		return err
 	}
-	if t.depth, err = t.depthFor(ctx, unconverted, own.Depth, t.isOneBit(own.Depth)); err != nil {
+	if t.variant.Depth, err = t.depthFor(ctx, unconverted, own, t.isOneBit(own.Depth)); err != nil {
 		return err
 	}
-	t.ownDepth, t.pipeline = own.Depth, t.job.configure(t.job.Chain, t.variant)
+	t.ownDepth, t.pipeline = own.Depth, t.job.Configure(t.job.Chain, t.variant)
 	if t.shape, err = t.resultOf(t.pipeline); err != nil {
 		return err
 	}
-	if err := cmp.Or(t.shape.Check(), t.memory.Check(t.reader.Shape(), t.shape)); err != nil {
-		return fmt.Errorf("%v → %v: %w", t.reader.Shape(), t.shape, err)
+	if err := cmp.Or(t.shape.Check(), t.Memory.Check(t.reader.Shape(), t.shape.WithSlices(1))); err != nil {
+		return fmt.Errorf("%v → %v: %w", t.input, t.shape, err)
 	}
 	if t.isOneBit(t.ownDepth) && t.shape.NoData != (imageops.NoData{}) {
 		t.warn("one bit has no no-data value: any cells without data are black; --depth 8 would keep them")
 	}
-	if t.route, err = t.stackJob().Route(t.reader); err != nil {
+	if t.route, err = t.stackJob().Route(t.reader, t.input); err != nil {
 		return err
 	}
-	return t.route.Check(t.shape, t.format)
+	return t.route.Check(t.shape.WithSlices(1), t.format)
+}
+
+// findVolumes settles what the chain gets for the first page.
+func (t *Task) findVolumes() (err error) {
+	if t.input = t.reader.Shape(); !t.job.Volume {
+		return nil
+	}
+	if t.volumes, err = t.job.Volumes(t.reader); err != nil {
+		return err
+	}
+	t.input = t.volumes[slices.IndexFunc(t.volumes, func(v imageio.Volume) bool { return slices.Contains(v.Pages, 0) })].Shape
+	t.Report.Spacing = cmp.Or(t.input.Spacing, 1)
+	return nil
 }
 
 // warn passes on a warning, once however often it arises.

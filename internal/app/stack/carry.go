@@ -2,6 +2,8 @@ package stack
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
@@ -15,12 +17,12 @@ import (
 // Carry returns the metadata for p's result on in, to be written in format with
 // [imageio.WithMetadata]. It calls warn, unless that is nil, for what it must drop.
 func Carry(in *imageio.Reader, p *pipeline.Pipeline, format imageio.Format, warn func(string)) (imageio.Metadata, error) {
-	return carry(in.Metadata(), in.Shape(), p, format, once(warn))
+	return carry(trueAfter(in.Metadata(), p), in.Shape(), p, format, once(warn))
 }
 
 // Strip is [Carry] for only what decides how the picture looks.
 func Strip(in *imageio.Reader, p *pipeline.Pipeline, format imageio.Format, warn func(string)) (imageio.Metadata, error) {
-	return carry(in.Metadata().Stripped(), in.Shape(), p, format, once(warn))
+	return carry(trueAfter(in.Metadata(), p).Stripped(), in.Shape(), p, format, once(warn))
 }
 
 func carry(m imageio.Metadata, in imageops.Shape, p *pipeline.Pipeline, format imageio.Format, warn func(string)) (imageio.Metadata, error) {
@@ -70,14 +72,31 @@ var levelsAfter = map[string]describe.Levels{
 	"resize": describe.Overshot, "sharpen": describe.Overshot,
 }
 
-// changeBy says what p does to a page.
+// finders lists the stages that give masks, labels or distances, which are no levels of light.
+var finders = strings.Fields("otsu triangle label distance fillholes outline maxima expand watershed split voronoiotsu select")
+
+func findsObjects(p *pipeline.Pipeline) bool {
+	return slices.ContainsFunc(p.Steps(), func(step pipeline.Step) bool { return slices.Contains(finders, step.Stage) })
+}
+
+// trueAfter drops the colour profile and the colour tables, if p's result is not to be shown by them.
+func trueAfter(m imageio.Metadata, p *pipeline.Pipeline) imageio.Metadata {
+	if findsObjects(p) {
+		m.ICC, m.Colors, m.ImageJ = nil, nil, imagej.Parse(m.ImageJ).WithoutLook().Block()
+	}
+	return m
+}
+
+// changeBy says what p does to a page, or to each slice of a volume.
 func changeBy(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, error) {
 	out, err := p.Output(in)
 	if err != nil {
 		return describe.Change{}, err
 	}
 	geometry, err := p.Geometry(in)
-	return describe.Change{From: in, To: out, Origin: geometry.Origin, StepX: geometry.StepX, StepY: geometry.StepY, Levels: levelsAfterAll(p)}, err
+	return describe.Change{
+		From: in.WithSlices(1), To: out.WithSlices(1), Origin: geometry.Origin, StepX: geometry.StepX, StepY: geometry.StepY, Levels: levelsAfterAll(p),
+	}, err
 }
 
 func levelsAfterAll(p *pipeline.Pipeline) (worst describe.Levels) {

@@ -23,6 +23,12 @@ func Filtered(page *imageio.Reader) imageops.Shape {
 	return page.Shape()
 }
 
+// InDepth gives a page's shape the slices and the spacing of the whole that it is part of.
+func InDepth(page, whole imageops.Shape) imageops.Shape {
+	page.Slices, page.Spacing = whole.Slices, whole.Spacing
+	return page
+}
+
 func grey(shape imageops.Shape) imageops.Shape {
 	shape.Channels, shape.NoAlpha = 1, false
 	return shape
@@ -35,7 +41,7 @@ func changeApart(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, erro
 		err = fmt.Errorf("%w: the file's %d channels are filtered as grey pictures, and the chain makes colour of one", imageops.ErrShape, in.Channels)
 	}
 	change.From.Channels, change.To.Channels = in.Channels, in.Channels
-	change.From.NoAlpha, change.To.NoAlpha = true, true
+	change.From.NoAlpha, change.To.NoAlpha, change.To.Labels = true, true, false // labels have one channel
 	return change, err
 }
 
@@ -48,13 +54,14 @@ func (s *slot) part(channel int) *imageops.Image {
 		return &s.in
 	}
 	reshape(&s.greyIn, grey(s.in.Shape))
-	copyChannel(&s.greyIn, 0, &s.in, channel)
+	CopyChannel(&s.greyIn, 0, &s.in, channel)
 	return &s.greyIn
 }
 
-func copyChannel(dst *imageops.Image, to int, src *imageops.Image, from int) {
+// CopyChannel copies one channel of an image into one of another with the same size and depth.
+func CopyChannel(dst *imageops.Image, to int, src *imageops.Image, from int) {
 	size := src.Depth.Size()
-	for pixel := range src.Width * src.Height {
+	for pixel := range src.NumPixels() {
 		copy(dst.Pix[(pixel*dst.Channels+to)*size:][:size], src.Pix[(pixel*src.Channels+from)*size:])
 	}
 }

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -57,16 +58,23 @@ func (f *filter) measure(ctx context.Context) error {
 	var channels []channel
 	pagesOf := map[channel][]int{}
 	for page := range f.channels {
+		if f.volumes != nil && f.volumes[page].Pages[0] != page {
+			continue // a volume goes by its first page
+		}
 		for _, part := range f.parts(page) {
 			c := channel{f.channels[page], part}
-			if pagesOf[c] = append(pagesOf[c], page); len(pagesOf[c]) == 2 { // a lone page's own levels are the channel's
+			if pagesOf[c] = append(pagesOf[c], page); len(pagesOf[c]) == 2 { // a lone image's own levels are the channel's
 				channels = append(channels, c)
 			}
 		}
 	}
 	f.byChannel = map[channel]*pipeline.Runner{}
 	for _, c := range channels {
-		runner, err := f.runner.Measure(ctx, f.images(ctx, pagesOf[c], c.ofPage))
+		images := f.images
+		if f.volumes != nil {
+			images = f.wholeVolumes
+		}
+		runner, err := f.runner.Measure(ctx, images(ctx, pagesOf[c], c.ofPage))
 		if err != nil {
 			return err
 		}
@@ -92,38 +100,50 @@ func (f *filter) images(ctx context.Context, pages []int, part int) iter.Seq2[*i
 	}
 }
 
-func (f *filter) apply(ctx context.Context, s *slot) error {
+// runnerFor returns the runner that has the levels for a part of a page.
+func (f *filter) runnerFor(page, part int) *pipeline.Runner {
+	return cmp.Or(f.byChannel[channel{f.channels[page], part}], f.runner)
+}
+
+func (f *filter) contextFor(ctx context.Context, page int) context.Context {
+	if f.ForPage == nil {
+		return ctx
+	}
+	return f.ForPage(ctx, page)
+}
+
+// fill has filterPart make each part of a slot's result.
+func (f *filter) fill(s *slot, filterPart func(part int, out *imageops.Image) error) error {
 	shape := s.route.Out(f.changes[s.index].To)
 	if f.Project != None {
-		unrounded, err := f.runner.Pipeline().Output(Filtered(s.route.page))
+		unrounded, err := f.runner.Pipeline().Output(s.route.Filtered())
 		if err != nil {
 			return err
 		}
-		shape.Depth, shape.NoData = unrounded.Depth, unrounded.NoData
+		shape.Depth, shape.NoData, shape.Labels = unrounded.Depth, unrounded.NoData, false
 	}
 	if reshape(&s.out, shape); !f.apart[s.index] {
-		return f.applyTo(ctx, s, allChannels, &s.out)
+		return filterPart(allChannels, &s.out)
 	}
 	reshape(&s.greyOut, grey(shape))
 	for _, part := range f.parts(s.index) {
-		if err := f.applyTo(ctx, s, part, &s.greyOut); err != nil {
+		if err := filterPart(part, &s.greyOut); err != nil {
 			return err
 		}
-		copyChannel(&s.out, part, &s.greyOut, 0)
+		CopyChannel(&s.out, part, &s.greyOut, 0)
 	}
 	return nil
 }
 
-func (f *filter) applyTo(ctx context.Context, s *slot, part int, out *imageops.Image) error {
-	runner, measured := f.byChannel[channel{f.channels[s.index], part}]
-	if !measured {
-		runner = f.runner
-	}
-	in := s.part(part)
-	err := trace.Do(ctx, "filter", func() error { return runner.ApplyInto(ctx, out, in) })
-	if err != nil || !f.Verify {
-		return err
-	}
-	defer trace.Span(ctx, "verify")()
-	return runner.Pipeline().Verify(ctx, in, out)
+// apply filters a page on its own.
+func (f *filter) apply(ctx context.Context, s *slot) error {
+	return f.fill(s, func(part int, out *imageops.Image) error {
+		runner, in := f.runnerFor(s.index, part), s.part(part)
+		err := trace.Do(ctx, "filter", func() error { return runner.ApplyInto(f.contextFor(ctx, s.index), out, in) })
+		if err != nil || !f.Verify {
+			return err
+		}
+		defer trace.Span(ctx, "verify")()
+		return runner.Verify(ctx, in, out)
+	})
 }

@@ -48,7 +48,7 @@ func (o *output) add(ctx context.Context, result *imageops.Image, route *Route) 
 	if err != nil {
 		return err
 	}
-	img, written, err := route.Finish(result, &metadata)
+	img, written, err := route.Finish(result, o.Format, &metadata)
 	if err != nil {
 		return err
 	}
@@ -82,10 +82,11 @@ func (o *output) addToArray(ctx context.Context, img image.Image, options []imag
 }
 
 func (o *output) kept(page *imageio.Reader) imageio.Metadata {
+	m := trueAfter(page.Metadata(), o.Pipeline)
 	if o.Strip {
-		return page.Metadata().Stripped()
+		return m.Stripped()
 	}
-	return page.Metadata()
+	return m
 }
 
 // metadata corrects what the source of the next page says.

@@ -19,6 +19,7 @@ type plan struct {
 	apart       []bool             // for each page of the input: see [Apart]
 	encoded     []imageops.Shape   // for each page of the input: what the encoder is given
 	packed      []bool             // for each page of the input: it is written with a palette or few bits
+	volumes     []*imageio.Volume  // for each page of the input, or nil without volumes
 	channels    []int              // for each page of the input
 	groups      [][]int            // for each page of the output, the pages that it is made of
 	outputs     []imageops.Shape   // for each page of the output
@@ -33,6 +34,14 @@ func newPlan(job Job) (*plan, error) {
 		}
 		if job.Project != None {
 			p.groups = append(p.groups, series.Groups()...)
+		}
+	}
+	if job.Volumes != nil {
+		p.volumes = make([]*imageio.Volume, job.In.Pages())
+	}
+	for i, volume := range job.Volumes {
+		for _, page := range volume.Pages {
+			p.volumes[page] = &job.Volumes[i]
 		}
 	}
 	if job.Project == None {
@@ -85,7 +94,7 @@ func (p *plan) readShapes() error {
 		if err != nil {
 			return p.onPage(index, err)
 		}
-		k, find := kind{page.Shape(), Apart(page)}, changeBy
+		k, find := kind{p.whole(page, index), Apart(page)}, changeBy
 		if k.apart {
 			find = changeApart
 		}
@@ -96,7 +105,7 @@ func (p *plan) readShapes() error {
 			}
 			known[k] = &change
 		}
-		route, err := p.Route(page)
+		route, err := p.Route(page, k.shape)
 		if err == nil {
 			err = route.Check(known[k].To, p.Format)
 		}
@@ -107,6 +116,14 @@ func (p *plan) readShapes() error {
 		p.changes, p.apart = append(p.changes, known[k]), append(p.apart, k.apart)
 	}
 	return nil
+}
+
+// whole returns the shape of a page, or of the volume that it is a slice of.
+func (p *plan) whole(page *imageio.Reader, index int) imageops.Shape {
+	if p.volumes != nil {
+		return p.volumes[index].Shape
+	}
+	return page.Shape()
 }
 
 // parts lists what the pipeline is run on for a page: each of its channels, or all at once.

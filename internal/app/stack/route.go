@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/imagej"
+	"github.com/clkit-go/clkit/pipeline"
 )
 
 // A Route takes one page's samples to the pipeline, and from it to the encoder. Where the
@@ -22,6 +23,7 @@ type Route struct {
 	In imageops.Shape
 
 	page    *imageio.Reader
+	whole   imageops.Shape
 	packing codec.Packing // the output's
 	ranking *ranking      // nil unless a palette's entries are filtered
 	oneBit  bool
@@ -30,9 +32,9 @@ type Route struct {
 	toAlpha bool // a channel that was filtered as a band goes back where the file had it
 }
 
-// Route returns the route of one of the input's pages.
-func (job Job) Route(page *imageio.Reader) (*Route, error) {
-	r := &Route{In: page.Shape(), page: page, oneBit: job.OneBit, paints: Paints(page, job.Format), asked: job.Unpack}
+// Route returns the route of one of the input's pages. whole is its shape, or that of its volume.
+func (job Job) Route(page *imageio.Reader, whole imageops.Shape) (*Route, error) {
+	r := &Route{In: page.Shape(), page: page, whole: whole, oneBit: job.OneBit, paints: Paints(page, job.Pipeline, job.Format), asked: job.Unpack}
 	extension := strings.ToLower(job.Extension)
 	holdsAlpha := job.Format == imageio.PNG || job.Format == imageio.BMP || job.Format == imageio.GIF || extension == ".pam"
 	r.toAlpha = holdsAlpha && page.Format() != imageio.TIFF && page.Format() != imageio.NPY
@@ -43,7 +45,7 @@ func (job Job) Route(page *imageio.Reader) (*Route, error) {
 	stored := codec.Packing(page.Metadata().Packing)
 	packing := stored.For(job.Format.String(), extension)
 	switch {
-	case packing.IsZero() || job.Unpack:
+	case packing.IsZero() || job.Unpack || findsObjects(job.Pipeline):
 		return r, nil
 	case packing.MaxValue > 0xff && levelsAfterAll(job.Pipeline) == describe.Kept:
 		r.packing = packing // averages of such counts stay below maxval, and would look dark under another
@@ -51,12 +53,12 @@ func (job Job) Route(page *imageio.Reader) (*Route, error) {
 	case job.Project == Mean:
 		return r, nil
 	}
-	effect, err := job.Pipeline.Effect(r.In)
+	effect, err := job.Pipeline.Effect(whole)
 	mayNotFit := effect.Pictures || effect.Fills
 	if err != nil || !effect.Selects || mayNotFit && job.Format == imageio.NPY { // an array's header cannot wait to see
 		return r, err
 	}
-	if r.packing = packing; packing.Palette == nil || mayNotFit || job.Project != None || r.In.NoAlpha {
+	if r.packing = packing; packing.Palette == nil || mayNotFit || job.Project != None || r.In.NoAlpha || whole.IsVolume() {
 		return r, nil // the encoder keeps the packing if the samples fit it
 	}
 	if r.ranking = newRanking(stored, effect.Blanks); r.ranking != nil {
@@ -65,12 +67,12 @@ func (job Job) Route(page *imageio.Reader) (*Route, error) {
 	return r, nil
 }
 
-// Filtered returns the shape of the pictures that the pipeline is given.
+// Filtered returns the shape of the images that the pipeline is given.
 func (r *Route) Filtered() imageops.Shape {
 	if r.ranking != nil {
 		return r.In
 	}
-	return Filtered(r.page)
+	return InDepth(Filtered(r.page), r.whole)
 }
 
 // Out returns the shape that the pipeline makes of In, given the one that it makes of the page.
@@ -129,7 +131,12 @@ type Written struct {
 
 // Finish returns the picture to encode for a result of the pipeline, and gives its metadata
 // what says how the samples are stored. Even a stripped file needs that.
-func (r *Route) Finish(result *imageops.Image, m *imageio.Metadata) (_ image.Image, _ Written, err error) {
+func (r *Route) Finish(result *imageops.Image, format imageio.Format, m *imageio.Metadata) (_ image.Image, _ Written, err error) {
+	if result.Labels && !r.oneBit {
+		if result, err = codec.FitLabels(result, format.String()); err != nil {
+			return nil, Written{}, err
+		}
+	}
 	m.Packing, m.NoAlpha = imageio.Packing(r.packing), r.page.Metadata().NoAlpha
 	written := Written{Shape: r.encoded(result.Shape), Palette: r.packing.Palette != nil}
 	written.OneBit = r.oneBit || r.packing.Bits == 1 && !written.Palette
@@ -165,13 +172,13 @@ func (r *Route) InGrey() *Route {
 	return &step
 }
 
-// Paints reports whether the format gets a page's grey result in the colours of its ImageJ
+// Paints reports whether the format gets p's grey result in the colours of the page's ImageJ
 // table. Such a result keeps its own depth on the way, which may be far from 8 bits.
-func Paints(page *imageio.Reader, format imageio.Format) bool {
+func Paints(page *imageio.Reader, p *pipeline.Pipeline, format imageio.Format) bool {
 	if !slices.Contains([]imageio.Format{imageio.PNG, imageio.JPEG, imageio.BMP, imageio.GIF}, format) || page.Format() != imageio.TIFF {
 		return false
 	}
-	extras := imagej.Parse(page.Metadata().ImageJ)
+	extras := imagej.Parse(trueAfter(page.Metadata(), p).ImageJ)
 	extras.First = true
 	return extras.Alone().Colours()
 }

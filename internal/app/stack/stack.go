@@ -25,7 +25,9 @@ const (
 
 // A Job is a file to filter page by page.
 type Job struct {
-	In       *imageio.Reader
+	In *imageio.Reader
+	// Volumes, unless it is nil, parts all the pages into the images that the pipeline is run on.
+	Volumes  []imageio.Volume
 	Pipeline *pipeline.Pipeline
 	// Runner runs Pipeline on Device, which is nil for the host. Both stay open.
 	// A projection makes a runner of its own there, to keep its pages unrounded.
@@ -41,7 +43,7 @@ type Job struct {
 	OwnDepth imageops.Depth
 	OneBit   bool // part the results into black and white
 	Unpack   bool // keep no palette, few bits or maxval
-	// LevelsByPage has normalize and equalize measure each page on its own.
+	// LevelsByPage has normalize and equalize measure each page, or each volume, on its own.
 	LevelsByPage bool
 	Strip        bool // write only the metadata that decides how the pages look
 	Verify       bool // check each filtered page against the Go form
@@ -51,6 +53,8 @@ type Job struct {
 	// on the goroutine that calls Process.
 	OnPage func()
 	Warn   func(string)
+	// ForPage, unless it is nil, gives the context for filtering a page, or the volume that it begins.
+	ForPage func(ctx context.Context, page int) context.Context
 }
 
 // Result says what was written.
@@ -87,12 +91,17 @@ func Process(ctx context.Context, w io.Writer, job Job) (Result, error) {
 	if job.Project != None {
 		write = (&projector{plan: p, out: out}).add
 	}
-	err = stream(ctx, p, p.order, filter.apply, func(s *slot) error {
+	use := func(s *slot) error {
 		if job.OnPage != nil {
 			job.OnPage()
 		}
 		return write(ctx, &s.out, s.route)
-	})
+	}
+	if job.Volumes != nil {
+		err = filter.streamVolumes(ctx, use)
+	} else {
+		err = stream(ctx, p, p.order, filter.apply, use)
+	}
 	if err != nil {
 		return Result{}, cmp.Or(ctx.Err(), err)
 	}

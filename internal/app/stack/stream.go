@@ -43,7 +43,7 @@ func stream(ctx context.Context, p *plan, pages []int, work func(context.Context
 		slots[first] = s
 		workers.Go(func() {
 			for i := first; i < len(pages); i += len(slots) {
-				s.ready <- p.onPage(pages[i], s.fill(ctx, p.Job, pages[i], work))
+				s.ready <- p.onPage(pages[i], s.load(ctx, p, pages[i], work))
 				select {
 				case <-s.free:
 				case <-ctx.Done():
@@ -78,22 +78,27 @@ func (p *plan) slots(pages []int) int {
 	return min(max(smallBytes/largest, fewestSlots), mostSlots, len(pages))
 }
 
-func (s *slot) fill(ctx context.Context, job Job, index int, work func(context.Context, *slot) error) (err error) {
+func (s *slot) load(ctx context.Context, p *plan, index int, work func(context.Context, *slot) error) (err error) {
 	ctx, end := trace.Apart(ctx, "page", fmt.Sprint("page ", index+1))
 	defer end()
-	page, err := job.In.Page(index)
-	if err != nil {
+	if err := s.turnTo(p, index); err != nil {
 		return err
 	}
-	if s.route, err = job.Route(page); err != nil {
-		return err
-	}
-	s.index = index
 	reshape(&s.in, s.route.In)
 	if err := trace.Do(ctx, "read", func() error { return s.route.DecodeInto(ctx, &s.in) }); err != nil {
 		return err
 	}
 	return work(ctx, s)
+}
+
+// turnTo makes the slot that of another page.
+func (s *slot) turnTo(p *plan, index int) error {
+	page, err := p.In.Page(index)
+	if err == nil {
+		s.index = index
+		s.route, err = p.Route(page, p.whole(page, index))
+	}
+	return err
 }
 
 // reshape gives img a shape, in its own memory if that is enough.

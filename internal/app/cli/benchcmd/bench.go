@@ -12,7 +12,8 @@ import (
 
 	"github.com/clkit-go/clkit/internal/app/bench"
 	"github.com/clkit-go/clkit/internal/app/cli/console"
-	"github.com/clkit-go/clkit/internal/app/cli/filtercmd"
+	"github.com/clkit-go/clkit/internal/app/cli/imagecmd"
+	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
@@ -154,7 +155,7 @@ func (cmd command) parseCases(c *cli.Context) (cases []bench.Case, err error) {
 		inputs = []string{bench.DefaultInput}
 	}
 	for _, chain := range chains {
-		p, _, err := filtercmd.ParseChain(c.Context, cmd.Console, chain)
+		p, _, err := imagecmd.ParseChain(c.Context, cmd.Console, chain, new(engine.Settings))
 		if err != nil {
 			return nil, err
 		}

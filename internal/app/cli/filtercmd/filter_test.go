@@ -28,7 +28,7 @@ import (
 func runFilter(ctx context.Context, stdout io.Writer, check func() error, args ...string) error {
 	original := verify
 	defer func() { verify = original }()
-	verify = func(*pipeline.Pipeline, context.Context, image.Image, image.Image) error { return check() }
+	verify = func(*pipeline.Runner, context.Context, image.Image, image.Image) error { return check() }
 	filter := Filter(&console.Console{Stdout: stdout, Stderr: io.Discard, JSON: true})
 	filter.Flags = append(filter.Flags, console.CommonFlags()...)
 	app := cli.App{Commands: []*cli.Command{filter}}
@@ -89,17 +89,6 @@ func TestAnInterruptedBatchLeavesWholeFiles(t *testing.T) {
 	report, names, err := runBatch(ctx, t, func() error { cancel(); return nil })
 	if !errors.Is(err, context.Canceled) || report.Failed != 0 || len(names) < 3 || len(names) > 4 {
 		t.Errorf("got %v, %d failures and the files %v", err, report.Failed, names)
-	}
-}
-
-func TestParseAmount(t *testing.T) {
-	for text, want := range map[string]int64{
-		"12": 12, "2e3": 2000, "1.5k": 1536, "2 GiB": 2 << 30, "3MB": 3 << 20, "1e99": 1 << 62,
-		"": 0, "-1": 0, "G": 0, "1.2.3": 0, "nan": 0, "5x": 0,
-	} {
-		if got := parseAmount(text, 1024); got != want {
-			t.Errorf("%q is %d, want %d", text, got, want)
-		}
 	}
 }
 

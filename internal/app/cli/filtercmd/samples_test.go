@@ -18,6 +18,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/cli/console"
+	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/filter"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/format/codec"
@@ -299,11 +300,11 @@ func TestUnitsAreDecidedOnce(t *testing.T) {
 	saveRow[float32](t, "unclear.tif", 1, 1000)
 	const chain = "--chain sub(file:dark.tif) "
 	refused(t, chain+"unclear.tif x.tif", imageops.ErrUnits, "--units")
-	if report := mustFilter(t, chain+"--units counts unclear.tif out.tif"); !slices.Equal(report.Units, []filter.UnitsTaken{{Picture: "input", Units: "counts"}}) {
+	if report := mustFilter(t, chain+"--units counts unclear.tif out.tif"); !slices.Equal(report.Units, []engine.UnitsTaken{{Picture: "input", Units: "counts"}}) {
 		t.Errorf("the report has %v", report.Units)
 	}
 	holds(t, "out.tif", codectest.Row[float32](t, 1, -99, 900))
-	if report := mustFilter(t, "--chain sub(file:lit.tif) dark.tif out.tif"); !slices.Equal(report.Units, []filter.UnitsTaken{{Picture: "lit.tif", Units: "counts"}}) {
+	if report := mustFilter(t, "--chain sub(file:lit.tif) dark.tif out.tif"); !slices.Equal(report.Units, []engine.UnitsTaken{{Picture: "lit.tif", Units: "counts"}}) {
 		t.Errorf("the report has %v", report.Units)
 	}
 

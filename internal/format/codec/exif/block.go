@@ -22,6 +22,7 @@ const (
 	tagUnit            = 0x0128
 	tagThumbnailOffset = 0x0201
 	tagThumbnailSize   = 0x0202
+	tagExposureTime    = 0x829a
 	tagPhotoshop       = 0x8649
 	tagCamera          = 0x8769
 	tagGPS             = 0x8825

@@ -7,6 +7,7 @@ package geotiff
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
@@ -86,6 +87,17 @@ func Alter(block []byte, change describe.Change) ([]byte, error) {
 		}
 	}
 	return blockOf(alterHeights(fields, change)), nil
+}
+
+// Scale returns the size of a pixel on a projected map whose keys name its unit of length.
+func Scale(block []byte) (_ describe.Scale, known bool) {
+	const keyModel, projected, keyLinearUnits = 1024, 1, 3076
+	fields := Fields(block)
+	unit, size := map[float64]string{9001: "m", 9002: "ft", 9003: "ftUS"}[key(fields, keyLinearUnits)], numbers(fields, tagPixelScale)
+	if key(fields, keyModel) != projected || unit == "" || len(size) < 2 || !(math.Abs(size[0]*size[1]) > 0) {
+		return describe.Scale{}, false
+	}
+	return describe.Scale{X: math.Abs(size[0]), Y: math.Abs(size[1]), Unit: unit}, true
 }
 
 // alterHeights corrects the factor that turns a stored value into a height, where there is one.

@@ -94,13 +94,18 @@ func place(toMap graph.Affine, scaleZ, originZ float64) ifd.Tree {
 // directory of keys is rows of four: a header, then a key, a tag, a count and a value.
 func pixelIsPoint(fields ifd.Tree) bool {
 	const keyRasterType, point = 1025, 2
+	return key(fields, keyRasterType) == point
+}
+
+// key returns the value of a key that holds one short integer, or 0.
+func key(fields ifd.Tree, id float64) float64 {
 	keys := numbers(fields, tagKeys)
 	for at := 4; at+4 <= len(keys); at += 4 {
-		if keys[at] == keyRasterType {
-			return keys[at+1] == 0 && keys[at+3] == point
+		if keys[at] == id && keys[at+1] == 0 {
+			return keys[at+3]
 		}
 	}
-	return false
+	return 0
 }
 
 // A ratio is a sensor model's column or row for a place on the ground:

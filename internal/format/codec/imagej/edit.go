@@ -32,6 +32,12 @@ func (e Extras) WithoutRegions(reason string, warn func(string)) Extras {
 // Look returns just what decides how the picture is shown.
 func (e Extras) Look() Extras { return e.only(ranges, tables) }
 
+// WithoutLook returns the extras of a picture that is shown in plain greys.
+func (e Extras) WithoutLook() Extras {
+	e.Inverted, e.Table, e.Range = false, nil, nil
+	return e.without(ranges, tables)
+}
+
 // Later returns what a stack's later page of this shape has.
 func (e Extras) Later(shape imageops.Shape) Extras {
 	if shape.Channels > 1 {

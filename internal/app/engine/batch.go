@@ -1,27 +1,24 @@
-package filter
+package engine
 
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/batch"
 	"github.com/clkit-go/clkit/internal/app/work"
-	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 )
 
-// A Row is what became of one file of a batch.
-type Row struct {
+// An Outcome is what became of one file of a batch.
+type Outcome struct {
 	Status string `json:"status"`
 	Error  string `json:"error,omitempty"`
 	// WrongCall says that the file failed for its units, or for a level past its range.
 	WrongCall bool `json:"-"`
-	Report
 }
 
 // The statuses of a batch's files.
@@ -39,6 +36,12 @@ type Watcher struct {
 	Failed func(message string) // of a file, after which the batch goes on
 }
 
+// A Listener is told how one file goes.
+type Listener struct {
+	OnWarning func(message string)
+	OnPage    func(done, pages int)
+}
+
 var (
 	batchOp = schedule.Register(schedule.Operation{Name: "batch", Help: "batches of files"})
 
@@ -48,15 +51,15 @@ var (
 		Varies: "16 × batch.files"})
 )
 
-// RunBatch returns a row for each file, and the error that stopped the batch, if one did.
-func (e *Engine) RunBatch(ctx context.Context, plan batch.Plan, watcher Watcher) ([]Row, error) {
+// RunBatch calls do with the index of each file that is not skipped, for several at a time. It
+// returns an outcome for each file, and the error that stopped the batch, if one did.
+func (e *Engine) RunBatch(ctx context.Context, plan batch.Plan, watcher Watcher, do func(context.Context, int, Listener) error) ([]Outcome, error) {
 	files := plan.Files
-	rows := make([]Row, len(files))
+	outcomes := make([]Outcome, len(files))
 	var todo []int
 	for i, file := range files {
-		rows[i].Status, rows[i].Input.Path, rows[i].Output.Path = Skipped, work.Legible(file.In), work.Legible(file.Out)
-		if !file.Skip {
-			rows[i].Status, todo = Unfinished, append(todo, i)
+		if outcomes[i].Status = Skipped; !file.Skip {
+			outcomes[i].Status, todo = Unfinished, append(todo, i)
 		}
 	}
 	e.batchUnits = sync.OnceValues(func() (imageops.Units, error) { return e.unitsOfBatch(ctx, plan.Inputs) })
@@ -71,48 +74,42 @@ func (e *Engine) RunBatch(ctx context.Context, plan batch.Plan, watcher Watcher)
 
 	err := batch.Run(ctx, len(todo), workers, func(ctx context.Context, turn int) error {
 		if turn > lastToPin {
-			e.memory.StopPinning()
+			e.Memory.StopPinning()
 		}
 		file := files[todo[turn]]
 		onPage, finish := watcher.Begin()
 		defer finish()
-		task := &Task{
-			Engine: e, In: file.In, Out: file.Out, Extension: filepath.Ext(file.Out), Begun: clock.Now(),
-			OnWarning: func(message string) { watcher.Warn(file.In, message) },
-			OnPage:    onPage,
-		}
+		listener := Listener{OnWarning: func(message string) { watcher.Warn(file.In, message) }, OnPage: onPage}
 		ctx, end := trace.Apart(ctx, "file", file.In)
 		defer end()
-		row := &rows[todo[turn]]
-		err := watcher.filterRow(ctx, task, file.Err, row)
-		if row.Status == Done {
+		outcome, err := &outcomes[todo[turn]], file.Err
+		if err == nil {
+			err = work.Guard(func() error { return do(ctx, todo[turn], listener) })
+		}
+		if err = watcher.settle(ctx, file.In, err, outcome); outcome.Status == Done {
 			if err := file.Record(); err != nil {
 				watcher.Warn(file.In, "a second run will take its output for an original: "+err.Error())
 			}
 		}
 		return err
 	})
-	return rows, err
+	return outcomes, err
 }
 
-// filterRow reports a bad file and goes on. It returns only what stops the batch.
-func (w Watcher) filterRow(ctx context.Context, task *Task, err error, row *Row) error {
-	if err == nil {
-		err = work.Guard(func() error { return task.Run(ctx) })
-		row.Report = task.Report
-	}
+// settle reports a bad file and goes on. It returns only what stops the batch.
+func (w Watcher) settle(ctx context.Context, path string, err error, outcome *Outcome) error {
 	switch {
 	case err == nil:
-		row.Status = Done
+		outcome.Status = Done
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	if !strings.Contains(err.Error(), task.In) && !errors.As(err, new(DeviceError)) {
-		err = work.Naming(task.In, err)
+	if !strings.Contains(err.Error(), path) && !errors.As(err, new(DeviceError)) {
+		err = work.Naming(path, err)
 	}
-	row.Status, row.Error = Failed, work.Legible(err.Error())
-	row.WrongCall = errors.Is(err, imageops.ErrUnits) || errors.Is(err, imageops.ErrRange) && errors.As(err, new(work.WrongCallError))
+	outcome.Status, outcome.Error = Failed, work.Legible(err.Error())
+	outcome.WrongCall = errors.Is(err, imageops.ErrUnits) || errors.Is(err, imageops.ErrRange) && errors.As(err, new(work.WrongCallError))
 	if batch.Stops(err) || errors.As(err, new(DeviceError)) {
 		return err
 	}
@@ -123,6 +120,6 @@ func (w Watcher) filterRow(ctx context.Context, task *Task, err error, row *Row)
 // pinOnceOpen pins the images' memory if the device has to copy it.
 func (e *Engine) pinOnceOpen() {
 	if dev, err := e.Device(); err == nil && dev.CL != nil && !dev.CL.Info().UnifiedMemory {
-		e.memory.PinOn(dev.CL)
+		e.Memory.PinOn(dev.CL)
 	}
 }
