@@ -163,7 +163,7 @@ func (r Request) order(ctx context.Context, images []*candidate) (sorted []*cand
 		if a.key != b.key {
 			return cmp.Compare(a.key, b.key)
 		}
-		if r.OutDir == "" {
+		if r.OutDir == "" { // two of one name do not collide
 			return cmp.Compare(filepath.Clean(a.path), filepath.Clean(b.path))
 		}
 		return cmp.Compare(fold(a.outputName(r.Extension)), fold(b.outputName(r.Extension)))

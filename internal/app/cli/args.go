@@ -75,8 +75,8 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		return nil, err
 	}
 	// Of a repeated flag the last counts, but here that would drop stages unseen.
-	if i := slices.Index(names, "chain"); command.Name == "filter" && slices.Contains(names[i+1:], "chain") {
-		return nil, work.WrongCall("filter takes one --chain: join the stages with commas, as in --chain gauss,sobel")
+	if i := slices.Index(names, "chain"); (command.Name == "filter" || command.Name == "measure") && slices.Contains(names[i+1:], "chain") {
+		return nil, work.WrongCall("%s takes one --chain: join the stages with commas, as in --chain gauss,sobel", command.Name)
 	}
 	if lacksValue != "" {
 		return nil, work.WrongCall("--%s needs a value", lacksValue)

@@ -23,6 +23,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/cli/devicecmd"
 	"github.com/clkit-go/clkit/internal/app/cli/filtercmd"
 	"github.com/clkit-go/clkit/internal/app/cli/labcmd"
+	"github.com/clkit-go/clkit/internal/app/cli/measurecmd"
 	"github.com/clkit-go/clkit/internal/app/cli/runcmd"
 	"github.com/clkit-go/clkit/internal/app/cli/terraincmd"
 	"github.com/clkit-go/clkit/internal/app/cli/tunecmd"
@@ -105,7 +106,7 @@ func newApp(con *console.Console) *cli.App {
 func commands(con *console.Console) []*cli.Command {
 	return slices.Concat(
 		stoppable(devicecmd.Devices(con), devicecmd.Doctor(con), filtercmd.Stages(con)),
-		traced(con, filtercmd.Filter(con)),
+		traced(con, filtercmd.Filter(con), measurecmd.Command(con)),
 		traced(con, arraycmd.Commands(con)...),
 		traced(con, terraincmd.Command(con), runcmd.Command(con), labcmd.Command(con), benchcmd.Command(con), tunecmd.Command(con)),
 		stoppable(completionCommand(con), versionCommand(con)),
