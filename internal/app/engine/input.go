@@ -107,6 +107,9 @@ func (s *Settings) LoadPicture(ctx context.Context, path string) (*imageops.Imag
 		decode = volumes[0].Decode
 	}
 	img, err := decode(ctx)
+	if err != nil && !s.Volume && file.Pages() > 1 {
+		err = fmt.Errorf("%w; only --volume takes a stack as a second picture", err)
+	}
 	if err != nil {
 		return nil, work.Naming(path, err)
 	}

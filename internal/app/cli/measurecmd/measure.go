@@ -92,11 +92,11 @@ func (cmd command) measure(c *cli.Context) error {
 	return cmp.Or(err, r.Err(stopped))
 }
 
-// summary is as in "cells.tif → 96 objects in cells.csv".
+// summary is as in "cells.tif → cells.csv with 96 objects".
 func (r report) summary(job *call) string {
 	result := console.Counted(r.Objects, "object")
 	if r.Table != "" {
-		result += " in " + work.StreamName(r.Table, "standard output")
+		result = work.StreamName(r.Table, "standard output") + " with " + result
 	} else if job.out != "" {
 		result = "no table"
 	}
