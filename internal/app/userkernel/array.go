@@ -23,7 +23,8 @@ type array struct {
 	columns  []layout.Member
 	header   []string       // the names of a text's columns
 	exact    map[int]number // the integers of a text that float64 rounds
-	isScaled bool           // the device sees its integers as fractions
+	isImage  bool
+	isScaled bool // the device sees its integers as fractions
 }
 
 // origin is the kind of file that an array was read from, if any.
@@ -84,7 +85,7 @@ func (a array) set(i int, n number) (fits bool) {
 
 func (a array) String() string {
 	if a.record != nil {
-		return phrase.Shape(a.shape[:len(a.shape)-1]) + " struct of " + describeColumns(a.columns)
+		return phrase.Shape(a.shape[:len(a.shape)-1]) + " structs of " + describeColumns(a.columns)
 	}
 	return phrase.Shape(a.shape) + " " + a.scalar.OpenCL()
 }

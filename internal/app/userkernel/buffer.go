@@ -38,7 +38,7 @@ func (b buffer) result(data []byte) array {
 	if b.channels != 0 {
 		data = gather(data, b.scalar.Size(), b.channels)
 	}
-	return array{scalar: b.scalar, shape: b.shape, data: data, record: b.record, columns: b.columns}
+	return array{scalar: b.scalar, shape: b.shape, data: data, record: b.record, columns: b.columns, isImage: b.isImage}
 }
 
 // fileError is the fault of a file, not of the call that names it.

@@ -64,6 +64,10 @@ func compare(name string, got, want array, tolerance Tolerance) error {
 			return err
 		}
 	}
+	if n := len(got.shape); got.isImage && got.lastSide() == 4 && slices.Equal(got.shape[:n-1], want.shape) {
+		// A kernel that is meant for images of one channel leaves anything in the others.
+		got.shape, got.data = want.shape, gather(got.data, got.scalar.Size(), 1)
+	}
 	if got.record != nil && want.record != nil { // without any padding that an argument gave
 		got = got.asStructs(got.record, got.record.Columns(), got.shape[:len(got.shape)-1])
 		want = want.asStructs(want.record, want.record.Columns(), want.shape[:len(want.shape)-1])

@@ -71,7 +71,7 @@ func (c *call) parseImage(ctx context.Context, param int, text string) (b buffer
 		}[dimensions])
 	}
 	spec = cl.ImageSpec{Width: b.shape[dimensions-1], Height: b.shape[dimensions-2], Channels: 4, Integer: class != dtype.Float}
-	if b.isScaled = !spec.Integer; dimensions == 3 {
+	if b.isImage, b.isScaled = true, !spec.Integer; dimensions == 3 {
 		spec.Depth = b.shape[0]
 	}
 	return b, spec, nil

@@ -136,6 +136,11 @@ func (c *call) describe(param int) string {
 		return describeLocal
 	case p.Space == cl.PrivateSpace:
 		return describeValue(c.Elements[param])
+	case p.Space == cl.ImageSpace:
+		kind := imageKinds[chooseClass(c.Elements[param].Image.Classes, 0)]
+		return fmt.Sprintf("a picture or an array for %s (for a result, --out %s=FILE will do)", kind.functions, p.Name)
+	case c.Elements[param].Struct != nil:
+		return "a file with rows or records of " + describeColumns(c.Elements[param].Struct.Columns()) + ", random:N or zeros:N"
 	case p.Space == cl.ConstantSpace:
 		return describeBuffer
 	default:

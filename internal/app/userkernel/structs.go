@@ -64,7 +64,7 @@ func (c *call) fillStructs(a array, t *layout.Type, source string) (array, error
 		rounded = rounded || structs.at(i).distance(n) != 0
 	}
 	if rounded && (a.origin == fromNPY || a.origin == fromRecords) {
-		c.job.Warn(fmt.Sprintf("%s has numbers that are rounded for %v", source, t))
+		c.job.Warn(source + " has numbers that are rounded to the types of the members")
 	}
 	return structs, nil
 }

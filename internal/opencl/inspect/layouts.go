@@ -120,6 +120,7 @@ func (q *questions) name(word, format string, args ...any) string {
 func (q *questions) aboutParam(param Param) *layout.Type {
 	spelling, hasStar := strings.CutSuffix(param.Type, "*")
 	d, _ := q.readType(tokenize(spelling))
+	d.rank = strings.Count(spelling, "[") // as in "float[3]*"
 	if d = q.resolve(d); param.IsPointer && !hasStar {
 		d.isPointer, spelling = false, "*("+spelling+")0"
 	}
