@@ -107,12 +107,9 @@ func (l *launch) setLocal(i int, local LocalMemory) error {
 // setValue skips the driver if the kernel has the value from its last launch.
 func (l *launch) setValue(i int, arg any) error {
 	s := &l.slots[i]
-	value, ok := s.encode(l.scratch[:0], arg)
-	if s.isHiddenValue() {
-		var err error
-		if value, ok, err = l.encodeHidden(i, arg); err != nil {
-			return err
-		}
+	value, ok, err := l.encode(i, arg)
+	if err != nil {
+		return err
 	}
 	if !ok {
 		switch arg.(type) {

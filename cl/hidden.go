@@ -124,9 +124,13 @@ func (l *launch) checkLayout(i int, t reflect.Type, isValue bool) error {
 	return nil
 }
 
-// encodeHidden is slot.encode for a typedef or a struct.
-func (l *launch) encodeHidden(i int, arg any) (value []byte, ok bool, err error) {
+// encode is slot.encode that sees through a typedef, and checks a struct.
+func (l *launch) encode(i int, arg any) (value []byte, ok bool, err error) {
 	s := &l.slots[i]
+	if !s.isHiddenValue() {
+		value, ok = s.encode(l.scratch[:0], arg)
+		return value, ok, nil
+	}
 	if s.behind == nil {
 		inC, err := l.layoutOf(i)
 		if err != nil {

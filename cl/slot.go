@@ -152,7 +152,7 @@ func (s *slot) takesScalar(kind reflect.Kind) bool {
 func (s *slot) takesType(t reflect.Type) bool {
 	switch s.lanes {
 	case 0:
-		return isPlainData(t)
+		return t == s.accepted || isPlainData(t)
 	case 1:
 		return t.Kind() == s.element
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/guard"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/opencl/inspect"
 )
 
 // Session is one run of an experiment. Its methods return no errors: they end
@@ -157,7 +158,7 @@ func (s *Session) Build(files []string, options ...cl.BuildOption) *cl.Program {
 		s.result.show(file, text, Teaching)
 		fmt.Fprintf(&source, "#line 1 %q\n%s\n", file, text)
 	}
-	return Must(s.Device.Build(s.Ctx, source.String(), options...))
+	return Must(s.Device.Build(s.Ctx, source.String(), append(slices.Clip(options), Define(inspect.Exempt, 1))...))
 }
 
 // Show has the page show source that the library generated.

@@ -47,10 +47,22 @@ func encoderFor(path string, like array) (encoder, error) {
 		if err != nil {
 			return err
 		}
+		if samples.isTransparent() {
+			warn("its alpha is 0 everywhere, so it looks blank; a result whose --arg is a picture without alpha has none")
+		}
 		img := &imageops.Image{Shape: imageops.Shape{Width: a.shape[1], Height: a.shape[0], Channels: a.channels()}, Pix: samples.data}
 		img.Depth = imageops.Depth(samples.scalar.Depth())
 		return imageio.Encode(ctx, w, img, format, imageio.WithExtension(filepath.Ext(path)), imageio.WithWarnings(warn))
 	}, nil
+}
+
+func (a array) isTransparent() bool {
+	for i := 3; i < a.len() && a.channels() == 4; i += 4 {
+		if a.at(i).float != 0 {
+			return false
+		}
+	}
+	return a.channels() == 4
 }
 
 // pictureSamples brings an array to a type that the format takes. Integers are

@@ -39,3 +39,18 @@ func TestRecords(t *testing.T) {
 		}
 	}
 }
+
+func FuzzRecords(f *testing.F) {
+	f.Add(`[('id', '>u2'), ('', '|V2'), ('at', [('xy', '<c8', (1, 2))], (2,))]`)
+	f.Fuzz(func(t *testing.T, descr string) {
+		h, data, err := ReadAny(t.Context(), recordFile(descr, make([]byte, 64)...), -1)
+		if err != nil || h.Record == nil {
+			return
+		}
+		for _, column := range h.Record.Columns() {
+			if len(data) > 0 && column.Offset+column.Size > len(data) {
+				t.Errorf("%s lies past the %d bytes that were read", column.Name, len(data))
+			}
+		}
+	})
+}

@@ -191,7 +191,9 @@ func (q *questions) source() string {
 		tests := ""
 		for i, b := range builtins {
 			if b.needs == needs {
-				fmt.Fprintf(&text, "#undef %s\n", strings.Fields(b.name)[0]) // as after "#define float double"
+				if b.IsVector || isOneOf(b.name, "int long float double") { // as after "#define float double"
+					fmt.Fprintf(&text, "#undef %s\n", b.name)
+				}
 				tests += fmt.Sprintf(" __builtin_types_compatible_p(T, %s) ? %d :", b.name, i+1)
 			}
 		}
