@@ -118,7 +118,7 @@ func (t *Type) String() string {
 	}
 	members := make([]string, len(t.Members))
 	for i, m := range t.Members {
-		members[i] = fmt.Sprintf("%s at %d", strings.TrimSpace(m.Type.String()+" "+m.Name), m.Offset)
+		members[i] = fmt.Sprintf("%s at %d", strings.TrimSpace(fmt.Sprint(m.Type, " ", m.Name)), m.Offset)
 	}
 	return "{" + strings.Join(members, ", ") + "}"
 }
