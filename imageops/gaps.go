@@ -19,47 +19,54 @@ func bridged(in *graph.Node, radius int) *graph.Node {
 	return in.GapsFrom(blur(in, evenWeights(2*radius+1), evenWeights(2*radius+1)))
 }
 
-// rankedAmongData is ranked for an image with gaps.
-func rankedAmongData(in *graph.Node, op rank.Op, size int) *graph.Node {
-	if op != rank.Median {
-		return ranked(in.GapsAsExtreme(op == rank.Erode), op, size)
-	}
+// medianAmongData is the median of an image with gaps.
+func medianAmongData(in *graph.Node, size int) *graph.Node {
+	w := medianWindow(in, size)
 	mend := &graph.Op{
 		Whole: func(env graph.Env, planes ...graph.Field) (graph.Field, error) {
-			return mendMedian(env, in.Scope, size/2, planes[0], planes[1], planes[2])
+			return mendMedian(env, in.Scope, w, planes[0], planes[1], planes[2])
 		},
-		Local: true, RadiusY: size / 2, Rounding: graph.Rounding{Exact: true},
+		Local: true, Deep: true, RadiusY: size / 2, Rounding: graph.Rounding{Exact: true},
 	}
-	kernel := graph.Kernel{Name: "gap median", Params: graph.Rank{Window: rank.Window{Op: op, Size: size}, Gap: in.Gap}, AsStored: true}
+	kernel := graph.Kernel{Name: "gap median", Params: graph.Rank{Window: w, Gap: in.Gap}, AsStored: true}
+	// The other two inputs already reach as many slices of the first as this node does.
 	return in.Alone(kernel, func(m ...graph.Image) graph.Image {
 		out := graph.Image{Alpha: m[1].Alpha}
 		for c, samples := range m[0].Colour {
 			out.Colour = append(out.Colour, mend.Of(samples, m[1].Colour[c], m[2].Colour[c]))
 		}
 		return out
-	}, ranked(in, op, size), ranked(in.GapMask(), rank.Dilate, size)).As(graph.Selects).Reaching()
+	}, ranked(in, rank.Median, size), ranked(in.GapMask(), rank.Dilate, size)).As(graph.Selects).Reaching()
 }
 
 // mendMedian is the Go form of gapmedian.cl.
-func mendMedian(env graph.Env, scope *graph.Scope, radius int, src, plain, near graph.Field) (graph.Field, error) {
-	order := rank.Order(scope.Bits)
-	return env.Fill(src.Width, src.Height, func(y int, row []float32) {
-		copy(row, plain.Row(y))
+func mendMedian(env graph.Env, scope *graph.Scope, w rank.Window, src, plain, near graph.Field) (graph.Field, error) {
+	order, out, radius := rank.Order(scope.Bits), env.Like(src), w.Size/2
+	_, _, depth := w.Extent()
+	blank := graph.Field{Width: 1, Height: 1, Pix: []float32{0}}
+	return out, env.Rows(src.Width, src.Height*src.Slices(), func(from, to int) {
 		var keys []uint32
-		for x, v := range src.Row(y) {
-			if near.Row(y)[x] == 0 || scope.IsGap(v) {
-				continue
-			}
-			keys = keys[:0]
-			for dy := -radius; dy <= radius; dy++ {
-				for dx := -radius; dx <= radius; dx++ {
-					if v := env.At(src, x+dx, y+dy); !scope.IsGap(v) {
-						keys = append(keys, order.Key(v))
+		for row := from; row < to; row++ {
+			copy(out.Row(row), plain.Row(row))
+			for x, v := range src.Row(row) {
+				if near.Row(row)[x] == 0 || scope.IsGap(v) {
+					continue
+				}
+				keys = keys[:0]
+				for dz := range depth {
+					slice := blank
+					if z := env.Border.Index(row/src.Height+dz-depth/2, src.Slices()); z >= 0 {
+						slice = src.Slice(z)
+					}
+					for i := range w.Size * w.Size {
+						if v := env.At(slice, x+i%w.Size-radius, row%src.Height+i/w.Size-radius); !scope.IsGap(v) {
+							keys = append(keys, order.Key(v))
+						}
 					}
 				}
+				slices.Sort(keys)
+				out.Row(row)[x] = order.Value(keys[len(keys)/2])
 			}
-			slices.Sort(keys)
-			row[x] = order.Value(keys[len(keys)/2])
 		}
 	})
 }

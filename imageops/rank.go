@@ -2,54 +2,50 @@ package imageops
 
 import (
 	_ "embed"
+	"fmt"
 
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/rank"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
-// Median returns the middle sample of an odd square, of side at most 51, in
-// each channel, alpha too. NaN counts as the largest value.
+// Median returns the middle sample of an odd square, of side at most 51, in each channel,
+// alpha too. NaN counts as the largest value. In a volume it takes a cube, of side at most 21.
 func Median(size int) Stage { return call(medianSpec).With("size", float64(size)) }
-
-// Erode is like [Median] with the smallest sample.
-func Erode(size int) Stage { return call(erodeSpec).With("size", float64(size)) }
-
-// Dilate is like [Median] with the largest sample.
-func Dilate(size int) Stage { return call(dilateSpec).With("size", float64(size)) }
 
 //go:embed rank.cl
 var rankSource string
 
 var sizeParam = stage.Param{Name: "size", Type: stage.Odd, Min: 1, Max: rank.MaxMedian, Default: 3, Help: "the square's side"}
 
-var (
-	medianSpec = registerRank("median", rank.Median, "the middle sample of a square: removes specks and keeps edges")
-	erodeSpec  = registerRank("erode", rank.Erode, "the smallest sample of a square: bright areas shrink")
-	dilateSpec = registerRank("dilate", rank.Dilate, "the largest sample of a square: bright areas grow")
-)
+var medianSpec = stage.Register(&stage.Spec{
+	Name: "median", Kind: stage.Rank, Help: "the middle sample of a square: removes specks and keeps edges",
+	Params: []stage.Param{sizeParam},
+	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
+		switch size := c.Int("size"); {
+		case size == 1:
+			return in[0], nil
+		case in[0].IsVolume() && size > rank.MaxCubeMedian:
+			return nil, fmt.Errorf("%w: in a volume the median takes a cube, whose side is at most %d", ErrShape, rank.MaxCubeMedian)
+		case in[0].Gaps:
+			return medianAmongData(in[0], size), nil
+		default:
+			return ranked(in[0], rank.Median, size), nil
+		}
+	},
+})
 
-func registerRank(name string, op rank.Op, help string) *stage.Spec {
-	return stage.Register(&stage.Spec{
-		Name: name, Kind: stage.Rank, Help: help,
-		Params: []stage.Param{sizeParam},
-		Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-			switch size := c.Int("size"); {
-			case size == 1:
-				return in[0], nil
-			case in[0].Gaps:
-				return rankedAmongData(in[0], op, size), nil
-			default:
-				return ranked(in[0], op, size), nil
-			}
-		},
-	})
+func medianWindow(in *graph.Node, size int) rank.Window {
+	if in.IsVolume() {
+		return rank.Window{Op: rank.Median, Size: size, Footprint: rank.Cube}
+	}
+	return rank.Window{Op: rank.Median, Size: size}
 }
 
 // ranked returns a rank filter over squares, or in a volume over cubes.
 func ranked(in *graph.Node, op rank.Op, size int) *graph.Node {
 	if in.IsVolume() && op == rank.Median {
-		return rankedOver(in, rank.Window{Op: op, Size: size, Footprint: rank.Cube})
+		return rankedOver(in, medianWindow(in, size))
 	}
 	out := rankedOver(in, rank.Window{Op: op, Size: size})
 	if out.Fused = fusedRank(op, size); in.IsVolume() {
@@ -90,7 +86,9 @@ func fusedRank(op rank.Op, size int) func(...graph.Image) graph.Image {
 		return w
 	}
 	toKey, fromKey := point("stage_rank_key"), point("stage_rank_value")
+	const largest = 51
 	switch r := size / 2; {
+	case size > largest:
 	case op == rank.Erode:
 		return everyPlane(toKey, window("stage_least", r, 0), window("stage_least", 0, r), fromKey)
 	case op == rank.Dilate:

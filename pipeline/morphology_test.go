@@ -120,13 +120,17 @@ func TestRankStagesAgainstTheirDefinition(t *testing.T) {
 	for _, c := range []rankTrial{
 		{"dilate", 3, "", volume(1, f32), zero},
 		{"erode", 5, "", withGaps(volume(1, i32)), wrap},
+		{"tophat", 7, "disc", shapeOf(40, 70, 2, u16), mirror},
+		{"open", 5, "disc", withGaps(volume(1, i16)), zero},
+		{"close", 3, "", volume(1, u8), reflect101},
+		{"median", 3, "", withGaps(volume(1, f32)), zero},
 	} {
 		t.Run(fmt.Sprint(c.chain(), " ", c.in, " ", c.border), func(t *testing.T) {
 			t.Parallel()
 			in, p := c.input(), parse(t, c.chain(), 0, 0).WithBorder(c.border)
 			want := c.byDefinition(c.name, storedValues(in))
 			check := func(form string, out *imageops.Image) {
-				if c.name != "tophat" && out.Depth != in.Depth {
+				if out.Depth != in.Depth {
 					t.Errorf("%s: the depth is %v", form, out.Depth)
 				}
 				for i, got := range storedValues(out) {

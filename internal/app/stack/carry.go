@@ -68,6 +68,7 @@ func carryPage(m imageio.Metadata, description string, change describe.Change, f
 // levelsAfter lists the stages that leave a sample's meaning as it is.
 var levelsAfter = map[string]describe.Levels{
 	"box": describe.Kept, "gauss": describe.Kept, "median": describe.Kept, "erode": describe.Kept, "dilate": describe.Kept,
+	"open": describe.Kept, "close": describe.Kept,
 	"lum": describe.Kept, "rotate": describe.Kept, "scatter": describe.Kept, "clamp": describe.Kept,
 	"resize": describe.Overshot, "sharpen": describe.Overshot,
 }

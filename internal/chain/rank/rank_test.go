@@ -18,20 +18,54 @@ func isNaN(v float32) bool { return math.IsNaN(float64(v)) }
 
 func same(a, b float32) bool { return a == b || isNaN(a) && isNaN(b) }
 
-// byDefinition sorts the window around (x, y).
-func byDefinition(src []float32, width, height, x, y int, op rank.Op, size int, rule border.Rule) float32 {
+// byDefinition sorts the window around sample i.
+func byDefinition(src []float32, width, height, i int, w rank.Window, rule border.Rule) float32 {
 	var window []float32
-	for dy := -size / 2; dy <= size/2; dy++ {
-		for dx := -size / 2; dx <= size/2; dx++ {
-			var value float32
-			if row, col := rule.Index(y+dy, height), rule.Index(x+dx, width); row >= 0 && col >= 0 {
-				value = src[row*width+col]
-			}
-			window = append(window, value)
+	wide, tall, deep := w.Extent()
+	for k := range wide * tall * deep {
+		dx, dy, dz := k%wide-wide/2, k/wide%tall-tall/2, k/wide/tall-deep/2
+		x, y, z := rule.Index(i%width+dx, width), rule.Index(i/width%height+dy, height), rule.Index(i/width/height+dz, len(src)/width/height)
+		switch {
+		case w.IsRound() && dx*dx+dy*dy+dz*dz > w.Size/2*(w.Size/2):
+		case x|y|z < 0:
+			window = append(window, 0)
+		default:
+			window = append(window, src[(z*height+y)*width+x])
 		}
 	}
 	slices.SortFunc(window, func(a, b float32) int { return cmp.Compare(-b, -a) }) // NaN last
-	return window[[...]int{rank.Median: len(window) / 2, rank.Erode: 0, rank.Dilate: len(window) - 1}[op]]
+	return window[[...]int{rank.Median: len(window) / 2, rank.Erode: 0, rank.Dilate: len(window) - 1}[w.Op]]
+}
+
+func TestOtherFootprintsAgainstTheDefinition(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, w := range []rank.Window{
+		{Op: rank.Median, Size: 3, Footprint: rank.Cube}, {Op: rank.Median, Size: 7, Footprint: rank.Cube}, {Op: rank.Median, Size: rank.MaxCubeMedian, Footprint: rank.Cube},
+		{Op: rank.Erode, Size: 1, Footprint: rank.Disc}, {Op: rank.Erode, Size: 3, Footprint: rank.Disc}, {Op: rank.Dilate, Size: 11, Footprint: rank.Disc}, {Op: rank.Erode, Size: 71, Footprint: rank.Disc},
+		{Op: rank.Dilate, Size: 3, Footprint: rank.Ball}, {Op: rank.Erode, Size: 11, Footprint: rank.Ball}, {Op: rank.Dilate, Size: 61, Footprint: rank.Square}, {Op: rank.Erode, Size: 61, Footprint: rank.Column},
+	} {
+		for _, shape := range [][3]int{{1, 1, 1}, {3, 2, 4}, {23, 21, 22}, {150, 145, 1}} {
+			if w.Size == rank.MaxCubeMedian && shape[0] > 100 {
+				continue
+			}
+			for rule := border.Clamp; rule <= border.Zero; rule++ {
+				src := make([]float32, shape[0]*shape[1]*shape[2])
+				for i := range src {
+					src[i] = random.Float32() + float32(w.Op%2*2-1) // so that a border of zeros shows
+				}
+				dst := make([]float32, len(src))
+				if err := rank.Filter(t.Context(), dst, src, 0, shape[0], shape[1], w, rule); err != nil {
+					t.Fatal(err)
+				}
+				for range 24 {
+					i := random.IntN(len(src))
+					if want := byDefinition(src, shape[0], shape[1], i, w, rule); dst[i] != want {
+						t.Fatalf("%v, %v, on %v: sample %d is %v, want %v", w, rule, shape, i, dst[i], want)
+					}
+				}
+			}
+		}
+	}
 }
 
 func TestFilterAgainstTheDefinition(t *testing.T) {
@@ -61,7 +95,7 @@ func TestFilterAgainstTheDefinition(t *testing.T) {
 					}
 					// Sorting every large window would take minutes. Count back from the last.
 					for i := len(src) - 1; i >= 0; i -= 1 + random.IntN(1+len(src)*size*size/30_000) {
-						if want := byDefinition(src, width, height, i%width, i/width, op, size, rule); !same(dst[i], want) {
+						if want := byDefinition(src, width, height, i, rank.Window{Op: op, Size: size}, rule); !same(dst[i], want) {
 							t.Fatalf("%v:%d, %v, on %v: (%d, %d) is %v, want %v", op, size, rule, shape, i%width, i/width, dst[i], want)
 						}
 					}

@@ -22,9 +22,10 @@ import (
 )
 
 var (
-	benchFilters   = flag.String("filters", "median:3:8:1 median:5:8:1 median:15:8:1", "OP:SIZE:BITS:CHANNELS[:BORDER], separated by spaces")
+	benchFilters   = flag.String("filters", "median:3:8:1 median:5:8:1 median:15:8:1", "OP[/disc, /cube or /ball]:SIZE:BITS:CHANNELS[:BORDER], separated by spaces")
 	benchTunings   = flag.String("tunings", "-", `settings without their prefix, as in "- rows=8,group=64"; "-" is the defaults`)
 	benchSize      = flag.String("size", "4096x4096", "WIDTHxHEIGHT")
+	benchSlices    = flag.Int("slices", 1, "the slices of a volume")
 	benchPhoto     = flag.String("photo", "", "a PNG or JPEG to tile the image with, in place of noise")
 	benchCompilers = flag.Int("compilers", 1, "how many programs to compile at once")
 )
@@ -43,7 +44,7 @@ func BenchmarkRank(b *testing.B) {
 
 	var src picture
 	for _, v := range compileVariants(b, dev, pool) {
-		if shape := v.kernel.filter.shape(width, height, 1); shape != src.Shape {
+		if shape := v.kernel.filter.shape(width, height, *benchSlices); shape != src.Shape {
 			src = benchPicture(b, shape)
 		}
 		b.Run(v.name, func(b *testing.B) {
@@ -53,7 +54,7 @@ func BenchmarkRank(b *testing.B) {
 			defer out.Close()
 			must(out.Fill(q, 0xa5))(b)
 			run := func() (total time.Duration) {
-				for _, ev := range must(v.kernel.launch(ctx, q, pool, out, in, width, height, 1))(b) {
+				for _, ev := range must(v.kernel.launch(ctx, q, pool, out, in, width, height, *benchSlices))(b) {
 					total += must(ev.Duration(ctx))(b)
 				}
 				return total

@@ -25,7 +25,8 @@ var depths = map[string]imageops.Depth{
 	"8": imageops.Uint8, "16": imageops.Uint16, "32": imageops.Float32, "i16": imageops.Int16, "i32": imageops.Int32, "u32": imageops.Uint32,
 }
 
-// parseFilter reads OP:SIZE:BITS:CHANNELS, or the same with :BORDER after it.
+// parseFilter reads OP:SIZE:BITS:CHANNELS, or the same with :BORDER after it. OP may end
+// with a footprint, as in erode/disc.
 func parseFilter(tb testing.TB, text string) Filter {
 	tb.Helper()
 	parts := append(strings.Split(text, ":"), "clamp")
@@ -34,8 +35,12 @@ func parseFilter(tb testing.TB, text string) Filter {
 	}
 	size, _ := strconv.Atoi(parts[1]) // New refuses whatever is not understood here
 	channels, _ := strconv.Atoi(parts[3])
+	op, footprint, _ := strings.Cut(parts[0], "/")
 	return Filter{
-		Window:   rank.Window{Op: rank.Op(slices.Index([]string{"median", "erode", "dilate"}, parts[0])), Size: size},
+		Window: rank.Window{
+			Op: rank.Op(slices.Index([]string{"median", "erode", "dilate"}, op)), Size: size,
+			Footprint: rank.Footprint(slices.Index([]string{"", "column", "disc", "cube", "ball"}, footprint)),
+		},
 		Depth:    depths[parts[2]],
 		Channels: channels,
 		Border:   border.Rule(must(border.ForImages.Parse(parts[4]))(tb)),
@@ -120,7 +125,7 @@ func patchwork(shape imageops.Shape, random *rand.Rand) picture {
 func goForm(tb testing.TB, f Filter, src picture) picture {
 	tb.Helper()
 	dst := newPicture(src.Shape)
-	in, out := make([]float32, src.Width*src.Height), make([]float32, src.Width*src.Height)
+	in, out := make([]float32, src.NumPixels()), make([]float32, src.NumPixels())
 	var order rank.Order
 	if f.Depth == imageops.Int32 || f.Depth == imageops.Uint32 {
 		order = rank.Order(dtype.ForImages[f.Depth])
@@ -162,12 +167,13 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// tune turns "rows=8,group=64" into ",median.rows=8,median.group=64".
+// tune turns "rows=8,group=64" into ",median.rows=8,median.group=64". Settings of
+// the morphology keep their own prefix.
 func tune(tuning string) schedule.Settings {
 	if tuning == "" {
 		return ""
 	}
-	return schedule.Settings(strings.ReplaceAll(","+tuning, ",", ",median."))
+	return schedule.Settings(strings.ReplaceAll(strings.ReplaceAll(","+tuning, ",", ",median."), "median.morphology.", "morphology."))
 }
 
 // spotCheck sorts the windows at the corners, and at random places on the edges and inside.
@@ -175,17 +181,25 @@ func spotCheck(tb testing.TB, f Filter, got, src picture) {
 	tb.Helper()
 	random := rand.New(rand.NewPCG(7, 8))
 	place := func(side, kind int) int { return [...]int{0, side - 1, random.IntN(side), random.IntN(side)}[kind%4] }
-	for n := range 512 {
-		x, y, channel := place(src.Width, n), place(src.Height, n/4), n/16%f.Channels
-		window := make([]float32, f.Size*f.Size)
-		for i := range window {
-			col, row := f.Border.Index(x+i%f.Size-f.Size/2, src.Width), f.Border.Index(y+i/f.Size-f.Size/2, src.Height)
-			if col >= 0 && row >= 0 {
-				window[i] = src.at(src.index(col, row, channel))
+	wide, tall, deep := f.Extent()
+	depth := max(src.Slices, 1)
+	for n := range min(512, 1+1e7/(wide*tall*deep)) {
+		x, y, z, channel := place(src.Width, n), place(src.Height, n/4), place(depth, n/16), n/64%f.Channels
+		var window []float32
+		for i := range wide * tall * deep {
+			dx, dy, dz := i%wide-wide/2, i/wide%tall-tall/2, i/wide/tall-deep/2
+			col, row, slice := f.Border.Index(x+dx, src.Width), f.Border.Index(y+dy, src.Height), f.Border.Index(z+dz, depth)
+			switch {
+			case f.IsRound() && dx*dx+dy*dy+dz*dz > wide/2*(wide/2):
+			case col|row|slice < 0:
+				window = append(window, 0)
+			default:
+				window = append(window, src.at(src.index(col, slice*src.Height+row, channel)))
 			}
 		}
 		slices.Sort(window)
 		want := window[[...]int{len(window) / 2, 0, len(window) - 1}[f.Op]]
+		y += z * src.Height
 		if value := got.at(got.index(x, y, channel)); value != want {
 			tb.Fatalf("channel %d of (%d, %d) is %v, want %v", channel, x, y, value, want)
 		}

@@ -32,42 +32,24 @@
 //
 //            HALO        GROUP words        HALO
 //           +----+--------------------------+----+
-//           |    | 0 | 1 | 2 |  ...         |    |   TILE_ROWS = ROWS + WINDOW_HEIGHT - 1
+//           |    | 0 | 1 | 2 |  ...         |    |   SLICE_ROWS = ROWS + WINDOW_HEIGHT - 1
 //           +----+--------------------------+----+
 //
 // The group copies this tile into local memory, borders and all. Neighbouring
 // work-items touch neighbouring words, so global accesses coalesce and local
 // ones fall in different banks.
 //
-// Parameters: WINDOW_WIDTH, WINDOW_HEIGHT, ROWS, GROUP; PAIRED_PTX, to use the
-// instructions that compare two 16-bit halves at once, which NVIDIA's GPUs have from
-// Hopper on; UNROLL_HALVES, see below.
+// A cube is a window whose rows each run on through WINDOW_DEPTH slices, so the tile has
+// the same rows of each of those. The groups go slice by slice, and the cache serves the
+// slices that they share.
+//
+// Parameters: WINDOW_WIDTH, WINDOW_HEIGHT, WINDOW_DEPTH, ROWS, GROUP; UNROLL_HALVES, see below.
 
 #define PER_WORD (32 / BITS)
 #define HALO ((WINDOW_WIDTH / 2 * CHANNELS + PER_WORD - 1) / PER_WORD)
-#define TILE_ROWS (ROWS + WINDOW_HEIGHT - 1)
+#define SLICE_ROWS (ROWS + WINDOW_HEIGHT - 1)
+#define TILE_ROWS (WINDOW_DEPTH * SLICE_ROWS)
 #define TILE_WORDS (GROUP + 2 * HALO)
-
-// The networks work on a word: one float's key, or two 16-bit halves.
-typedef uint lanes;
-#if BITS == 32
-#define MIN min
-#define MAX max
-#elif PAIRED_PTX
-INLINE lanes MIN(const lanes a, const lanes b) {
-    lanes low;
-    __asm__("min.u16x2 %0, %1, %2;" : "=r"(low) : "r"(a), "r"(b));
-    return low;
-}
-INLINE lanes MAX(const lanes a, const lanes b) {
-    lanes high;
-    __asm__("max.u16x2 %0, %1, %2;" : "=r"(high) : "r"(a), "r"(b));
-    return high;
-}
-#else
-#define MIN(a, b) as_uint(min(as_ushort2(a), as_ushort2(b)))
-#define MAX(a, b) as_uint(max(as_ushort2(a), as_ushort2(b)))
-#endif
 
 // The keys of all the samples in a word.
 #if BITS == 16 && IS_SIGNED
@@ -99,9 +81,9 @@ INLINE uint straddle(const uint first, const uint second, const int bytes) {
 }
 
 INLINE lanes tap(const view corner, const int row, const int column) {
-    const int offset = (column - WINDOW_WIDTH / 2) * CHANNELS * (BITS / 8); // in bytes
-    const int early = BITS == 8 ? 1 - corner.odd : 0;                       // so is this
-    __local const uint *word = corner.words + row * TILE_WORDS + (offset >> 2);
+    const int offset = (column % WINDOW_WIDTH - WINDOW_WIDTH / 2) * CHANNELS * (BITS / 8); // in bytes
+    const int early = BITS == 8 ? 1 - corner.odd : 0;                                      // so is this
+    __local const uint *word = corner.words + (column / WINDOW_WIDTH * SLICE_ROWS + row) * TILE_WORDS + (offset >> 2);
     if ((offset & 3) == 0) return word[0] << (8 * early);
     return straddle(word[0], word[1], (offset & 3) - early);
 }
@@ -151,17 +133,17 @@ void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restr
     __local long starts[TILE_ROWS];
     __local uint tile[TILE_ROWS * TILE_WORDS];
 
-    const long slice = (long)GROUP_ID(1) * height * (width * CHANNELS);
-    __global sample *dst = (__global sample *)dst_bytes + slice;
-    __global const sample *src = (__global const sample *)src_bytes + slice;
-    const int length = width * CHANNELS, item = get_local_id(0);
+    __global sample *dst = (__global sample *)dst_bytes;
+    __global const sample *src = (__global const sample *)src_bytes;
+    const int length = width * CHANNELS, item = get_local_id(0), z = GROUP_ID(1);
     const int left = GROUP_ID(0) % groups_across * (GROUP * PER_WORD);
     const int top = GROUP_ID(0) / groups_across * ROWS;
     const int own = left + item * PER_WORD;
     const bool aligned = BITS == 32 || (length % PER_WORD == 0 && (((size_t)src | (size_t)dst) & 3) == 0);
 
 #pragma unroll 1
-    for (int row = item; row < TILE_ROWS; row += GROUP) starts[row] = row_start(top + row - WINDOW_HEIGHT / 2, width, height);
+    for (int row = item; row < TILE_ROWS; row += GROUP)
+        starts[row] = volume_row_start(top + row % SLICE_ROWS - WINDOW_HEIGHT / 2, z + row / SLICE_ROWS - WINDOW_DEPTH / 2, width, height, NUM_GROUPS(1));
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // The work-items first..last-1 fetch their own columns. Nothing uses a word
@@ -212,7 +194,7 @@ void rank_filter(__global uchar *restrict dst_bytes, __global const uchar *restr
             words[row] = BITS == 8 ? (results[row] & 0xff00ff00u) | (words[row] >> 8 & 0x00ff00ffu) : FROM_KEYS(results[row]);
     }
 
-    __global sample *out = dst + ((long)top * length + own);
+    __global sample *out = dst + (((long)z * height + top) * length + own);
     if (aligned && top + ROWS <= height) {
 #pragma unroll
         for (int row = 0; row < ROWS; row++, out += length) *(__global uint *)out = words[row];

@@ -41,53 +41,81 @@ func newPlanner(t target.Target, f Filter) *planner {
 	}
 }
 
-func (p *planner) plan() ([]pass, error) {
-	if p.Footprint == rank.Cube {
-		return nil, fmt.Errorf("the median of a volume does not run on a device yet")
-	}
-	network, large, largest := p.gpuNetwork, p.gpuLarge, 9
-	if p.kind == schedule.CPU {
-		network, large, largest = p.cpuNetwork, p.ordinal, 15
-	}
-	windows := []sortnet.Window{p.window(p.Size, p.Size)}
+func (p *planner) plan() (passes []pass, err error) {
+	var only pass
 	switch {
-	case p.Op == rank.Median && p.Size > p.GetOr(largestNetwork, largest):
-		only, err := large()
+	case p.IsRound():
+		only, err = p.chords()
 		return []pass{only}, err
-	case p.Footprint == rank.Column:
-		windows = []sortnet.Window{p.window(1, p.Size)}
-	case p.Op != rank.Median && p.Size > p.Get(largestOnePass):
-		windows = []sortnet.Window{p.window(p.Size, 1), p.window(1, p.Size)}
+	case p.Op != rank.Median:
+		passes, err = p.extremes()
+		return inTurn(passes), err
+	case p.Footprint == rank.Cube && p.Size > p.Get(largestCubeNetwork):
+		only = p.bisection()
+	case p.Footprint == rank.Cube || p.Size <= p.GetOr(largestNetwork, p.bySchedule(9, 15)):
+		only, err = p.network(p.Extent())
+	case p.kind == schedule.CPU:
+		only, err = p.ordinal()
+	default:
+		only, err = p.gpuLarge()
 	}
-	passes := make([]pass, len(windows))
-	for i, w := range windows {
-		var err error
-		if passes[i], err = network(w); err != nil {
-			return nil, err
+	return inTurn([]pass{only}), err
+}
+
+func (p *planner) bySchedule(gpu, cpu int) int {
+	if p.kind == schedule.CPU {
+		return cpu
+	}
+	return gpu
+}
+
+// inTurn has each trip read what the one before it wrote. A pass that names no trips takes one.
+func inTurn(passes []pass) []pass {
+	var trips []*trip
+	for i := range passes {
+		if passes[i].trips == nil {
+			passes[i].trips = make([]trip, 1)
+		}
+		for n := range passes[i].trips {
+			trips = append(trips, &passes[i].trips[n])
 		}
 	}
-	return passes, nil
+	from := source
+	for i, t := range trips {
+		to := destination + place(len(trips)-1-i)%2
+		t.images, from = []place{to, from}, to
+	}
+	return passes
 }
 
-func (p *planner) window(width, height int) sortnet.Window {
-	places := [...]int{rank.Median: width * height / 2, rank.Erode: 0, rank.Dilate: width*height - 1}
-	return sortnet.Window{Width: width, Height: height, Place: places[p.Op]}
+// network returns the pass of a sorting network over a box.
+func (p *planner) network(width, height, depth int) (pass, error) {
+	count := width * height * depth
+	places := [...]int{rank.Median: count / 2, rank.Erode: 0, rank.Dilate: count - 1}
+	w := sortnet.Window{Width: width * depth, Height: height, Place: places[p.Op]}
+	if p.kind == schedule.CPU {
+		return p.cpuNetwork(w, width, depth)
+	}
+	return p.gpuNetwork(w, width, depth)
 }
 
-func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
+// isPaired reports whether the GPU compares the two halves of a word in one instruction.
+func (p *planner) isPaired() bool { return p.Depth.Size() < 4 && p.On(pairedPTX) && p.hopper }
+
+func (p *planner) gpuNetwork(w sortnet.Window, width, depth int) (pass, error) {
 	// More rows share more work, but take more code and more local memory.
 	rows := 8
 	switch {
 	case w.Height > 15:
 		rows = 32
-	case w.Height > 1 && (p.Op != rank.Median || p.Size <= 5):
+	case w.Height > 1 && (p.Op != rank.Median || w.Width*w.Height <= 27):
 		rows = 16
 	}
 	rows = p.GetOr(networkRows, rows)
 	group := min(p.Get(groupItems), p.maxGroup)
 	perWord := 4 / p.Depth.Size()
-	halo := arith.CeilDiv(w.Width/2*p.Channels, perWord)
-	for (rows+w.Height-1)*(8+4*(group+2*halo)) > p.localMemory {
+	halo := arith.CeilDiv(width/2*p.Channels, perWord)
+	for depth*(rows+w.Height-1)*(8+4*(group+2*halo)) > p.localMemory {
 		switch {
 		case group > 32 || (group > 1 && rows == 1):
 			group /= 2
@@ -99,16 +127,16 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	}
 
 	plan := sortnet.NewPlan(w, rows)
-	paired := p.Depth.Size() < 4 && p.On(pairedPTX) && p.hopper
+	paired := p.isPaired()
 	sums := 0
-	if p.Size >= 5 && (paired || p.Depth.Size() == 4 && p.hopper) {
+	if (p.Size >= 5 || depth > 1) && (paired || p.Depth.Size() == 4 && p.hopper) {
 		sums = 2
 	}
 	const fewGates = 600
 	return pass{
-		description: describeNetwork(plan),
-		program: p.program([]string{"network_gpu.cl"}, plan.Source(p.GetOr(bySums, sums)),
-			launch.Int("WINDOW_WIDTH", w.Width), launch.Int("WINDOW_HEIGHT", w.Height),
+		description: describeNetwork(plan, depth),
+		program: p.program([]string{"words_gpu.cl", "network_gpu.cl"}, plan.Source(p.GetOr(bySums, sums)),
+			launch.Int("WINDOW_WIDTH", width), launch.Int("WINDOW_HEIGHT", w.Height), launch.Int("WINDOW_DEPTH", depth),
 			launch.Int("ROWS", rows), launch.Int("GROUP", group), launch.Bool("PAIRED_PTX", paired),
 			launch.Int("UNROLL_HALVES", p.GetOr(unrollHalves, arith.OneIf(plan.Gates() <= fewGates)))),
 		kernels: oneKernel(group),
@@ -117,7 +145,7 @@ func (p *planner) gpuNetwork(w sortnet.Window) (pass, error) {
 	}, nil
 }
 
-func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
+func (p *planner) cpuNetwork(w sortnet.Window, width, depth int) (pass, error) {
 	const vector, cacheLine = 32, 64 // bytes
 	rows := 8
 	if w.Height > 5 {
@@ -125,8 +153,8 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 	}
 	rows = p.GetOr(networkRows, rows)
 	vectors := p.Get(blockBytes) / vector
-	margin := ((w.Width-1)*p.Channels*p.Depth.Size()/cacheLine + 1) * cacheLine
-	for (rows+w.Height-1)*(vectors*vector+margin) > p.localMemory {
+	margin := ((width-1)*p.Channels*p.Depth.Size()/cacheLine + 1) * cacheLine
+	for depth*(rows+w.Height-1)*(vectors*vector+margin) > p.localMemory {
 		switch {
 		case vectors > 4 || (vectors > 1 && rows == 1):
 			vectors /= 2
@@ -141,11 +169,11 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 	block := vectors * vector / p.Depth.Size()
 	const fewGates = 350
 	return pass{
-		description: describeNetwork(plan),
-		program: p.program([]string{"network_cpu.cl"}, plan.Source(0),
-			launch.Int("WINDOW_WIDTH", w.Width), launch.Int("WINDOW_HEIGHT", w.Height),
+		description: describeNetwork(plan, depth),
+		program: p.program([]string{"rows_cpu.cl", "network_cpu.cl"}, plan.Source(0),
+			launch.Int("WINDOW_WIDTH", width), launch.Int("WINDOW_HEIGHT", w.Height), launch.Int("WINDOW_DEPTH", depth),
 			launch.Int("ROWS", rows), launch.Int("BLOCK", block), launch.Int("WIDE", p.Get(wideVectors)),
-			launch.Int("CALLS", p.GetOr(mergeCalls, arith.OneIf(p.Size > 5 && plan.Gates() > fewGates)))),
+			launch.Int("CALLS", p.GetOr(mergeCalls, arith.OneIf((p.Size > 5 || depth > 3) && plan.Gates() > fewGates)))),
 		kernels: oneKernel(1),
 		grid:    p.blocks(block, rows),
 		ops:     networkOps(plan),
@@ -153,8 +181,8 @@ func (p *planner) cpuNetwork(w sortnet.Window) (pass, error) {
 }
 
 // blocks returns a grid with a group for each block of samples × rows.
-func (p *planner) blocks(samples, rows int) func(width, height int) (int, []any) {
-	return func(width, height int) (int, []any) {
+func (p *planner) blocks(samples, rows int) func(width, height, _ int) (int, []any) {
+	return func(width, height, _ int) (int, []any) {
 		across := arith.CeilDiv(width*p.Channels, samples)
 		return across * arith.CeilDiv(height, rows), []any{across}
 	}
@@ -163,9 +191,12 @@ func (p *planner) blocks(samples, rows int) func(width, height int) (int, []any)
 // networkOps counts the gates for one result, and the loads from the tile that feed them.
 func networkOps(plan *sortnet.Plan) int { return 32 + 2*plan.Gates()/len(plan.Results) }
 
-func describeNetwork(plan *sortnet.Plan) string {
-	return fmt.Sprintf("%d×%d sorting network (%d min/max a sample)",
-		plan.Window.Width, plan.Window.Height, arith.CeilDiv(plan.Gates(), len(plan.Results)))
+func describeNetwork(plan *sortnet.Plan, depth int) string {
+	sides := fmt.Sprintf("%d×%d", plan.Window.Width/depth, plan.Window.Height)
+	if depth > 1 {
+		sides += fmt.Sprint("×", depth)
+	}
+	return fmt.Sprintf("%s sorting network (%d min/max a sample)", sides, arith.CeilDiv(plan.Gates(), len(plan.Results)))
 }
 
 func (p *planner) tooLittleMemory() error {

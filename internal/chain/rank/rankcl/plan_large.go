@@ -47,8 +47,8 @@ func (p *planner) planes() (pass, error) {
 // strips returns a grid with a group for each strip of one channel. A strip must
 // first read the rows above it, so tall strips waste least; but there must be
 // enough of them to fill the device.
-func (p *planner) strips(columns, tallest int) func(width, height int) (int, []any) {
-	return func(width, height int) (int, []any) {
+func (p *planner) strips(columns, tallest int) func(width, height, _ int) (int, []any) {
+	return func(width, height, _ int) (int, []any) {
 		const groupsPerUnit, shortest = 48, 16
 		across := arith.CeilDiv(width, columns) * p.Channels
 		rows := min(max(height/arith.CeilDiv(groupsPerUnit*p.computeUnits, across), shortest), tallest)
@@ -111,7 +111,7 @@ func (p *planner) buckets() (chosen pass, fits bool) {
 		workspace: workspace,
 		wave:      p.Get(waveTiles) * p.computeUnits,
 		ops:       p.slideOps() + 200*area/(2*group*resultRows),
-		grid: func(width, height int) (int, []any) {
+		grid: func(width, height, _ int) (int, []any) {
 			across := arith.CeilDiv(width, 2*group) * p.Channels
 			return across * arith.CeilDiv(height, resultRows), []any{across}
 		},
@@ -133,9 +133,26 @@ func (p *planner) ordinal() (pass, error) {
 		wave:        4 * p.computeUnits, // so that a core that falls behind holds up little
 		strides:     true,
 		ops:         400 + 10*p.Size,
-		grid: func(width, height int) (int, []any) {
+		grid: func(width, height, _ int) (int, []any) {
 			outputs := side - p.Size + 1
 			return arith.CeilDiv(width, outputs) * arith.CeilDiv(height, outputs), nil
 		},
 	}, nil
+}
+
+// bisection plans the median of a large cube.
+func (p *planner) bisection() pass {
+	group, lanes := p.bySchedule(min(p.Get(groupItems), p.maxGroup), 1), p.bySchedule(1, 16)
+	rows := p.GetOr(bisectionRows, p.bySchedule(8, 4))
+	return pass{
+		description: "bisection by counts",
+		program: p.program([]string{"bisection.cl"}, "",
+			launch.Int("SIZE", p.Size), launch.Int("GROUP", group), launch.Int("LANES", lanes), launch.Int("ROWS", rows)),
+		kernels: oneKernel(group),
+		ops:     8 * p.Depth.Size() * 3 * p.Size * p.Size * p.Size,
+		grid: func(width, height, _ int) (int, []any) {
+			across := arith.CeilDiv(arith.CeilDiv(width, lanes)*p.Channels, group)
+			return across * arith.CeilDiv(height, rows), []any{across}
+		},
+	}
 }

@@ -1,15 +1,16 @@
 // Package rankcl runs the rank filters (median, erode, dilate) on an OpenCL
 // device, on samples as they are stored.
 //
-// Small medians, and erode and dilate at every size, are sorting networks.
+// Small medians, and erode and dilate over squares, are sorting networks.
 // Larger medians count over bit planes and then slide histograms on a GPU, and
-// sort tiles on a CPU. samples.cl says which method runs when, and each
-// kernel's file explains its own.
+// sort tiles on a CPU. Discs and balls are made of chords. samples.cl says which
+// method runs when, and each kernel's file explains its own.
 package rankcl
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
@@ -36,17 +37,18 @@ func (f Filter) shape(width, height, slices int) imageops.Shape {
 type Kernel struct {
 	dev    *cl.Device
 	filter Filter
-	passes []pass // one pass, or two for a separable filter
+	passes []pass // run in turn
 }
 
-// A pass is one program, whose kernels take the destination, the source, the
-// width, the height, what its grid says, and then GROUP_RANGE or its workspaces.
+// A pass is one program, whose kernels take a trip's images, the width, the height, what
+// its grid says, the trip's numbers, and then GROUP_RANGE or its workspaces.
 type pass struct {
 	description string
 	program     launch.Program
 	kernels     []kernel // run in turn, each with the same number of groups
-	grid        func(width, height int) (tiles int, args []any)
-	ops         int // for one sample of the result, roughly
+	trips       []trip
+	grid        func(width, height, slices int) (tiles int, args []any) // for one slice
+	ops         int                                                     // for one sample of the result, roughly
 
 	workspace int // bytes of global memory for each group, or 0
 	// wave is the most groups with workspaces in one launch. The number of the launch's
@@ -55,6 +57,21 @@ type pass struct {
 	// strides says that a group takes one tile after another, up to an end that is passed last.
 	strides bool
 }
+
+// A trip takes a pass through the image once.
+type trip struct {
+	images  []place // first the one that it writes, and then the one that it reads
+	numbers []any
+}
+
+// A place is one of a filter's images, which all have the same shape.
+type place int
+
+const (
+	source place = iota
+	destination
+	scratch // and those after it
+)
 
 type kernel struct {
 	name  string
@@ -87,18 +104,28 @@ func (k *Kernel) Describe() string {
 	return strings.Join(parts, ", then ")
 }
 
-// Source returns the OpenCL C of the filter's one or two programs.
+// Source returns the OpenCL C of the filter's programs.
 func (k *Kernel) Source() string {
 	var parts []string
 	for _, p := range k.passes {
 		parts = append(parts, p.program.Source)
 	}
-	return strings.Join(parts, "\n// ---- A second program filters the result of the first. ----\n\n")
+	return strings.Join(parts, "\n// ---- The next program filters the result of the last. ----\n\n")
 }
 
-// Scratch returns the bytes of the image between the filter's passes, if it has two.
+// Scratch returns the bytes of the images between the filter's trips.
 func (k *Kernel) Scratch(width, height, slices int) int {
-	return (len(k.passes) - 1) * k.filter.shape(width, height, slices).NumBytes()
+	return k.scratchImages() * k.filter.shape(width, height, slices).NumBytes()
+}
+
+func (k *Kernel) scratchImages() int {
+	last := destination
+	for _, p := range k.passes {
+		for _, t := range p.trips {
+			last = max(last, slices.Max(t.images))
+		}
+	}
+	return int(last - destination)
 }
 
 // Compile builds the filter ahead of its first launch.
@@ -158,33 +185,45 @@ func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 		return nil, err
 	}
 	images := []*cl.Buffer[byte]{src, dst}
-	if len(k.passes) == 2 {
+	for range k.scratchImages() {
 		between, err := cl.Get[byte](ctx, pool, q, shape.NumBytes())
 		if err != nil {
 			return nil, err
 		}
 		defer between.Close()
-		images = []*cl.Buffer[byte]{src, between, dst}
+		images = append(images, between)
 	}
 	var events []*cl.Event
 	for i, p := range k.passes {
-		queued, err := p.launch(ctx, programs[i], q, pool, images[i+1], images[i], shape)
-		if err != nil {
-			return nil, err
+		for n, t := range p.trips {
+			const ahead = 8 // a large ball takes hundreds of trips, which must not all be queued if ctx ends
+			if n >= ahead {
+				if err := events[len(events)-ahead].Wait(ctx); err != nil {
+					return nil, err
+				}
+			}
+			queued, err := p.launch(ctx, programs[i], q, pool, t, images, shape)
+			if err != nil {
+				return nil, err
+			}
+			events = append(events, queued...)
 		}
-		events = append(events, queued...)
 	}
 	return events, nil
 }
 
-func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], shape imageops.Shape) (events []*cl.Event, err error) {
-	tiles, more := p.grid(shape.Width, shape.Height)
-	args := append([]any{dst, src, shape.Width, shape.Height}, more...)
-	slices := max(shape.Slices, 1)
+func (p pass) launch(ctx context.Context, prog *cl.Program, q *cl.Queue, pool *cl.Pool, t trip, images []*cl.Buffer[byte], shape imageops.Shape) (events []*cl.Event, err error) {
+	depth := max(shape.Slices, 1)
+	tiles, more := p.grid(shape.Width, shape.Height, depth)
+	var args []any
+	for _, image := range t.images {
+		args = append(args, images[image])
+	}
+	args = slices.Concat(args, []any{shape.Width, shape.Height}, more, t.numbers)
 	const side = 64 // a tile takes its time however little of it the image fills
-	cost := launch.Each(max(shape.Width, side)*max(shape.Height, side)*shape.Channels, p.ops, 4*shape.Depth.Size()).Times(slices)
+	cost := launch.Each(max(shape.Width, side)*max(shape.Height, side)*shape.Channels, p.ops, 2*len(t.images)*shape.Depth.Size()).Times(depth)
 	if p.workspace == 0 {
-		ev, err := launch.Cut(ctx, q, prog, p.kernels[0].name, launch.Exactly(p.kernels[0].group, 1), tiles, slices, cost, args...)
+		ev, err := launch.Cut(ctx, q, prog, p.kernels[0].name, launch.Exactly(p.kernels[0].group, 1), tiles, depth, cost, args...)
 		return []*cl.Event{ev}, err
 	}
 

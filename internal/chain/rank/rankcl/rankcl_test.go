@@ -29,17 +29,22 @@ func kernelFor(t *testing.T, dev *cl.Device, text string) *Kernel {
 // checkSizes compares a kernel with the Go form, bit for bit.
 func checkSizes(t *testing.T, k *Kernel, sizes [][2]int) {
 	t.Helper()
+	checkVolumes(t, k, 1, sizes)
+}
+
+func checkVolumes(t *testing.T, k *Kernel, depth int, sizes [][2]int) {
+	t.Helper()
 	ctx, q, pool := t.Context(), k.dev.Queue(), cl.NewPool(k.dev)
 	defer pool.Close()
 	random := rand.New(rand.NewPCG(5, 6))
 	for _, size := range sizes {
-		src := patchwork(k.filter.shape(size[0], size[1], 1), random)
+		src := patchwork(k.filter.shape(size[0], size[1], depth), random)
 		in, out := cltest.Guarded[byte](t, q, len(src.bytes)), cltest.Guarded[byte](t, q, len(src.bytes))
 		got := newPicture(src.Shape)
 		if err := in.Write(ctx, q, src.bytes); err != nil {
 			t.Fatal(err)
 		}
-		must(k.Launch(ctx, q, pool, out, in, src.Width, src.Height, 1))(t)
+		must(k.Launch(ctx, q, pool, out, in, src.Width, src.Height, depth))(t)
 		if err := out.Download(ctx, q, got.bytes); err != nil {
 			t.Fatal(err)
 		}
@@ -54,7 +59,7 @@ func checkSizes(t *testing.T, k *Kernel, sizes [][2]int) {
 func sizesFor(k *Kernel) [][2]int {
 	sizes := [][2]int{{1, 1}, {2, 3}, {1, 70}, {4, 2}, {5, 4}, {37, 1}, {301, 201}}
 	for _, p := range k.passes {
-		groups := func(width, height int) int { n, _ := p.grid(width, height); return n }
+		groups := func(width, height int) int { n, _ := p.grid(width, height, 1); return n }
 		width, height := 1, 1
 		for groups(width+1, 1) == groups(1, 1) {
 			width++

@@ -1,5 +1,5 @@
 // What all the rank kernels share. A rank filter replaces each sample with the median,
-// the minimum (erode) or the maximum (dilate) of the odd square around it, each channel
+// the minimum (erode) or the maximum (dilate) of the window around it, each channel
 // on its own. A result is always one of the inputs, so every device gives the same bits.
 //
 // Sorting each window would cost more than its area. So every method here either shares
@@ -11,10 +11,13 @@
 //   median 11 to 15  8-bit: histograms.cl; 16-bit, and float    network_cpu.cl
 //                    at 11: planes.cl; other floats: buckets.cl
 //   median 17 to 51  8-bit: histograms.cl; else buckets.cl      ordinal.cl
-//   erode, dilate    network_gpu.cl                             network_cpu.cl
+//   cubic median     network_gpu.cl to 5, then bisection.cl     network_cpu.cl, likewise
+//   erode, dilate    network_gpu.cl; past 51, then spread.cl    network_cpu.cl, likewise
+//   discs and balls  chords_gpu.cl                              chords_cpu.cl
 //
 // Past size 15, erode and dilate are separated into one pass along the rows and one down
-// the columns. "clkit filter --explain --source" prints the kernel for a chain.
+// the columns. A volume's slices lie along the second dimension of a launch.
+// "clkit filter --explain --source" prints the kernel for a chain.
 //
 // A sample has BITS bits, and is compared as a key: an unsigned integer of the same
 // width, in the same order. A signed integer has its top bit flipped. Floats map one to one
@@ -71,6 +74,12 @@ INLINE bool is_blank(const long index) { return BORDER == BORDER_ZERO && index <
 // The index of the first sample of row y, which may lie outside the image.
 INLINE long row_start(const int y, const int width, const int height) {
     return (long)border_index(y, height) * (width * CHANNELS);
+}
+
+// The same for row y of slice z.
+INLINE long volume_row_start(const int y, const int z, const int width, const int height, const int slices) {
+    const int row = border_index(y, height), slice = border_index(z, slices);
+    return is_blank(row | slice) ? -1 : ((long)slice * height + row) * (width * CHANNELS);
 }
 
 // One channel of pixel x, which may lie outside the row at start.

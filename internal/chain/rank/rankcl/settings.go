@@ -54,4 +54,23 @@ var (
 		Default: 15, Min: 1, Max: rank.MaxMedian})
 	localBytes = operation.Declare(schedule.Setting{Name: "median.local", Help: "bytes of local memory that a kernel may use",
 		Varies: "the device's", Max: 1 << 20})
+	largestCubeNetwork = operation.Declare(schedule.Setting{Name: "median.cube", Help: "the largest median of a volume that is a sorting network",
+		Default: 5, Min: 1, Max: 7})
+	bisectionRows = operation.Declare(schedule.Setting{Name: "median.bisect", Help: "larger medians of a volume: rows that a work-item makes",
+		Varies: "GPU 8; CPU 4", Min: 1, Max: 16})
+
+	morphology = schedule.Register(schedule.Operation{Name: "morphology", Help: "erode and dilate over discs, balls, and squares past 51"})
+
+	wordItems = morphology.Declare(schedule.Setting{Name: "morphology.group", Help: "GPU: work-items in a group",
+		Default: 128, Min: 1, Max: 1024})
+	wordRows = morphology.Declare(schedule.Setting{Name: "morphology.rows", Help: "GPU: rows that a work-item takes at a time",
+		Default: 8, Min: 1, Max: 32})
+	rowBytes = morphology.Declare(schedule.Setting{Name: "morphology.block", Help: "CPU discs: bytes of each row that a work-item takes",
+		Varies: "256 to 4096, by size", Min: 256, Max: 1 << 16, PowerOfTwo: true})
+	chordSteps = morphology.Declare(schedule.Setting{Name: "morphology.chords", Help: "discs: the most rows of the radius that one trip through the image covers",
+		Varies: "GPU 32; CPU 150", Min: 1, Max: rank.MaxSize / 2})
+	chordStrip = morphology.Declare(schedule.Setting{Name: "morphology.strip", Help: "discs: the rows that a group walks down",
+		Varies: "by the sizes of the disc and the image", Min: 1, Max: 1 << 12})
+	spreadTaps = morphology.Declare(schedule.Setting{Name: "morphology.taps", Help: "large squares: the most times that one trip multiplies a side",
+		Default: 7, Min: 2, Max: 21})
 )
