@@ -24,6 +24,15 @@ type Network struct {
 // Sort returns a network for the values at places from…to-1 in the sorted
 // order of n inputs.
 func Sort(n, from, to int) *Network {
+	// The least value comes straight out of each merge, and the greatest does not. So
+	// a maximum is a minimum with every gate turned round.
+	if from == n-1 && from > 0 {
+		net := Sort(n, 0, 1)
+		for i := range net.Gates {
+			net.Gates[i].Larger = true
+		}
+		return net
+	}
 	net := &Network{Inputs: n}
 	net.Outputs = net.sort(span(0, n))[from:to]
 	return net.pruned()

@@ -160,3 +160,11 @@ func TestPlansShareWork(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExtremeTakesOneGateForEachOtherValue(t *testing.T) {
+	for n := 1; n <= 51; n++ {
+		if least, greatest := len(Sort(n, 0, 1).Gates), len(Sort(n, n-1, n).Gates); least != n-1 || greatest != n-1 {
+			t.Errorf("of %d values, the least takes %d gates and the greatest %d", n, least, greatest)
+		}
+	}
+}
