@@ -88,7 +88,10 @@ func ExampleCatalog() {
 		}
 	}
 	// Output:
+	// close:size=3
 	// dilate:size=3
 	// erode:size=3
 	// median:size=3
+	// open:size=3
+	// tophat:size=3
 }

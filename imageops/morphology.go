@@ -90,13 +90,18 @@ func topHat(in *graph.Node, size int, isRound bool) *graph.Node {
 		Row: eachPair(func(v, opened float32) float32 { return v - opened }),
 	}
 	isComputed := func(n *graph.Node) bool { return n.Effect > graph.Selects || n.Type != in.Type || n.Fills }
-	if top := in.Type.FullScale(); top > 1 && !slices.ContainsFunc(in.Nodes(), isComputed) {
+	top := in.Type.FullScale()
+	hasLevels := top > 1 && !slices.ContainsFunc(in.Nodes(), isComputed)
+	if hasLevels {
 		op.Func.Name, op.Args = "stage_top_hat_of_levels", []float32{top, 1 / top, 1 / (top + 1)}
 		op.Row = eachPair(func(v, opened float32) float32 { return float32(math.RoundToEven(float64((v-opened)*top))) / top })
 	}
 	out := combined(in, opened(in, size, isRound), op)
 	if in.Span.Low >= 0 { // so that no border of zeros lifts the opening above the image
 		out.Span.Low = 0
+	}
+	if hasLevels && !in.Gaps {
+		out.Storage = in.Type
 	}
 	return out
 }

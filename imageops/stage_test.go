@@ -10,7 +10,8 @@ import (
 
 // The defaults are a contract with scripts.
 func TestDefaults(t *testing.T) {
-	const chain = "gauss:sigma=1,sobel:scale=1:dir=mag:offset=0,lum:weights=601,median:size=3,erode:size=3,dilate:size=3," +
+	const chain = "gauss:sigma=1,sobel:scale=1:dir=mag:offset=0,lum:weights=601,median:size=3,erode:size=3:shape=square,dilate:size=3," +
+		"open:size=3:shape=square,close:size=3:shape=square,tophat:size=3:shape=square," +
 		"scatter:radius=4:seed=0,box:size=3,sharpen:sigma=1:amount=1,gain:by=1:offset=0,gamma:value=1,threshold:at=0.5,mix:t=0.5()"
 	p, err := pipeline.Parse(chain)
 	if err != nil || strings.Contains(p.String(), ":") {

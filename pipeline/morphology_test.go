@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -117,14 +118,20 @@ func TestRankStagesAgainstTheirDefinition(t *testing.T) {
 		return shapeOf(21, 13, channels, depth).WithSlices(17)
 	}
 	withGaps := func(s imageops.Shape) imageops.Shape { s.NoData = imageops.NoDataValue(-9999); return s }
-	for _, c := range []rankTrial{
-		{"dilate", 3, "", volume(1, f32), zero},
-		{"erode", 5, "", withGaps(volume(1, i32)), wrap},
+	labels := volume(1, u32)
+	labels.Labels = true
+	cases := []rankTrial{
 		{"tophat", 7, "disc", shapeOf(40, 70, 2, u16), mirror},
-		{"open", 5, "disc", withGaps(volume(1, i16)), zero},
-		{"close", 3, "", volume(1, u8), reflect101},
+		{"open", 5, "disc", withGaps(volume(1, i32)), wrap},
 		{"median", 3, "", withGaps(volume(1, f32)), zero},
-	} {
+	}
+	if cltest.Full() {
+		cases = append(cases,
+			rankTrial{"dilate", 3, "", volume(1, f32), zero}, rankTrial{"erode", 5, "", withGaps(volume(3, i16)), wrap},
+			rankTrial{"close", 3, "", labels, reflect101}, rankTrial{"median", 3, "", labels, clamp},
+			rankTrial{"tophat", 5, "", withGaps(shapeOf(40, 70, 1, f32)), zero}, rankTrial{"close", 55, "", shapeOf(20, 500, 1, u8), wrap})
+	}
+	for _, c := range cases {
 		t.Run(fmt.Sprint(c.chain(), " ", c.in, " ", c.border), func(t *testing.T) {
 			t.Parallel()
 			in, p := c.input(), parse(t, c.chain(), 0, 0).WithBorder(c.border)
@@ -149,5 +156,32 @@ func TestRankStagesAgainstTheirDefinition(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A difference of two floats would fall on either side of the level.
+func TestTopHatGivesWholeLevels(t *testing.T) {
+	peak := []int{0, 0, 500, 0, 0} // on each step of a stair
+	in := draw(shapeOf(3000, 1, 1, u16), func(x, _, _ int) float64 { return float64(x/5*100+peak[x%5]) / 65535 })
+	eachForm(t, func(t *testing.T, apply form) {
+		out := apply(t, parse(t, "tophat", 0, 0).WithDepth(f32), in)
+		for x := 2; x < in.Width; x += 5 {
+			if got, want := float32(stored(out, x, 0, 0)), float32(500)/65535; got != want {
+				t.Fatalf("sample %d is %v, want %v", x, got, want)
+			}
+		}
+	})
+}
+
+func TestRankStagesRefuse(t *testing.T) {
+	labels := shapeOf(5, 5, 1, u32)
+	labels.Labels = true
+	for chain, c := range map[string]struct {
+		in   imageops.Shape
+		want string
+	}{"median:23": {shapeOf(5, 5, 1, u8).WithSlices(2), "at most 21"}, "tophat": {labels, "blend"}} {
+		if _, err := parse(t, chain, 0, 0).Output(c.in); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want an error with %q", chain, err, c.want)
+		}
 	}
 }

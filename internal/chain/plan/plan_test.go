@@ -115,6 +115,8 @@ func TestProgramsAreThoseThatWereMeasured(t *testing.T) {
 		{"median:13,median:25", request{Input: grey16, border: border.Mirror}},
 		{"median:5,median:25", request{Input: floats}},
 		{"erode:5,dilate:31", request{Input: rgb, border: border.Zero}},
+		{"tophat:101:disc,dilate:301", request{Input: grey16}},
+		{"median,median:5,median:7,erode,dilate:5:disc", request{Input: grey16.WithSlices(9)}},
 	} {
 		for _, device := range []chaintest.Device{chaintest.Hopper, chaintest.OtherGPU, chaintest.CPU} {
 			fmt.Fprintf(&text, "%.50s on %s, border %v\n", c.chain, device.Name, c.request.border)
