@@ -13,6 +13,7 @@ import (
 // Mul multiplies the image so far by the result of chain, which runs on the
 // pipeline's original input unless it starts with [This] or [Picture]; no stages mean
 // that input itself. Grey spreads over colour, and alpha stays that of the image so far.
+// If the image so far is labels, those on the chain's foreground are kept.
 func Mul(chain ...Stage) Stage { return branch(mulSpec, chain) }
 
 // Div is like [Mul], and divides by the chain's result. x ÷ 0 is 0.
@@ -100,7 +101,7 @@ var mixSpec = stage.Register(&stage.Spec{
 func registerBranch(j join) *stage.Spec {
 	op := &graph.Op{Func: graph.Func{Name: "stage_" + j.name, Source: branchSource}, Row: eachPair(j.f), Rounding: j.rounding}
 	return stage.Register(&stage.Spec{
-		Name: j.name, Kind: stage.Branch, Help: j.help,
+		Name: j.name, Kind: stage.Branch, Help: j.help, TakesLabels: j.name == "mul",
 		Respell: func(number string) string { return strings.Replace(fmt.Sprintf(j.respell, number), "--", "", 1) },
 		Build: func(_ stage.Call, in ...*graph.Node) (*graph.Node, error) {
 			a, b := in[0], in[1]
@@ -110,10 +111,19 @@ func registerBranch(j join) *stage.Spec {
 			if err := checkPair(a, b); err != nil {
 				return nil, err
 			}
-			out := combined(a, b, op)
-			if j.name == "mul" {
-				takeUnits(out, b)
+			switch {
+			case j.name != "mul":
+				return combined(a, b, op), nil
+			case a.Kind == graph.Labels:
+				return within(a, b)
+			case b.Kind == graph.Labels && a.IsMask:
+				return within(b, a)
+			case b.Kind == graph.Labels:
+				return nil, fmt.Errorf("%w: the bracketed image is labels, which are no factors; end it with threshold to make a mask", ErrShape)
 			}
+			out := combined(a, b, op)
+			out.IsMask = a.IsMask && b.IsMask
+			takeUnits(out, b)
 			return out, nil
 		},
 	})

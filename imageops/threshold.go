@@ -15,12 +15,13 @@ func Threshold(at float64) Stage { return call(thresholdSpec).With("at", at) }
 var thresholdSource string
 
 var thresholdSpec = stage.Register(&stage.Spec{
-	Name: "threshold", Kind: stage.Point,
+	Name: "threshold", Kind: stage.Point, TakesLabels: true,
 	Help:   "1 where v ≥ at, else 0",
 	Params: []stage.Param{level("at", 0.5, "the lowest level kept; 500counts names a stored value")},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		at := c.Level("at", in[0])
-		mask := pointwise(in[0], &graph.Op{
+		src := asSamples(in[0])
+		at := c.Level("at", src)
+		mask := pointwise(src, &graph.Op{
 			Func: graph.Func{Name: "stage_threshold", Source: thresholdSource},
 			Args: []float32{at},
 			Row: eachSample(func(v float32) float32 {
@@ -31,7 +32,9 @@ var thresholdSpec = stage.Register(&stage.Spec{
 			}),
 			Rounding: graph.Rounding{Exact: true, Gain: steep},
 		})
-		mask.IsMask = true
+		if mask.IsMask = true; src != in[0] {
+			return mask.AsMask(), nil
+		}
 		return asFractions(mask), nil
 	},
 })

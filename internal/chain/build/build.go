@@ -22,6 +22,8 @@ type Request struct {
 	Depth       imageops.Depth // of the output; 0 for the result's own
 	Border      border.Rule
 	BorderGiven bool
+	// Labels takes the chain's result as labels, as a stage that needs them would.
+	Labels bool
 	// Decide tells the units of floats, where they matter: those of a second picture, or if
 	// picture is nil those of the input. If Decide is nil, they are fractions.
 	Decide func(name string, picture *imageops.Image) (imageops.Units, error)
@@ -78,6 +80,12 @@ func newGraph(chain stage.Chain, r Request, scope graph.Scope) (*Graph, error) {
 	var err error
 	if g.Result, err = chain.Build(leaf(&graph.Node{Scope: &scope, Label: "input"}, r.Input)); err != nil {
 		return nil, err
+	}
+	if r.Labels {
+		if g.Result, err = stage.LabelsOf(g.Result); err != nil {
+			return nil, fmt.Errorf("the objects to measure: %w", err)
+		}
+		g.Result.Label = cmp.Or(g.Result.Label, "label")
 	}
 	for _, n := range g.Result.Nodes() {
 		g.Effect = max(g.Effect, n.Effect)

@@ -100,6 +100,14 @@ func itself(v float32) float32                 { return v }
 // GapMask returns the image that is 1 at n's gaps, and 0 elsewhere.
 func (n *Node) GapMask() *Node { return n.gapsAs("gap_mask", constant(1), constant(0)) }
 
+// GapsAsZero returns a new node that is n with 0 in its gaps, if it has any.
+func (n *Node) GapsAsZero() *Node {
+	if !n.Gaps {
+		return n.Then(func(in ...Image) Image { return in[0] }).As(Moves)
+	}
+	return n.gapsAs("gap_zero", constant(0), itself)
+}
+
 // GapsAsExtreme returns n with the greatest possible sample in its gaps, or else the least.
 func (n *Node) GapsAsExtreme(greatest bool) *Node {
 	least, most := n.extremes()
@@ -153,7 +161,7 @@ func (n *Node) Averaged(least float32, filter func(in *Node, isWeights bool) *No
 		Gain: math.Inf(1),
 		Pole: func(low, high []float32) bool { return low[1] <= least && high[1] > least },
 	}
-	sums := filter(n.gapsAs("gap_zero", constant(0), itself), false)
+	sums := filter(n.GapsAsZero(), false)
 	out := sums.paired(mean, filter(n.gapsAs("gap_weight", constant(0), constant(1)), true), true)
 	out.Effect = Averages
 	return out

@@ -55,6 +55,9 @@ type Spec struct {
 	DeviceOnly bool
 }
 
+// LabelsOf returns an image as the labels that it stands for. Package imageops sets it.
+var LabelsOf func(*graph.Node) (*graph.Node, error)
+
 var registry = map[string]*Spec{}
 
 // Register makes a built-in stage known to the parser, and returns it. It is
