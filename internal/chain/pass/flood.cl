@@ -35,8 +35,8 @@
 #define STEP(k) (int3)((k) % 3 - 1, (k) / 3 % 3 - 1, (k) / 9 - 1)
 INLINE int axes_of(int3 step) { return step.x * step.x + 2 * step.y * step.y + 4 * step.z * step.z; }
 INLINE bool is_step(int3 step) {
-    const int axes = axes_of(step);
-    return axes != 0 && (CORNERS || (axes & (axes - 1)) == 0) && (DEPTH > 1 || step.z == 0);
+    const int axes = step.x * step.x + step.y * step.y + step.z * step.z;
+    return (CORNERS ? axes > 0 : axes == 1) && (DEPTH > 1 || step.z == 0);
 }
 #define LENGTHS {lengths.s0, lengths.s1, lengths.s2, lengths.s3, lengths.s4, lengths.s5, lengths.s6, lengths.s7}
 
