@@ -44,11 +44,11 @@ func (l *launch) set(i int, arg any) error {
 		if s.Space != ImageSpace && !s.isUnknown() {
 			return l.mismatch(i, "an image")
 		}
-		if err := l.setMemory(i, "image", arg.memory()); err != nil {
+		if err := l.checkImage(i, arg); err != nil {
 			return err
 		}
 		l.hasIntegerImage, l.hasFloatImage = l.hasIntegerImage || arg.Spec().Integer, l.hasFloatImage || !arg.Spec().Integer
-		return l.checkImage(i, arg)
+		return l.setMemory(i, "image", arg.memory())
 	case *Sampler:
 		if !s.takesSampler() {
 			return l.mismatch(i, "a sampler")

@@ -155,7 +155,7 @@ func (l *launch) encode(i int, arg any) (value []byte, ok bool, err error) {
 // checkImage refuses an image whose samples the kernel would read as another kind, and so as garbage.
 func (l *launch) checkImage(i int, image imageArgument) error {
 	s, spec := &l.slots[i], image.Spec()
-	if s.isUnknown() {
+	if s.isUnknown() || image.memory() == nil { // setMemory refuses nil
 		return nil
 	}
 	if l.images == nil {
