@@ -5,7 +5,7 @@ export CGO_ENABLED ?= 0
 CROSS ?= darwin/arm64 windows/amd64
 FUZZTIME ?= 30s
 
-.PHONY: build static dist check-install check-static test test-deps race fuzz lint cross gpu-tests docs api clean
+.PHONY: build static dist check-install check-static check-platforms test test-deps race fuzz lint cross gpu-tests docs api clean
 
 # The command, as build/clkit.
 build:
@@ -28,6 +28,11 @@ check-install:
 
 check-static: static
 	scripts/check-static
+
+# Runs the builds for Windows and arm64 under emulators, and tries Intel's and AMD's compilers.
+# PARTS="wine arm64" runs fewer.
+check-platforms:
+	scripts/check-platforms $(PARTS)
 
 # Every test, on the device that CLKIT_DEVICE names or else the default one. "make lint" vets.
 # The slowest packages come first, so that none of them is left to run alone at the end.

@@ -1,7 +1,7 @@
 // Keepprograms is the clkit command, but it also writes each OpenCL program that the
 // driver builds from source into a folder, for other compilers to try:
 //
-//	keepprograms DIR COMMAND [ARGUMENTS]
+//	PROGRAMS=DIR keepprograms COMMAND [ARGUMENTS]
 //
 // A file is named after the program, and its first line is a comment with the options.
 package main
@@ -20,8 +20,9 @@ import (
 )
 
 func main() {
-	if len(os.Args) < 3 {
-		log.Fatal("usage: keepprograms DIR COMMAND [ARGUMENTS]")
+	folder := os.Getenv("PROGRAMS") // no argument, since a command may start this program again
+	if folder == "" {
+		log.Fatal("usage: PROGRAMS=DIR keepprograms COMMAND [ARGUMENTS]")
 	}
 	// A program from clkit's cache would not pass by as source.
 	if err := os.Setenv("CLKIT_CACHE_DIR", os.DevNull); err != nil {
@@ -35,12 +36,12 @@ func main() {
 			sources.Store(result, c.Source())
 		case "clBuildProgram":
 			if source, found := sources.LoadAndDelete(c.Args[0]); found && driver.Status(result) == driver.Success {
-				keep(os.Args[1], source.(string), c.Options())
+				keep(folder, source.(string), c.Options())
 			}
 		}
 		return result, driver.Success
 	})
-	os.Exit(cli.Main(os.Args[2:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Main(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // programName finds the name in the #line directive that package cl puts before a source.
