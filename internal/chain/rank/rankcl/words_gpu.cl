@@ -4,7 +4,10 @@
 // NVIDIA's GPUs have from Hopper on.
 
 typedef uint lanes;
-#if BITS == 32
+#if BITS == 32 && defined(__INTEL_LLVM_COMPILER) // Intel's compiler for CPUs crashes on long chains of min and max
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#elif BITS == 32
 #define MIN min
 #define MAX max
 #elif PAIRED_PTX
