@@ -171,3 +171,24 @@ func TestCommandsOnASliceDoNotNameTheWhole(t *testing.T) {
 	copy(want[2048:], []int32{7, 8, 8})
 	wantValues(t, download(t, q, whole), want...)
 }
+
+// An image's copy does name the whole, so it runs beside no command on another slice.
+func TestAnImagesCopyTakesTurnsWithOtherSlices(t *testing.T) {
+	dev, ctx := ownDevice(t), t.Context()
+	if !dev.Info().Images || dev.Info().Kind == cl.Emulator {
+		t.Skip("this test copies to an image")
+	}
+	whole := must(cl.Upload(ctx, dev.Queue(), make([]uint32, 2048)))(t)
+	busy, source := must(whole.Slice(0, 2))(t), must(whole.Slice(1024, 4))(t)
+	image := must(cl.NewImage[uint32](ctx, dev, 1, 1, 4))(t)
+	commands := []*cl.Event{
+		occupy(t, newQueue(t, dev), busy, 1),
+		must(image.CopyFrom(newQueue(t, dev), source))(t),
+		must(source.Fill(newQueue(t, dev), 2))(t),
+	}
+	for i, later := range commands[1:] {
+		if gap := must(later.Times(ctx))(t).Start - must(commands[i].Times(ctx))(t).End; gap < 0 {
+			t.Errorf("command %d began %v before the one before it had ended", i+2, -gap)
+		}
+	}
+}
