@@ -273,12 +273,15 @@ func TestObjectsUnderOclgrind(t *testing.T) {
 	t.Parallel()
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
 		ctx := schedule.With(schedule.Force(t.Context(), schedule.GPU), "objects.items=64,objects.rows=4,objects.slots=4")
-		for _, s := range []imageops.Shape{labelShape(132, 9, 1), labelShape(7, 5, 2)} {
+		for i, s := range []imageops.Shape{labelShape(132, 9, 1), labelShape(7, 5, 2)} {
 			labels := labelImage(s, labelPatterns["slanted patches"])
-			intensities := intensitiesFor(s, sampleKinds[:2]...)
+			intensities := intensitiesFor(s, sampleKinds[i])
 			checkObjects(t, s.String(), objectsGuarded(ctx, t, dev, labels, intensities...), slices.Collect(objectsInGo(t, labels, intensities...).All()), 0)
 		}
-		checkSelect(t, []imageops.Shape{labelShape(13, 9, 1)}, applyGuarded(ctx, t, dev))
+		in := labelImage(labelShape(13, 9, 1), labelPatterns["each pixel"]) // which overflow the first table
+		if got := applyGuarded(ctx, t, dev)(chainOf(t, "select:edge=drop"), in); !slices.Equal(dtype.Cast[uint32](got.Pix), definedSelection(in, 0, 1, true)) {
+			t.Error("select differs from its definition")
+		}
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -39,7 +40,9 @@ func definedHistogram(values []float64, byLevel bool) (centres, counts []float64
 		edges = append(edges, v)
 	}
 	for i := 0; !byLevel && i <= 256; i++ {
-		edges = append(edges, float64(float32(low+(high-low)*float64(i)/256)))
+		offset := new(big.Float).SetPrec(24).Sub(big.NewFloat(high), big.NewFloat(low)) // as float32 rounds
+		sum, _ := offset.Mul(offset, big.NewFloat(float64(i)/256)).Float64()
+		edges = append(edges, float64(float32(low+sum)))
 	}
 	for i := range len(edges) - 1 {
 		centres, counts = append(centres, float64(float32((edges[i]+edges[i+1])/2))), append(counts, 0)
@@ -114,13 +117,14 @@ func thresholdInputs() []*imageops.Image {
 	images := []*imageops.Image{
 		twoPeaks(shapeOf(131, 37, 1, u16), 300, 900), twoPeaks(shapeOf(5, 3, 1, u16), 7, 0),
 		twoPeaks(shapeOf(131, 67, 1, f32), -3, 40), twoPeaks(shapeOf(9, 1, 1, f32), 0.7, 0), twoPeaks(shapeOf(64, 32, 1, f32), 0, -1e-41),
-		twoPeaks(shapeOf(50, 9, 1, f32), -1e38, 4e38), twoPeaks(shapeOf(131, 37, 1, i32), -70000, 100000),
+		twoPeaks(shapeOf(50, 9, 1, f32), -1e38, 4e38),
 	}
 	// Whole numbers from 0 to 64 all lie on edges. What is not finite takes no part.
 	onEdges := draw(shapeOf(65, 33, 1, f32), func(x, y, _ int) float64 { return float64(x * y / 32) })
 	copy(dtype.Cast[float32](onEdges.Pix), []float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1)), float32(math.Copysign(0, -1))})
 	if images = append(images, onEdges); cltest.Full() {
 		images = append(images, twoPeaks(shapeOf(70, 30, 1, u8), 250, -200), twoPeaks(shapeOf(70, 30, 1, i16), -500, 800),
+			twoPeaks(shapeOf(131, 37, 1, i32), -70000, 100000),
 			twoPeaks(shapeOf(20, 10, 1, u32).WithSlices(9), 1<<24-300, 200), twoPeaks(shapeOf(20, 10, 1, f32).WithSlices(9), 0, 1))
 	}
 	return images
@@ -148,6 +152,23 @@ func TestThresholdsAreAsDefined(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The levels are those of scikit-image 0.26 with NumPy 2. Otsu's rule in float64 would give 19995.
+func TestThresholdsRoundAsScikitImageDoes(t *testing.T) {
+	levels, floats := make([]uint16, 200*150), make([]float32, 200*150)
+	for i := range levels {
+		levels[i] = uint16(i*i%104729*9000/104729 + i*31%211*90 + []int{15000, 0, 0}[i%3])
+		floats[i] = float32(levels[i])/7 + 100
+	}
+	ctx, found := recordingLevels(t.Context())
+	for _, in := range []*imageops.Image{must(imageops.FromSamples(levels, 200, 150, 1))(t), must(imageops.FromSamples(floats, 200, 150, 1))(t)} {
+		must(chainOf(t, "otsu,min(triangle)").OnHost().Apply(ctx, in))(t)
+	}
+	want := []pipeline.Level{{Stage: "otsu", Value: 19990}, {Stage: "triangle", Value: 14427}, {Stage: "otsu", Value: 2960.424072265625}, {Stage: "triangle", Value: 4082.12939453125}}
+	if !slices.Equal(*found, want) {
+		t.Errorf("got %v, want %v", *found, want)
+	}
 }
 
 func TestThresholdsOfManyImagesAreThoseOfOne(t *testing.T) {

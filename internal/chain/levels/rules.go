@@ -6,8 +6,8 @@ import (
 )
 
 // This file has the rules that pick a threshold's bin. Near its best, a rule's score is so flat
-// that rounding decides. So each rounds where scikit-image does, and the conversions keep a
-// compiler from fusing a product into a sum.
+// that rounding decides. So each rounds where scikit-image 0.26 does, whose counts are float32
+// for Otsu's rule. The conversions keep a compiler from fusing a product into a sum.
 
 // Otsu picks the bin that parts the samples with the greatest variance between the two classes.
 func Otsu(h Histogram) int {

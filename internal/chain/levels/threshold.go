@@ -80,13 +80,19 @@ type Binning struct {
 func (t *Threshold) binning(low, high float32) *Binning {
 	b := &Binning{Low: low, High: high}
 	if !t.Stored {
-		step := (float64(high) - float64(low)) / FloatBins
+		step := single(float64(high)-float64(low)) / FloatBins
 		for i := range FloatBins {
-			b.Edges = append(b.Edges, float32(float64(low)+float64(float64(i)*step)))
+			b.Edges = append(b.Edges, float32(float64(low)+single(float64(i)*step)))
 		}
 		b.Edges = append(b.Edges, high)
 	}
 	return b
+}
+
+// single rounds to a float32's precision, as NumPy 2 does for such edges, but cannot overflow.
+func single(v float64) float64 {
+	fraction, exponent := math.Frexp(v)
+	return math.Ldexp(float64(float32(fraction)), exponent)
 }
 
 // Len returns the number of bins.

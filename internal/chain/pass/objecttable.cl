@@ -3,7 +3,8 @@
 // A row starts with its label, or with 0 while it is free. The other words are maxima,
 // and sums of several words with the lowest first, so the order of updates does not matter.
 // The number of slots is a power of two. After the last row comes a word that is set if a
-// label found no room, and the host then tries a larger table.
+// label found no room, and one that counts the work-groups that began before then. By those
+// the host chooses a larger table, or a smaller piece of the image.
 
 typedef struct {
     global uint *words;
@@ -27,6 +28,7 @@ INLINE uint probed_slot(uint label, int probe, uint slots) {
 
 INLINE global uint *row_in(table t, uint slot) { return t.words + (long)slot * t.row_words; }
 INLINE global uint *overflow_flag(table t) { return row_in(t, t.slots); }
+INLINE global uint *groups_begun(table t) { return overflow_flag(t) + 1; }
 
 // Returns the label's slot, which it claims if need be, or -1.
 INLINE int claim_slot(table t, uint label) {
@@ -86,21 +88,21 @@ typedef struct {
 } piece;
 
 // Reads the samples of the block at a place in the piece, with 0 for those outside. They have
-// `size` bytes, and lie `step` samples apart.
-INLINE void read_block(uint *bits, global const uchar *samples, int size, int step, piece p, int3 at) {
-    const long pitch = (long)p.width * step * size;
-    samples += ((long)at.z * p.height + at.y) * pitch + (long)at.x * step * size;
+// `size` bytes, and lie `stride` samples apart.
+INLINE void read_block(uint *bits, global const uchar *samples, int size, int stride, piece p, int3 at) {
+    const long pitch = (long)p.width * stride * size;
+    samples += ((long)at.z * p.height + at.y) * pitch + (long)at.x * stride * size;
     const bool is_inside = at.x + 4 <= p.width && at.y + 4 <= p.height;
-    if (is_inside && step == 1 && ((uint)(size_t)samples | (uint)pitch) % (4 * size) == 0) {
+    if (is_inside && stride == 1 && ((uint)(size_t)samples | (uint)pitch) % (4 * size) == 0) {
 #define READ_ROWS(type) UNROLLED(y, 4) { \
             const type v = *(global const type *)(samples + y * pitch); \
             bits[4 * y] = v.x, bits[4 * y + 1] = v.y, bits[4 * y + 2] = v.z, bits[4 * y + 3] = v.w; \
         }
         if (size == 1) READ_ROWS(uchar4) else if (size == 2) READ_ROWS(ushort4) else READ_ROWS(uint4)
     } else if (LANES > 1 && is_inside) {
-        UNROLLED(k, BLOCK) bits[k] = read_bits(samples + k / 4 * pitch, k % 4 * step, size);
+        UNROLLED(k, BLOCK) bits[k] = read_bits(samples + k / 4 * pitch, k % 4 * stride, size);
     } else {
         UNROLLED(k, BLOCK)
-            bits[k] = at.x + k % 4 < p.width && at.y + k / 4 < p.height ? read_bits(samples + k / 4 * pitch, k % 4 * step, size) : 0;
+            bits[k] = at.x + k % 4 < p.width && at.y + k / 4 < p.height ? read_bits(samples + k / 4 * pitch, k % 4 * stride, size) : 0;
     }
 }

@@ -33,7 +33,7 @@ var (
 )
 
 const (
-	// A table starts with a slot for so many pixels, and grows fourfold whenever it overflows.
+	// A table starts with a slot for so many pixels, and grows 4 or 16 times whenever it overflows.
 	pixelsPerSlot = 1024
 	leastSlots    = 64
 	// Past these sizes an image is cut into pieces, each with its own table.
@@ -65,6 +65,7 @@ func (p *tabulator) init(t target.Target, method, sums string, words int, define
 func (p *tabulator) enqueue(ctx context.Context, job Job, t *ObjectTable, task ...any) error {
 	b := t.piece
 	tiles := arith.CeilDiv(b.Dx(), p.tile.X) * arith.CeilDiv(b.Dy(), p.tile.Y)
+	t.groups = tiles * b.Slices.Len()
 	cost := launch.Each(b.Pixels(), 400, 4*launch.Line) // any pixel may be an object
 	args := []any{t.buffer, uint32(t.slots), t.words, job.Src[0], t.skipped, b.Dx(), b.Dy(), [4]int32{int32(b.Min.X), int32(b.Min.Y), int32(b.Slices.From)}}
 	_, err := p.launch(ctx, job.Queue, "tabulate", groups{tiles, b.Slices.Len(), cost}, append(args, task...)...)
@@ -77,6 +78,7 @@ type ObjectTable struct {
 	slots, words int
 	piece        Box
 	skipped      int // the job's pixels before the piece
+	groups       int // in a launch on the piece
 }
 
 // Close frees the table.
@@ -120,20 +122,19 @@ func (b tabulation) run(ctx context.Context, t target.Target) error {
 func (b *tabulation) cover(ctx context.Context, piece Box) error {
 	for piece.Pixels() <= b.mostPixels {
 		t := &ObjectTable{slots: b.slots, words: b.words, piece: piece, skipped: b.done}
-		var err error
-		if t.buffer, err = cl.Get[uint32](ctx, b.job.Pool, b.job.Queue, t.slots*t.words+1); err != nil {
-			return err
-		}
-		fits, err := b.try(ctx, t)
-		if fits {
+		overflowed, begun, err := b.try(ctx, t)
+		if err == nil && !overflowed {
 			b.done += piece.Pixels()
 			return b.keep(t)
 		}
 		if t.Close(); err != nil {
 			return err
 		}
+		// The groups that began had filled the table.
 		if b.slots == b.mostSlots {
-			b.mostPixels = piece.Pixels() * 3 / 4
+			b.mostPixels = max(piece.Pixels()*min(begun, t.groups)/t.groups*3/4, 1)
+		} else if 4*begun < t.groups {
+			b.slots *= 4
 		}
 		b.slots = min(4*b.slots, b.mostSlots)
 	}
@@ -145,16 +146,19 @@ func (b *tabulation) cover(ctx context.Context, piece Box) error {
 	return nil
 }
 
-func (b *tabulation) try(ctx context.Context, t *ObjectTable) (fits bool, err error) {
+func (b *tabulation) try(ctx context.Context, t *ObjectTable) (overflowed bool, begun int, err error) {
+	if t.buffer, err = cl.Get[uint32](ctx, b.job.Pool, b.job.Queue, t.slots*t.words+2); err != nil {
+		return false, 0, err
+	}
 	if _, err := t.buffer.Fill(b.job.Queue, 0); err != nil {
-		return false, err
+		return false, 0, err
 	}
 	if err := b.fill(t); err != nil {
-		return false, err
+		return false, 0, err
 	}
-	overflow := make([]uint32, 1)
-	err = t.buffer.DownloadAt(ctx, b.job.Queue, t.slots*t.words, overflow)
-	return err == nil && overflow[0] == 0, err
+	ending := make([]uint32, 2)
+	err = t.buffer.DownloadAt(ctx, b.job.Queue, t.slots*t.words, ending)
+	return ending[0] != 0, int(ending[1]), err
 }
 
 // halvesInMemory cuts a box along its slowest axis, so that one half follows the other in memory.

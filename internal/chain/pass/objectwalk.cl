@@ -52,10 +52,10 @@ INLINE void walk_region(table t, GROUPS_OWN uint *own, task k, global const ucha
     ROLLED for (int b = 0; b < REGION_WIDTH * REGION_HEIGHT / BLOCK; b++) {
         const int2 within = 4 * (int2)(b % (REGION_WIDTH / 4), b / (REGION_WIDTH / 4));
         const int3 at = region + (int3)(within, 0);
-        uint labels[BLOCK], samples[BLOCK], any = 0;
+        uint labels[BLOCK], samples[BLOCK], all_bits = 0;
         read_block(labels, label_bytes, 4, 1, p, at);
-        UNROLLED(i, BLOCK) any |= labels[i];
-        if (any == 0) continue;
+        UNROLLED(i, BLOCK) all_bits |= labels[i];
+        if (all_bits == 0) continue;
         read_samples(samples, k, p, at);
         ROLLED for (uint left = pixels_of(labels, 0) ^ 0xffff; left != 0;) {
             uint taken = fitting(&s, k, samples, pixels_of(labels, label) & left);
@@ -87,6 +87,7 @@ void walk_tile(table t, GROUPS_OWN uint *own, GROUPS_OWN int *slots, task k, glo
     if (item == 0) slots[LOCAL_SLOTS] = atomic_or(overflow_flag(t), 0);
     GROUP_BARRIER;
     const bool is_in_vain = slots[LOCAL_SLOTS];
+    if (item == 0 && !is_in_vain) atomic_inc(groups_begun(t));
     ROLLED for (int i = item; i < TILE_REGIONS && !is_in_vain; i += ITEMS) {
         const int3 region = corner + (int3)(i % REGIONS_ACROSS * REGION_WIDTH, i / REGIONS_ACROSS * REGION_HEIGHT, 0);
         if (region.x < p.width && region.y < p.height) walk_region(t, own, k, labels, p, region);

@@ -91,7 +91,7 @@ INLINE integer estimated_bin(binning b, integer bits) {
 
 INLINE int searched_bin(binning b, int bits) {
     int bin = 0;
-    ROLLED for (int step = FLOAT_BINS / 2; step > 0; step /= 2) bin += ORDINAL(b.edges[bin + step]) <= ORDINAL(bits) ? step : 0;
+    ROLLED for (int leap = FLOAT_BINS / 2; leap > 0; leap /= 2) bin += ORDINAL(b.edges[bin + leap]) <= ORDINAL(bits) ? leap : 0;
     return bin;
 }
 
