@@ -15,6 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import analysis
 import data
 import everyday
 import reference
@@ -193,9 +194,10 @@ def run(arguments, folder):
     dim = arguments.dim or targets.DIM[on_gpu]
     cases = clkit.ask("bench", "--for-peers", "--list", "--dim", str(dim), *arguments.only.split(","))["cases"]
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
-    if not rows:
+    analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "analysis"]
+    if not rows and not analysed:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
+    say(f"{len(rows + analysed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = Peers(arguments, rows, folder, device, size)
     try:
@@ -212,6 +214,8 @@ def run(arguments, folder):
         peers.time()
     finally:
         peers.stop()
+    analysis.Comparison(clkit.bench, folder, size, arguments.timeout).run(analysed, on_gpu)
+    rows += analysed
 
     for row in rows:
         targets.judge(row, rows)

@@ -3,12 +3,13 @@
 from fnmatch import fnmatchcase
 from math import inf
 
-PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv", "cub", "cublas", "clblast", "numpy", "openblas", "imaging")
+PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv", "cub", "cublas", "clblast", "numpy", "openblas", "imaging",
+         "scipy", "skimage")
 
 # The other libraries, those of files.py included, as the chart names them.
 PEER_TITLES = {"npp": "NPP", "torch": "PyTorch", "cupy": "CuPy", "opencv-cl": "OpenCV OpenCL", "opencv": "OpenCV",
                "cub": "CUB", "cublas": "cuBLAS", "clblast": "CLBlast", "numpy": "NumPy", "openblas": "OpenBLAS",
-               "imaging": "imaging", "libvips": "libvips"}
+               "imaging": "imaging", "libvips": "libvips", "scipy": "SciPy", "skimage": "scikit-image"}
 
 # The images' size, by whether the device is a GPU.
 SIZE = {True: (8192, 8192), False: (4896, 3264)}

@@ -37,6 +37,11 @@ CLASSES = {
     "numpy": ("peer_numpy", "NumPy"),
     "openblas": ("peer_numpy", "OpenBLAS"),
     "imaging": ("peer_imaging", "Imaging"),
+    "analysis-cupy": ("analysis_gpu", "CuPy"),
+    "analysis-npp": ("analysis_gpu", "NPP"),
+    "analysis-opencv": ("analysis_cpu", "OpenCV"),
+    "analysis-scipy": ("analysis_cpu", "SciPy"),
+    "analysis-skimage": ("analysis_cpu", "ScikitImage"),
 }
 
 MAX_STARTS = 3  # of one peer, after which it is given up
@@ -132,7 +137,9 @@ class _Server:
 
     def prepare(self, request):
         """Calls each form once, which compiles it, and checks the result."""
-        if request["workload"]:
+        if request["name"].startswith("analysis/"):
+            forms = self.peer.analysis_forms(request)
+        elif request["workload"]:
             forms = self.peer.array_forms(Problem(request["workload"]))
         else:
             forms = self.peer.forms(request["chain"], data.load(self.folder, request["input"], self.size))

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
@@ -25,7 +26,9 @@ type Config struct {
 	Results       string              // a folder for raw outputs; "" keeps none
 	Verify        bool                // check whole outputs against the Go form
 
-	saved map[string]bool // the files written in Results, in lower case
+	saved   map[string]bool                    // the files written in Results, in lower case
+	masks   map[imageops.Shape]*imageops.Image // the usual masks of analysis cases
+	seconds map[string]float64                 // of those that have run, by name and settings
 }
 
 // A Result is the time of one case under one set of settings, or why there is none.
@@ -44,6 +47,10 @@ type Result struct {
 	BaselineSeconds float64 `json:"baseline_seconds,omitempty"`
 	// Memory is the device memory that the case took, as a multiple of its output.
 	Memory float64 `json:"memory_ratio,omitempty"`
+	// BudgetUsed is the most device memory that the case took, as a share of its budget.
+	BudgetUsed float64 `json:"-"`
+	// Arrays are the files of an analysis case, for its peers.
+	Arrays map[string]RawArray `json:"-"`
 	// Fingerprint lets a peer see that it has made the same arrays.
 	Fingerprint uint32 `json:"-"`
 	File        string `json:"file,omitempty"` // holds the raw output
@@ -66,6 +73,9 @@ func (r Result) String() string {
 	}
 	if r.Memory > 0 {
 		line += fmt.Sprintf("  %.3f × the output in memory", r.Memory)
+	}
+	if r.BudgetUsed > 0 {
+		line += fmt.Sprintf("  %.2f of the budget", r.BudgetUsed)
 	}
 	if r.Error != "" {
 		line = "FAILED: " + r.Error
@@ -99,6 +109,9 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case Frames:
 			runtime.GC()
 			b, err = newFramesBenchmark(ctx, config, c)
+		case Analysis:
+			runtime.GC()
+			b, err = newAnalysisBenchmark(ctx, config, c)
 		default:
 			b, err = newChainBenchmark(ctx, config, c)
 		}
@@ -145,7 +158,7 @@ func closeIfMade[T interface {
 }
 
 func (c *Config) fillDefaults() {
-	c.saved = map[string]bool{}
+	c.saved, c.masks, c.seconds = map[string]bool{}, map[imageops.Shape]*imageops.Image{}, map[string]float64{}
 	side, dim := 1024, 2048
 	if c.Device != nil {
 		info := c.Device.Info()

@@ -21,6 +21,7 @@ const (
 	Frames   Kind = "frames"    // a chain from host memory and back, beside the transfers alone
 	Array    Kind = "array"     // an operation of package kernels
 	Terrain  Kind = "terrain"   // a heightmap
+	Analysis Kind = "analysis"  // a chain on a mask or a volume, or a table of objects
 	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
 	FirstRun Kind = "first-run" // from an open device to a chain's first result
 )
@@ -38,6 +39,7 @@ type Case struct {
 
 	workload func(dim int) WorkloadSpec // of an Array
 	terrain  terrainCase                // of a Terrain
+	analysis analysisCase               // of an Analysis
 	pinned   bool                       // the memory of Frames
 	onHost   bool                       // whatever the device
 }
@@ -58,6 +60,7 @@ var Groups = []struct{ Name, Help string }{
 	{"median", "medians from 3 × 3 to 51 × 51 at each depth, on noise and up to 15 on a picture"},
 	{"frames", "1080p frames through the chain and back, from pinned and from Go's memory"},
 	{"host", "gauss,sobel,lum in plain Go, whatever the device"},
+	{"analysis", "labels, distances, measurements, volumes and discs; hard patterns; past a budget"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
 	{"add", "two float32 matrices, beside a copy"},
 	{"reverse", "chunks of 16 with and without swapping pairs, and of 1000, beside a copy"},
@@ -74,7 +77,7 @@ var Groups = []struct{ Name, Help string }{
 }
 
 func builtIn() []Case {
-	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), arrayCases(), []Case{
+	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), arrayCases(), []Case{
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
 		{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
 		{Name: "terrain/large", Kind: Terrain},
