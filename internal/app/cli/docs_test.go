@@ -188,6 +188,11 @@ func drawManualInputs(t *testing.T) string {
 	check(err)
 	check(errors.Join(pages.Add(t.Context(), img), pages.Add(t.Context(), img), pages.Close()))
 	check(os.WriteFile(filepath.Join(folder, "cells.tif"), stack.Bytes(), 0o666))
+
+	check(os.Mkdir(filepath.Join(folder, "plates"), 0o777))
+	volume := codectest.Noise(imageops.Shape{Width: 16, Height: 8, Slices: 2, Channels: 1, Depth: imageops.Uint16})
+	check(imageio.Save(t.Context(), filepath.Join(folder, "plates/a.tif"), volume))
+	check(imageio.Save(t.Context(), filepath.Join(folder, "dyes.tif"), volume, imageio.WithMetadata(imageio.Metadata{Description: "ImageJ=1\nchannels=2\n"})))
 	return folder
 }
 

@@ -1,5 +1,6 @@
 // Package scene draws the project's sample picture: a lake at sunset, with soft
 // gradients, texture, fine lines and hard edges, so that every filter shows on it.
+// [Nuclei] is the sample for finding objects.
 package scene
 
 //go:generate go run ./draw ../../../testdata/sample.png

@@ -1,9 +1,10 @@
 // Docgen writes the parts of the manual that come from the code, and draws the
-// gallery's pictures. Run it with "make docs".
+// guide's pictures. Run it with "make docs".
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -31,7 +32,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := drawGallery(context.Background()); err != nil {
+	if err := errors.Join(drawGallery(context.Background()), drawObjects(context.Background())); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,12 +1,16 @@
 package filtercmd
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+	"os"
+	"slices"
 	"testing"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
 	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
@@ -43,4 +47,34 @@ func TestImageJColoursSpanTheDisplayRange(t *testing.T) {
 	holds(t, "look.bmp", codectest.Row[uint8](t, 3, 51, 0, 0, 51, 0, 0, 255, 0, 0, 255, 0, 0))
 	mustFilter(t, "--chain median --depth 16 cells.tif values.png")
 	holds(t, "values.png", counts)
+}
+
+func TestMasksLabelsAndDistancesLoseTheInputsLook(t *testing.T) {
+	t.Chdir(t.TempDir())
+	inverted := ifd.Tree{ifd.Integers(262, ifd.Short, 0)}.Block(binary.BigEndian)
+	save(t, "cells.tif", codectest.Row[uint16](t, 1, 90, 20, 100, 100, 100, 20), imageio.Metadata{
+		Description: "ImageJ=1\nunit=um\nmin=0\nmax=100\ncf=0\nc0=1\nc1=2\nvunit=K\n", XResolution: 2, YResolution: 2, ImageJ: inverted,
+	})
+	if report := mustFilter(t, "--chain otsu cells.tif mask.png"); !slices.Equal(report.Levels, []engine.Level{{Stage: "otsu", Level: 20}}) {
+		t.Errorf("the levels are %v, want 20", report.Levels)
+	}
+	holds(t, "mask.png", codectest.Row[uint8](t, 1, 255, 0, 255, 255, 255, 0))
+	if report := mustFilter(t, "--chain otsu,label cells.tif labels.png"); report.Output.Depth != "8" {
+		t.Errorf("the report has %v", report.Output)
+	}
+	holds(t, "labels.png", codectest.Row[uint8](t, 1, 1, 0, 2, 2, 2, 0))
+	mustFilter(t, "--chain otsu,distance cells.tif distance.npy")
+	holds(t, "distance.npy", codectest.Row[float32](t, 1, 1, 0, 1, 2, 1, 0))
+
+	mustFilter(t, "--chain otsu,label cells.tif labels.tif")
+	file, err := os.ReadFile("labels.tif")
+	codectest.Must(t, err)
+	labels, err := imageio.NewReader(bytes.NewReader(file))
+	codectest.Must(t, err)
+	if m := labels.Metadata(); m.Description != "ImageJ=1\nunit=um\n" || m.XResolution != 2 || m.ImageJ != nil {
+		t.Errorf("the labels have %+v", m)
+	}
+	refused(t, "--chain otsu,label cells.tif labels.jpg", imageops.ErrRange, "TIFF")
+	refused(t, "--chain otsu,distance cells.tif distance.png", imageops.ErrRange, "normalize")
+	mustFilter(t, "--chain otsu,distance,gain:0.4 cells.tif distance.png")
 }
