@@ -38,7 +38,7 @@ type Task struct {
 	// These follow from the input's header.
 	reader   *imageio.Reader
 	volumes  []imageio.Volume // nil without --volume
-	input    imageops.Shape   // the first picture or volume
+	input    imageops.Shape   // what the chain gets for the first page
 	format   imageio.Format
 	shape    imageops.Shape // the output's
 	ownDepth imageops.Depth // the chain's result's, before it is converted
@@ -242,8 +242,7 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if err := t.findVolumes(); err != nil {
 		return err
 	}
-	filtered := stack.InDepth(stack.Filtered(t.reader), t.input)
-	if t.variant.Units, t.Report.Units, err = t.SettleUnits(ctx, t.reader, filtered, t.variant.Units); err != nil {
+	if t.variant.Units, t.Report.Units, err = t.SettleUnits(ctx, t.reader, t.input, t.variant.Units); err != nil {
 		return err
 	}
 	unconverted := t.job.Configure(t.job.Chain, engine.Variant{Units: t.variant.Units})
@@ -258,6 +257,7 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.shape, err = t.resultOf(t.pipeline); err != nil {
 		return err
 	}
+	t.shape = stack.Joined(t.shape, t.reader)
 	if err := cmp.Or(t.shape.Check(), t.Memory.Check(t.reader.Shape(), t.shape.WithSlices(1))); err != nil {
 		return fmt.Errorf("%v → %v: %w", t.input, t.shape, err)
 	}
@@ -272,13 +272,14 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 
 // findVolumes settles what the chain gets for the first page.
 func (t *Task) findVolumes() (err error) {
-	if t.input = t.reader.Shape(); !t.job.Volume {
+	if t.input = stack.Filtered(t.reader); !t.job.Volume {
 		return nil
 	}
 	if t.volumes, err = t.job.Volumes(t.reader); err != nil {
 		return err
 	}
-	t.input = t.volumes[slices.IndexFunc(t.volumes, func(v imageio.Volume) bool { return slices.Contains(v.Pages, 0) })].Shape
+	first := slices.IndexFunc(t.volumes, func(v imageio.Volume) bool { return slices.Contains(v.Pages, 0) })
+	t.input = stack.InDepth(t.input, t.volumes[first].Shape)
 	t.Report.Spacing = cmp.Or(t.input.Spacing, 1)
 	return nil
 }

@@ -23,6 +23,19 @@ func Filtered(page *imageio.Reader) imageops.Shape {
 	return page.Shape()
 }
 
+// Joined returns the shape of a page's result, given that of the pipeline's for what is [Filtered].
+func Joined(result imageops.Shape, page *imageio.Reader) imageops.Shape {
+	if Apart(page) {
+		return joined(result, page.Shape().Channels)
+	}
+	return result
+}
+
+func joined(result imageops.Shape, channels int) imageops.Shape {
+	result.Channels, result.NoAlpha, result.Labels = channels, true, false // labels have one channel
+	return result
+}
+
 // InDepth gives a page's shape the slices and the spacing of the whole that it is part of.
 func InDepth(page, whole imageops.Shape) imageops.Shape {
 	page.Slices, page.Spacing = whole.Slices, whole.Spacing
@@ -40,8 +53,7 @@ func changeApart(p *pipeline.Pipeline, in imageops.Shape) (describe.Change, erro
 	if err == nil && change.To.Channels != 1 {
 		err = fmt.Errorf("%w: the file's %d channels are filtered as grey pictures, and the chain makes colour of one", imageops.ErrShape, in.Channels)
 	}
-	change.From.Channels, change.To.Channels = in.Channels, in.Channels
-	change.From.NoAlpha, change.To.NoAlpha, change.To.Labels = true, true, false // labels have one channel
+	change.From, change.To = joined(change.From, in.Channels), joined(change.To, in.Channels)
 	return change, err
 }
 

@@ -45,7 +45,7 @@ func (job Job) Route(page *imageio.Reader, whole imageops.Shape) (*Route, error)
 	stored := codec.Packing(page.Metadata().Packing)
 	packing := stored.For(job.Format.String(), extension)
 	switch {
-	case packing.IsZero() || job.Unpack || findsObjects(job.Pipeline):
+	case packing.IsZero() || job.Unpack || FindsObjects(job.Pipeline):
 		return r, nil
 	case packing.MaxValue > 0xff && levelsAfterAll(job.Pipeline) == describe.Kept:
 		r.packing = packing // averages of such counts stay below maxval, and would look dark under another
@@ -53,7 +53,7 @@ func (job Job) Route(page *imageio.Reader, whole imageops.Shape) (*Route, error)
 	case job.Project == Mean:
 		return r, nil
 	}
-	effect, err := job.Pipeline.Effect(whole)
+	effect, err := job.Pipeline.Effect(r.Filtered())
 	mayNotFit := effect.Pictures || effect.Fills
 	if err != nil || !effect.Selects || mayNotFit && job.Format == imageio.NPY { // an array's header cannot wait to see
 		return r, err

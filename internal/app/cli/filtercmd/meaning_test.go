@@ -78,3 +78,14 @@ func TestMasksLabelsAndDistancesLoseTheInputsLook(t *testing.T) {
 	refused(t, "--chain otsu,distance cells.tif distance.png", imageops.ErrRange, "normalize")
 	mustFilter(t, "--chain otsu,distance,gain:0.4 cells.tif distance.png")
 }
+
+func TestEachDyeOfAPageGetsItsOwnMask(t *testing.T) {
+	t.Chdir(t.TempDir())
+	dyes := codectest.Row[uint16](t, 2, 1, 900, 5, 700)
+	dyes.NoAlpha = true
+	save(t, "dyes.tif", dyes, imageio.Metadata{NoAlpha: true})
+	mustFilter(t, "--chain otsu dyes.tif masks.tif")
+	masks := codectest.Row[uint8](t, 2, 0, 255, 255, 0)
+	masks.NoAlpha = true
+	holds(t, "masks.tif", masks)
+}
