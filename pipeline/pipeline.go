@@ -139,7 +139,7 @@ func (p *Pipeline) graphWith(in imageops.Shape, decide func(string, *imageops.Im
 	if err := cmp.Or(p.check(), in.Check()); err != nil {
 		return nil, err
 	}
-	r := build.Request{Input: in, BorderGiven: p.border != nil, Decide: decide}
+	r := build.Request{Input: in, BorderGiven: p.border != nil, Labels: p.labels, Decide: decide}
 	if p.border != nil {
 		r.Border = border.ForImages[*p.border]
 	}
