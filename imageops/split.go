@@ -2,6 +2,7 @@ package imageops
 
 import (
 	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/rank"
 	"github.com/clkit-go/clkit/internal/chain/region"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
@@ -31,7 +32,9 @@ var splitSpec = registerObjects(stage.Spec{
 		return nil, err
 	}
 	// The blur can move a maximum out of a small or thin object. That is then a seed as a whole.
-	marked := joinedBy(markedOp, mask, maxima(exactBlur(depths, 1), 3)).AsMask()
+	peaks := joinedBy(bothOp, mask, maxima(exactBlur(depths, 1), 3)).AsMask()
+	// On a slanting ridge, the grid can make two maxima of one. They are joined.
+	marked := joinedBy(markedOp, mask, ranked(peaks, rank.Dilate, 3)).AsMask()
 	marked.IsMask = false
 	seeds := joinedBy(seedsOp, marked, components(marked, region.Unmarked, true)).AsMask()
 	return renumbered(flooded(depths, components(seeds, region.Numbered, true), true)), nil
