@@ -58,6 +58,9 @@ func (g *Graph) CheckOutput(out, in *imageops.Image) error {
 		return nil
 	}
 	s := units.Of(out)
+	if isScaled && slices.ContainsFunc(g.Result.Nodes(), isDistance) { // the input's values say nothing of these
+		return g.checkDistances(s)
+	}
 	if !isScaled && s.Low >= -1 && s.High <= 1 && (isFractions && s.Low < s.High || areFractions(g.sources(in))) {
 		return g.errFractions()
 	}
@@ -72,4 +75,17 @@ func (g *Graph) CheckOutput(out, in *imageops.Image) error {
 		return s.Refusal(out.Depth)
 	}
 	return nil
+}
+
+func isDistance(n *graph.Node) bool {
+	return n.Kernel != nil && n.Kernel.Name == "distance" && n.Kind != graph.Labels
+}
+
+// checkDistances refuses distances that 8 or 16 bits have cut off at one pixel, unless the chain did that.
+func (g *Graph) checkDistances(stored units.Survey) error {
+	if span := g.Result.Span; !stored.IsMostlySaturated() || span.Low >= 0 && span.High <= 1 {
+		return nil
+	}
+	return fmt.Errorf("%w: distances are in pixels, and %v samples hold only 0…1; keep them as floats in TIFF or .npy, "+
+		"or end the chain with normalize to stretch them or with clamp to cut them off", imageops.ErrRange, g.Output.Depth)
 }

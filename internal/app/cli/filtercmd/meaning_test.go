@@ -76,7 +76,9 @@ func TestMasksLabelsAndDistancesLoseTheInputsLook(t *testing.T) {
 	}
 	refused(t, "--chain otsu,label cells.tif labels.jpg", imageops.ErrRange, "TIFF")
 	refused(t, "--chain otsu,distance cells.tif distance.png", imageops.ErrRange, "normalize")
+	refused(t, "--chain distance mask.png distance.png", imageops.ErrRange, "normalize")
 	mustFilter(t, "--chain otsu,distance,gain:0.4 cells.tif distance.png")
+	mustFilter(t, "--chain otsu,distance,clamp cells.tif distance.png")
 }
 
 func TestEachDyeOfAPageGetsItsOwnMask(t *testing.T) {
