@@ -29,9 +29,9 @@ var selectSpec = stage.Register(&stage.Spec{
 		return nil
 	},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		labels := in[0]
-		if labels.Kind != graph.Labels {
-			return nil, errors.New("it needs labels")
+		labels, err := labelsOf(in[0])
+		if err != nil {
+			return nil, err
 		}
 		s := objects.Selection{Min: c.Int("min"), Max: mostPixels, DropEdge: c.Text("edge") == "drop"}
 		if c.Has("max") {

@@ -185,9 +185,6 @@ func layoutOf(labels imageops.Shape, intensities []imageops.Shape) (objects.Layo
 	if labels.IsVolume() {
 		l.Axes = 3
 	}
-	if !labels.Labels {
-		return l, fmt.Errorf("%w: the result is %v, and no labels", imageops.ErrShape, labels)
-	}
 	for i, s := range intensities {
 		if s.Width != labels.Width || s.Height != labels.Height || s.NumPixels() != labels.NumPixels() {
 			return l, fmt.Errorf("%w: the objects are in %v, and the image to measure is %v; they must have one size, so keep resize and rotate out of the chain, and take labels that were made for this image",

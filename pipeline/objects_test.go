@@ -285,6 +285,29 @@ func TestObjectsUnderOclgrind(t *testing.T) {
 	})
 }
 
+func TestObjectsTakeAnyResultAsLabels(t *testing.T) {
+	for _, c := range []struct {
+		chain  string
+		in     []uint16
+		labels []uint32
+	}{
+		{"clamp", []uint16{0, 0, 0, 0}, nil},
+		{"erode:1", []uint16{9, 0, 9, 9}, []uint32{1, 2}}, // a mask
+		{"erode:1", []uint16{9, 0, 4, 9}, []uint32{4, 9}}, // labels
+		{"otsu", []uint16{900, 3, 4, 800}, []uint32{1, 2}},
+		{"select:2", []uint16{9, 0, 9, 9}, []uint32{1}},
+	} {
+		in := must(imageops.FromSamples(c.in, 4, 1, 1))(t)
+		var got []uint32
+		for o := range must(chainOf(t, c.chain).WithDepth(u8).OnHost().Objects(t.Context(), in))(t).All() {
+			got = append(got, o.Label)
+		}
+		if !slices.Equal(got, c.labels) {
+			t.Errorf("%s of %v has the labels %v, want %v", c.chain, c.in, got, c.labels)
+		}
+	}
+}
+
 func TestObjectsRefuseImagesOfAnotherSize(t *testing.T) {
 	labels := labelImage(labelShape(6, 4, 2), labelPatterns["one"])
 	run := must(pipeline.New())(t).OnHost()
