@@ -166,7 +166,8 @@ func (k *Kernel) Launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, sr
 // launch returns an event for each kernel that it queued.
 func (k *Kernel) launch(ctx context.Context, q *cl.Queue, pool *cl.Pool, dst, src *cl.Buffer[byte], width, height, slices int) ([]*cl.Event, error) {
 	shape := k.filter.shape(width, height, slices)
-	if err := shape.Check(); err != nil {
+	// A column's rows are the slices of a volume, and may be longer than a picture's.
+	if err := shape.Check(); err != nil && k.filter.Footprint != rank.Column {
 		return nil, err
 	}
 	if dst.Len() < shape.NumBytes() || src.Len() < shape.NumBytes() {
