@@ -54,9 +54,10 @@ race:
 fuzz:
 	@scripts/fuzz $(FUZZTIME) $(PACKAGES)
 
-# The linter includes gofmt and go vet.
+# Go's linter includes gofmt and go vet. Python has ruff and mypy.
 lint:
 	scripts/golangci-lint run ./...
+	scripts/lint-python
 
 # Checks that everything compiles and links for other platforms. The results are
 # thrown away, so they are not optimised, which saves much of the time.

@@ -39,7 +39,9 @@ GPU: list[tuple[str, Goals]] = [
     ("label/volume", [(4, ["cupy"])]),
     ("distance/blobs", [(2, ["cupy", "npp"])]),
     ("distance/volume", [(2, ["cupy"])]),
-    *((f"measure/{name}", [(0.25, OWN)]) for name in ("blobs", "floats", "volume")),
+    ("measure/blobs", [(0.25, OWN)]),
+    ("measure/floats", [(0.25, OWN)]),
+    ("measure/volume", [(0.25, OWN)]),
     ("gauss/volume", [(8, ["cupy"])]),
     ("median/volume", [(15, ["cupy"])]),
     ("tophat/101", [(20, ["cupy"]), (IN_STEP, OWN)]),
@@ -50,7 +52,9 @@ CPU: list[tuple[str, Goals]] = [
     ("label/volume", [(3, ["scipy"])]),
     ("distance/blobs", [(1, ["opencv"])]),
     ("distance/volume", [(10, ["scipy"])]),
-    *((f"measure/{name}", [(10, ["skimage"])]) for name in ("blobs", "floats", "volume")),
+    ("measure/blobs", [(10, ["skimage"])]),
+    ("measure/floats", [(10, ["skimage"])]),
+    ("measure/volume", [(10, ["skimage"])]),
     ("gauss/volume", [(5, ["scipy"])]),
     ("median/volume", [(20, ["scipy"])]),
     ("tophat/101", [(5, ["opencv"]), (IN_STEP, OWN)]),
@@ -90,7 +94,8 @@ def show(row: Row) -> None:
 def core_set_aside(worker: Any) -> Iterator[None]:
     """Gives a peer's process the last core, and keeps this thread and the processes that it starts off that core."""
     cpus = os.sched_getaffinity(0)
-    siblings = Path(f"/sys/devices/system/cpu/cpu{max(cpus)}/topology/thread_siblings_list").read_text()
+    listed = Path(f"/sys/devices/system/cpu/cpu{max(cpus)}/topology/thread_siblings_list")
+    siblings = listed.read_text() if listed.exists() else str(max(cpus))
     core = {int(cpu) for cpu in siblings.replace("-", ",").split(",")}
     os.sched_setaffinity(worker.process.pid, core)
     os.sched_setaffinity(0, cpus - core)
@@ -130,7 +135,7 @@ class Comparison:
 
     def time_clkit(self, group: list[Row]) -> Path:
         """Returns the folder of the files for the peers."""
-        results = self.folder / group[0]["name"].replace("/", "-")
+        results: Path = self.folder / group[0]["name"].replace("/", "-")
         answers = self.bench(group, "--size", "{}x{}".format(*self.size), *(["--results", str(results)] if group[0]["peers"] else []))
         for row in group:
             row["clkit"] = ours = answers[row["name"]]
