@@ -79,7 +79,8 @@ func definedLevel(stage string, values []float64, byLevel bool) float64 {
 	for i := range scores {
 		n, sum = n+counts[i], sum+counts[i]*centres[i]
 		rest := float64(len(values)) - n
-		scores[i] = n * rest * math.Pow(sum/n-(total-sum)/rest, 2)
+		gap := sum/n - (total-sum)/rest
+		scores[i] = n * rest * gap * gap
 	}
 	return centres[slices.Index(scores, slices.Max(scores))]
 }
@@ -228,7 +229,7 @@ func ExampleWithLevelReport() {
 	p, _ := pipeline.New(imageops.Otsu())
 	ctx := pipeline.WithLevelReport(context.Background(), func(l pipeline.Level) { fmt.Println(l.Stage, l.Value) })
 	mask, _ := p.OnHost().Apply(ctx, img)
-	fmt.Println(mask.Pix)
+	fmt.Printf("%d\n", mask.Pix)
 	// Output:
 	// otsu 12
 	// [0 0 0 255 255 0]

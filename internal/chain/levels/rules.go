@@ -26,7 +26,7 @@ func otsu[T float32 | float64](counts []int64, centre func(bin int) T) int {
 	}
 	with := func(c class, bin int) class {
 		n := float32(counts[bin])
-		return class{c.weight + n, c.sum + T(T(n)*centre(bin))}
+		return class{c.weight + n, c.sum + T(T(n)*centre(bin))} //nolint:unconvert // it rounds the product
 	}
 	above := []class{{}} // for each bin that has samples, from the last down
 	for bin := len(counts) - 1; bin > 0; bin-- {
