@@ -11,7 +11,6 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/engine"
-	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -117,15 +116,8 @@ func (t *task) fitChain(ctx context.Context) (err error) {
 			return work.WrongCall("%w: the chain moves the pixels (%v → %v), so the objects would not lie on the input that is measured; "+
 				"resize or turn the input first, with clkit filter", imageops.ErrShape, in, out)
 		}
-		if effect, _ := p.Effect(in); !effect.Selects && !out.Labels && out.Depth != imageops.Float32 && !makesMask(p) {
-			t.warn("the chain has no threshold, so each level of its result is taken for an object; end it with otsu or the like")
-		}
 	}
 	return nil
-}
-
-func makesMask(p *pipeline.Pipeline) bool {
-	return stack.FindsObjects(p) || slices.ContainsFunc(p.Steps(), func(step pipeline.Step) bool { return step.Stage == "threshold" })
 }
 
 // warn passes on a warning, once however often it arises.

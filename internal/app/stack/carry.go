@@ -76,14 +76,13 @@ var levelsAfter = map[string]describe.Levels{
 // finders lists the stages that give masks, labels or distances, which are no levels of light.
 var finders = strings.Fields("otsu triangle label distance fillholes outline maxima expand watershed split voronoiotsu select")
 
-// FindsObjects reports whether p has a stage that gives masks, labels or distances.
-func FindsObjects(p *pipeline.Pipeline) bool {
+func findsObjects(p *pipeline.Pipeline) bool {
 	return slices.ContainsFunc(p.Steps(), func(step pipeline.Step) bool { return slices.Contains(finders, step.Stage) })
 }
 
 // trueAfter drops the colour profile and the colour tables, if p's result is not to be shown by them.
 func trueAfter(m imageio.Metadata, p *pipeline.Pipeline) imageio.Metadata {
-	if FindsObjects(p) {
+	if findsObjects(p) {
 		m.ICC, m.Colors, m.ImageJ = nil, nil, imagej.Parse(m.ImageJ).WithoutLook().Block()
 	}
 	return m

@@ -45,7 +45,7 @@ func (job Job) Route(page *imageio.Reader, whole imageops.Shape) (*Route, error)
 	stored := codec.Packing(page.Metadata().Packing)
 	packing := stored.For(job.Format.String(), extension)
 	switch {
-	case packing.IsZero() || job.Unpack || FindsObjects(job.Pipeline):
+	case packing.IsZero() || job.Unpack || findsObjects(job.Pipeline):
 		return r, nil
 	case packing.MaxValue > 0xff && levelsAfterAll(job.Pipeline) == describe.Kept:
 		r.packing = packing // averages of such counts stay below maxval, and would look dark under another

@@ -20,7 +20,6 @@ func drawObjects(ctx context.Context) error {
 		return err
 	}
 	for _, line := range []string{
-		"filter " + sample + " " + pictures + "nuclei.jpg --chain normalize:0.1:99.9 --strip",
 		"measure " + sample + " --overlay " + pictures + "nuclei-otsu.jpg --out " + os.DevNull + " --chain gauss:2,otsu",
 		"measure " + sample + " --overlay " + pictures + "nuclei-split.jpg --out " + os.DevNull + " --chain gauss:2,otsu,fillholes,split,select:100:edge=drop",
 	} {

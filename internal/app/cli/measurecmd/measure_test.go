@@ -2,6 +2,7 @@ package measurecmd
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/scene"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/format/codec/codectest"
+	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
 
 // try runs a command line on the host, verified, and returns what --json printed.
@@ -101,6 +103,11 @@ func TestEveryColumn(t *testing.T) {
 	save(t, "screen.png", imageio.Metadata{XResolution: 72, YResolution: 72, Unit: imageio.Inch}, []uint8{9, 9})
 	must(t, find+"screen.png")
 	holds(t, "t.csv", "size unit", "2 pixels")
+	metres := ifd.Tree{ifd.Doubles(33550, 30, 10, 0), ifd.Integers(34735, ifd.Short, 1, 1, 0, 2, 1024, 0, 1, 1, 3076, 0, 1, 9001)}.Block(binary.LittleEndian)
+	save(t, "map.tif", imageio.Metadata{GeoTIFF: metres}, []uint8{9, 9})
+	must(t, find+"--labels lakes.tif map.tif")
+	must(t, "--objects lakes.tif lakes.tif")
+	holds(t, "t.csv", "size unit", "600 m^2")
 	save(t, "dark.png", none, []uint8{0, 0})
 	must(t, find+"dark.png")
 	holds(t, "t.csv", "label mean")
@@ -194,6 +201,7 @@ func TestBadInputLeavesAllAsItWas(t *testing.T) {
 		{"in/a.tif", "either --chain", true},
 		{"--chain otsu rgb.png", "--channel", false},
 		{find + "rgb.png", "--channel", false},
+		{"--chain gauss wide.tif", "make a mask first", false},
 		{"--chain otsu,label,gauss in/a.tif", "labels", false},
 		{"--chain otsu,resize:4:2 in/a.tif", "moves the pixels", true},
 		{"--chain otsu,rotate:180 in/a.tif", "moves the pixels", true},
