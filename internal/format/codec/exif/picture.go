@@ -20,7 +20,7 @@ func (b *Block) Resolution() (x, y float64, unit codec.Unit) {
 }
 
 // IsPhotograph reports whether a camera took the picture, whose resolution is then that of a print.
-func (b *Block) IsPhotograph() bool { return b.rational(b.camera.find(tagExposureTime)) > 0 }
+func (b *Block) IsPhotograph() bool { return b.camera.find(tagExposureTime).tag != 0 }
 
 // SetResolution changes the resolution, if the block has one. Zeros say that it is unknown.
 func (b *Block) SetResolution(x, y float64, unit codec.Unit) {
