@@ -98,7 +98,8 @@ class ScikitImage(OnCPU):
         mask = ndimage.binary_fill_holes(blurred > skimage.filters.threshold_otsu(blurred))
         depth = ndimage.distance_transform_edt(mask).astype(np.float32)
         peaks = skimage.morphology.local_maxima(skimage.filters.gaussian(depth, sigma=1, truncate=3)) & mask
-        labels = skimage.segmentation.watershed(-depth, ndimage.label(peaks, np.ones((3, 3)))[0], connectivity=2, mask=mask)
+        seeds = ndimage.label(ndimage.binary_dilation(peaks, np.ones((3, 3))) & mask, np.ones((3, 3)))[0]
+        labels = skimage.segmentation.watershed(-depth, seeds, connectivity=2, mask=mask)
         kept = np.bincount(labels.ravel()) >= 30
         kept[np.concatenate([[0], labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = False
         return (np.cumsum(kept, dtype=np.int32) * kept)[labels]

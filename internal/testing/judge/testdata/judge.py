@@ -194,8 +194,10 @@ def peaks(image, mask):
 
 
 def depth_and_seeds(mask, steps):
+    """The maxima grow by a pixel, which joins those that the grid makes of one ridge."""
     depth = ndimage.distance_transform_edt(mask, steps)
-    return depth, peaks(blurred(depth, 1, steps), depth != 0)
+    grown = ndimage.binary_dilation(peaks(blurred(depth, 1, steps), depth != 0), corners(mask))
+    return depth, ndimage.label(grown & (depth != 0), corners(mask))[0]
 
 
 def parted(depth, seeds):
