@@ -170,7 +170,8 @@ ITEM_KERNEL void mark_roots(global uint *notes, global uint *parents, global con
         const word_place at = place_of(word, extent);
         const int y = at.row % extent.y, z = at.row / extent.y;
         uint marks = 0;
-        if (goal != FILLED && at.inside == UINT_MAX) UNROLLED(k, 32) marks |= src[at.first + k] == 255 ? 1u << k : 0;
+        if (goal != FILLED && at.inside == UINT_MAX)
+            UNROLLED(k, 2) marks |= pack_lanes(CONVERT16(uchar, LOAD16(global, uchar, src + at.first + 16 * k) == (uchar16)255)) << 16 * k;
         else if (goal != FILLED) ROLLED for (int k = 0; at.inside >> k != 0; k++) marks |= (uint)(src[at.first + k] == 255) << k;
         else if (y == 0 || y == extent.y - 1 || (extent.z > 1 && (z == 0 || z == extent.z - 1))) marks = UINT_MAX;
         else marks = (at.column == 0 ? 1 : 0) | (at.column + 1 == words_across(extent) ? 1u << last_bit(at.inside) : 0);
@@ -201,7 +202,7 @@ ITEM_KERNEL void paint_labels(global uint *restrict dst, global uint *restrict p
             const uint own = run_from(rest, lowest_bit(rest)), root = settled_root(f, node_of(word, run_at(bits, lowest_bit(rest))));
             const uint note = notes[root / 16];
             const uint label = totals[root / 16 / (GROUP * RUN)] + (note >> 16) + popcount(note & ((2u << root % 16) - 1));
-            UNROLLED(k, PIECE) labels[k] = own >> shift & 1u << k ? label : labels[k];
+            set_in_piece(labels, own >> shift, label);
             rest ^= own;
         }
         const word_place at = place_of(word, extent);

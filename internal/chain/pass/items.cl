@@ -41,9 +41,23 @@ INLINE word_place place_of(uint word, int4 extent) {
     return place;
 }
 
+// A bit for each of 16 lanes that are 0 or -1. Each keeps its own bit, and a product adds up eight bytes.
+INLINE uint pack_lanes(uchar16 lanes) {
+    const union { uchar16 bytes; ulong2 halves; } bits = {lanes & (uchar16)(1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128)};
+    return (uint)(bits.halves.x * 0x0101010101010101UL >> 56 | bits.halves.y * 0x0101010101010101UL >> 56 << 8);
+}
+
+INLINE uint pack_sixteen(global const uchar *at, int format, uint gap) {
+    if (format == FORMAT_UINT8) return pack_lanes(CONVERT16(uchar, LOAD16(global, uchar, at) != (uchar16)0));
+    if (format == FORMAT_UINT16) return pack_lanes(CONVERT16(uchar, LOAD16(global, ushort, at) != (ushort16)0));
+    const uint16 bits = LOAD16(global, uint, at);
+    return pack_lanes(CONVERT16(uchar, format == FORMAT_FLOAT32 ? (bits << 1 != 0) & (bits != gap) : bits != 0));
+}
+
 INLINE uint pack_as(global const uchar *samples, word_place at, int format, uint gap) {
     uint word = 0;
-    if (at.inside == UINT_MAX) UNROLLED(k, 32) word |= foreground_bits(samples, at.first + k, format, gap) != 0 ? 1u << k : 0;
+    if (at.inside == UINT_MAX && RUN > 1) UNROLLED(k, 2) word |= pack_sixteen(samples + (at.first + 16 * k) * SIZE_OF(format), format, gap) << 16 * k;
+    else if (at.inside == UINT_MAX) UNROLLED(k, 32) word |= foreground_bits(samples, at.first + k, format, gap) != 0 ? 1u << k : 0;
     else ROLLED for (int k = 0; at.inside >> k != 0; k++) word |= (uint)(foreground_bits(samples, at.first + k, format, gap) != 0) << k;
     return word;
 }
@@ -64,8 +78,22 @@ INLINE int last_bit(uint word) { return 31 - (int)clz(word); }
 #define PIECE (RUN > 1 ? 32 : 4)
 #define PIECES (32 / PIECE)
 
+// Gives the pixels of a piece that have a bit in `which` a value.
+INLINE void set_in_piece(uint *values, uint which, uint value) {
+#if RUN > 1
+    const uint16 own_bit = (uint16)1 << (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    UNROLLED(k, 2) STORE16(private, uint, values + 16 * k, (own_bit & which >> 16 * k) != 0 ? (uint16)value : LOAD16(private, uint, values + 16 * k));
+#else
+    UNROLLED(k, PIECE) values[k] = which & 1u << k ? value : values[k];
+#endif
+}
+
 INLINE void store_piece(global uint *at, const uint *values, uint inside) {
-    if (PIECE == 4 && (inside & 15) == 15 && (size_t)at % 16 == 0) *(global uint4 *)at = (uint4)(values[0], values[1], values[2], values[3]);
-    else if (PIECE == 32 && inside == UINT_MAX) UNROLLED(k, PIECE) at[k] = values[k];
+#if RUN > 1
+    if (inside == UINT_MAX) UNROLLED(k, 2) STORE16(global, uint, at + 16 * k, LOAD16(private, uint, values + 16 * k));
+    else ROLLED for (int k = 0; inside >> k != 0; k++) at[k] = values[k];
+#else
+    if ((inside & 15) == 15 && (size_t)at % 16 == 0) *(global uint4 *)at = (uint4)(values[0], values[1], values[2], values[3]);
     else UNROLLED(k, PIECE) if (inside >> k & 1) at[k] = values[k];
+#endif
 }
