@@ -13,6 +13,11 @@ static inline real stage_marked(real mask, real marks) { return mask == 0.0f ? (
 // Seeds are the marked samples, and all of the components that have none.
 static inline real stage_seeds(real marked, real unmarked) { return marked == 1.0f ? (real)1.0f : unmarked; }
 
+// For split: see imageops/split.go.
+static inline real stage_summit(real mask, real v, real top, real wider_top, float gentle) {
+    return mask == 0.0f || v < top - gentle ? (real)0.0f : v < wider_top ? (real)MEMBER : (real)1.0f;
+}
+
 // For maxima: see imageops/maxima.go.
 static inline real stage_comparable(real v) { return v == v ? v : (real)as_float(0xff800000); }
 

@@ -65,7 +65,6 @@ func maxima(in *graph.Node, size int) *graph.Node {
 	spoilers := ranked(floats(joinedBy(belowTopOp, v, top)), rank.Dilate, 3)
 	plateaus := v.Then(func(m ...graph.Image) graph.Image {
 		return m[0].MapColour(plateauOp, m[1].Colour[0], m[2].Colour[0])
-	}, top, spoilers).AsMask()
-	plateaus.IsMask = false
-	return components(plateaus, region.Peaks, true)
+	}, top, spoilers)
+	return components(plateaus.AsMarks(), region.Peaks, true)
 }

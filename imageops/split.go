@@ -8,7 +8,7 @@ import (
 )
 
 // Split returns the stage that labels a mask, and parts round objects that touch where they
-// are narrowest. No pixel is lost. It is a watershed of the distances from their blurred maxima.
+// are narrowest. No pixel is lost. It is a watershed of the distances from their summits.
 func Split() Stage { return call(splitSpec) }
 
 // VoronoiOtsu returns the stage that labels bright, blob-like objects such as nuclei. The
@@ -31,14 +31,35 @@ var splitSpec = registerObjects(stage.Spec{
 	if err != nil {
 		return nil, err
 	}
-	// The blur can move a maximum out of a small or thin object. That is then a seed as a whole.
-	peaks := joinedBy(bothOp, mask, maxima(exactBlur(depths, 1), 3)).AsMask()
-	// On a slanting ridge, the grid can make two maxima of one. They are joined.
-	marked := joinedBy(markedOp, mask, ranked(peaks, rank.Dilate, 3)).AsMask()
-	marked.IsMask = false
+	// Where the seeds miss a small or thin object, it is a seed as a whole.
+	marked := joinedBy(markedOp, mask, summits(mask, exactBlur(depths, 1))).AsMarks()
 	seeds := joinedBy(seedsOp, marked, components(marked, region.Unmarked, true)).AsMask()
 	return renumbered(flooded(depths, components(seeds, region.Numbered, true), true)), nil
 })
+
+// gentle is a rise, from one pixel to the next, that is as good as level. The grid alone makes
+// such ripples along the ridge of an oval, each with a maximum of its own.
+const gentle = 0.2
+
+var summitOp = &graph.Op{
+	Func: graph.Func{Name: "stage_summit", Source: masksSource}, Args: []float32{gentle}, Rounding: graph.Rounding{Exact: true},
+	Row: func(dst []float32, in [][]float32) {
+		for x, mask := range in[0] {
+			v, top, widerTop := in[1][x], in[2][x], in[3][x]
+			dst[x] = oneIf(mask != 0 && v >= top-gentle) * max(oneIf(v >= widerTop), member)
+		}
+	},
+}
+
+// summits returns the mask of the gentle ground that leads to a highest point of 5 × 5 pixels.
+// A saddle is gentle too, but has no such point.
+func summits(mask, depths *graph.Node) *graph.Node {
+	top := ranked(depths, rank.Dilate, 3)
+	ground := mask.Then(func(m ...graph.Image) graph.Image {
+		return m[0].MapColour(summitOp, m[1].Colour[0], m[2].Colour[0], m[3].Colour[0])
+	}, depths, top, ranked(top, rank.Dilate, 3))
+	return components(ground.AsMarks(), region.Marked, true)
+}
 
 var voronoiOtsuSpec = registerObjects(stage.Spec{
 	Name: "voronoiotsu", Help: "label bright blobs: the maxima of one blur, grown to fill Otsu's mask of another",

@@ -31,6 +31,12 @@ func (n *Node) AsMask() *Node {
 	return n
 }
 
+// AsMarks is [Node.AsMask] for a mask whose foreground has two levels: the highest marks a pixel out.
+func (n *Node) AsMarks() *Node {
+	n.AsMask().IsMask = false
+	return n
+}
+
 // AsNumbers gives a new node the type of one channel of floats that are counts.
 func (n *Node) AsNumbers(span Span) *Node {
 	n.retype(Samples, dtype.Float32, Counts, span)

@@ -6,43 +6,34 @@ import (
 )
 
 // This file has the rules that pick a threshold's bin. Near its best, a rule's score is so flat
-// that rounding decides. So each rounds where scikit-image 0.26 does, whose counts are float32
-// for Otsu's rule. The conversions keep a compiler from fusing a product into a sum.
+// that float32 would pick another. So each works in float64, in scikit-image's order of operations.
+// The conversions keep a compiler from fusing a product into a sum.
 
 // Otsu picks the bin that parts the samples with the greatest variance between the two classes.
 func Otsu(h Histogram) int {
-	if h.Centres == nil {
-		return otsu(h.Counts, func(bin int) float64 { return float64(h.First + bin) })
-	}
-	// A power of two changes no rounding, and keeps the squares of any range within a float32.
-	_, exponent := math.Frexp(float64(max(-h.Centres[0], h.Centres[len(h.Centres)-1])))
-	return otsu(h.Counts, func(bin int) float32 { return float32(math.Ldexp(float64(h.Centres[bin]), -exponent)) })
-}
-
-func otsu[T float32 | float64](counts []int64, centre func(bin int) T) int {
-	type class struct {
-		weight float32
-		sum    T
-	}
+	type class struct{ weight, sum float64 }
 	with := func(c class, bin int) class {
-		n := float32(counts[bin])
-		return class{c.weight + n, c.sum + T(T(n)*centre(bin))} //nolint:unconvert // it rounds the product
+		n, centre := float64(h.Counts[bin]), float64(h.First+bin)
+		if h.Centres != nil {
+			centre = float64(h.Centres[bin])
+		}
+		return class{c.weight + n, c.sum + float64(n*centre)}
 	}
 	above := []class{{}} // for each bin that has samples, from the last down
-	for bin := len(counts) - 1; bin > 0; bin-- {
-		if counts[bin] > 0 {
+	for bin := len(h.Counts) - 1; bin > 0; bin-- {
+		if h.Counts[bin] > 0 {
 			above = append(above, with(above[len(above)-1], bin))
 		}
 	}
-	best, bestScore, below := 0, T(0), class{}
-	for bin, n := range counts[:len(counts)-1] {
+	best, bestScore, below := 0, 0.0, class{}
+	for bin, n := range h.Counts[:len(h.Counts)-1] {
 		if n == 0 {
 			continue
 		}
 		rest := above[len(above)-1]
 		below, above = with(below, bin), above[:len(above)-1]
-		gap := below.sum/T(below.weight) - rest.sum/T(rest.weight)
-		if score := T(below.weight*rest.weight) * (gap * gap); score > bestScore {
+		gap := below.sum/below.weight - rest.sum/rest.weight
+		if score := below.weight * rest.weight * (gap * gap); score > bestScore {
 			best, bestScore = bin, score
 		}
 	}

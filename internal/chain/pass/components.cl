@@ -16,9 +16,10 @@
 // Linking is lock-free, as in ECL-CC (Jaiganesh and Burtscher, 2018): a compare-and-swap
 // succeeds only on a node that is still a root, and every search halves its path.
 
-#define NUMBERED 0
+// See region.Goal.
 #define FILLED 1
 #define PEAKS 3
+#define MARKED 4
 
 // All the words' first runs lie side by side, then their second ones, and so on. Most words
 // have one run or none, so that a warp's accesses coalesce and little memory is touched.
@@ -218,7 +219,7 @@ ITEM_KERNEL void paint_mask(global uchar *restrict dst, global uint *restrict pa
         uint kept = goal == FILLED ? UINT_MAX : goal != PEAKS || *any_background ? mask[word] : 0;
         for (uint rest = mask[word], run = 0; rest != 0; run++) {
             const uint own = run_from(rest, lowest_bit(rest)), root = settled_root(f, node_of(word, run));
-            if (notes[root / 16] >> root % 16 & 1) kept &= ~own;
+            if ((notes[root / 16] >> root % 16 & 1) != (goal == MARKED)) kept &= ~own;
             rest ^= own;
         }
         const word_place at = place_of(word, extent);

@@ -28,6 +28,7 @@ const (
 	Filled               // a mask of all but the background that reaches an edge
 	Unmarked             // a mask of the components that have no sample of the highest level
 	Peaks                // the same, but empty if there is no background
+	Marked               // a mask of the components that have such a sample
 )
 
 // A forest holds disjoint sets of numbers, each at the index of its parent. A set's root is its least member.
@@ -193,7 +194,7 @@ func (c Components) uniteRows(sets forest, row, other []uint32, base, otherBase 
 // Kept says which labels the goal's mask holds, the background's 0 too. For Filled the labels
 // are those of the background. isMarked tells whether a pixel has the highest level.
 func (c Components) Kept(labels []uint32, size Size, isMarked func(i int) bool) []bool {
-	kept := slices.Repeat([]bool{c.Goal != Peaks || slices.Contains(labels, 0)}, int(slices.Max(labels))+1)
+	kept := slices.Repeat([]bool{c.Goal != Marked && (c.Goal != Peaks || slices.Contains(labels, 0))}, int(slices.Max(labels))+1)
 	for row := range size.Rows() {
 		y, z, first := row%size.Height, row/size.Height, row*size.Width
 		if c.Goal == Filled {
@@ -204,7 +205,7 @@ func (c Components) Kept(labels []uint32, size Size, isMarked func(i int) bool) 
 		}
 		for i := first; i < first+size.Width; i++ {
 			if labels[i] != 0 && (c.Goal == Filled || isMarked(i)) {
-				kept[labels[i]] = false
+				kept[labels[i]] = c.Goal == Marked
 			}
 		}
 	}

@@ -77,6 +77,18 @@ func TestSplitPartsRoundObjectsAndLosesNone(t *testing.T) {
 	}
 }
 
+func TestSplitLeavesOvalsWhole(t *testing.T) {
+	t.Parallel()
+	const across, side = 6, 70
+	ovals := drawn(point{across * side, across * side, 1}, func(p point) float64 {
+		n := float64(p[1]/side*across + p[0]/side)
+		sin, cos := math.Sincos(n * 0.37)
+		x, y := float64(p[0]%side)-34.5-n/40, float64(p[1]%side)-35+n/50
+		return one(math.Hypot((x*cos+y*sin)/(15+n/3), (y*cos-x*sin)/12) <= 1)
+	})
+	expect(t, "the ovals", must(parse(t, "split").OnHost().Apply(t.Context(), ovals.image(imageops.Uint8)))(t), labelled(ovals), 0)
+}
+
 func TestVoronoiOtsuFindsBlobs(t *testing.T) {
 	t.Parallel()
 	for _, depth := range depthsToTry() {

@@ -17,7 +17,7 @@ var (
 	declaration = regexp.MustCompile(`(?m)^(.*?)\b(\w+)\(([^()]*)\);`)
 	decoration  = regexp.MustCompile(`__attribute__\(\(\w+\)\)|__ovld|__cnfn|__conv|\b(p|val|cmp|flags)\b|__| `)
 	// Halves are left out, and pointers without an address space are OpenCL C++'s.
-	leftOut = regexp.MustCompile(`half|\(volatileu?int\*`)
+	leftOut = regexp.MustCompile(`half|\(volatile(u?int|float)\*`)
 )
 
 // overloads returns the signatures of each function that a header declares.
