@@ -97,8 +97,9 @@ class ScikitImage(OnCPU):
         blurred = skimage.filters.gaussian(skimage.img_as_float32(picture), sigma=2, truncate=3)
         mask = ndimage.binary_fill_holes(blurred > skimage.filters.threshold_otsu(blurred))
         depth = ndimage.distance_transform_edt(mask).astype(np.float32)
-        peaks = skimage.morphology.local_maxima(skimage.filters.gaussian(depth, sigma=1, truncate=3)) & mask
-        seeds = ndimage.label(ndimage.binary_dilation(peaks, np.ones((3, 3))) & mask, np.ones((3, 3)))[0]
+        smooth = skimage.filters.gaussian(depth, sigma=1, truncate=3)
+        seeds, count = ndimage.label(mask & (smooth >= ndimage.maximum_filter(smooth, 3) - 0.2), np.ones((3, 3)))
+        seeds *= (np.bincount(seeds[smooth == ndimage.maximum_filter(smooth, 5)], minlength=count + 1) > 0)[seeds]
         labels = skimage.segmentation.watershed(-depth, seeds, connectivity=2, mask=mask)
         kept = np.bincount(labels.ravel()) >= 30
         kept[np.concatenate([[0], labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = False

@@ -16,6 +16,13 @@
 // rank stages treat alpha as one more channel, [Scatter] moves whole pixels, and
 // every other stage leaves alpha as it is.
 //
+// # Objects and volumes
+//
+// A mask is any image, with all but 0 as foreground. [Label], [Split] and [VoronoiOtsu] number
+// its objects, and their result's [Shape] has Labels set. Only stages that move or select samples, and
+// those made for labels, take such an image. A Shape with several Slices is a volume, in which
+// windows, labels and distances reach along z.
+//
 // # Reading the source
 //
 // Each stage is a .go file with its declaration and its Go form, beside a .cl

@@ -16,6 +16,8 @@
 // caller's memory, for streams of frames. [Runner.Run] works on a
 // [DeviceImage], whose result can feed another pipeline or your own kernel.
 //
+// [Runner.Objects] and [Runner.RunObjects] take the result as labels, and measure each object.
+//
 // Package imageops has the stages and their arithmetic. Every device, and the
 // Go form, agree within one level for 8- and 16-bit output and within 1e-5 for
 // floats; [Pipeline.Verify] checks that.
@@ -44,6 +46,9 @@
 // An image runs in bands if it is larger than the device's largest buffer, or
 // than three quarters of its memory or its budget. The result is the same, and
 // the images between passes are then allocated on the host.
+//
+// A volume is an image whose shape has several slices, and runs in slabs in the same way. With
+// [Runner.ApplyStream], the host need not hold it either.
 //
 // [Runner.Measure] keeps only histograms. It ranges over the images once for each
 // measuring stage, and twice for a normalize of floats, which most stages give.

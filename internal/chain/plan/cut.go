@@ -46,6 +46,7 @@ func newPlanner(t target.Target, r Request) *planner {
 // chooseDepths stores float32, except where fewer bits give the same result.
 func (p *planner) chooseDepths() {
 	early := p.earliestRounding()
+	fills := slices.ContainsFunc(p.nodes, func(n *graph.Node) bool { return n.Fills }) // which may be finer than 8 bits
 	for _, n := range p.nodes {
 		switch {
 		case len(n.In) == 0:
@@ -63,7 +64,7 @@ func (p *planner) chooseDepths() {
 			p.depth[n] = p.depth[n.In[0]]
 		case n == early:
 			p.depth[n] = p.Depth
-		case n.IsMask && n.Channels == 1 && !n.Gaps:
+		case n.IsMask && n.Channels == 1 && !n.Gaps && !fills:
 			p.depth[n] = imageops.Uint8
 		default:
 			p.depth[n] = imageops.Float32

@@ -12,7 +12,6 @@ import json
 import math
 import os
 import sys
-from unittest import mock
 
 import numpy as np
 import skimage.data
@@ -80,19 +79,6 @@ def ranked(function):
         equal(got, function(wide, footprint=footprint, mode="nearest"))
 
     return rule
-
-
-def threshold_otsu(image):
-    """Near its best, Otsu's score is so flat that rounding picks the level. clkit follows today's
-    scikit-image, which holds the counts in float32, so 0.19 is made to do the same."""
-    histogram = filters.thresholding._validate_image_histogram
-
-    def in_float32(*arguments):
-        counts, centres = histogram(*arguments)
-        return counts.astype(np.float32), centres
-
-    with mock.patch.object(filters.thresholding, "_validate_image_histogram", in_float32):
-        return filters.threshold_otsu(image)
 
 
 def above(threshold):
@@ -194,10 +180,11 @@ def peaks(image, mask):
 
 
 def depth_and_seeds(mask, steps):
-    """The maxima grow by a pixel, which joins those that the grid makes of one ridge."""
+    """A seed is the gentle ground around a highest point of 5 × 5 pixels."""
     depth = ndimage.distance_transform_edt(mask, steps)
-    grown = ndimage.binary_dilation(peaks(blurred(depth, 1, steps), depth != 0), corners(mask))
-    return depth, ndimage.label(grown & (depth != 0), corners(mask))[0]
+    smooth = blurred(depth, 1, steps).astype(np.float32)
+    ground = ndimage.label((depth != 0) & (smooth >= ndimage.maximum_filter(smooth, 3) - 0.2), corners(mask))[0]
+    return depth, ground * np.isin(ground, ground[smooth == ndimage.maximum_filter(smooth, 5)])
 
 
 def parted(depth, seeds):
@@ -218,7 +205,7 @@ def split(steps, got, mask):
 
 def otsu_of_blur(image, sigma, steps):
     smooth = blurred(image, sigma, steps)
-    return smooth > threshold_otsu(smooth)
+    return smooth > filters.threshold_otsu(smooth)
 
 
 def voronoiotsu(steps, got, image, spot, rim):
@@ -237,7 +224,7 @@ def nuclei(steps, got, image):
 
 def solids(steps, got, image):
     """otsu,fillholes,label"""
-    label(steps, got, ndimage.binary_fill_holes(image > threshold_otsu(image)))
+    label(steps, got, ndimage.binary_fill_holes(image > filters.threshold_otsu(image)))
 
 
 def axes(region, steps):
@@ -266,7 +253,7 @@ def table(steps, got, labels, image):
 
 
 RULES = {
-    "otsu": above(threshold_otsu),
+    "otsu": above(filters.threshold_otsu),
     "triangle": above(filters.threshold_triangle),
     "erode": ranked(ndimage.grey_erosion),
     "dilate": ranked(ndimage.grey_dilation),
