@@ -21,6 +21,10 @@ INLINE lanes MAX(const lanes a, const lanes b) {
     __asm__("max.u16x2 %0, %1, %2;" : "=r"(high) : "r"(a), "r"(b));
     return high;
 }
+#elif defined(cl_intel_subgroups) && !defined(__INTEL_LLVM_COMPILER) // Intel's compiler for GPUs crashes on the ushort2 below
+#define EACH_HALF(pick, a, b) (pick(a & 0xffffu, b & 0xffffu) | pick(a & 0xffff0000u, b & 0xffff0000u))
+INLINE lanes MIN(const lanes a, const lanes b) { return EACH_HALF(min, a, b); }
+INLINE lanes MAX(const lanes a, const lanes b) { return EACH_HALF(max, a, b); }
 #else
 #define MIN(a, b) as_uint(min(as_ushort2(a), as_ushort2(b)))
 #define MAX(a, b) as_uint(max(as_ushort2(a), as_ushort2(b)))
