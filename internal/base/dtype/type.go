@@ -25,6 +25,7 @@ const (
 	Half
 	Float32
 	Float64
+	Complex64 // only package nd computes with it
 )
 
 // Class is the kind of value that a type holds, whatever its size.
@@ -36,6 +37,7 @@ const (
 	Signed
 	Unsigned
 	Float
+	Complex
 )
 
 var table = [...]struct {
@@ -57,11 +59,13 @@ var table = [...]struct {
 	Half:    {"half", "half", "f2", 2, Float, reflect.TypeFor[float16.Float16]()},
 	Float32: {"float32", "float", "f4", 4, Float, reflect.TypeFor[float32]()},
 	Float64: {"float64", "double", "f8", 8, Float, reflect.TypeFor[float64]()},
+
+	Complex64: {"complex64", "float2", "c8", 8, Complex, reflect.TypeFor[complex64]()},
 }
 
-// All yields every type, in the order of the constants.
+// All yields every type but Complex64, in the order of the constants.
 func All(yield func(Type) bool) {
-	for t := Type(1); int(t) < len(table); t++ {
+	for t := Type(1); t < Complex64; t++ {
 		if !yield(t) {
 			return
 		}
@@ -76,8 +80,11 @@ func Of[T any]() Type { return fromGo(reflect.TypeFor[T]()) }
 func OfKind(kind reflect.Kind) Type { return byKind[kind] }
 
 func fromGo(t reflect.Type) Type {
-	if t == table[Half].inGo {
+	switch t {
+	case table[Half].inGo:
 		return Half
+	case table[Complex64].inGo:
+		return Complex64
 	}
 	return byKind[t.Kind()]
 }
