@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 
+	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
@@ -27,6 +28,11 @@ func (t *Tables) InGo(ctx context.Context, dst, src []float32, job Job) error {
 	}
 	var scratch [2][]float32
 	for i, floats := range scratchSizes(steps) {
+		if floats > 16<<20 { // asking the system takes longer than a short transform does
+			if err := hostmem.Check(4 * float64(floats)); err != nil {
+				return err
+			}
+		}
 		scratch[i] = make([]float32, floats)
 	}
 	for i, s := range steps {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/expr"
+	"github.com/clkit-go/clkit/internal/array/fft"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
@@ -19,6 +20,8 @@ type Device struct {
 	float64 bool
 	turn    chan struct{} // full during an evaluation
 	slack   int64         // the bytes of garbage that are always borne
+
+	tables fft.Tables
 
 	mu       sync.Mutex
 	buffers  []tracked
@@ -64,7 +67,10 @@ func (on *Device) String() string {
 }
 
 // Close frees the buffers of all arrays.
-func (on *Device) Close() { on.free(func(tracked) bool { return true }) }
+func (on *Device) Close() {
+	on.free(func(tracked) bool { return true })
+	on.tables.Close()
+}
 
 // allocate returns memory for n elements. Go's collector does not see device memory, and so
 // might never run. It is run here whenever that memory has about doubled, as it would for
