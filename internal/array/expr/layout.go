@@ -63,8 +63,8 @@ func (l Layout) Broadcast(shape []int) (Layout, bool) {
 	return Layout{shape, strides, l.Offset}, true
 }
 
-// merged returns the same elements with as few axes as will do.
-func (l Layout) merged() Layout {
+// Merged returns the same elements with as few axes as will do.
+func (l Layout) Merged() Layout {
 	m := Layout{Offset: l.Offset}
 	for k, side := range l.Shape {
 		switch last := len(m.Shape) - 1; {
@@ -93,7 +93,7 @@ func (l Layout) Through(inner Layout) (Layout, bool) {
 	if l.Size() == 0 {
 		return result, true
 	}
-	inner = inner.merged()
+	inner = inner.Merged()
 	below := 1
 	for j, side := range slices.Backward(inner.Shape) {
 		first := l.Offset / below % side

@@ -110,6 +110,16 @@ func (op Op) Takes(t dtype.Type) bool { return ops[op].takes&(1<<t.Class()) != 0
 // Compares reports whether the operation is a comparison.
 func (op Op) Compares() bool { return op >= Equal && op <= GreaterEqual }
 
+// IsCostly reports whether the operation takes longer than reading its result from memory.
+func (op Op) IsCostly() bool {
+	switch op {
+	case Generate, Exp, Log, Sin, Cos, Tanh, Mod, Pow, Atan2, Hypot:
+		return true
+	default:
+		return false
+	}
+}
+
 // Reduces reports whether the operation is a reduction.
 func (op Op) Reduces() bool { return op >= Sum }
 

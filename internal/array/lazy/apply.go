@@ -174,6 +174,13 @@ func reduce(op expr.Op, checked bool, a Array, axes []int, keep bool) Array {
 			shape = append(shape, 1)
 		}
 	}
+	switch {
+	case a.Size() > 0:
+	case op == expr.Sum || op >= expr.Min:
+		return Scalar(a.node.on, name, t, 0).Broadcast(shape...)
+	default:
+		return Scalar(a.node.on, name, t, math.NaN()).Broadcast(shape...)
+	}
 	checked = checked && op == expr.Sum && t == dtype.Int64
 	return a.node.on.pending(name, t, shape, &work{op: op, checked: checked, operands: []Array{a}, reduced: reduced})
 }

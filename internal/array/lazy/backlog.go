@@ -36,7 +36,7 @@ func (w *work) bound() error {
 	}
 	var long []Array
 	for _, a := range w.operands {
-		if before := a.node.work.Load(); before != nil && len(before.operands) > 0 && !a.node.expands() {
+		if before := a.node.work.Load(); before != nil && len(before.operands) > 0 && !a.node.isSwollen() {
 			long = append(long, a)
 		}
 	}

@@ -118,8 +118,8 @@ func (a Array) Data(ctx context.Context) (Data, error) {
 // Values computes the array and returns a copy of its elements, row by row. T is their type,
 // or byte for their memory.
 func Values[T any](ctx context.Context, a Array) ([]T, error) {
-	if a.node != nil && !a.layout.IsContiguous() {
-		a = a.Whole()
+	if a.node != nil && (!a.layout.IsContiguous() || a.node.work.Load() != nil) {
+		a = a.Whole() // which computes no more of the node than is asked for
 	}
 	d, err := a.Data(ctx)
 	if err != nil {
