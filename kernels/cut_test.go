@@ -83,9 +83,9 @@ func cutCases() []cutCase {
 		{"heat in 2-D", plates, onValues(n, same, func(c passCase, dst, src floats) (*cl.Event, error) {
 			return kernels.Heat2D(c.ctx, c.q, dst, src, src.Len()/cols, cols, 2, 0.125, kernels.BorderClamp, c.options...)
 		}), nil},
-		{"matmul", []form{matmulTiles, cpuForm, naiveForm, localForm}, cutProduct(func(scale int) (m, k, n int) { return 301 * scale, 131, 259 }), []string{"matmul_pack_cols"}},
-		{"wide matmul", []form{matmulSlices, cpuForm}, cutProduct(func(scale int) (m, k, n int) { return 5, 17, 9001 * scale }), []string{"matmul_pack_rows"}},
-		{"long matmul", []form{matmulSlices}, cutProduct(func(scale int) (m, k, n int) { return 16, 10007 * scale, 16 }), nil},
+		{"matmul", []form{matmulTiles, matmulBlocks, naiveForm, localForm}, cutProduct(func(scale int) (m, k, n int) { return 301 * scale, 131, 259 }), []string{"matmul_pack_cols"}},
+		{"wide matmul", []form{matmulThinGPU, matmulThinCPU, matmulBlocks}, cutProduct(func(scale int) (m, k, n int) { return 5, 17, 9001 * scale }), []string{"matmul_pack_rows"}},
+		{"long matmul", []form{matmulThinGPU, matmulThinCPU}, cutProduct(func(scale int) (m, k, n int) { return 16, 10007 * scale, 16 }), []string{"matmul_fold"}},
 	}
 }
 

@@ -35,14 +35,15 @@
 // Every operation honours [WithGroup]. The reductions, the scan and the
 // histogram take a group of any shape, and have only the [Tuned] variant. In a
 // matrix product the group is that of the kernel that multiplies, and on a GPU
-// its tile is the group's shape times what one work-item owns.
+// a packed product's tile is the group's shape times what one work-item owns.
 //
 // # Scratch memory
 //
 //   - A sort takes one copy of the keys and the values, and on a GPU 1.4 to 4 KB
 //     of counts for each tile. Keys of uint8 need the copy only in place.
 //   - A matrix product takes a packed copy of up to 8,192 terms of each factor.
-//     If k is larger than that, it also takes twice the size of dst.
+//     If k is larger than that, it also takes twice the size of dst. A thin
+//     product or a batch packs nothing, and takes a copy of dst for each part of a long sum.
 //   - Heat takes a second field for more than one step. From 4,096 launches on,
 //     it waits for early ones as it goes, which bounds the queue.
 //

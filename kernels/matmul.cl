@@ -3,13 +3,12 @@
 // a factor is needed by a whole row or column of dst, so speed comes from using it
 // many times once it has been loaded.
 //
-// This file is in every product's program. It holds what they share, and three
+// This file is in every product's program. It holds what they share, and two
 // simple kernels. The launcher chooses among these:
 //
 //   NAIVE             A work-item owns an element of dst, and reads global memory.
 //   LOCAL             The same, from tiles that its work-group keeps in local memory.
-//   SLICES            Split-K, for thin products: k is at most 4, or on a GPU m or n
-//                     is at most 8 or dst has at most 4,096 elements.
+//   matmul_thin.cl    Products with a short side, such as a matrix by a vector, and batches.
 //   matmul_gpu.cl     Register blocking, for other products on a GPU.
 //   matmul_tensor.cl  Tensor cores, for halves on NVIDIA from compute capability 8.0.
 //   matmul_cpu.cl     Cache blocking, for other products on a CPU.
@@ -116,36 +115,5 @@ __kernel void matmul_local(__global REAL *restrict dst, __global const INPUT *a,
     }
     if (row < m && col < n)
         dst[row * n + col] = total + sum;
-}
-#endif
-
-#ifdef SLICES
-// A thin product has too few elements to fill a GPU, or too little reuse to pay
-// for tiles. So each sum is split along k (split-K): its terms go in turn to a number
-// of slices, and a work-item owns the partial sum parts[row][slice][col]. Neighbouring
-// work-items then read neighbouring addresses of b and, when n is small, of a too.
-__kernel void matmul_slices(__global REAL *restrict parts, __global const INPUT *a, __global const INPUT *b,
-                            long m, long k, long n, long slices, GROUP_RANGE)
-{
-    long i = item_number(group_range), line = i / n, col = i - line * n, row = line / slices;
-    if (row >= m)
-        return;
-    REAL sum = 0;
-    for (long t = line - row * slices; t < k; t += slices)
-        sum += READ(a, row * k + t) * READ(b, t * n + col);
-    parts[i] = sum;
-}
-
-// Adds up m × before × n parts into m × slices × n, in the same way.
-__kernel void matmul_fold(__global REAL *restrict parts, __global const REAL *restrict src,
-                          long m, long before, long n, long slices, GROUP_RANGE)
-{
-    long i = item_number(group_range), line = i / n, col = i - line * n, row = line / slices;
-    if (row >= m)
-        return;
-    REAL sum = 0;
-    for (long t = line - row * slices; t < before; t += slices)
-        sum += src[(row * before + t) * n + col];
-    parts[i] = sum;
 }
 #endif

@@ -44,8 +44,16 @@ var (
 		Varies: "192; 96 for float64", Max: 1 << 20, CPU: []int{96, 384, 48}})
 	matmulBlockCols = matmulOp.Declare(schedule.Setting{Name: "matmul.block_cols", Help: "CPU: the most columns that a work-item owns",
 		Default: 512, Max: 1 << 20, CPU: []int{256, 1024, 128}})
-	matmulThin = matmulOp.Declare(schedule.Setting{Name: "matmul.thin", Help: "the side up to which a product is split along its sums; 0 for never",
+	matmulThin = matmulOp.Declare(schedule.Setting{Name: "matmul.thin", Help: "a product with a side of up to 4 times this, or on a GPU 8 times, is thin, and is not packed; 0 for never",
 		Default: 8, Max: 1 << 12})
+	matmulThinGroup = matmulOp.Declare(schedule.Setting{Name: "matmul.thin_group", Help: "GPU, thin products: the most work-items in a group",
+		Default: 256, Min: 1, Max: 1024, PowerOfTwo: true})
+	matmulThinGroups = matmulOp.Declare(schedule.Setting{Name: "matmul.thin_groups", Help: "thin products: sums are split until each compute unit has so many work-groups",
+		Default: 8, Min: 1, Max: 1024})
+	matmulThinWidth = matmulOp.Declare(schedule.Setting{Name: "matmul.thin_width", Help: "GPU, a vector by a matrix: work-items side by side along a row",
+		Default: 32, Min: 1, Max: 1024, PowerOfTwo: true})
+	matmulThinStep = matmulOp.Declare(schedule.Setting{Name: "matmul.thin_step", Help: "GPU, thin products: terms that a tile holds in local memory",
+		Default: 16, Min: 4, Max: 32, PowerOfTwo: true})
 	matmulRun = matmulOp.Declare(schedule.Setting{Name: "matmul.run", Help: "terms that are added one after another, and the depth of a CPU's panels",
 		Default: 256, Min: 32, Max: 1 << 16, PowerOfTwo: true})
 	matmulSlab = matmulOp.Declare(schedule.Setting{Name: "matmul.slab", Help: "the most terms that one launch adds up",
@@ -83,10 +91,18 @@ func MatmulHalf[H ~uint16](ctx context.Context, q *cl.Queue, dst *cl.Buffer[floa
 // product plans and runs one call. The .cl files explain each kernel and its parameters.
 type product[T Float] struct {
 	call
-	dst     *cl.Buffer[T]
-	a, b    cl.Memory
-	halves  bool
-	m, k, n int
+	dst            *cl.Buffer[T]
+	a, b           factor
+	halves         bool
+	count, m, k, n int
+}
+
+// denseProduct returns the product of two matrices that are stored row after row.
+func denseProduct[T Float, Input cl.Element](c call, dst *cl.Buffer[T], a, b *cl.Buffer[Input], m, k, n int) *product[T] {
+	return &product[T]{
+		call: c, dst: dst, a: factor{memory: a, line: k, term: 1}, b: factor{memory: b, line: 1, term: n},
+		halves: dtype.SizeOf[Input]() == 2, count: 1, m: m, k: k, n: n,
+	}
 }
 
 func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], a, b *cl.Buffer[Input], m, k, n int, options []Option) (*cl.Event, error) {
@@ -94,21 +110,26 @@ func matmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, dst *cl
 		return nil, err
 	}
 	c, err := newCall(ctx, q, options, Tuned, Naive, Local)
-	if err = cmp.Or(err, checkType[T](c.info)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if dst.Overlaps(a) || dst.Overlaps(b) {
+	return denseProduct(c, dst, a, b, m, k, n).enqueue(ctx)
+}
+
+func (p *product[T]) enqueue(ctx context.Context) (*cl.Event, error) {
+	if err := checkType[T](p.info); err != nil {
+		return nil, err
+	}
+	if p.dst.Overlaps(p.a.memory) || p.dst.Overlaps(p.b.memory) {
 		return nil, fmt.Errorf("%w: dst overlaps a factor", cl.ErrArgument)
 	}
-	if dst.Len() == 0 || k == 0 {
-		return dst.Fill(q, 0)
+	if p.dst.Len() == 0 || p.k == 0 {
+		return p.dst.Fill(p.q, 0)
 	}
-
-	p := &product[T]{call: c, dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2, m: m, k: k, n: n}
-	if c.variant == Tuned {
-		return withScratch(ctx, q, p.tuned)
+	if p.variant == Tuned {
+		return withScratch(ctx, p.q, p.tuned)
 	}
-	return withScratch(ctx, q, p.plain)
+	return withScratch(ctx, p.q, p.plain)
 }
 
 // with gives a program the macros that all need, and more.
@@ -185,29 +206,7 @@ func (p *product[T]) plain(ctx context.Context) (*cl.Event, error) {
 				program = p.with(matmulProgram, launch.Int("LOCAL", 1), launch.Int("GROUP_X", g.X), launch.Int("GROUP_Y", g.Y), launch.Int("STEP", step))
 			}
 			tiles := arith.CeilDiv(p.m, g.Y) * arith.CeilDiv(p.n, g.X)
-			return program.Call(kernel, tiles, dst, p.a, p.b, p.m, p.k, p.n, first, depth).Cut(p.tileCost(g.Y, g.X, depth, 8).Times(tiles))
+			return program.Call(kernel, tiles, dst, p.a.memory, p.b.memory, p.m, p.k, p.n, first, depth).Cut(p.tileCost(g.Y, g.X, depth, 8).Times(tiles))
 		})
 	})
-}
-
-// sliced runs a thin product. Each launch leaves the sums in fewer slices, and the last in one.
-func (p *product[T]) sliced(ctx context.Context) (event *cl.Event, err error) {
-	program := p.with(matmulProgram, launch.Int("SLICES", 1))
-	kernel, sources := "matmul_slices", []any{p.a, p.b}
-	for terms := p.k; ; {
-		parts, count := p.dst, arith.CeilDiv(terms, p.Get(matmulRun)/2) // half runs, as there are several levels
-		if count > 1 {
-			if parts, err = p.scratch(ctx, p.m*count*p.n); err != nil {
-				return nil, err
-			}
-			defer parts.Close()
-		}
-		args := slices.Concat([]any{parts}, sources, []any{p.m, terms, p.n, count})
-		inSlice := arith.CeilDiv(terms, count)
-		cost := p.cost(parts.Len(), 32+4*inSlice, 1+inSlice)
-		if event, err = p.each(ctx, program, p.groupOr(anyGroup.X, 1), kernel, parts.Len(), cost, args...); err != nil || count == 1 {
-			return event, err
-		}
-		kernel, sources, terms = "matmul_fold", []any{parts}, count
-	}
 }

@@ -52,9 +52,9 @@ typedef vector unaligned_vector __attribute__((aligned(REAL_SIZE)));
 #define SEPARATE static
 #endif
 
-// A work-item packs one panel, all its runs.
+// A work-item packs one panel, all its runs. The slab's first element is a[start].
 __kernel void matmul_pack_rows(__global REAL *restrict panels, __global const INPUT *restrict a,
-                               long m, long k, long padded_m, long first, int depth, GROUP_RANGE)
+                               long start, long line_stride, long term_stride, long m, long padded_m, int depth, GROUP_RANGE)
 {
     long top = item_number(group_range) * PATCH_ROWS;
     if (top >= m)
@@ -63,31 +63,32 @@ __kernel void matmul_pack_rows(__global REAL *restrict panels, __global const IN
         int count = min(RUN, depth - run), terms = (count + 3) & ~3;
         for (int i = 0; i < PATCH_ROWS; i++) {
             __global REAL *to = panels + run * padded_m + top * terms + i * 4;
-            long from = (top + i) * k + first + run;
+            long from = start + (top + i) * line_stride + run * term_stride;
             int t = 0, present = top + i < m ? count : 0;
-            ROLLED for (; t + 4 <= present; t += 4)
+            ROLLED for (; term_stride == 1 && t + 4 <= present; t += 4)
                 UNROLLED(j, 4) to[t * PATCH_ROWS + j] = READ(a, from + t + j);
             ROLLED for (; t < terms; t++)
-                to[t / 4 * 4 * PATCH_ROWS + t % 4] = t < present ? READ(a, from + t) : 0;
+                to[t / 4 * 4 * PATCH_ROWS + t % 4] = t < present ? READ(a, from + t * term_stride) : 0;
         }
     }
 }
 
 // A work-item packs 16 terms of `span` columns: few enough rows of b to be read side by side.
 __kernel void matmul_pack_cols(__global REAL *restrict panels, __global const INPUT *restrict b,
-                               long n, long padded_n, long first, int depth, long span, GROUP_RANGE)
+                               long start, long line_stride, long term_stride, long n, long padded_n, int depth, long span,
+                               GROUP_RANGE)
 {
     long item = item_number(group_range), down = (depth + 15) / 16, from_col = item / down * span;
-    int start = item % down * 16, run = start / RUN * RUN, terms = (min(RUN, depth - run) + 3) & ~3;
+    int first = item % down * 16, run = first / RUN * RUN, terms = (min(RUN, depth - run) + 3) & ~3;
     for (long left = from_col; left < min(from_col + span, n); left += PATCH_COLS) {
-        ROLLED for (int t = start; t < min(start + 16, run + terms); t++) {
+        ROLLED for (int t = first; t < min(first + 16, run + terms); t++) {
             __global REAL *to = panels + run * padded_n + left * terms + (t - run) * PATCH_COLS;
-            long from = (first + t) * n + left;
-            if (t < depth && left + PATCH_COLS <= n)
+            long from = start + t * term_stride + left * line_stride;
+            if (line_stride == 1 && t < depth && left + PATCH_COLS <= n)
                 UNROLLED(j, PATCH_COLS) to[j] = READ(b, from + j);
             else
                 ROLLED for (int j = 0; j < PATCH_COLS; j++)
-                    to[j] = t < depth && left + j < n ? READ(b, from + j) : 0;
+                    to[j] = t < depth && left + j < n ? READ(b, from + j * line_stride) : 0;
         }
     }
 }

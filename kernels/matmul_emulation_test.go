@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
-	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -19,7 +18,7 @@ func EmulateMatmul[T Float, Input cl.Element](ctx context.Context, q *cl.Queue, 
 	if err != nil {
 		return err
 	}
-	p := &product[T]{call: c, dst: dst, a: a, b: b, halves: dtype.SizeOf[Input]() == 2, m: m, k: k, n: n}
+	p := denseProduct(c, dst, a, b, m, k, n)
 	localMemory := min(int(p.info.LocalMemory)-8<<10, 48<<10) // the emulation needs some too
 	t := p.floatTiling(launch.Exactly(16, 8), localMemory, true)
 	if p.halves {
@@ -37,7 +36,6 @@ func MatmulWithin(ctx context.Context, q *cl.Queue, info cl.Info, dst, a, b *cl.
 		return err
 	}
 	c.info = info
-	p := &product[float32]{call: c, dst: dst, a: a, b: b, m: m, k: k, n: n}
-	_, err = p.tuned(ctx)
+	_, err = denseProduct(c, dst, a, b, m, k, n).tuned(ctx)
 	return err
 }

@@ -47,10 +47,10 @@
 // Packs a factor into panels of `width` lines (rows of a, or columns of b). A work-item
 // writes one vector, and 256 of them a patch of 16 terms by 16 vectors. They walk the
 // patch in the order in which the factor is stored, so that their reads coalesce.
-__kernel void matmul_pack(__global vector *restrict panels, __global const INPUT *restrict src, long first, long lines,
+__kernel void matmul_pack(__global vector *restrict panels, __global const INPUT *restrict src, long start, long lines,
                           long line_stride, long term_stride, int depth, int steps, int width, int panel_count, GROUP_RANGE)
 {
-    const factor f = {src + first * term_stride, lines, line_stride, term_stride, depth};
+    const factor f = {src + start, lines, line_stride, term_stride, depth};
     long item = item_number(group_range);
     uint patch = item / 256, fast = item % 16, slow = item / 16 % 16;
     uint terms = steps * STEP, patches = (terms + 15) / 16, per_panel = width / LANES;

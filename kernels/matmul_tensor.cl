@@ -75,11 +75,11 @@ INLINE void read_columns(share *s, factor f, long col, int term)
 }
 
 // A warp packs a step of a strip of 32 lines. Neighbouring warps follow the rows of src.
-__kernel void matmul_pack(__global uint4 *restrict panels, __global const ushort *restrict src, long first, long lines,
+__kernel void matmul_pack(__global uint4 *restrict panels, __global const ushort *restrict src, long start, long lines,
                           long line_stride, long term_stride, int depth, int steps, int width, int panel_count, int is_b,
                           GROUP_RANGE)
 {
-    const factor f = {src + first * term_stride, lines, line_stride, term_stride, depth};
+    const factor f = {src + start, lines, line_stride, term_stride, depth};
     long item = item_number(group_range);
     uint lane = item % 32, warp = item / 32, in_panel = width / 32, strips = panel_count * in_panel;
     uint strip = is_b ? warp % strips : warp / steps, step = is_b ? warp / strips : warp % steps;

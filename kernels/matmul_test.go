@@ -42,8 +42,11 @@ var (
 
 	// Tiles at any shape, and of one size, so that one program serves them all.
 	matmulTiles  = form{name: "tiles", settings: "schedule=gpu,matmul.thin=0,matmul.item_rows=8,matmul.item_cols=8"}
-	matmulSlices = form{name: "slices", settings: "schedule=gpu,matmul.thin=4096"}
-	matmulForms  = []form{matmulTiles, matmulSlices, cpuForm, naiveForm, localForm}
+	matmulBlocks = form{name: "blocks", settings: "schedule=cpu,matmul.thin=0"}
+	// Small groups leave a thin product few shapes of tile, and so few programs.
+	matmulThinGPU = form{name: "thin gpu", settings: "schedule=gpu,matmul.thin=4096,matmul.thin_group=4"}
+	matmulThinCPU = form{name: "thin cpu", settings: "schedule=cpu,matmul.thin=4096"}
+	matmulForms   = []form{matmulTiles, matmulBlocks, matmulThinGPU, matmulThinCPU, naiveForm, localForm}
 
 	matmulOddShapes = []matmulShape{{1, 1, 1}, {131, 67, 257}, {7, 263, 129}, {128, 64, 128}}
 )
@@ -53,6 +56,7 @@ type matmulFill func(random *rand.Rand, row, col, rows, cols int) float64
 
 func matmulSigned(random *rand.Rand, _, _, _, _ int) float64   { return 2*random.Float64() - 1 }
 func matmulPositive(random *rand.Rand, _, _, _, _ int) float64 { return 1 - random.Float64()/2 }
+func matmulConstant(*rand.Rand, int, int, int, int) float64    { return 0.3 }
 
 // matmulWild has infinities in the corners, next to any padding, and a NaN.
 func matmulWild(random *rand.Rand, row, col, rows, cols int) float64 {
@@ -139,14 +143,13 @@ func TestMatmulInfinitiesAndNaN(t *testing.T) {
 
 // Equal terms all round the same way: added in a row, these would be off by far more than is allowed.
 func TestMatmulLongSums(t *testing.T) {
-	constant := func(*rand.Rand, int, int, int, int) float64 { return 0.3 }
 	for _, f := range matmulForms {
-		matmulSingles.test(t, cltest.Device(t), f, constant, matmulShape{3, 40009, 5})
+		matmulSingles.test(t, cltest.Device(t), f, matmulConstant, matmulShape{3, 40009, 5})
 	}
 }
 
 func TestMatmulDoublesAndHalves(t *testing.T) {
-	forms := []form{{name: "tiles", settings: matmulTiles.settings + ",matmul.item_rows=4,matmul.step=2"}, cpuForm}
+	forms := []form{{name: "tiles", settings: matmulTiles.settings + ",matmul.item_rows=4,matmul.step=2"}, matmulBlocks, matmulThinCPU}
 	if cltest.Full() {
 		forms = matmulForms
 	}
@@ -211,9 +214,9 @@ func TestMatmulOnTensorCores(t *testing.T) {
 func matmulUnusualForms() []form {
 	forms := []form{
 		{name: "tiles 7x3", settings: "schedule=gpu,matmul.thin=0,matmul.item_rows=0,matmul.item_cols=0,matmul.band=3"},
-		{name: "cpu 7x3", settings: "schedule=cpu,matmul.block_rows=0,matmul.block_cols=0,matmul.run=0"},
+		{name: "cpu 7x3", settings: "schedule=cpu,matmul.thin=0,matmul.block_rows=0,matmul.block_cols=0,matmul.run=0"},
 		{name: "local 7x3", options: localForm.options},
-		{name: "slices 7x3", settings: matmulSlices.settings},
+		{name: "thin 7x3", settings: matmulThinGPU.settings},
 	}
 	for i, f := range forms {
 		forms[i].options = append([]kernels.Option{kernels.WithGroup(7, 3)}, f.options...)
@@ -245,7 +248,7 @@ func TestMatmulUnderOclgrind(t *testing.T) {
 		for _, f := range slices.Concat(matmulForms, matmulUnusualForms()) {
 			matmulSingles.test(t, dev, f, matmulSigned, matmulShape{13, 19, 18})
 		}
-		matmulSingles.test(t, dev, matmulSlices, matmulSigned, matmulShape{2, 300, 3})
+		matmulSingles.test(t, dev, matmulThinGPU, matmulSigned, matmulShape{2, 300, 3})
 		matmulHalves.test(t, dev, form{name: "small tiles", settings: "schedule=gpu,matmul.thin=0,matmul.group_x=2,matmul.group_y=2"},
 			matmulSigned, matmulShape{17, 9, 19})
 		matmulSingles.testCall(t, dev, form{name: "cp.async", settings: "matmul.item_rows=4,matmul.item_cols=4,matmul.step=2"},
@@ -255,13 +258,13 @@ func TestMatmulUnderOclgrind(t *testing.T) {
 		}
 		matmulOnSmallDevice(t, dev, matmulTiles, 64, matmulShape{5, 11, 130})
 		matmulOnSmallDevice(t, dev, matmulTiles, 1, matmulShape{9, 11, 10})
-		matmulOnSmallDevice(t, dev, cpuForm, 1, matmulShape{7, 70, 3})
+		matmulOnSmallDevice(t, dev, matmulBlocks, 1, matmulShape{7, 70, 3})
 	})
 }
 
 func TestMatmulBorrowedMemoryOffVectorBoundaries(t *testing.T) {
 	dev, side := cltest.Device(t), 128
-	for _, f := range []form{matmulTiles, cpuForm} {
+	for _, f := range []form{matmulTiles, matmulBlocks, matmulThinGPU} {
 		ctx, q := schedule.With(t.Context(), f.settings), dev.Queue()
 		values, got := matmulSingles.matrix(matmulSigned, 1, side*side+1, 1)[1:], make([]float32, side*side+1)[1:]
 		a, err := cl.Borrow(dev, values)

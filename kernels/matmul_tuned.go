@@ -19,14 +19,11 @@ var (
 
 // tuned picks the fastest kernel for the device and the shapes.
 func (p *product[T]) tuned(ctx context.Context) (*cl.Event, error) {
-	thin := p.Get(matmulThin)
 	switch {
-	case p.k <= thin/2:
-		return p.sliced(ctx)
+	case p.isThin():
+		return p.thin(ctx)
 	case p.forCPU:
 		return p.blocked(ctx)
-	case min(p.m, p.n) <= thin || p.m*p.n <= 64*thin*thin:
-		return p.sliced(ctx)
 	}
 	async := p.On(matmulPTX) && p.q.Device().InlinePTX(ctx) >= 80
 	rows := 16
@@ -80,11 +77,11 @@ func (p *product[T]) blocked(ctx context.Context) (*cl.Event, error) {
 	program, alone := p.with(matmulBlocks, launch.Int("REAL_SIZE", dtype.SizeOf[T]())), launch.UpTo(1, 1)
 	return p.inSlabs(ctx, depth, func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
 		if _, err := p.each(ctx, program, alone, "matmul_pack_rows", paddedM/patchRows, p.cost(paddedM*depth, 4, 2),
-			a, p.a, p.m, p.k, paddedM, first, depth); err != nil {
+			a, p.a.memory, p.a.start(first), p.a.line, p.a.term, p.m, paddedM, depth); err != nil {
 			return nil, err
 		}
 		if _, err := p.each(ctx, program, alone, "matmul_pack_cols", arith.CeilDiv(depth, 16)*arith.CeilDiv(p.n, span), p.cost(paddedN*depth, 4, 2),
-			b, p.b, p.n, paddedN, first, depth, span); err != nil {
+			b, p.b.memory, p.b.start(first), p.b.line, p.b.term, p.n, paddedN, depth, span); err != nil {
 			return nil, err
 		}
 		// A CPU does several multiply-adds in each instruction, and doubles at half the speed of floats.
@@ -205,9 +202,9 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 	down, across := arith.CeilDiv(p.m, t.rows), arith.CeilDiv(p.n, t.cols)
 	depth := p.packedDepth(t.stepsFor(1)*t.step, max(down*t.rows, across*t.cols)*t.size, t.stages*t.step)
 	factors := [2]struct {
-		src                                          cl.Memory
-		lines, lineStride, termStride, width, panels int
-	}{{p.a, p.m, p.k, 1, t.rows, down}, {p.b, p.n, 1, p.n, t.cols, across}}
+		factor
+		lines, width, panels int
+	}{{p.a, p.m, t.rows, down}, {p.b, p.n, t.cols, across}}
 	var packed [2]cl.Memory
 	for i, f := range factors {
 		bytes := (f.panels*t.stepsFor(depth) + t.stages - 1) * t.step * f.width * t.size
@@ -226,7 +223,7 @@ func (p *product[T]) tiled(ctx context.Context, t matmulTiling) (*cl.Event, erro
 	return p.inSlabs(ctx, depth, func(dst *cl.Buffer[T], first, depth int) (*cl.Event, error) {
 		steps := t.stepsFor(depth)
 		for i, f := range factors {
-			args := []any{packed[i], f.src, first, f.lines, f.lineStride, f.termStride, depth, steps, f.width, f.panels}
+			args := []any{packed[i], f.memory, f.start(first), f.lines, f.line, f.term, depth, steps, f.width, f.panels}
 			lineBytes, terms := f.panels*f.width*t.size, steps*t.step
 			items := arith.CeilDiv(lineBytes, 256) * arith.CeilDiv(terms, 16) * 256
 			if t.tensor {

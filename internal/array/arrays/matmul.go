@@ -16,12 +16,15 @@ import (
 // Matmul sets dst, m × n, to the product of a, m × k, and b, k × n. It sums in
 // float64 and rounds once.
 func Matmul[T Float](ctx context.Context, dst, a, b []T, m, k, n int) error {
-	return matmul(ctx, dst, matmulFloats(a), matmulFloats(b), m, k, n)
+	return MatmulBatch(ctx, dst, Matrices[T]{Values: a, RowStride: k, ColStride: 1}, Matrices[T]{Values: b, RowStride: n, ColStride: 1}, 1, m, k, n)
 }
 
 // MatmulHalf is [Matmul] for factors that hold the bits of IEEE half floats.
 func MatmulHalf[H ~uint16](ctx context.Context, dst []float32, a, b []H, m, k, n int) error {
-	return matmul(ctx, dst, matmulHalves(a), matmulHalves(b), m, k, n)
+	inA, inB := matmulHalves(a), matmulHalves(b)
+	rows := func(out []float64, r, first int) { inA(out, r*k+first, 1) }
+	cols := func(out []float64, c, first int) { inB(out, first*n+c, n) }
+	return inBlocks(ctx, dst, 1, m, k, n, matmulSide, func(block *matmulBlock, p matmulPart) { block.multiply(rows, cols, p) })
 }
 
 // A matmulFactor fills out with a matrix's elements first, first+stride and so on.
@@ -53,59 +56,54 @@ const (
 // columns of b that are being added to them. All of it fits the second cache.
 type matmulBlock struct {
 	rows, cols [matmulSide][matmulDepth]float64
-	sums       [matmulSide][matmulSide]float64
+	sums       [matmulSide * matmulSide]float64
 }
 
 var matmulBlocks = sync.Pool{New: func() any { return new(matmulBlock) }}
 
-func matmul[T Float](ctx context.Context, dst []T, a, b matmulFactor, m, k, n int) error {
-	if len(dst) == 0 {
-		return ctx.Err()
-	}
-	across := (n + matmulSide - 1) / matmulSide
-	return parallel.For(ctx, (m+matmulSide-1)/matmulSide*across, 1, func(number, _ int) {
-		block := matmulBlocks.Get().(*matmulBlock)
-		defer matmulBlocks.Put(block)
-		top, left := number/across*matmulSide, number%across*matmulSide
-		rows, cols := min(matmulSide, m-top), min(matmulSide, n-left)
-		clear(block.sums[:rows])
-		for first := 0; first < k && ctx.Err() == nil; first += matmulDepth {
-			depth := min(matmulDepth, k-first)
-			for r := range rows {
-				a(block.rows[r][:depth], (top+r)*k+first, 1)
-			}
-			for c := range cols {
-				b(block.cols[c][:depth], first*n+left+c, n)
-			}
-			// At an edge this also makes sums of stale rows and columns, which no one reads.
-			for r := 0; r < rows; r += 2 {
-				for c := 0; c < cols; c += 2 {
-					block.add(r, c, depth)
+// matmulLines fills out with terms of a row of a, or of a column of b, from first on.
+type matmulLines func(out []float64, line, first int)
+
+// multiply adds a part's products to the sums.
+func (b *matmulBlock) multiply(rows, cols matmulLines, p matmulPart) {
+	for done := 0; done < p.terms; done += matmulDepth {
+		depth := min(matmulDepth, p.terms-done)
+		for r := range p.rows {
+			rows(b.rows[r][:depth], p.top+r, p.first+done)
+		}
+		for c := range p.cols {
+			cols(b.cols[c][:depth], p.left+c, p.first+done)
+		}
+		for r := 0; r < p.rows; r += 2 {
+			for c := 0; c < p.cols; c += 2 {
+				// At an edge this also makes sums of a stale row or column, which are dropped.
+				s00, s01, s10, s11 := b.square(r, c, depth)
+				at, right := r*p.cols+c, c+1 < p.cols
+				b.sums[at] += s00
+				if right {
+					b.sums[at+1] += s01
+				}
+				if r+1 < p.rows {
+					b.sums[at+p.cols] += s10
+					if right {
+						b.sums[at+p.cols+1] += s11
+					}
 				}
 			}
 		}
-		for r := range rows {
-			for c, sum := range block.sums[r][:cols] {
-				dst[(top+r)*n+left+c] = T(sum)
-			}
-		}
-	})
+	}
 }
 
-// add works on 2 × 2 sums at once, which halves the loads and lets the additions overlap.
-func (b *matmulBlock) add(r, c, depth int) {
+// square makes 2 × 2 sums at once, which halves the loads and lets the additions overlap.
+func (b *matmulBlock) square(r, c, depth int) (s00, s01, s10, s11 float64) {
 	row0, row1, col0, col1 := b.rows[r][:depth], b.rows[r+1][:depth], b.cols[c][:depth], b.cols[c+1][:depth]
-	var s00, s01, s10, s11 float64
 	for t := range row0 {
 		s00 += row0[t] * col0[t]
 		s01 += row0[t] * col1[t]
 		s10 += row1[t] * col0[t]
 		s11 += row1[t] * col1[t]
 	}
-	b.sums[r][c] += s00
-	b.sums[r][c+1] += s01
-	b.sums[r+1][c] += s10
-	b.sums[r+1][c+1] += s11
+	return s00, s01, s10, s11
 }
 
 // CheckMatmul returns an error if an element of got is further from the true
