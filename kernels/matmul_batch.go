@@ -43,6 +43,9 @@ func matmulBatch[T Float](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], a
 	if err != nil {
 		return nil, err
 	}
+	if n == 1 && a.Stride == 0 && count > 1 { // a column and a row are stored alike
+		a, b, m, n = b.transposed(), a.transposed(), n, m
+	}
 	if m == 1 {
 		a.RowStride = a.Stride
 	}
@@ -55,6 +58,11 @@ func matmulBatch[T Float](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], a
 		b: factor{b.Buffer, b.Offset, b.Stride, b.ColStride, b.RowStride},
 	}
 	return p.enqueue(ctx)
+}
+
+func (s Matrices[T]) transposed() Matrices[T] {
+	s.RowStride, s.ColStride = s.ColStride, s.RowStride
+	return s
 }
 
 // check returns an error unless every element lies in a buffer on the queue's device.

@@ -10,7 +10,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-// Arrays arrive as buffers of bytes, which a launch accepts only for a typedef.
+// Arrays arrive as buffers of any type, which a launch accepts only for a typedef.
 typedef ELEMENT element;
 typedef long int64;
 typedef JOIN(ELEMENT, 16) wide;

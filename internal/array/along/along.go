@@ -42,10 +42,8 @@ type Shape struct{ Outer, N, Inner int }
 
 func (s Shape) size() int { return s.Outer * s.N * s.Inner }
 
-// Bytes is an array on a device.
-type Bytes = *cl.Buffer[byte]
-
-// Device runs the operations on a queue, for elements of one type.
+// Device runs the operations on a queue, for elements of one type. Its buffers may be of any
+// type that arrays have, and indices and places are int64.
 type Device struct {
 	Queue *cl.Queue
 	Type  dtype.Type
@@ -118,8 +116,23 @@ func scratch[T cl.Element](j *job, n int) *cl.Buffer[T] {
 	return hold(j, func() (*cl.Buffer[T], error) { return cl.Get[T](j.ctx, j.q.Device().Pool(), j.q, n) })
 }
 
-func as[T cl.Element](j *job, b Bytes) *cl.Buffer[T] {
-	return hold(j, func() (*cl.Buffer[T], error) { return cl.Reinterpret[T](b) })
+// as returns a buffer's memory as elements of type T.
+func as[T cl.Element](j *job, memory cl.Memory) *cl.Buffer[T] {
+	return hold(j, func() (*cl.Buffer[T], error) {
+		switch b := memory.(type) {
+		case *cl.Buffer[int32]:
+			return cl.Reinterpret[T](b)
+		case *cl.Buffer[uint32]:
+			return cl.Reinterpret[T](b)
+		case *cl.Buffer[int64]:
+			return cl.Reinterpret[T](b)
+		case *cl.Buffer[float32]:
+			return cl.Reinterpret[T](b)
+		case *cl.Buffer[float64]:
+			return cl.Reinterpret[T](b)
+		}
+		return cl.Reinterpret[T](memory.(*cl.Buffer[byte]))
+	})
 }
 
 // do takes a step that is no kernel of this package.

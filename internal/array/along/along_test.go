@@ -55,14 +55,14 @@ func (p place) must(err error) {
 
 func device[T any](p place) along.Device { return along.Device{Queue: p.q, Type: dtype.Of[T]()} }
 
-func upload[T dtype.Number](p place, values []T) along.Bytes {
+func upload[T dtype.Number](p place, values []T) *cl.Buffer[byte] {
 	b := cltest.Guarded[byte](p, p.q, len(dtype.Bytes(values)))
 	p.must(b.Write(p.ctx, p.q, dtype.Bytes(values)))
 	return b
 }
 
 // result runs the form that p asks for, and returns its n elements.
-func result[T dtype.Number](p place, n int, inGo func(dst []T) error, onDevice func(dst along.Bytes) error) ([]T, error) {
+func result[T dtype.Number](p place, n int, inGo func(dst []T) error, onDevice func(dst cl.Memory) error) ([]T, error) {
 	got := make([]T, n)
 	if p.q == nil {
 		return got, inGo(got)

@@ -16,7 +16,7 @@ var cumsumProgram = programOf("cumsum.cl")
 
 // Cumsum sets each element of dst to the sum of src's along the axis, up to and with its own.
 // Integers wrap, and floats are as accurate as those of kernels.Scan.
-func Cumsum[T arrays.Number](ctx context.Context, dst, src []T, s Shape) error {
+func Cumsum[T int64 | arrays.Float](ctx context.Context, dst, src []T, s Shape) error {
 	switch {
 	case s.Inner == 1 && (s.Outer == 1 || s.N >= 1<<20):
 		for at := 0; at < len(src); at += s.N {
@@ -69,30 +69,28 @@ func cumsumIn[W int64 | float64, T arrays.Number](ctx context.Context, dst, src 
 }
 
 // Cumsum is [Cumsum] on the device.
-func (d Device) Cumsum(ctx context.Context, dst, src Bytes, s Shape) error {
+func (d Device) Cumsum(ctx context.Context, dst, src cl.Memory, s Shape) error {
 	return d.run(ctx, func(j *job) {
 		switch {
-		case s.size() != s.N || d.Type.Size() == 1:
+		case s.size() != s.N:
 			j.cumsum(d.Type, dst, src, s)
 		case d.Type == dtype.Float32:
 			scan[float32](j, dst, src)
 		case d.Type == dtype.Float64:
 			scan[float64](j, dst, src)
-		case d.Type.Size() == 4:
-			scan[uint32](j, dst, src)
 		default:
 			scan[int64](j, dst, src)
 		}
 	})
 }
 
-func scan[T kernels.Number](j *job, dst, src Bytes) {
+func scan[T kernels.Number](j *job, dst, src cl.Memory) {
 	to, from := as[T](j, dst), as[T](j, src)
 	j.do(func() (*cl.Event, error) { return kernels.Scan(j.ctx, j.q, to, from) })
 }
 
 // cumsum queues the kernels of cumsum.cl, and calls itself for the totals of the chunks.
-func (j *job) cumsum(t dtype.Type, dst, src Bytes, s Shape) {
+func (j *job) cumsum(t dtype.Type, dst, src cl.Memory, s Shape) {
 	const block, longest = 8, 1 << 16 // of cumsum.cl; of a chunk, for each work-item
 	columns := 1
 	if j.forCPU && j.info.Kind != cl.GPU { // a GPU has little private memory
@@ -112,10 +110,10 @@ func (j *job) cumsum(t dtype.Type, dst, src Bytes, s Shape) {
 	if s.Outer >= 64*j.items() {
 		group = j.group
 	}
-	var totals Bytes
-	pass := func(dst Bytes) {
+	var totals cl.Memory
+	pass := func(dst cl.Memory) {
 		j.launch(program, kernel, s.Outer*chunks*items, group, launch.Each(s.size(), 8*t.Size(), 2*t.Size()),
-			orNull(dst), src, orNull(totals), s.Outer, s.N, shape, chunks, length)
+			dst, src, totals, s.Outer, s.N, shape, chunks, length)
 	}
 	if chunks > 1 {
 		totals = scratch[byte](j, s.Outer*chunks*s.Inner*t.Size())

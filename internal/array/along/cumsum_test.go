@@ -5,18 +5,19 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/along"
 	"github.com/clkit-go/clkit/internal/array/arrays"
 )
 
-func cumsum[T arrays.Number](p place, src []T, s along.Shape) []T {
+func cumsum[T int64 | arrays.Float](p place, src []T, s along.Shape) []T {
 	got, err := result(p, len(src), func(dst []T) error { return along.Cumsum(p.ctx, dst, src, s) },
-		func(dst along.Bytes) error { return device[T](p).Cumsum(p.ctx, dst, upload(p, src), s) })
+		func(dst cl.Memory) error { return device[T](p).Cumsum(p.ctx, dst, upload(p, src), s) })
 	p.must(err)
 	return got
 }
 
-func testCumsum[T arrays.Number](p place, shapes ...along.Shape) {
+func testCumsum[T int64 | arrays.Float](p place, shapes ...along.Shape) {
 	for _, s := range shapes {
 		src := whole[T](s.Outer * s.N * s.Inner)
 		want := slices.Clone(src)
@@ -34,8 +35,6 @@ func TestCumsum(t *testing.T) {
 	everywhere(t, func(p place) {
 		testCumsum[float32](p, shapes...)
 		if p.sweeps() {
-			testCumsum[uint8](p, shapes...)
-			testCumsum[int32](p, shapes...)
 			testCumsum[int64](p, shapes...)
 			if p.hasFloat64() {
 				testCumsum[float64](p, shapes...)

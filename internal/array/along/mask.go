@@ -39,7 +39,7 @@ func Places(ctx context.Context, dst []int64, mask []uint8) error {
 }
 
 // Places is [Places] on the device.
-func (d Device) Places(ctx context.Context, dst, mask Bytes) error {
+func (d Device) Places(ctx context.Context, dst cl.Memory, mask *cl.Buffer[uint8]) error {
 	return d.run(ctx, func(j *job) {
 		n, stretch := mask.Len(), 16
 		if j.forCPU {

@@ -29,7 +29,7 @@ var (
 const mostKept = 128
 
 // Sort is [Sort] on the device.
-func (d Device) Sort(ctx context.Context, values, places, src Bytes, o Ordering) error {
+func (d Device) Sort(ctx context.Context, values, places, src cl.Memory, o Ordering) error {
 	return d.run(ctx, func(j *job) { j.sort(d.Type, values, places, src, o) })
 }
 
@@ -38,13 +38,13 @@ type sorting struct {
 	*job
 	Ordering
 	t, key              dtype.Type
-	values, places, src Bytes
+	values, places, src cl.Memory
 	order               [4]uint64
 	tile                int // entries in a GPU's local memory
 }
 
 // sort picks the method, which order.cl and its two schedules explain.
-func (j *job) sort(t dtype.Type, values, places, src Bytes, o Ordering) {
+func (j *job) sort(t dtype.Type, values, places, src cl.Memory, o Ordering) {
 	masks := orderOf(t, o.Descending)
 	s := sorting{job: j, Ordering: o, t: t, key: dtype.Uint32, values: values, places: places, src: src,
 		order: [4]uint64{masks.sign, masks.floatSign, masks.infinity, masks.flip}}
@@ -98,7 +98,7 @@ func (s *sorting) scattered() launch.Cost { return launch.Each(s.Rows*s.Keep, 64
 
 // results returns the arguments that order.cl calls RESULTS, and more.
 func (s *sorting) results(more ...any) []any {
-	return append([]any{orNull(s.values), orNull(s.places), s.src, s.Rows, s.N, s.Keep}, more...)
+	return append([]any{s.values, s.places, s.src, s.Rows, s.N, s.Keep}, more...)
 }
 
 // byRows has each of a few work-items sort its rows, one after another.
@@ -167,12 +167,12 @@ func (s *sorting) allAtOnce() {
 	s.launch(s.program(), "order_put", s.Rows*s.Keep, s.group, s.scattered(), s.results(positions)...)
 }
 
-var sortAs = map[dtype.Type]func(j *job, dst, src Bytes){
+var sortAs = map[dtype.Type]func(j *job, dst, src cl.Memory){
 	dtype.Bool: sortKeys[uint8], dtype.Uint8: sortKeys[uint8], dtype.Int32: sortKeys[int32], dtype.Uint32: sortKeys[uint32],
 	dtype.Int64: sortKeys[int64], dtype.Float32: sortKeys[float32], dtype.Float64: sortKeys[float64],
 }
 
-func sortKeys[T kernels.Number](j *job, dst, src Bytes) {
+func sortKeys[T kernels.Number](j *job, dst, src cl.Memory) {
 	to, from := as[T](j, dst), as[T](j, src)
 	j.do(func() (*cl.Event, error) { return kernels.Sort(j.ctx, j.q, to, from) })
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/along"
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/arith"
@@ -51,11 +52,11 @@ func testSort[T arrays.Number](p place, shapes ...[3]int) {
 				}
 			}
 			values, err := result(p, o.Rows*o.Keep, func(dst []T) error { return along.Sort(p.ctx, dst, nil, src, o) },
-				func(dst along.Bytes) error { return device[T](p).Sort(p.ctx, dst, nil, upload(p, src), o) })
+				func(dst cl.Memory) error { return device[T](p).Sort(p.ctx, dst, nil, upload(p, src), o) })
 			p.must(err)
 			sameBits(p, o, values, wantValues)
 			places, err := result(p, o.Rows*o.Keep, func(dst []int64) error { return along.Sort(p.ctx, nil, dst, src, o) },
-				func(dst along.Bytes) error { return device[T](p).Sort(p.ctx, nil, dst, upload(p, src), o) })
+				func(dst cl.Memory) error { return device[T](p).Sort(p.ctx, nil, dst, upload(p, src), o) })
 			p.must(err)
 			sameBits(p, o, places, wantPlaces)
 		}

@@ -75,7 +75,7 @@ func scatterIn[W int64 | float64, T arrays.Number](ctx context.Context, dst, bas
 }
 
 // ScatterAdd is [ScatterAdd] on the device. It waits, to learn whether the indices were good.
-func (d Device) ScatterAdd(ctx context.Context, dst, base, values, indices Bytes, s Scattering) error {
+func (d Device) ScatterAdd(ctx context.Context, dst, base, values, indices cl.Memory, s Scattering) error {
 	if max(s.Count, s.Targets) > math.MaxUint32 {
 		return fmt.Errorf("%w: a device scatters fewer than 2³² rows, to as few", errors.ErrUnsupported)
 	}
@@ -105,7 +105,7 @@ type scatterer struct {
 	Scattering
 	bytes                      int // of an element
 	program                    launch.Program
-	dst, base, values, indices Bytes
+	dst, base, values, indices cl.Memory
 	firstBad                   *cl.Buffer[uint32]
 }
 
@@ -144,17 +144,18 @@ func (s *scatterer) bySorting() {
 	keys, rows, values := scratch[uint32](s.job, s.Count), scratch[uint32](s.job, s.Count), s.values
 	s.launch(s.program, "scatter_keys", s.Count, s.group, launch.Each(s.Count, 8, 16), keys, rows, s.indices, s.firstBad, s.Targets, s.Count)
 	sortPairs(s.job, keys, rows)
-	s.do(func() (*cl.Event, error) { return cl.Copy(s.q, s.dst, s.base) })
+	dst, base := as[byte](s.job, s.dst), as[byte](s.job, s.base)
+	s.do(func() (*cl.Event, error) { return cl.Copy(s.q, dst, base) })
 	for count := s.Count; count > 0; {
 		var nextKeys *cl.Buffer[uint32]
-		var nextValues Bytes
+		var nextValues cl.Memory
 		chunks, next := arith.CeilDiv(count, runChunk), 0
 		if chunks > 1 {
 			next = 2 * chunks
 			nextKeys, nextValues = scratch[uint32](s.job, next), scratch[byte](s.job, next*s.Inner*s.bytes)
 		}
 		s.launch(s.program, "scatter_runs", chunks*s.Inner, s.group, s.cost(2*count),
-			s.dst, orNull(nextKeys), orNull(nextValues), keys, orNull(rows), values, count, s.Inner)
+			s.dst, orNull(nextKeys), nextValues, keys, orNull(rows), values, count, s.Inner)
 		keys, rows, values, count = nextKeys, nil, nextValues, next
 	}
 }

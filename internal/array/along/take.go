@@ -31,7 +31,7 @@ func checkIndices(indices []int64, n int) error {
 func placeOf(index int64, n int) int { return int(index + index>>63&int64(n)) }
 
 // checked runs kernels that tell of a bad index as along.cl's place_of does, and waits for their answer.
-func (j *job) checked(indices Bytes, n int, work func(firstBad *cl.Buffer[uint32])) {
+func (j *job) checked(indices cl.Memory, n int, work func(firstBad *cl.Buffer[uint32])) {
 	firstBad, position, index := scratch[uint32](j, 1), make([]uint32, 1), make([]int64, 1)
 	j.do(func() (*cl.Event, error) { return firstBad.Fill(j.q, math.MaxUint32) })
 	work(firstBad)
@@ -78,13 +78,13 @@ func Take[T any](ctx context.Context, dst, src []T, indices []int64, t Taking) e
 }
 
 // Take is [Take] on the device. It waits, to learn whether the indices were good.
-func (d Device) Take(ctx context.Context, dst, src, indices Bytes, t Taking) error {
+func (d Device) Take(ctx context.Context, dst, src, indices cl.Memory, t Taking) error {
 	return d.run(ctx, func(j *job) {
 		j.checked(indices, t.N, func(firstBad *cl.Buffer[uint32]) { d.take(j, dst, src, indices, firstBad, t, 0, 0) })
 	})
 }
 
-func (d Device) take(j *job, dst, src Bytes, indices, firstBad any, t Taking, start, gap int) {
+func (d Device) take(j *job, dst, src cl.Memory, indices, firstBad any, t Taking, start, gap int) {
 	size, span := t.Outer*t.Count*t.Inner, 16/d.Type.Size()
 	switch {
 	case j.forCPU:
@@ -116,11 +116,11 @@ func Concat[T any](ctx context.Context, dst []T, parts [][]T, rows int) error {
 }
 
 // Concat is [Concat] on the device.
-func (d Device) Concat(ctx context.Context, dst Bytes, parts []Bytes, rows int) error {
+func (d Device) Concat(ctx context.Context, dst cl.Memory, parts []cl.Memory, rows int) error {
 	return d.run(ctx, func(j *job) {
-		start, pitch := 0, dst.Len()/d.Type.Size()/rows
+		start, pitch := 0, as[byte](j, dst).Len()/d.Type.Size()/rows
 		for _, part := range parts {
-			if length := part.Len() / d.Type.Size() / rows; length > 0 {
+			if length := as[byte](j, part).Len() / d.Type.Size() / rows; length > 0 {
 				d.take(j, dst, part, nil, nil, Taking{Shape: Shape{rows, 1, length}, Count: 1}, start, pitch-length)
 				start += length
 			}

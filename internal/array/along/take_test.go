@@ -21,7 +21,7 @@ func someIndices(count, n int) []int64 {
 
 func take[T arrays.Number](p place, src []T, indices []int64, t along.Taking) ([]T, error) {
 	return result(p, t.Outer*t.Count*t.Inner, func(dst []T) error { return along.Take(p.ctx, dst, src, indices, t) },
-		func(dst along.Bytes) error {
+		func(dst cl.Memory) error {
 			return device[T](p).Take(p.ctx, dst, upload(p, src), upload(p, indices), t)
 		})
 }
@@ -58,8 +58,8 @@ func testConcat[T arrays.Number](p place, rows int, lengths ...int) {
 			want = append(want, parts[i][row*length:][:length]...)
 		}
 	}
-	got, err := result(p, len(want), func(dst []T) error { return along.Concat(p.ctx, dst, parts, rows) }, func(dst along.Bytes) error {
-		var buffers []along.Bytes
+	got, err := result(p, len(want), func(dst []T) error { return along.Concat(p.ctx, dst, parts, rows) }, func(dst cl.Memory) error {
+		var buffers []cl.Memory
 		for _, part := range parts {
 			buffers = append(buffers, upload(p, part))
 		}
@@ -78,7 +78,7 @@ func testPlaces(p place, n int) {
 		}
 	}
 	got, err := result(p, len(want), func(dst []int64) error { return along.Places(p.ctx, dst, mask) },
-		func(dst along.Bytes) error { return device[bool](p).Places(p.ctx, dst, upload(p, mask)) })
+		func(dst cl.Memory) error { return device[bool](p).Places(p.ctx, dst, upload(p, mask)) })
 	p.must(err)
 	sameBits(p, n, got, want)
 }
@@ -100,7 +100,7 @@ func TestTakeConcatAndPlaces(t *testing.T) {
 
 func scatter[T arrays.Number](p place, base, values []T, indices []int64, s along.Scattering) ([]T, error) {
 	return result(p, len(base), func(dst []T) error { return along.ScatterAdd(p.ctx, dst, base, values, indices, s) },
-		func(dst along.Bytes) error {
+		func(dst cl.Memory) error {
 			return device[T](p).ScatterAdd(p.ctx, dst, upload(p, base), upload(p, values), upload(p, indices), s)
 		})
 }
