@@ -29,7 +29,7 @@ var layers = []layer{
 	{"chain", "internal/chain/", "compute units"},
 	{"pipeline", "pipeline", "chain format"},
 
-	{"along", "internal/array/along", "kernels"},
+	{"lazy", "internal/array/lazy internal/array/along", "kernels"},
 	{"array", "internal/array/", "compute"},
 	{"kernels", "kernels", "array"},
 	{"terrain", "terrain", "array"},
