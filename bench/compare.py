@@ -18,6 +18,7 @@ from pathlib import Path
 import analysis
 import data
 import everyday
+import nd
 import reference
 import report
 import summary
@@ -195,9 +196,10 @@ def run(arguments, folder):
     cases = clkit.ask("bench", "--for-peers", "--list", "--dim", str(dim), *arguments.only.split(","))["cases"]
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
     analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "analysis"]
-    if not rows and not analysed:
+    on_nd = [row for case in cases if case["kind"] == "nd" and (row := nd.plan(case, on_gpu, arguments.peers))]
+    if not rows and not analysed and not on_nd:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows + analysed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
+    say(f"{len(rows + analysed + on_nd)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = Peers(arguments, rows, folder, device, size)
     try:
@@ -215,7 +217,8 @@ def run(arguments, folder):
     finally:
         peers.stop()
     analysis.Comparison(clkit.bench, folder, size, arguments.timeout).run(analysed, on_gpu)
-    rows += analysed
+    nd.compare(clkit.bench, on_nd, folder, dim, arguments.timeout)
+    rows += analysed + on_nd
 
     for row in rows:
         targets.judge(row, rows)

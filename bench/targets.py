@@ -4,12 +4,13 @@ from fnmatch import fnmatchcase
 from math import inf
 
 PEERS = ("npp", "torch", "cupy", "opencv-cl", "opencv", "cub", "cublas", "clblast", "numpy", "openblas", "imaging",
-         "scipy", "skimage")
+         "scipy", "skimage", "torch.compile", "cufft")
 
 # The other libraries, those of files.py included, as the chart names them.
 PEER_TITLES = {"npp": "NPP", "torch": "PyTorch", "cupy": "CuPy", "opencv-cl": "OpenCV OpenCL", "opencv": "OpenCV",
                "cub": "CUB", "cublas": "cuBLAS", "clblast": "CLBlast", "numpy": "NumPy", "openblas": "OpenBLAS",
-               "imaging": "imaging", "libvips": "libvips", "scipy": "SciPy", "skimage": "scikit-image"}
+               "imaging": "imaging", "libvips": "libvips", "scipy": "SciPy", "skimage": "scikit-image",
+               "torch.compile": "torch.compile", "cufft": "cuFFT"}
 
 # The images' size, by whether the device is a GPU.
 SIZE = {True: (8192, 8192), False: (4896, 3264)}

@@ -42,6 +42,10 @@ CLASSES = {
     "analysis-opencv": ("analysis_cpu", "OpenCV"),
     "analysis-scipy": ("analysis_cpu", "SciPy"),
     "analysis-skimage": ("analysis_cpu", "ScikitImage"),
+    "nd-torch": ("nd_gpu", "Torch"),
+    "nd-torch.compile": ("nd_gpu", "Compiled"),
+    "nd-numpy": ("nd_cpu", "NumPy"),
+    "nd-scipy": ("nd_cpu", "SciPy"),
 }
 
 MAX_STARTS = 3  # of one peer, after which it is given up
@@ -139,6 +143,8 @@ class _Server:
         """Calls each form once, which compiles it, and checks the result."""
         if request["name"].startswith("analysis/"):
             forms = self.peer.analysis_forms(request)
+        elif request["name"].startswith("nd/"):
+            forms = self.peer.nd_forms(request)
         elif request["workload"]:
             forms = self.peer.array_forms(Problem(request["workload"]))
         else:

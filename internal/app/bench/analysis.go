@@ -240,26 +240,27 @@ func (b *analysisBenchmark) setBaseline(ctx context.Context, result *Result) err
 	return nil
 }
 
-func (b *analysisBenchmark) besideCopy(ctx context.Context, result *Result) error {
+// besideCopy sets a result against the fastest copy that moves as many bytes.
+func (c *Config) besideCopy(ctx context.Context, result *Result) error {
 	values, err := generate(ctx, max(int(result.Bytes)/8, 1), 1, uniform[float32])
 	if err != nil {
 		return err
 	}
-	src, err := cl.Upload(ctx, b.queue(), values)
+	src, err := cl.Upload(ctx, c.queue(), values)
 	if err != nil {
 		return err
 	}
 	defer src.Close()
-	dst, err := cl.Alloc[float32](ctx, b.Device, len(values))
+	dst, err := cl.Alloc[float32](ctx, c.Device, len(values))
 	if err != nil {
 		return err
 	}
 	defer dst.Close()
-	fastest, err := fastestCopy(ctx, b.queue(), dst, src, make([]float32, len(values)), values)
+	fastest, err := fastestCopy(ctx, c.queue(), dst, src, make([]float32, len(values)), values)
 	if err != nil {
 		return err
 	}
 	result.Baseline = fastest.name
-	result.BaselineSeconds, err = timeCall(ctx, b.queue(), fastest.call)
+	result.BaselineSeconds, err = timeCall(ctx, c.queue(), fastest.call)
 	return err
 }

@@ -25,6 +25,7 @@ type Config struct {
 	Data          string              // a folder of raw inputs; "" makes them
 	Results       string              // a folder for raw outputs; "" keeps none
 	Verify        bool                // check whole outputs against the Go form
+	FirstRun      bool                // time the first call of an [ND] case, and no other
 
 	saved   map[string]bool                    // the files written in Results, in lower case
 	masks   map[imageops.Shape]*imageops.Image // the usual masks of analysis cases
@@ -51,6 +52,8 @@ type Result struct {
 	BudgetUsed float64 `json:"-"`
 	// Arrays are the files of an analysis case, for its peers.
 	Arrays map[string]RawArray `json:"-"`
+	// Samples are of the result of an nd case, for its peers.
+	Samples *Samples `json:"-"`
 	// Fingerprint lets a peer see that it has made the same arrays.
 	Fingerprint uint32 `json:"-"`
 	File        string `json:"file,omitempty"` // holds the raw output
@@ -94,12 +97,13 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 
 	var cold []Case
 	for _, c := range cases {
+		if c.Kind == Compile || c.firstOf != "" {
+			cold = append(cold, c)
+			continue
+		}
 		var b benchmark
 		var err error
 		switch c.Kind {
-		case Compile:
-			cold = append(cold, c)
-			continue
 		case Array:
 			runtime.GC() // the last case's gigabytes are quicker to use again than new ones
 			b, err = newArrayBenchmark(ctx, config, c)
@@ -112,6 +116,9 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case Analysis:
 			runtime.GC()
 			b, err = newAnalysisBenchmark(ctx, config, c)
+		case ND:
+			runtime.GC()
+			b, err = newNDBenchmark(ctx, config, c)
 		default:
 			b, err = newChainBenchmark(ctx, config, c)
 		}

@@ -22,6 +22,7 @@ const (
 	Array    Kind = "array"     // an operation of package kernels
 	Terrain  Kind = "terrain"   // a heightmap
 	Analysis Kind = "analysis"  // a chain on a mask or a volume, or a table of objects
+	ND       Kind = "nd"        // an expression of package nd
 	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
 	FirstRun Kind = "first-run" // from an open device to a chain's first result
 )
@@ -40,6 +41,8 @@ type Case struct {
 	workload func(dim int) WorkloadSpec // of an Array
 	terrain  terrainCase                // of a Terrain
 	analysis analysisCase               // of an Analysis
+	problem  func(*ndData) ndProblem    // of an ND
+	firstOf  string                     // or else the ND case whose first call is timed, in a new process with empty caches
 	pinned   bool                       // the memory of Frames
 	onHost   bool                       // whatever the device
 }
@@ -61,6 +64,7 @@ var Groups = []struct{ Name, Help string }{
 	{"frames", "1080p frames through the chain and back, from pinned and from Go's memory"},
 	{"host", "gauss,sobel,lum in plain Go, whatever the device"},
 	{"analysis", "labels, distances, measurements, volumes and discs; hard patterns; past a budget"},
+	{"nd", "fused expressions and their first runs, top-k, products, FFTs, random numbers, k-means"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
 	{"add", "two float32 matrices, beside a copy"},
 	{"reverse", "chunks of 16 with and without swapping pairs, and of 1000, beside a copy"},
@@ -77,7 +81,7 @@ var Groups = []struct{ Name, Help string }{
 }
 
 func builtIn() []Case {
-	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), arrayCases(), []Case{
+	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), ndCases(), arrayCases(), []Case{
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
 		{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
 		{Name: "terrain/large", Kind: Terrain},

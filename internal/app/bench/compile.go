@@ -20,7 +20,7 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
-// FirstRunFlag is the flag of "clkit bench" that makes each --chain a [FirstRun].
+// FirstRunFlag is the flag of "clkit bench" that makes each --chain a [FirstRun], and sets [Config.FirstRun].
 const FirstRunFlag = "first-run"
 
 // coldSize is small, so that the first run's time is all but wholly the compiler's.
@@ -85,8 +85,11 @@ func (c *Config) coldChild(ctx context.Context, one Case) (_ Result, err error) 
 	if c.Device != nil {
 		device = strconv.Itoa(c.Device.Info().Index)
 	}
-	child := exec.CommandContext(ctx, self, "bench", "--"+FirstRunFlag, "--json", "--quiet", "--device", device,
-		"--size", coldSize, "--input", one.Input.String(), "--chain="+one.Chain)
+	what := []string{"--size", coldSize, "--input", one.Input.String(), "--chain=" + one.Chain}
+	if one.firstOf != "" {
+		what = []string{"--dim", strconv.Itoa(c.Dim), one.firstOf}
+	}
+	child := exec.CommandContext(ctx, self, append([]string{"bench", "--" + FirstRunFlag, "--" + PeersFlag, "--json", "--quiet", "--device", device}, what...)...)
 	child.Env = append(os.Environ(),
 		"CLKIT_TUNE="+string(schedule.From(ctx)),
 		"CLKIT_CACHE_DIR="+filepath.Join(caches, "clkit"),
@@ -97,9 +100,11 @@ func (c *Config) coldChild(ctx context.Context, one Case) (_ Result, err error) 
 	var stderr bytes.Buffer
 	child.Stderr = &stderr
 	stdout, runErr := child.Output()
-	var answer struct{ Results []Result }
+	var answer struct{ Results []peerResult }
 	if err := json.Unmarshal(stdout, &answer); err != nil || len(answer.Results) != 1 {
 		return Result{}, fmt.Errorf("no result from a new process (%w): %s", cmp.Or(runErr, err, errors.New("none listed")), bytes.TrimSpace(stderr.Bytes()))
 	}
-	return answer.Results[0], nil
+	result := answer.Results[0]
+	result.Result.Samples = result.Samples
+	return result.Result, nil
 }

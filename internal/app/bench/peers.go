@@ -15,17 +15,19 @@ import (
 // serves the scripts in the top-level folder bench and changes with them.
 const PeersFlag = "for-peers"
 
+type peerResult struct {
+	Result
+	Fingerprint uint32              `json:"fingerprint,omitempty"`
+	Arrays      map[string]RawArray `json:"arrays,omitempty"`
+	BudgetUsed  float64             `json:"budget_used,omitempty"`
+	Samples     *Samples            `json:"samples,omitempty"`
+}
+
 // WriteForPeers prints cases and results as JSON, with what a peer needs to work on the same data.
 func WriteForPeers(w io.Writer, cases []Case, results []Result) error {
 	type peerCase struct {
 		Case
 		Workload *WorkloadSpec `json:"workload,omitempty"`
-	}
-	type peerResult struct {
-		Result
-		Fingerprint uint32              `json:"fingerprint,omitempty"`
-		Arrays      map[string]RawArray `json:"arrays,omitempty"`
-		BudgetUsed  float64             `json:"budget_used,omitempty"`
 	}
 	var answer struct {
 		Cases   []peerCase   `json:"cases,omitempty"`
@@ -35,7 +37,7 @@ func WriteForPeers(w io.Writer, cases []Case, results []Result) error {
 		answer.Cases = append(answer.Cases, peerCase{c, c.Workload})
 	}
 	for _, r := range results {
-		answer.Results = append(answer.Results, peerResult{r, r.Fingerprint, r.Arrays, r.BudgetUsed})
+		answer.Results = append(answer.Results, peerResult{r, r.Fingerprint, r.Arrays, r.BudgetUsed, r.Samples})
 	}
 	return json.NewEncoder(w).Encode(answer)
 }

@@ -180,7 +180,7 @@ func (cmd command) parseCases(c *cli.Context) (cases []bench.Case, err error) {
 }
 
 func parseConfig(c *cli.Context) (config bench.Config, err error) {
-	config = bench.Config{Data: c.String("data"), Results: c.String("results"), Verify: c.Bool("verify")}
+	config = bench.Config{Data: c.String("data"), Results: c.String("results"), Verify: c.Bool("verify"), FirstRun: c.Bool(bench.FirstRunFlag)}
 	for _, text := range c.StringSlice("tune") {
 		settings := schedule.Settings(strings.TrimSpace(text))
 		if err := settings.Check(); err != nil {
