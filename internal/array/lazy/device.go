@@ -10,6 +10,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/expr"
+	"github.com/clkit-go/clkit/internal/array/exprcl"
 	"github.com/clkit-go/clkit/internal/array/fft"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 )
@@ -17,6 +18,7 @@ import (
 // A Device is where arrays lie and are computed: a queue of an OpenCL device, or plain Go.
 type Device struct {
 	queue   *cl.Queue
+	runner  *exprcl.Runner
 	float64 bool
 	turn    chan struct{} // full during an evaluation
 	slack   int64         // the bytes of garbage that are always borne
@@ -47,6 +49,7 @@ func NewDevice(q *cl.Queue) *Device {
 	on := &Device{queue: q, float64: true, turn: make(chan struct{}, 1)}
 	if q != nil {
 		info := q.Device().Info()
+		on.runner = exprcl.NewRunner(q)
 		on.float64, on.slack = info.Float64, info.GlobalMemory/16
 		if info.UnifiedMemory {
 			on.slack = min(on.slack, 128<<20)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/array/expr"
-	"github.com/clkit-go/clkit/internal/array/exprcl"
 	"github.com/clkit-go/clkit/internal/array/exprgo"
 )
 
@@ -156,7 +155,7 @@ func (e *evaluation) run(ctx context.Context, f *fusion) error {
 		if e.on.queue == nil {
 			err = exprgo.Run(ctx, &f.Kernel)
 		} else {
-			err = exprcl.Run(ctx, e.on.queue, &f.Kernel)
+			err = e.on.runner.Run(ctx, &f.Kernel)
 		}
 		runtime.KeepAlive(f.inputs)
 		if err == nil {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/array/expr"
-	"github.com/clkit-go/clkit/internal/array/exprcl"
 )
 
 // An explanation is the text of an evaluation that changes no node.
@@ -64,6 +63,6 @@ func (x *explanation) kernel(ctx context.Context, on *Device, f *fusion) {
 		x.uses[w]++
 	}
 	if x.source && on.queue != nil {
-		x.WriteString(exprcl.Source(ctx, on.queue, &f.Kernel))
+		x.WriteString(on.runner.Source(ctx, &f.Kernel))
 	}
 }

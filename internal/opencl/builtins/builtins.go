@@ -45,6 +45,8 @@ var families = []family{
 	{"popcount clz", integers, anyWidth, []string{"CONST T F(T)"}},
 	{"mul_hi", integers, anyWidth, []string{"CONST T F(T, T)"}},
 	{"sqrt exp2 log2 round rint fabs floor", floats, anyWidth, []string{"CONST T F(T)"}},
+	{"exp log sin cos tanh ceil", floats, anyWidth, []string{"CONST T F(T)"}},
+	{"pow fmod atan2 hypot", floats, anyWidth, []string{"CONST T F(T, T)"}},
 	{"fmin fmax", floats, anyWidth, []string{"CONST T F(T, T)", "CONST T F(T, S)"}},
 	{"fma", floats, anyWidth, []string{"CONST T F(T, T, T)"}},
 	{"isfinite", floats, scalar, []string{"CONST int F(T)"}},
