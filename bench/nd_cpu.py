@@ -62,7 +62,7 @@ def kmeans(points: Array, centres: Array) -> Calls:
 
     def by_product() -> Array:
         labels = nearest()
-        members = np.zeros((len(points), CENTRES), np.float32)
+        members: Array = np.zeros((len(points), CENTRES), np.float32)
         members[np.arange(len(points)), labels] = 1
         return means(labels, members.T @ points)
 
@@ -89,7 +89,8 @@ class NumPy:
             case ["sum", along]:
                 return {"sum": lambda: inputs[0].sum(0 if along == "columns" else 1)}
             case ["normal"]:
-                generator, out = np.random.default_rng(1), np.empty((row.dim, row.dim), np.float32)
+                generator = np.random.default_rng(1)
+                out: Array = np.empty((row.dim, row.dim), np.float32)
                 return {"standard_normal": lambda: generator.standard_normal(dtype=np.float32, out=out)}
             case ["matvec", _]:
                 return {"matmul": lambda: inputs[0] @ inputs[1]}

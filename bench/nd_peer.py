@@ -76,7 +76,7 @@ class Row:
         if len(flat) != self.samples["length"]:
             return f"{len(flat)} floats, and clkit has {self.samples['length']}"
         got = np.array(flat[self.xp.asarray(self.samples["places"], **self.where)].tolist())
-        error = np.max(np.abs(got - np.array(self.samples["values"], np.float32)))
+        error = float(np.max(np.abs(got - np.array(self.samples["values"], np.float32))))
         return None if error <= LOOSER * self.samples["tolerance"] else f"differs from clkit's by {error:.3g}"
 
 
