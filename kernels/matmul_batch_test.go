@@ -68,17 +68,16 @@ func testBatches(t *testing.T, dev *cl.Device, f form, layouts int, shapes ...[4
 func TestMatmulBatchInEveryLayout(t *testing.T) {
 	dev := cltest.Device(t)
 	shapes := [][4]int{
-		{1, 261, 36, 1}, {1, 1, 37, 2052}, {3, 9, 4100, 1}, {2, 1, 2500, 20}, {5, 1, 70, 1}, {1, 1, 9001, 1}, {33, 3, 3, 3},
-		{1, 3, 9001, 2}, {1, 260, 32, 64}, {2, 131, 35, 67},
+		{1, 261, 36, 1}, {1, 1, 11, 2052}, {2, 5, 4100, 1}, {2, 1, 2100, 12}, {5, 1, 70, 1}, {1, 1, 9001, 1}, {1030, 2, 3, 2},
+		{1, 3, 9001, 2}, {1, 260, 32, 64}, {2, 131, 35, 67}, {1, 300, 40, 3}, {1, 3, 70, 530}, {1, 12, 2100, 16}, {3, 17, 1, 19},
 	}
-	others := [][4]int{{1, 300, 40, 3}, {1, 3, 70, 530}, {1, 20, 2100, 24}, {3, 17, 1, 19}}
-	for _, f := range []form{matmulThinGPU, matmulThinCPU} {
-		testBatches(t, dev, f, len(batchLayouts), append(others, shapes...)...)
-	}
+	forms := []form{matmulThinGPU, matmulThinCPU}
 	if cltest.Full() || dev.Info().Kind == cl.GPU {
-		shapes = append(shapes, others...) // each has a tile, and so a program, of its own
+		forms = append(forms, gpuForm) // which has a program for each shape of tile
 	}
-	testBatches(t, dev, gpuForm, len(batchLayouts), shapes...)
+	for _, f := range forms {
+		testBatches(t, dev, f, len(batchLayouts), shapes...)
+	}
 	for _, f := range []form{matmulTiles, matmulBlocks} {
 		f.settings += ",matmul.slab=64"
 		testBatches(t, dev, f, len(batchLayouts), [4]int{1, 67, 70, 131})

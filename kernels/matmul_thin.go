@@ -113,7 +113,7 @@ func (p *product[T]) thinTiles(size, localMemory int) thinPlan {
 	down, across := arith.CeilDiv(p.m, rows), arith.CeilDiv(p.n, cols)
 	return thinPlan{
 		program: p.with(matmulThinGPU, launch.Int("TILES", 1), launch.Int("GROUP_SIZE", x*y), launch.Int("GROUP_X", x), launch.Int("GROUP_Y", y),
-			launch.Int("ROW_QUADS", rowQuads), launch.Int("STEP", step)),
+			launch.Int("ROW_QUADS", rowQuads), launch.Int("STEP", step), launch.Bool("ONE_RUN", x*y >= 128 && p.k <= p.Get(matmulRun))),
 		kernel: "matmul_direct", group: launch.Exactly(x*y, 1), blocks: down * across, perGroup: 1,
 		least: 256, most: p.Get(matmulSlab), ops: 3 * down * rows * across * cols,
 	}
@@ -126,6 +126,10 @@ func (p *product[T]) thinForCPU(transposed bool) thinPlan {
 		group:   g, perGroup: g.Size(), least: 1024, ops: p.m * arith.CeilDiv(p.n, 16) * 4,
 	}
 	switch {
+	case p.m*p.n <= 16 && p.k <= 16:
+		const products = 1024
+		plan.kernel, plan.args, plan.blocks, plan.most = "matmul_small", []any{products}, 1, run
+		plan.perGroup, plan.ops = products*g.Size(), 8*p.m*p.n
 	case p.n == 1 && p.a.term == 1 && p.b.term == 1:
 		const rows = 256
 		plan.kernel, plan.args, plan.blocks, plan.most = "matmul_dots", []any{rows}, arith.CeilDiv(p.m, rows), 16*run

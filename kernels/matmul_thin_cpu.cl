@@ -93,6 +93,26 @@ __kernel void matmul_columns(PRODUCT_PARAMETERS, int lines, GROUP_RANGE)
     add_columns(&s, s.dst + top, min(m - top, (long)lines));
 }
 
+// Matrices of a few elements fill no vector. A work-item multiplies so many pairs of them, in plain loops.
+OUTLINED void multiply_small(slice s, int products, int m, int n)
+{
+    for (int i = 0; i < products; i++, s.a += s.in_a.matrix, s.b += s.in_b.matrix)
+        for (int row = 0; row < m; row++)
+            for (int col = 0; col < n; col++) {
+                REAL sum = 0;
+                ROLLED for (int t = 0; t < s.terms; t++)
+                    sum += READ(s.a, row * s.in_a.line + t * s.in_a.term) * READ(s.b, col * s.in_b.line + t * s.in_b.term);
+                *s.dst++ = sum;
+            }
+}
+
+__kernel void matmul_small(PRODUCT_PARAMETERS, int products, GROUP_RANGE)
+{
+    const long first = item_number(group_range) * products;
+    if (first < count)
+        multiply_small(SLICE(first), min(count - first, (long)products), m, n);
+}
+
 // Any other product goes in patches of PATCH_ROWS × 16, as in matmul_cpu.cl. Only a panel of b,
 // `step` terms of 16 columns, is copied, to the stack. The elements of a are read one by one.
 #define PATCH_ROWS (24 / REAL_SIZE)

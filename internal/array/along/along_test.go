@@ -104,7 +104,7 @@ func nearTenths(got float32, terms int) bool {
 
 func TestUnderOclgrind(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
-		p := on(t, dev, small)
+		p := on(t, dev, small+",sort.group=1,sort.rows=16") // the radix sort has tests of its own
 		testCumsum[float32](p, along.Shape{3, 5, 1}, along.Shape{3, 70, 1}, along.Shape{2, 1100, 1}, along.Shape{1, 150, 3})
 		testSort[float32](p, [3]int{5, 7, 7}, [3]int{2, 100, 100}, [3]int{2, 101, 3}, [3]int{2, 700, 9})
 		testSort[int64](p, [3]int{2, 52, 2}, [3]int{3, 9, 9})
@@ -112,7 +112,7 @@ func TestUnderOclgrind(t *testing.T) {
 		testConcat[uint8](p, 3, 16, 0, 5, 32)
 		testPlaces(p, 150)
 		testScatter[float32](p, along.Scattering{3, 300, 5}, along.Scattering{40, 200, 2})
-		testBadIndices(p)
+		testBadIndices(p, 3)
 	})
 }
 

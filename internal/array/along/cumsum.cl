@@ -65,7 +65,43 @@ kernel void cumsum_columns(global element *dst, global const element *src, globa
                   min(n - first, (long)length), COLUMNS == 1 ? 1 : min(inner - left, (long)COLUMNS));
 }
 
-#if !FOR_CPU
+#if FOR_CPU
+// For the last axis on a CPU. A work-item owns a chunk of a row. Within a vector, each
+// step doubles the number of lanes in a sum.
+OUTLINED element walk_along(global element *dst, global const element *src, int length, element before)
+{
+    const wide zero = 0;
+    element lost = 0, rest = 0;
+    int i = 0;
+    for (; i + 16 <= length; i += 16) {
+        wide v = LOAD_MANY(src + i);
+        v += (wide)(zero.s0, v.s012, v.s3456, v.s789abcde);
+        v += (wide)(zero.s01, v.s01, v.s2345, v.s6789abcd);
+        v += (wide)(zero.s0123, v.s0123, v.s456789ab);
+        v += (wide)(zero.lo, v.lo);
+        if (dst)
+            STORE_MANY(dst + i, v + before);
+        ADD_TO(element, before, lost, v.sf);
+    }
+    for (; i < length; i++) {
+        rest += src[i];
+        if (dst)
+            dst[i] = before + rest;
+    }
+    return before + rest;
+}
+
+kernel void cumsum_rows(global element *dst, global const element *src, global element *totals,
+                        long outer, long n, int width, long chunks, int length, GROUP_RANGE)
+{
+    const long number = ITEM_IN_LAUNCH, line = divide(number, chunks), first = (number - line * chunks) * length, start = line * n + first;
+    if (line >= outer)
+        return;
+    const element total = walk_along(dst ? dst + start : 0, src + start, min(n - first, (long)length), first > 0 && dst ? totals[number - 1] : 0);
+    if (!dst)
+        totals[number] = total;
+}
+#else
 // For the last axis on a GPU. A team of `width` work-items owns a chunk of a row, and moves it
 // through local memory a tile at a time: the team loads and stores side by side, which
 // coalesces, but each work-item sums BLOCK neighbours. A gap after those keeps the banks apart.

@@ -98,16 +98,20 @@ func (j *job) cumsum(t dtype.Type, dst, src cl.Memory, s Shape) {
 	}
 	// A chunk has so many work-items, which take so many elements of it at a time.
 	kernel, items, step, shape := "cumsum_columns", arith.CeilDiv(s.Inner, columns), block, s.Inner
-	if !j.forCPU && s.Inner == 1 && s.N > 2*block {
-		width := arith.PowerOfTwo(2*arith.CeilDiv(s.N, block)-1, 1, min(j.group, 64))
+	if s.Inner == 1 && (j.forCPU || s.N > 2*block) {
+		width := arith.PowerOfTwo(2*arith.CeilDiv(s.N, block)-1, 1, min(j.alone(), 64))
 		kernel, items, step, shape = "cumsum_rows", width, block*width, width
 	}
-	chunks := max(min(j.items()/(s.Outer*items), s.N/(8*step)), arith.CeilDiv(s.N, longest*step/block))
+	least, most := 8*step, longest*step/block
+	if j.forCPU {
+		least, most = max(longest/min(s.Inner, columns), least), 64*longest/min(s.Inner, columns)
+	}
+	chunks := max(min(j.items()/(s.Outer*items), s.N/least), arith.CeilDiv(s.N, most))
 	length := arith.RoundUp(arith.CeilDiv(s.N, chunks), step)
 	chunks = arith.CeilDiv(s.N, length)
 
 	program, group := j.with(cumsumProgram, t, launch.Int("COLUMNS", columns)), j.alone()
-	if s.Outer >= 64*j.items() {
+	if s.N*s.Inner < 1024 {
 		group = j.group
 	}
 	var totals cl.Memory

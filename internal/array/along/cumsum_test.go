@@ -31,7 +31,7 @@ func testCumsum[T int64 | arrays.Float](p place, shapes ...along.Shape) {
 }
 
 func TestCumsum(t *testing.T) {
-	shapes := []along.Shape{{1, 1, 1}, {1, 777, 1}, {300, 3, 1}, {7, 17, 1}, {5, 513, 1}, {2, 70001, 1}, {3, 9, 531}, {1, 20011, 3}, {2, 300, 33}}
+	shapes := []along.Shape{{1, 1, 1}, {1, 777, 1}, {300, 3, 1}, {7, 17, 1}, {5, 513, 1}, {2, 70001, 1}, {3, 9, 531}, {1, 50011, 3}, {2, 300, 33}}
 	everywhere(t, func(p place) {
 		testCumsum[float32](p, shapes...)
 		if p.sweeps() {

@@ -15,11 +15,14 @@ INLINE uint place_in(entry e) { return (uint)e; }
 INLINE bool precedes(entry a, entry b) { return a < b; }
 #else
 #define KEY ulong
-typedef ulong2 entry;
-INLINE entry entry_of(ulong key, uint place) { return (entry)(key, place); }
-INLINE ulong key_in(entry e) { return e.x; }
-INLINE uint place_in(entry e) { return e.y; }
-INLINE bool precedes(entry a, entry b) { return a.x < b.x || (a.x == b.x && a.y < b.y); }
+typedef struct {
+    ulong key;
+    uint place;
+} entry;
+INLINE entry entry_of(ulong key, uint place) { return (entry){key, place}; }
+INLINE ulong key_in(entry e) { return e.key; }
+INLINE uint place_in(entry e) { return e.place; }
+INLINE bool precedes(entry a, entry b) { return a.key < b.key || (a.key == b.key && a.place < b.place); }
 #endif
 typedef KEY key;
 #define LAST_KEY (~(key)0)

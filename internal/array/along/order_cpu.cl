@@ -80,7 +80,7 @@ OUTLINED void replace_top(entry *heap, int size, entry e)
     heap[i] = e;
 }
 
-// The first `keep` so far wait in a heap. Soon hardly an element beats its top, and 32 are dismissed at once.
+// The first `keep` so far wait in a heap. Soon hardly an element beats its top, and 16 are dismissed at once.
 OUTLINED void keep_first(RESULTS, long row, ORDER)
 {
     entry heap[MOST_KEPT];
@@ -88,19 +88,21 @@ OUTLINED void keep_first(RESULTS, long row, ORDER)
     const int k = keep, length = n;
     for (int i = 0; i < k; i++)
         heap[i] = entry_of(LAST_KEY, UINT_MAX);
-    for (int i = 0; i < length; i += 32) {
-        if (i >= k && i + 32 <= length) {
-            PREFETCH(elements + i + 256), PREFETCH(elements + i + 272);
-            const keys16 a = keys_at(elements + i, order), b = keys_at(elements + i + 16, order);
-            if (least_lane(LESSER(a, b)) >= key_in(heap[0]))
-                continue;
-        }
-        for (int j = i; j < min(i + 32, length); j++) {
-            const entry e = entry_of(key_of(elements[j], order), j);
-            if (precedes(e, heap[0]))
-                replace_top(heap, k, e);
-        }
+    int i = 0;
+    for (; i < k; i++)
+        replace_top(heap, k, entry_of(key_of(elements[i], order), i));
+    for (; i + 16 <= length; i += 16) {
+        PREFETCH(elements + i + 256);
+        const union { keys16 all; key lane[16]; } keys = {keys_at(elements + i, order)};
+        if (least_lane(keys.all) >= key_in(heap[0]))
+            continue;
+        for (int j = 0; j < 16; j++)
+            if (keys.lane[j] < key_in(heap[0]))
+                replace_top(heap, k, entry_of(keys.lane[j], i + j));
     }
+    for (; i < length; i++)
+        if (key_of(elements[i], order) < key_in(heap[0]))
+            replace_top(heap, k, entry_of(key_of(elements[i], order), i));
     for (int rank = k - 1; rank >= 0; rank--) {
         PUT(row, rank, place_in(heap[0]));
         replace_top(heap, rank, heap[rank]);

@@ -36,11 +36,11 @@ kernel void order_sort(RESULTS, int padded, ORDER, GROUP_RANGE)
 }
 
 // A quad is four neighbouring elements, which are one load where they are aligned.
-typedef JOIN(ELEMENT, 4) quad;
+typedef JOIN(ELEMENT, 4) element4;
 
 INLINE key least_in_quad(global const element *at, ORDER)
 {
-    const quad v = *(global const quad *)at;
+    const element4 v = *(global const element4 *)at;
     return min(min(key_of(v.x, order), key_of(v.y, order)), min(key_of(v.z, order), key_of(v.w, order)));
 }
 
@@ -49,7 +49,7 @@ INLINE entry least_of_quads(global const element *row, int length, int first, in
 {
     key least = LAST_KEY;
     int where = first, q = first;
-    if ((size_t)row % sizeof(quad) == 0) {
+    if ((size_t)row % sizeof(element4) == 0) {
         _Pragma("unroll 4") for (; q < length / 4; q += step) {
             const key k = least_in_quad(row + 4 * q, order);
             where = k < least ? q : where, least = min(k, least);

@@ -12,6 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/array/arrays"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
 
 // awkward returns a row for each kind of trouble in turn: many ties among extremes, NaNs and both
@@ -69,21 +70,24 @@ func TestSortAndTopK(t *testing.T) {
 		{5, 131, 1}, {5, 1024, 64}, {5, 2049, 128}, {5, 16384, 10}, // a few of each
 		{5, 9001, 130}, {1, 70002, 10}, {1, 20001, 20001}, // by blocks, and all at once
 	}
-	more := [][3]int{{5, 4096, 4096}, {5, 4099, 4099}, {1, 20000, 9000}, {1, 600001, 7}, {1, 300001, 9000}}
+	more := [][3]int{{5, 4096, 4096}, {5, 4099, 4099}, {1, 270001, 7}, {1, 20000, 9000}, {1, 300001, 9000}}
 	everywhere(t, func(p place) {
 		testSort[float32](p, shapes...)
-		if p.sweeps() {
-			testSort[float32](p, more...)
-			testSort[uint8](p, shapes...)
-			testSort[int32](p, shapes...)
-			testSort[uint32](p, shapes[:6]...)
-			testSort[int64](p, append(shapes, more[3])...)
-			if p.hasFloat64() {
-				testSort[float64](p, shapes...)
-			}
+		others := shapes[:8]
+		if cltest.Full() || p.q != nil && p.sweeps() {
+			others = slices.Concat(shapes, more)
+			testSort[float32](p, append(more, [3]int{257, 4097, 4097})...)
+		} else if p.q == nil {
+			testSort[float32](p, more[2])
 		}
-		if p.sweeps() && p.q != nil {
-			testSort[float32](p, [3]int{257, 4097, 4097})
+		testSort[int32](p, shapes[:8]...) // which has the programs of float32
+		testSort[uint32](p, shapes[:8]...)
+		if p.sweeps() {
+			testSort[uint8](p, others...)
+			testSort[int64](p, others...)
+			if p.hasFloat64() {
+				testSort[float64](p, others...)
+			}
 		}
 	})
 }

@@ -139,8 +139,8 @@ func TestScatterAdd(t *testing.T) {
 	})
 }
 
-func testBadIndices(p place) {
-	for _, n := range []int{3, 20000} {
+func testBadIndices(p place, lengths ...int) {
+	for _, n := range lengths {
 		for _, bad := range []int64{int64(n), int64(-n - 1), 1 << 32, math.MinInt64} {
 			src, indices := whole[float32](n), []int64{0, bad, -1, math.MaxInt64}
 			_, inTake := take(p, src, indices, along.Taking{Shape: along.Shape{Outer: 1, N: n, Inner: 1}, Count: 4})
@@ -154,4 +154,6 @@ func testBadIndices(p place) {
 	}
 }
 
-func TestTheFirstBadIndexIsNamed(t *testing.T) { everywhere(t, testBadIndices) }
+func TestTheFirstBadIndexIsNamed(t *testing.T) {
+	everywhere(t, func(p place) { testBadIndices(p, 3, 20000) })
+}
