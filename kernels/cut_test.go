@@ -85,7 +85,7 @@ func cutCases() []cutCase {
 		}), nil},
 		{"matmul", []form{matmulTiles, matmulBlocks, naiveForm, localForm}, cutProduct(func(scale int) (m, k, n int) { return 301 * scale, 131, 259 }), []string{"matmul_pack_cols"}},
 		{"wide matmul", []form{matmulThinGPU, matmulThinCPU, matmulBlocks}, cutProduct(func(scale int) (m, k, n int) { return 5, 17, 9001 * scale }), []string{"matmul_pack_rows"}},
-		{"long matmul", []form{matmulThinGPU, matmulThinCPU}, cutProduct(func(scale int) (m, k, n int) { return 16, 10007 * scale, 16 }), []string{"matmul_fold"}},
+		{"long matmul", []form{{name: "thin gpu", settings: matmulThinGPU.settings + ",matmul.slab=512"}, matmulThinCPU}, cutProduct(func(scale int) (m, k, n int) { return 16, 10007 * scale, 16 }), []string{"matmul_fold"}},
 	}
 }
 

@@ -164,7 +164,7 @@ func programOf(files ...string) launch.Program {
 		text, _ := kernelFiles.ReadFile(file) // embedded, so it is there
 		source += fmt.Sprintf("#line 1 %q\n%s\n", file, text)
 	}
-	return launch.Program{File: files[len(files)-1], Source: source}
+	return launch.Program{File: files[len(files)-1], Source: source, FewBuiltins: true}
 }
 
 // bitsOf returns the unsigned type that is as large as t. Elements that are only moved or compared

@@ -52,7 +52,7 @@ var families = []family{
 	{"isfinite", floats, scalar, []string{"CONST int F(T)"}},
 	{"isfinite", floats, vectors, []string{"CONST I F(T)"}},
 	{"atomic_inc", counters, scalar, []string{"T F(volatile global T *)", "T F(volatile local T *)"}},
-	{"atomic_add atomic_or atomic_max", counters, scalar, []string{"T F(volatile global T *, T)", "T F(volatile local T *, T)"}},
+	{"atomic_add atomic_or atomic_min atomic_max", counters, scalar, []string{"T F(volatile global T *, T)", "T F(volatile local T *, T)"}},
 	{"atomic_xchg", []string{"int", "uint", "float"}, scalar, []string{"T F(volatile global T *, T)", "T F(volatile local T *, T)"}},
 	{"atomic_cmpxchg", counters, scalar, []string{"T F(volatile global T *, T, T)", "T F(volatile local T *, T, T)"}},
 }
