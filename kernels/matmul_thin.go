@@ -137,8 +137,9 @@ func (p *product[T]) thinForCPU(transposed bool) thinPlan {
 		const lines = 2048
 		plan.kernel, plan.args, plan.blocks, plan.most = "matmul_columns", []any{lines}, arith.CeilDiv(p.m, lines), 8*run
 	default:
-		const rows, cols = 96, 512
+		const cols = 512
 		step := min(run, 128)
+		rows := 96 * min(arith.CeilDiv(128, p.k), 4) // as many as stay in the cache share each panel
 		if p.m <= 12 && p.n > 16 || p.a.term != 1 {
 			step = 32 // each term is then a stream of its own from memory
 		}

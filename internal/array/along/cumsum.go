@@ -2,6 +2,7 @@ package along
 
 import (
 	"context"
+	"math"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/array/arrays"
@@ -31,16 +32,19 @@ func Cumsum[T int64 | arrays.Float](ctx context.Context, dst, src []T, s Shape) 
 	return cumsumIn[int64](ctx, dst, src, s)
 }
 
-// cumsumIn sums in the wider type W. Sums start afresh in each block of rows, which keeps the chains of additions short.
+// cumsumIn sums in the wider type W. Sums start afresh in each block of rows, and are carried on
+// with Kahan's compensation.
 func cumsumIn[W int64 | float64, T arrays.Number](ctx context.Context, dst, src []T, s Shape) error {
 	const columns, block = 256, 256
 	across := arith.CeilDiv(s.Inner, columns)
 	return parallel.For(ctx, s.Outer*across, 1<<16/(s.N*min(s.Inner, columns)), func(from, to int) {
-		var room [2][columns]W
+		var room [3][columns]W
 		for i := from; i < to; i++ {
 			left := i % across * columns
 			before, sums, at := room[0][:min(columns, s.Inner-left)], room[1][:], i/across*s.N*s.Inner+left
+			lost := room[2][:len(before)]
 			clear(before)
+			clear(lost)
 			for top := 0; top < s.N; top += block {
 				rows := min(block, s.N-top)
 				if s.Inner == 1 {
@@ -49,7 +53,8 @@ func cumsumIn[W int64 | float64, T arrays.Number](ctx context.Context, dst, src 
 						sum += W(x)
 						out[r] = T(start + sum)
 					}
-					before[0], at = start+sum, at+rows
+					before[0], lost[0] = carry(start, sum+lost[0])
+					at += rows
 					continue
 				}
 				for range rows {
@@ -61,11 +66,20 @@ func cumsumIn[W int64 | float64, T arrays.Number](ctx context.Context, dst, src 
 					at += s.Inner
 				}
 				for c := range before {
-					before[c], sums[c] = before[c]+sums[c], 0
+					before[c], lost[c] = carry(before[c], sums[c]+lost[c])
+					sums[c] = 0
 				}
 			}
 		}
 	})
+}
+
+// carry returns sum + term, and what rounding has lost of the term.
+func carry[W int64 | float64](sum, term W) (after, lost W) {
+	if after = sum + term; math.IsInf(float64(after), 0) {
+		return after, 0 // or it would turn into NaN
+	}
+	return after, term - (after - sum)
 }
 
 // Cumsum is [Cumsum] on the device.

@@ -43,6 +43,15 @@ func TestCumsum(t *testing.T) {
 	})
 }
 
+func TestCumsumOfFloat64DoesNotDriftInGo(t *testing.T) {
+	const n = 1 << 21
+	term := 0.3
+	sums := cumsum(place{T: t, ctx: t.Context()}, slices.Repeat([]float64{term}, 2*n), along.Shape{1, n, 2})
+	if got := sums[2*n-1]; math.Abs(got-n*term) > 1e-14*n*term {
+		t.Errorf("got %v, want %v", got, n*term)
+	}
+}
+
 func TestCumsumNeitherDriftsNorLosesAnInfinity(t *testing.T) {
 	everywhere(t, func(p place) {
 		for _, s := range []along.Shape{{2, 200003, 1}, {1, 30011, 17}} {

@@ -66,7 +66,7 @@ func inBlocks[T Float](ctx context.Context, dst []T, count, m, k, n, rows int, a
 	if len(dst) == 0 {
 		return ctx.Err()
 	}
-	const longest, enough = 4096, 64 // terms between looks at the context; pieces of work for the cores
+	const longest, enough = 1024, 64 // terms that are added one after another; pieces of work for the cores
 	down, across := arith.CeilDiv(m, rows), arith.CeilDiv(n, matmulSide)
 	blocks := count * down * across
 	// With few blocks, the sums are cut into slices too.
