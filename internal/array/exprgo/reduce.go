@@ -197,7 +197,7 @@ func spreadColumn[T float](each []spread, x []T, _ int) {
 	for i, v := range x {
 		s := &each[i]
 		d := float64(v) - s.origin - s.mean
-		s.n, s.mean, s.squares = n, s.mean+d*share, s.squares+d*d*(1-share)
+		s.n, s.mean, s.squares = n, s.mean+d*share, s.squares+d*(d-d*share) // NaN, as in NumPy, if v is infinite
 	}
 }
 

@@ -1,6 +1,8 @@
 package lazy
 
 import (
+	"math"
+
 	"github.com/clkit-go/clkit/internal/array/expr"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 )
@@ -15,7 +17,7 @@ func applyComplex(op expr.Op, operands []Array) Array {
 	mul := func(x, y Array) Array { return Apply(expr.Mul, x, y) }
 	div := func(x, y Array) Array { return Apply(expr.Div, x, y) }
 	join := func(re, im Array) Array { return Apply(expr.Complex, re, im) }
-	number := func(v int) Array { return Scalar(operands[0].node.on, op.String(), dtype.Float32, v) }
+	number := func(v float64) Array { return Scalar(operands[0].node.on, op.String(), dtype.Float32, v) }
 
 	// The last operand is c + di, and the one before it a + bi.
 	c, d := parts(operands[len(operands)-1])
@@ -28,7 +30,8 @@ func applyComplex(op expr.Op, operands []Array) Array {
 		return Apply(expr.Hypot, c, d)
 	case expr.Exp:
 		length := Apply(expr.Exp, c)
-		isReal := Apply(expr.Equal, d, number(0)) // or an infinite length would give NaN
+		d = Apply(expr.Where, Apply(expr.Equal, c, number(math.Inf(-1))), number(0), d) // no angle matters there
+		isReal := Apply(expr.Equal, d, number(0))                                       // or an infinite length would give NaN
 		return join(mul(length, Apply(expr.Cos, d)), Apply(expr.Where, isReal, d, mul(length, Apply(expr.Sin, d))))
 	}
 	a, b := parts(operands[len(operands)-2])
