@@ -67,9 +67,6 @@ func (e Elements) String() string {
 	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }
 
-// Formats holds the outputs by name or extension. heat also has the pictures.
-var Formats = map[string]arrayfile.Format{"npy": arrayfile.NPY, "csv": arrayfile.CSV, "tsv": arrayfile.TSV, "txt": arrayfile.TSV}
-
 // Draws reports whether the output is a picture.
 func (job *Job) Draws() bool {
 	return job.Command == "heat" && (job.Format == "png" || job.Format == "gif")

@@ -50,7 +50,7 @@ func (o *operation[T, R]) task() (Task, error) {
 	if err := hostmem.Check(bytesOf[R](o.shape...)); err != nil {
 		return nil, fmt.Errorf("the result of %s: %w", o.job.Command, err)
 	}
-	return o.run, Formats[o.job.Format].CheckShape(o.shape)
+	return o.run, arrayfile.Formats[o.job.Format].CheckShape(o.shape)
 }
 
 func bytesOf[T cl.Element](shape ...int) float64 {

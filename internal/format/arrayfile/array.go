@@ -3,9 +3,11 @@
 package arrayfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
@@ -46,12 +48,15 @@ const (
 // String returns the format's usual extension, without the dot.
 func (f Format) String() string { return [...]string{0: "none", NPY: "npy", CSV: "csv", TSV: "tsv"}[f] }
 
+// Formats holds the formats by name or extension.
+var Formats = map[string]Format{"npy": NPY, "csv": CSV, "tsv": TSV, "txt": TSV}
+
 // Array is an array of any number of dimensions.
 type Array struct {
 	// Shape is the length of each side: none for a single number, and for text
 	// always rows and columns.
 	Shape []int
-	// Values is a slice of one of [Types], with float16.Float16 for half. The
+	// Values is a slice of any [dtype.Type], with float16.Float16 for half. The
 	// last index varies fastest.
 	Values any
 	// Format is what the array was read from.
@@ -70,6 +75,23 @@ func (a *Array) Len() int { return reflect.ValueOf(a.Values).Len() }
 // String describes the array, as in "3 × 4 float32".
 func (a *Array) String() string { return phrase.Shape(a.Shape) + " " + a.Type().String() }
 
+// Squeezed returns the shape, but for text without its sides of 1, as numpy.loadtxt has it.
+// So a vector or a number that was written as text is one again.
+func (a *Array) Squeezed() []int {
+	if a.Format != CSV && a.Format != TSV {
+		return a.Shape
+	}
+	return slices.DeleteFunc(slices.Clone(a.Shape), func(side int) bool { return side == 1 })
+}
+
+// Check is [Format.CheckShape] that also asks about the type.
+func (f Format) Check(t dtype.Type, shape []int) error {
+	if f != NPY && t == dtype.Complex64 {
+		return errors.New("text holds real numbers, and the result is complex: save it as .npy, or take its real parts or magnitudes")
+	}
+	return f.CheckShape(shape)
+}
+
 // CheckShape returns an error if the format cannot hold an array of that shape.
 func (f Format) CheckShape(shape []int) error {
 	if f != NPY && len(shape) > 2 {
@@ -80,7 +102,7 @@ func (f Format) CheckShape(shape []int) error {
 
 // Write writes an array in a format.
 func Write(w io.Writer, a *Array, f Format) error {
-	if err := f.CheckShape(a.Shape); err != nil {
+	if err := f.Check(a.Type(), a.Shape); err != nil {
 		return err
 	}
 	switch f {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/format/npy"
 	"github.com/clkit-go/clkit/internal/format/table"
@@ -29,8 +28,32 @@ var foreign = []struct{ magic, advice string }{
 	{"MM\x00*", "a TIFF picture, not an array"},
 }
 
-// Read reads a .npy file or a table of text, told by its content.
+// Read reads a .npy file or a table of text, told by its content, as one of [Types].
 func Read(ctx context.Context, r io.Reader, options table.Options) (*Array, error) {
+	stored, err := read(ctx, r, options, npy.Read)
+	if err != nil || stored.Format != NPY {
+		return stored, err
+	}
+	t := stored.Type()
+	readAs := cmp.Or(widened[t], t)
+	a, err := stored.As(cmp.Or(options.Type, readAs))
+	switch {
+	case options.Type != 0 || t == readAs:
+	case errors.Is(err, hostmem.ErrTooLittle):
+	case err != nil:
+		err = fmt.Errorf("%v is read as %v, but %w; --type float64 rounds it", t, readAs, err)
+	default:
+		options.Warnf("%v is read as %v, with no loss", t, readAs)
+	}
+	return a, err
+}
+
+// ReadAsStored is [Read] that leaves a .npy file its own type, which may be complex64.
+func ReadAsStored(ctx context.Context, r io.Reader, options table.Options) (*Array, error) {
+	return read(ctx, r, options, npy.ReadComplex)
+}
+
+func read(ctx context.Context, r io.Reader, options table.Options, readNPY func(context.Context, io.Reader, int64) (npy.Header, []byte, error)) (*Array, error) {
 	size := remaining(r)
 	buffered := bufio.NewReader(cancellable{ctx, r})
 	peeked, err := buffered.Peek(len(npy.Signature))
@@ -39,7 +62,14 @@ func Read(ctx context.Context, r io.Reader, options table.Options) (*Array, erro
 	}
 	start := string(peeked)
 	if strings.HasPrefix(start, npy.Signature) {
-		return readNPY(ctx, buffered, size, options)
+		h, data, err := readNPY(ctx, buffered, size)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := buffered.Peek(1); err == nil {
+			options.Warnf("more data follows the array, and is ignored")
+		}
+		return &Array{Shape: h.Shape, Values: h.Type.Slice(data), Format: NPY}, nil
 	}
 	for _, kind := range foreign {
 		if strings.HasPrefix(start, kind.magic) {
@@ -55,30 +85,6 @@ func Read(ctx context.Context, r io.Reader, options table.Options) (*Array, erro
 		a.Format = TSV
 	}
 	return a, nil
-}
-
-func readNPY(ctx context.Context, r *bufio.Reader, size int64, options table.Options) (*Array, error) {
-	h, data, err := npy.Read(ctx, r, size)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := r.Peek(1); err == nil {
-		options.Warnf("more data follows the array, and is ignored")
-	}
-	stored, readAs := &Array{Shape: h.Shape, Values: h.Type.Slice(data), Format: NPY}, cmp.Or(widened[h.Type], h.Type)
-	if h.Type == dtype.Bool {
-		stored.Values = data
-	}
-	a, err := stored.As(cmp.Or(options.Type, readAs))
-	switch {
-	case options.Type != 0 || h.Type == readAs:
-	case errors.Is(err, hostmem.ErrTooLittle):
-	case err != nil:
-		err = fmt.Errorf("%v is read as %v, but %w; --type float64 rounds it", h.Type, readAs, err)
-	default:
-		options.Warnf("%v is read as %v, with no loss", h.Type, readAs)
-	}
-	return a, err
 }
 
 // remaining returns the number of bytes left in a regular file, or else -1.

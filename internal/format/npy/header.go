@@ -52,9 +52,18 @@ func (refusal) Is(target error) bool { return target == errors.ErrUnsupported }
 
 // ReadHeader reads the header of an array of plain numbers. The error for any
 // other valid file is [errors.ErrUnsupported].
-func ReadHeader(r io.Reader) (Header, error) { return readHeader(r, false) }
+func ReadHeader(r io.Reader) (Header, error) { return readHeader(r, nothing) }
 
-func readHeader(r io.Reader, takesRecords bool) (h Header, err error) {
+// An extra is what a caller takes beside real numbers.
+type extra int
+
+const (
+	nothing extra = iota
+	structs
+	complex64s
+)
+
+func readHeader(r io.Reader, also extra) (h Header, err error) {
 	read := func(p []byte) error {
 		h.Length += int64(len(p))
 		_, err := io.ReadFull(r, p)
@@ -85,13 +94,13 @@ func readHeader(r io.Reader, takesRecords bool) (h Header, err error) {
 	if err := read(text); err != nil {
 		return h, err
 	}
-	err = h.parse(strings.TrimSpace(string(text)), takesRecords)
+	err = h.parse(strings.TrimSpace(string(text)), also)
 	return h, err
 }
 
-func (h *Header) parse(text string, takesRecords bool) error {
+func (h *Header) parse(text string, also extra) error {
 	records := recordsPattern.FindStringIndex(text)
-	if records != nil && !takesRecords {
+	if records != nil && also != structs {
 		var names []string
 		for _, field := range fieldPattern.FindAllStringSubmatch(text, 20) {
 			names = append(names, field[1])
@@ -124,6 +133,12 @@ func (h *Header) parse(text string, takesRecords bool) error {
 		if h.Type.NPY() == descr[2] {
 			return nil
 		}
+	}
+	switch h.Type = dtype.Complex64; {
+	case also == complex64s && descr[2] == h.Type.NPY():
+		return nil
+	case also == complex64s && descr[2][0] == 'c':
+		return refusal{errors.New("of complex numbers only complex64 is read: save the array after astype('complex64')")}
 	}
 	return refuseCode(descr[2])
 }

@@ -18,11 +18,16 @@ import (
 // elements in row-major order, as the host stores them. Memory is taken only for
 // bytes that exist: those that are left in the file, or those that arrive.
 func Read(ctx context.Context, r io.Reader, size int64) (Header, []byte, error) {
-	return read(ctx, r, size, false)
+	return read(ctx, r, size, nothing)
 }
 
-func read(ctx context.Context, r io.Reader, size int64, takesRecords bool) (h Header, data []byte, err error) {
-	if h, err = readHeader(r, takesRecords); err != nil {
+// ReadComplex is [Read] that also takes complex64.
+func ReadComplex(ctx context.Context, r io.Reader, size int64) (Header, []byte, error) {
+	return read(ctx, r, size, complex64s)
+}
+
+func read(ctx context.Context, r io.Reader, size int64, also extra) (h Header, data []byte, err error) {
+	if h, err = readHeader(r, also); err != nil {
 		return h, nil, err
 	}
 	if data, err = h.readStored(ctx, r, size-h.Length); err != nil {

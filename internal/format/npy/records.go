@@ -21,7 +21,7 @@ const largestRecord = 4 << 20
 // ReadAny is [Read] that also takes an array of records, which NumPy calls structured.
 // The header then has a Record, and no Type.
 func ReadAny(ctx context.Context, r io.Reader, size int64) (Header, []byte, error) {
-	return read(ctx, r, size, true)
+	return read(ctx, r, size, structs)
 }
 
 // WriteRecords writes an array of a struct type. Its padding goes along, so NumPy

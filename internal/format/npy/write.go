@@ -96,6 +96,9 @@ func count(shape []int) (n int, ok bool) {
 var hostIsBigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
 
 func swapBytes(data []byte, t dtype.Type) {
+	if t == dtype.Complex64 { // the real part stays first
+		t = dtype.Float32
+	}
 	for element := range slices.Chunk(data, t.Size()) {
 		slices.Reverse(element)
 	}

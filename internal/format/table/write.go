@@ -12,7 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
-// Write writes a slice of integers or floats with a decimal point, no header, and the
+// Write writes a slice of bools, integers or floats with a decimal point, no header, and the
 // digits that read back as the same values. The shape has up to two sides, and a
 // vector is one column.
 func Write(w io.Writer, shape []int, slice any, separator string) error {
@@ -62,6 +62,10 @@ type numbers struct {
 // appendAt appends element i with the digits that tell it from every other value of its type.
 func (n numbers) appendAt(text []byte, i int) []byte {
 	switch v := n.Index(i); {
+	case n.t == dtype.Bool && v.Bool():
+		return append(text, '1')
+	case n.t == dtype.Bool:
+		return append(text, '0')
 	case n.t == dtype.Half:
 		return appendFloat(text, float64(float16.Float16(v.Uint()).Float32()), 32)
 	case n.t.IsFloat():

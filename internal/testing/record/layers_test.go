@@ -33,8 +33,10 @@ var layers = []layer{
 	{"array", "internal/array/", "compute"},
 	{"kernels", "kernels", "array"},
 	{"terrain", "terrain", "array"},
+	{"nd", "nd", "lazy format"},
+	{"bridges", "nd/", "nd pipeline"},
 
-	{"app", "internal/app/ cmd/", "pipeline imageio kernels terrain"},
+	{"app", "internal/app/ cmd/", "imageio terrain bridges"},
 	{"outside", "internal/testing/ internal/tools/ examples/ bench/", "app"},
 }
 
@@ -75,7 +77,8 @@ func TestImportsFollowTheLayers(t *testing.T) {
 		}
 	}
 	for importer, imported := range map[string]string{
-		"imageio": "cl", "pipeline": "internal/app/stack", "internal/chain/graph": "internal/chain/plan", "kernels": "imageops", "cl": "internal/testing/cltest",
+		"imageio": "cl", "pipeline": "internal/app/stack", "internal/chain/graph": "internal/chain/plan", "kernels": "imageops", "nd": "pipeline",
+		"cl": "internal/testing/cltest",
 	} {
 		if mayImport(importer, imported) {
 			t.Errorf("the layers would let %s import %s", importer, imported)

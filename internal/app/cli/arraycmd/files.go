@@ -132,7 +132,7 @@ func (cmd command) saveArray(ctx context.Context, job *call, out arrayop.Outcome
 	defer trace.Span(ctx, "write")()
 	encode := out.Draw
 	if encode == nil {
-		encode = func(w io.Writer) error { return arrayfile.Write(w, out.Array, arrayop.Formats[job.Format]) }
+		encode = func(w io.Writer) error { return arrayfile.Write(w, out.Array, arrayfile.Formats[job.Format]) }
 	}
 	if job.out == work.StandardStream {
 		return work.Await(ctx, func() error { return encode(cmd.Stdout) })

@@ -115,8 +115,8 @@ func (job *call) parseFormat(c *cli.Context) error {
 	}
 	job.Format = strings.ToLower(strings.TrimPrefix(cmp.Or(c.String("format"), filepath.Ext(job.out)), "."))
 	switch {
-	case arrayop.Formats[job.Format] != 0:
-		job.Format = arrayop.Formats[job.Format].String()
+	case arrayfile.Formats[job.Format] != 0:
+		job.Format = arrayfile.Formats[job.Format].String()
 		return nil
 	case job.Draws():
 		return nil
