@@ -33,8 +33,8 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		case arg == "--":
 			words = append(words, args[i+1:]...)
 			i = len(args)
-		case !isFlag(arg):
-			words = append(words, arg)
+		case !isFlag(arg) || isNegation(app, words, args[i]):
+			words = append(words, args[i])
 		case name == "help" || name == "h":
 			wantsHelp = true
 		case name == versionName:
@@ -104,6 +104,13 @@ func valueFlags(app *cli.App) map[string]bool {
 func isFlag(arg string) bool {
 	_, notNumber := strconv.ParseFloat(arg, 64)
 	return len(arg) > 1 && arg[0] == '-' && notNumber != nil
+}
+
+// isNegation reports whether arg, after those words, is eval's expression, such as -a*b, and no flag.
+func isNegation(app *cli.App, words []string, arg string) bool {
+	name, _, _ := strings.Cut(arg[1:], "=")
+	return slices.Equal(words, []string{"eval"}) && arg[1] != '-' && !slices.Contains([]string{"h", "help", versionName}, name) &&
+		checkFlags(app.Command("eval"), []string{name}) != nil
 }
 
 // inDecimal drops the leading zeros of a whole number in --name=value, which the

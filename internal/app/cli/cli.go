@@ -21,6 +21,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/cli/benchcmd"
 	"github.com/clkit-go/clkit/internal/app/cli/console"
 	"github.com/clkit-go/clkit/internal/app/cli/devicecmd"
+	"github.com/clkit-go/clkit/internal/app/cli/evalcmd"
 	"github.com/clkit-go/clkit/internal/app/cli/filtercmd"
 	"github.com/clkit-go/clkit/internal/app/cli/labcmd"
 	"github.com/clkit-go/clkit/internal/app/cli/measurecmd"
@@ -107,6 +108,7 @@ func commands(con *console.Console) []*cli.Command {
 	return slices.Concat(
 		stoppable(devicecmd.Devices(con), devicecmd.Doctor(con), filtercmd.Stages(con)),
 		traced(con, filtercmd.Filter(con), measurecmd.Command(con)),
+		traced(con, evalcmd.Command(con)),
 		traced(con, arraycmd.Commands(con)...),
 		traced(con, terraincmd.Command(con), runcmd.Command(con), labcmd.Command(con), benchcmd.Command(con), tunecmd.Command(con)),
 		stoppable(completionCommand(con), versionCommand(con)),

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/bench"
 	"github.com/clkit-go/clkit/internal/app/cli/labcmd"
 	"github.com/clkit-go/clkit/internal/app/cli/tunecmd"
+	"github.com/clkit-go/clkit/internal/app/formula"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
@@ -127,6 +129,10 @@ func completeArgument(app *cli.App, words []string, current string) offer {
 		return offerOf(offerWords, tunecmd.Names()...)
 	case "stages":
 		return stageNames(offerWords)
+	case "eval":
+		if len(words) == 1 {
+			return completeFunction(current)
+		}
 	case "bench":
 		// One level of the names at a time, as for paths.
 		return offerOf(offerParts, slices.DeleteFunc(bench.Names(), func(name string) bool {
@@ -134,6 +140,16 @@ func completeArgument(app *cli.App, words []string, current string) offer {
 		})...)
 	}
 	return offerOf(offerFiles)
+}
+
+// completeFunction offers the functions with which an expression may go on.
+func completeFunction(typed string) offer {
+	o := offerOf(offerParts)
+	for _, form := range formula.Functions() {
+		name, _, _ := strings.Cut(form, "(")
+		o.add(name, form)
+	}
+	return o.after(strings.TrimRightFunc(typed, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }))
 }
 
 // completeValue goes by the flag's line of help.

@@ -96,7 +96,13 @@ func checkTrace(con *console.Console, c *cli.Context, path string) error {
 
 // namedPaths returns all on the command line that may be a path, but for the trace's.
 func namedPaths(c *cli.Context) (files, folders []string) {
-	files = c.Args().Slice()
+	add := func(values []string) {
+		for _, value := range values {
+			_, bound, _ := strings.Cut(value, "=") // as in a=a.npy
+			files = append(files, value, bound)
+		}
+	}
+	add(c.Args().Slice())
 	for _, flag := range c.Command.Flags {
 		name := flag.Names()[0]
 		if name == "trace" || !c.IsSet(name) {
@@ -110,10 +116,7 @@ func namedPaths(c *cli.Context) (files, folders []string) {
 			folders = append(folders, values...)
 			continue
 		}
-		for _, value := range values {
-			_, bound, _ := strings.Cut(value, "=") // as in --arg a=a.npy
-			files = append(files, value, bound)
-		}
+		add(values)
 	}
 	return files, folders
 }
