@@ -1,5 +1,6 @@
-// Package judge holds the stages that find and measure objects to SciPy and scikit-image. The Go
-// form runs every stage, and a device a few whole chains: other tests hold devices to the Go form.
+// Package judge holds the stages that find and measure objects to SciPy and scikit-image, and
+// package nd to NumPy. The Go forms run everything, and a device a few whole chains: other tests hold
+// devices to the Go forms.
 package judge
 
 import (
@@ -24,7 +25,7 @@ var (
 )
 
 func TestAgainstSciPyAndScikitImage(t *testing.T) {
-	j := startJudge(t)
+	j := startJudge(t, "judge.py")
 	for depth, spacing := range map[imageops.Depth]float64{imageops.Uint8: 1, imageops.Uint16: 2.5, imageops.Int16: 1.7, imageops.Float32: 0.75} {
 		flat, deep := picture, volume
 		flat.Depth, deep.Depth, deep.Spacing = depth, depth, spacing
@@ -32,7 +33,7 @@ func TestAgainstSciPyAndScikitImage(t *testing.T) {
 		t.Run(fmt.Sprint("volume/", depth), func(t *testing.T) { j.everyStage(t, spots(t, deep)) })
 	}
 	for _, name := range []string{"coins.png", "cell.png"} {
-		t.Run(name, func(t *testing.T) { j.everyStage(t, load(t, filepath.Join(j.samples, name))) })
+		t.Run(name, func(t *testing.T) { j.everyStage(t, load(t, filepath.Join(j.greeting, name))) })
 	}
 	for _, name := range []string{
 		"minisblack-1c-8b.tiff", "minisblack-1c-i16b.tiff", "video-001-gray-16bit.tiff", "12bit.cropped.tiff", "predictor-3-gray-f32.tif",
@@ -139,7 +140,7 @@ func (j *judge) wholeChains(t *testing.T) {
 		img         *imageops.Image
 	}{
 		{findNuclei, "nuclei", nuclei},
-		{findNuclei, "nuclei", load(t, filepath.Join(j.samples, "coins.png"))},
+		{findNuclei, "nuclei", load(t, filepath.Join(j.greeting, "coins.png"))},
 		{"otsu,fillholes,label", "solids", spots(t, deep)},
 	} {
 		runner, err := parse(t, c.chain).On(dev)

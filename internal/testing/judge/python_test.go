@@ -23,17 +23,17 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// A judge is the process of testdata/judge.py.
+// A judge is the process of a script in testdata.
 type judge struct {
 	questions io.Writer
 	answers   *json.Decoder
-	samples   string // the folder of scikit-image's pictures
+	greeting  string // its first line
 }
 
-func startJudge(t *testing.T) *judge {
+func startJudge(t *testing.T, name string) *judge {
 	var complaints bytes.Buffer
 	// Debian's packages serve only Debian's Python, which need not be the first on the PATH.
-	script := exec.Command("/usr/bin/python3", "testdata/judge.py")
+	script := exec.Command("/usr/bin/python3", "testdata/"+name)
 	script.Stderr, script.Env = &complaints, append(os.Environ(), "OPENBLAS_NUM_THREADS=1")
 	questions, err := script.StdinPipe()
 	must(t, err)
@@ -43,14 +43,14 @@ func startJudge(t *testing.T) *judge {
 		testenv.MissingPeer(t, err)
 	}
 	j := &judge{questions: questions, answers: json.NewDecoder(answers)}
-	if j.answers.Decode(&j.samples) != nil {
+	if j.answers.Decode(&j.greeting) != nil {
 		err := script.Wait()
 		testenv.MissingPeer(t, fmt.Errorf("%w\n%s", err, &complaints))
 	}
 	t.Cleanup(func() {
 		_ = questions.Close()
 		if err := script.Wait(); err != nil {
-			t.Errorf("judge.py: %v\n%s", err, &complaints)
+			t.Errorf("%s: %v\n%s", name, err, &complaints)
 		}
 	})
 	return j
@@ -85,17 +85,20 @@ func tableOf(objects *pipeline.Objects) array {
 }
 
 // ask returns what a rule finds wrong with a result for the inputs, or "".
-func (j *judge) ask(t *testing.T, rule string, got array, inputs ...*imageops.Image) (fault string) {
+func (j *judge) ask(t *testing.T, rule string, got array, inputs ...*imageops.Image) string {
 	t.Helper()
 	arrays := []array{got}
 	for _, img := range inputs {
 		arrays = append(arrays, arrayOf(img))
 	}
-	must(t, json.NewEncoder(j.questions).Encode(struct {
-		Rule    string
-		Spacing float64
-		Arrays  []array
-	}{rule, cmp.Or(inputs[0].Spacing, 1), arrays}))
+	return j.send(t, map[string]any{"Rule": rule, "Spacing": cmp.Or(inputs[0].Spacing, 1)}, arrays)
+}
+
+// send puts a question and its arrays, and returns the answer.
+func (j *judge) send(t *testing.T, question map[string]any, arrays []array) (fault string) {
+	t.Helper()
+	question["Arrays"] = arrays
+	must(t, json.NewEncoder(j.questions).Encode(question))
 	for _, a := range arrays {
 		_, err := j.questions.Write(a.data)
 		must(t, err)
