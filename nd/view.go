@@ -24,10 +24,14 @@ func (a Array[T]) Pick(axis, index int) Array[T] { return Array[T]{a.lazy.Pick(a
 // At returns a view of one index along each of the first axes: At(i) is a row of a matrix, and
 // At(i, j) an element.
 func (a Array[T]) At(indices ...int) Array[T] {
-	for axis := len(indices) - 1; axis >= 0; axis-- {
-		a = a.Pick(axis, indices[axis])
+	view := a
+	for axis, index := range indices {
+		if alone := a.Pick(axis, index); alone.Err() != nil {
+			return alone // whose error names the whole shape
+		}
+		view = view.Pick(0, index)
 	}
-	return a
+	return view
 }
 
 // NewAxis returns a view with one more axis, of length 1: NewAxis(1) is a[:, None].

@@ -100,6 +100,9 @@ func (k *Kernel) Walk(pass int) (steps []int) {
 // Overflow returns the error of a checked step.
 func (k *Kernel) Overflow(step int) error {
 	s := k.Steps[step]
+	if s.Op == Cast {
+		return fmt.Errorf("sum: %w: a result does not fit %v; cast the array to int64 first", ErrOverflow, s.Type)
+	}
 	return fmt.Errorf("%v: %w: a result does not fit %v", s.Op, ErrOverflow, s.Type)
 }
 

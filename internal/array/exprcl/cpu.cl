@@ -31,7 +31,7 @@ OUTLINED void walk(PARAMETERS, global totals *partial, index first, index last, 
     }
 }
 
-kernel void fused(PARAMETERS, global uchar *partials, INDEX units, INDEX turns, INDEX part, INDEX stretch, GROUP_RANGE) {
+kernel void fused(KERNEL_PARAMETERS, global uchar *partials, INDEX units, INDEX turns, INDEX part, INDEX stretch, GROUP_RANGE) {
     const index first = (index)GROUP_ID(0) * stretch, start = (index)GROUP_ID(1) * part;
     global totals *partial = NUM_GROUPS(1) > 1 ? (global totals *)partials + (long)GROUP_ID(1) * units : 0;
     walk(ARGUMENTS, partial, first, LESSER(first + stretch, units), start, LESSER(start + part, turns));
@@ -47,7 +47,7 @@ OUTLINED void merge_unit(PARAMETERS, global const totals *partials, index unit, 
     finish(0, &own, &known, &b, true, ARGUMENTS);
 }
 
-kernel void merge_parts(PARAMETERS, global const uchar *partials, INDEX units, INDEX parts, GROUP_RANGE) {
+kernel void merge_parts(KERNEL_PARAMETERS, global const uchar *partials, INDEX units, INDEX parts, GROUP_RANGE) {
     merge_unit(ARGUMENTS, (global const totals *)partials, GROUP_ID(0), units, parts);
 }
 #endif

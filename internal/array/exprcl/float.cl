@@ -1,4 +1,6 @@
-// Operations on a vector of floats T.
+// Operations on a vector of floats T. Each rounds by itself, as in Go and NumPy: a fused
+// multiply-add would make a × b − a × b differ from 0.
+#pragma OPENCL FP_CONTRACT OFF
 
 INLINE V NAMED(add)(V a, V b) { return a + b; }
 INLINE V NAMED(sub)(V a, V b) { return a - b; }
@@ -26,3 +28,5 @@ INLINE void NAMED(accumulate)(V *value, V *lost, V v) {
 }
 
 INLINE V NAMED(compensated)(V value, V lost) { return lost == lost ? value + lost : value; }
+
+#pragma OPENCL FP_CONTRACT ON

@@ -75,6 +75,7 @@ func (p *plan) declarations() string {
 			listed = append(listed, fmt.Sprintf("DO(v%d, %s, %s, %d, m%d, %[1]d)", i, p.reductionName(s), s.Type.OpenCL(), s.Pass-1, p.Accesses[s.Access].Memory))
 		}
 	}
+	declared := strings.Join(parameters, ", ")
 	aligned, report := "true", "(void)0"
 	p.eachAccess(func(a expr.Access, _ int) {
 		if a.Memory >= 0 && p.strideKind(a, p.laneAxis) == contiguous { // only borrowed memory can fail this
@@ -88,7 +89,9 @@ func (p *plan) declarations() string {
 		launch.Int("LANES", p.lanes), launch.Int("RANK", len(p.Shape)), launch.Int("KEPT", p.Kept), launch.Int("LANE_AXIS", p.laneAxis),
 		launch.Int("PASSES", p.passes), launch.Int("REDUCES", p.reduces), launch.Int("STEPS", p.steps), launch.Int("GROUP", p.group),
 		launch.Int("ABREAST", p.abreast), launch.Bool("RESIDENT", p.resident), launch.Text("INDEX", p.indexType()),
-		launch.Text("PARAMETERS", strings.Join(parameters, ", ")), launch.Text("ARGUMENTS", strings.Join(names, ", ")),
+		launch.Text("KERNEL_PARAMETERS", declared),
+		launch.Text("PARAMETERS", strings.ReplaceAll(declared, "restrict ", "")), // Oclgrind cannot inline those
+		launch.Text("ARGUMENTS", strings.Join(names, ", ")),
 		launch.Text("SIDES", strings.Join(sides, ", ")), launch.Text("POINTERS_ALIGNED", "("+aligned+")"),
 		launch.Text("REDUCTIONS(DO)", strings.Join(listed, " ")), launch.Text("REPORT(step)", report))
 }
@@ -254,7 +257,7 @@ func (p *plan) overflows(step int) string {
 	s := &p.Steps[step]
 	args, _ := p.operands(s)
 	if s.Op == expr.Cast {
-		return fmt.Sprintf("CONVERT(long, v%d) != CONVERT(long, %s)", step, args)
+		return fmt.Sprintf("CONVERT(long, v%d) != %s", step, args)
 	}
 	return fmt.Sprintf("%v_overflows(v%d, %s)", s.Op, step, args)
 }

@@ -45,7 +45,7 @@ INLINE void merge_team(int pass, totals *own, team us, local totals *shared) {
 }
 
 // `aligned` says that every offset and stride keeps contiguous vectors on their boundaries.
-TEAM_KERNEL void fused(PARAMETERS, global uchar *partials, INDEX units, INDEX turns, INDEX part, int shift, int aligned, GROUP_RANGE) {
+TEAM_KERNEL void fused(KERNEL_PARAMETERS, global uchar *partials, INDEX units, INDEX turns, INDEX part, int shift, int aligned, GROUP_RANGE) {
     local totals shared[REDUCES ? GROUP : 1];
     const team us = team_of(GROUP_ID(0), shift, units);
     const index start = REDUCES ? (index)GROUP_ID(1) * part : 0;
@@ -79,7 +79,7 @@ TEAM_KERNEL void fused(PARAMETERS, global uchar *partials, INDEX units, INDEX tu
 }
 
 #if REDUCES && PASSES == 1
-TEAM_KERNEL void merge_parts(PARAMETERS, global const uchar *partials, INDEX units, INDEX parts, int shift, GROUP_RANGE) {
+TEAM_KERNEL void merge_parts(KERNEL_PARAMETERS, global const uchar *partials, INDEX units, INDEX parts, int shift, GROUP_RANGE) {
     local totals shared[GROUP];
     const team us = team_of(GROUP_ID(0), shift, units);
     const batch b = batch_of(us.unit, ARGUMENTS);

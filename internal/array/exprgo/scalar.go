@@ -2,9 +2,9 @@ package exprgo
 
 import (
 	"math"
+	"slices"
 
 	"github.com/clkit-go/clkit/internal/array/expr"
-	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 var (
@@ -71,17 +71,11 @@ func power[T integer](base, exponent T) T {
 }
 
 // overflows reports whether a checked step has wrapped in a block.
-func overflows(s *expr.Step, from dtype.Type, result []byte, args [3][]byte) bool {
+func overflows(s *expr.Step, result []byte, args [3][]byte) bool {
 	if s.Op == expr.Cast {
-		wide := make([]float64, len(result)/s.Type.Size())
-		forms[from].apply(&expr.Step{Op: expr.Cast, Type: dtype.Float64}, expr.Slice[byte](wide), args)
 		least, most := s.Type.Range()
-		for _, v := range wide {
-			if v < least || v > most {
-				return true
-			}
-		}
-		return false
+		sums := expr.Slice[int64](args[0])
+		return slices.Min(sums) < int64(least) || slices.Max(sums) > int64(most)
 	}
 	a, b := operands[int64](args)
 	for i, r := range expr.Slice[int64](result) {

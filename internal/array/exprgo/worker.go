@@ -80,7 +80,7 @@ func (w *worker) compute(t, b task) {
 				args[j], form = w.values[operand], forms[w.Steps[operand].Type]
 			}
 			form.apply(s, out, args)
-			if s.Checked && overflows(s, w.Steps[s.Args[0]].Type, out, args) {
+			if s.Checked && overflows(s, out, args) {
 				w.overflow.Store(int32(i + 1))
 			}
 		}

@@ -73,10 +73,10 @@ func refuseType(op expr.Op, t dtype.Type) Array {
 // becomes 0. All but 0 is true.
 func (a Array) Cast(t dtype.Type) Array { return a.cast(t, false) }
 
-// CastChecked is [Array.Cast], but an integer that another type of integer cannot hold is an
-// [expr.ErrOverflow].
+// CastChecked is [Array.Cast] for sums, which are int64. One that a narrower integer cannot hold
+// is an [expr.ErrOverflow].
 func (a Array) CastChecked(t dtype.Type) Array {
-	return a.cast(t, expr.Not.Takes(a.Type()) && expr.Index.Takes(t) && t != dtype.Int64 && a.Type() != dtype.Bool)
+	return a.cast(t, a.Type() == dtype.Int64 && expr.Index.Takes(t))
 }
 
 func (a Array) cast(t dtype.Type, checked bool) Array {
