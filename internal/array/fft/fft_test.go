@@ -165,9 +165,9 @@ func TestGoForm(t *testing.T) {
 
 func TestCPUSchedule(t *testing.T) { check(t, cltest.Device(t), "schedule=cpu", manyJobs()...) }
 
-// Each length is a program, so there are few: rows with and without spare butterflies, and an axis in two passes.
+// Each length is a program, so there are few: rows, and a strided axis in two passes.
 var gpuJobs = slices.Concat(everyKind([]int{3, 1024}, 1)[:2], everyKind([]int{3, 2048}, 1)[2:],
-	[]Job{{Shape: []int{5, 2 * 3 * 13}, Axes: []int{1}}, {Shape: []int{2, 1280, 3}, Axes: []int{1}, Inverse: true}})
+	[]Job{{Shape: []int{2, 1280, 3}, Axes: []int{1}, Inverse: true}})
 
 func TestGPUSchedule(t *testing.T) {
 	check(t, cltest.Device(t), "schedule=gpu", gpuJobs...)
@@ -180,7 +180,7 @@ func TestGPUSchedule(t *testing.T) {
 
 func TestGPUScheduleHasNoRaces(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
-		check(t, dev, "schedule=gpu", gpuJobs[0], gpuJobs[3], gpuJobs[4], Job{Shape: []int{19, 3}, Axes: []int{0}, Real: 19})
+		check(t, dev, "schedule=gpu", gpuJobs[0], gpuJobs[3], Job{Shape: []int{5, 2 * 3 * 13}, Axes: []int{1}}, Job{Shape: []int{19, 3}, Axes: []int{0}, Real: 19})
 		check(t, dev, "schedule=gpu,fft.points=512", Job{Shape: []int{1280}, Axes: []int{0}})
 	})
 }

@@ -72,7 +72,7 @@ func (on *Device) String() string {
 // Close frees the buffers of all arrays.
 func (on *Device) Close() {
 	on.free(func(tracked) bool { return true })
-	on.tables.Close()
+	_ = on.tables.Close()
 }
 
 // allocate returns memory for n elements. Go's collector does not see device memory, and so
