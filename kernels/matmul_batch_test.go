@@ -38,7 +38,7 @@ func layOut(layout [4]int, count, rows, cols int) (dense []float32, laid arrays.
 	return dense, laid
 }
 
-// testBatches multiplies each {count, m, k, n} in every pair of layouts, on the device and in Go.
+// testBatches multiplies each {count, m, k, n} in pairs of layouts, on the device and in Go.
 func testBatches(t *testing.T, dev *cl.Device, f form, layouts int, shapes ...[4]int) {
 	ctx, q := schedule.With(t.Context(), f.settings), dev.Queue()
 	upload := func(s arrays.Matrices[float32]) kernels.Matrices[float32] {
@@ -49,6 +49,9 @@ func testBatches(t *testing.T, dev *cl.Device, f form, layouts int, shapes ...[4
 	for _, shape := range shapes {
 		count, m, k, n := shape[0], shape[1], shape[2], shape[3]
 		for pair := range layouts * layouts {
+			if inA, inB := pair/layouts, pair%layouts; max(inA, inB) >= 2 && inA != inB && !cltest.Full() {
+				continue
+			}
 			denseA, a := layOut(batchLayouts[pair/layouts](m, k), count, m, k)
 			denseB, b := layOut(batchLayouts[pair%layouts](k, n), count, k, n)
 			dst, got, inGo := cltest.Guarded[float32](t, q, count*m*n), make([]float32, count*m*n), make([]float32, count*m*n)
