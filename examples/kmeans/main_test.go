@@ -9,7 +9,7 @@ import (
 )
 
 func TestRun(t *testing.T) {
-	ndtest.Everywhere(t, func(t *testing.T, on *nd.Device) {
+	ndtest.EverywhereIfFull(t, func(t *testing.T, on *nd.Device) {
 		var out strings.Builder
 		if err := run(t.Context(), on, &out); err != nil {
 			t.Fatal(err)

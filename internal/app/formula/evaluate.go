@@ -130,7 +130,7 @@ func (r Result) compute(ctx context.Context) (*arrayfile.Array, error) {
 
 func advise(err error) error {
 	if errors.Is(err, expr.ErrOverflow) {
-		return fmt.Errorf("%w: integers compute as int64; --type float64, or a decimal point in a number, gives the result rounded", err)
+		return fmt.Errorf("%w; --type float64, or a decimal point in a number, gives it rounded", err)
 	}
 	return err
 }

@@ -135,7 +135,7 @@ func TestRefusals(t *testing.T) {
 		"topk(f)": "wrong number", "reshape(f)": "wrong number", "sum(m, 0.0)": "whole number", "sum(m, u)": "whole number", "sum(m...)": "not made of",
 		strings.Repeat("(", MaxBytes+1): "limit of 4096", "f" + strings.Repeat("+f", MaxOperations+1): "limit of 256",
 	})
-	const overflow = "integers compute as int64"
+	const overflow = "does not fit int64"
 	check(false, map[string]string{
 		"huge + 1": overflow, "-huge - 2": overflow, "late * late": overflow, "pow(late, 2)": overflow, "pow(2, 63)": overflow,
 		"-(-huge - 1)": overflow, "abs(-huge - 1)": overflow, "sum(abs(huge))": overflow, "cumsum(huge)": overflow,

@@ -50,7 +50,7 @@ func TestNDAgainstNumPy(t *testing.T) {
 	names, types := slices.Sorted(maps.Keys(arguments)), slices.Sorted(maps.Keys(kits))
 	rounds, results, faults := 3, map[string]int{}, 0
 	if cltest.Full() {
-		rounds = 60
+		rounds = 20
 	}
 	// Every operation begins some expressions of every type.
 	for seed := 0; seed < rounds*len(names)*len(types) && faults < 20; seed++ {

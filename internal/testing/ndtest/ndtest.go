@@ -20,3 +20,13 @@ func Everywhere(t *testing.T, test func(t *testing.T, on *nd.Device)) {
 	t.Run("host", func(t *testing.T) { test(t, nd.On(nil)) })
 	t.Run("device", func(t *testing.T) { test(t, Device(t)) })
 }
+
+// EverywhereIfFull is [Everywhere] for a test whose kernels take seconds to compile. It leaves
+// out the device, unless the heavier sweeps are asked for.
+func EverywhereIfFull(t *testing.T, test func(t *testing.T, on *nd.Device)) {
+	if cltest.Full() {
+		Everywhere(t, test)
+	} else {
+		t.Run("host", func(t *testing.T) { test(t, nd.On(nil)) })
+	}
+}

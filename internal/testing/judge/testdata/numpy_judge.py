@@ -132,9 +132,15 @@ def top(a, axis, k):
     return [np.take_along_axis(a, places, axis), places]
 
 
-def scatter_add(a, axis, indices, values):
-    if indices.size > 0 and a.shape[axis] == 0:  # NumPy 1 lets this pass if the other axes are empty too
+def checked(a, axis, indices):
+    """NumPy 1 is not of one mind on an empty array's indices. nd reads none, but refuses any along an empty axis."""
+    if indices.size > 0 and a.shape[axis] == 0:
         raise IndexError
+    return indices if a.size > 0 else np.zeros_like(indices)
+
+
+def scatter_add(a, axis, indices, values):
+    indices = checked(a, axis, indices)
     a = a.copy()
     np.add.at(a, (slice(None),) * range(a.ndim)[axis] + (indices,), np.broadcast_to(values, index(a, axis, indices).shape))
     return a
@@ -166,7 +172,8 @@ RULES = {
     "Sin": (FLOATS, rounded(np.sin)), "Cos": (FLOATS, rounded(np.cos)), "Tanh": (FLOATS, rounded(np.tanh)),
     "Atan2": (FLOATS, rounded(np.arctan2)), "Hypot": (FLOATS, rounded(np.hypot)),
     "Floor": (FLOATS, np.floor), "Ceil": (FLOATS, np.ceil), "Round": (FLOATS, np.rint),
-    "Minimum": (ORDERED, np.minimum), "Maximum": (ORDERED, np.maximum), "Clip": (ORDERED, np.clip),
+    "Minimum": (ORDERED, np.minimum), "Maximum": (ORDERED, np.maximum),
+    "Clip": (ORDERED, lambda a, low, high: np.minimum(np.maximum(a, low), high)),  # as np.clip is since 1.25
     "Not": (BITS, np.invert), "And": (BITS, np.bitwise_and), "Or": (BITS, np.bitwise_or), "Xor": (BITS, np.bitwise_xor),
     "Equal": (ALL, np.equal), "NotEqual": (ALL, np.not_equal), "IsNaN": (ALL, np.isnan), "Less": (REALS, np.less),
     "LessEqual": (REALS, np.less_equal), "Greater": (REALS, np.greater), "GreaterEqual": (REALS, np.greater_equal),
@@ -188,7 +195,8 @@ RULES = {
     "Cumsum": (NUMBERS, unwrapped(linear(np.cumsum, PRODUCT))), "Matmul": (ALL, linear(np.matmul, PRODUCT)),
     "Sort": (ORDERED, lambda a, axis: np.sort(a, axis, "stable")), "ArgSort": (ORDERED, lambda a, axis: np.argsort(a, axis, "stable")),
     "TopK": (ORDERED, lambda a, k: top(a, -1, k)), "TopKAlong": (ORDERED, top),
-    "Take": (ALL, index), "TakeAlong": (ALL, lambda a, axis, indices: np.take_along_axis(a, indices, axis)),
+    "Take": (ALL, lambda a, axis, indices: index(a, axis, checked(a, axis, indices))),
+    "TakeAlong": (ALL, lambda a, axis, indices: np.take_along_axis(a, checked(a, axis, indices), axis)),
     "ScatterAdd": (NUMBERS, lambda a, axis, i, values: linear(lambda a, values: scatter_add(a, axis, i, values), PRODUCT)(a, values)),
     "Select": (ALL, lambda a, mask: a[mask]), "FlatNonzero": (ALL, np.flatnonzero),
     "Concat": (ALL, lambda a, axis, b: np.concatenate((a, b, a), axis)),
