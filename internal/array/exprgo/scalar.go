@@ -9,7 +9,7 @@ import (
 
 var (
 	ofOne = map[expr.Op]func(float64) float64{
-		expr.Exp: math.Exp, expr.Log: math.Log, expr.Sin: math.Sin, expr.Cos: math.Cos, expr.Tanh: math.Tanh,
+		expr.Exp: math.Exp, expr.Log: math.Log, expr.Sin: sine64, expr.Cos: cosine64, expr.Tanh: math.Tanh,
 		expr.Floor: math.Floor, expr.Ceil: math.Ceil, expr.Round: math.RoundToEven,
 	}
 	ofTwo  = map[expr.Op]func(a, b float64) float64{expr.Mod: modulo, expr.Pow: math.Pow, expr.Atan2: math.Atan2, expr.Hypot: math.Hypot}
