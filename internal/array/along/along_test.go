@@ -44,6 +44,12 @@ func (p place) sweeps() bool {
 	return p.q == nil || cltest.Full() || p.q.Device().Info().Kind != cl.CPU
 }
 
+// leftToOclgrind reports whether this is the GPU schedule on a CPU, in the short tests. Oclgrind and
+// the test of cuts run those kernels too, which spares the compiler.
+func (p place) leftToOclgrind() bool {
+	return !p.sweeps() && schedule.From(p.ctx).Kind(true) == schedule.GPU
+}
+
 func (p place) hasFloat64() bool { return p.q == nil || p.q.Device().Info().Float64 }
 
 func (p place) must(err error) {

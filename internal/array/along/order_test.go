@@ -72,6 +72,9 @@ func TestSortAndTopK(t *testing.T) {
 	}
 	more := [][3]int{{5, 4096, 4096}, {5, 4099, 4099}, {1, 270001, 7}, {1, 20000, 9000}, {1, 300001, 9000}}
 	everywhere(t, func(p place) {
+		if p.leftToOclgrind() {
+			p.Skip("set CLKIT_TEST_FULL=1")
+		}
 		testSort[float32](p, shapes...)
 		others := shapes[:8]
 		if cltest.Full() || p.q != nil && p.sweeps() {

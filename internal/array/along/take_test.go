@@ -86,6 +86,9 @@ func testPlaces(p place, n int) {
 func TestTakeConcatAndPlaces(t *testing.T) {
 	shapes := []along.Shape{{1, 1, 1}, {1, 40009, 1}, {3, 70, 1}, {1, 600, 32}, {5, 7, 19}}
 	everywhere(t, func(p place) {
+		if p.leftToOclgrind() {
+			p.Skip("set CLKIT_TEST_FULL=1")
+		}
 		testTake[float32](p, shapes...)
 		testConcat[float32](p, 1, 70001, 4)
 		testConcat[float32](p, 301, 3, 0, 256, 1)
