@@ -2,10 +2,9 @@ package nd
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
@@ -146,8 +145,8 @@ func (d *drawing) reduce(a lazy.Array, axes []int, keep bool) lazy.Array {
 	return lazy.Reduce(pickOne(d, expr.Sum, expr.Sum, expr.Min, expr.Max, expr.ArgMin, expr.ArgMax), a, axes, keep)
 }
 
-// drawn returns the shape and the values of the expression of a seed, or its error.
-func drawn(f fusedForm, seed uint64, eager, doubles bool) (string, []int64) {
+// drawn returns the shape and the values of the expression of a seed, or the error of an empty axis.
+func drawn(t *testing.T, f fusedForm, seed uint64, eager, doubles bool) (string, []int64) {
 	d := &drawing{rand.New(rand.NewPCG(seed, 0)), f, eager, []dtype.Type{dtype.Bool, dtype.Uint8, dtype.Int32, dtype.Uint32, dtype.Int64, dtype.Float32}}
 	if doubles {
 		d.types = append(d.types, dtype.Float64)
@@ -160,20 +159,21 @@ func drawn(f fusedForm, seed uint64, eager, doubles bool) (string, []int64) {
 		}
 		a = d.reduce(a, d.Perm(len(shape))[:d.IntN(len(shape)+1)], d.IntN(2) == 0)
 	}
-	err := lazy.Eval(f.ctx, a)
-	bytes, _ := lazy.Values[byte](f.ctx, a)
-	values, _ := lazy.Values[int64](f.ctx, lazy.From(On(nil).lazy, a.Type(), bytes, a.Shape()).Cast(dtype.Int64))
-	if err != nil && !errors.Is(err, cl.ErrArgument) {
-		return err.Error(), []int64{math.MinInt64 + rand.Int64N(1<<40)} // agrees with nothing
+	bytes, err := lazy.Values[byte](f.ctx, a)
+	if err != nil && strings.HasSuffix(err.Error(), "is empty") {
+		return err.Error(), nil
+	} else if err != nil {
+		t.Fatalf("seed %d: %v", seed, err)
 	}
-	return fmt.Sprint(a.Type(), a.Shape(), err), values
+	values := Array[int64]{lazy.From(On(nil).lazy, a.Type(), bytes, a.Shape()).Cast(dtype.Int64)}
+	return fmt.Sprint(a.Type(), a.Shape()), computed(t, f, values)
 }
 
 func checkDrawn(t *testing.T, f fusedForm, first, count uint64) {
 	doubles := f.on.Queue() == nil || f.on.Queue().Device().Info().Float64
 	for seed := first; seed < first+count; seed++ {
-		wanted, want := drawn(fusedForm{t.Context(), On(nil)}, seed, true, doubles)
-		kind, got := drawn(f, seed, false, doubles)
+		wanted, want := drawn(t, fusedForm{t.Context(), On(nil)}, seed, true, doubles)
+		kind, got := drawn(t, f, seed, false, doubles)
 		if kind != wanted || len(got) != len(want) {
 			t.Fatalf("seed %d: got %s, want %s", seed, kind, wanted)
 		}
@@ -187,7 +187,7 @@ func checkDrawn(t *testing.T, f fusedForm, first, count uint64) {
 
 func TestDrawnExpressionsAgree(t *testing.T) {
 	inEachFusedForm(t, smallTiles, func(t *testing.T, f fusedForm) {
-		count := uint64(4)
+		count := uint64(3) // each takes a program or two
 		if f.on.Queue() == nil {
 			count = 1000
 		} else if cltest.Full() {

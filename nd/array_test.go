@@ -140,6 +140,10 @@ func TestLongLoopIsBounded(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	half := From(f.on, make([]float32, 1<<19+1))
+	if err := half.Add(From(f.on, make([]float32, 1<<19+1))).Err(); !errors.Is(err, cl.ErrOutOfMemory) {
+		t.Errorf("arrays past the budget give the error %v", err)
+	}
 }
 
 func TestGoroutinesShareArrays(t *testing.T) {

@@ -64,7 +64,7 @@ func (a Array[T]) Xor(b Operand) Array[T] { return a.binary(expr.Xor, b) }
 // Pow returns a to the power b. A negative power of an integer other than ±1 is 0.
 func (a Array[T]) Pow(b Operand) Array[T] { return a.binary(expr.Pow, b) }
 
-// Square returns a × a, which is much faster than Pow(2).
+// Square returns a × a.
 func (a Array[T]) Square() Array[T] { return a.Mul(a) }
 
 // Clip returns a, brought within low…high.

@@ -95,6 +95,17 @@ func TestIntegersAtTheirEdges(t *testing.T) {
 	})
 }
 
+func TestManyShortRows(t *testing.T) {
+	inEachFusedForm(t, "", func(t *testing.T, f fusedForm) {
+		values := computed(t, fusedForm{f.ctx, On(nil)}, Arange[float32](On(nil), 37*3))
+		for i, got := range computed(t, f, From(f.on, values, 37, 3).Sub(From(f.on, values[:3])).Pow(2)) {
+			if want := float32(i / 3 * 3 * (i / 3 * 3)); got != want {
+				t.Fatalf("element %d is %v, want %v", i, got, want)
+			}
+		}
+	})
+}
+
 func TestComplexArithmetic(t *testing.T) {
 	a, b := []complex64{1 + 2i, -3 + 0.5i, 1e30 + 1e30i}, []complex64{2 - 1i, 4i, 2e30 - 1e30i}
 	inEachFusedForm(t, "", func(t *testing.T, f fusedForm) {

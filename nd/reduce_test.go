@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/array/lazy"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
@@ -96,6 +97,15 @@ func TestReductionsOfNaNAndInfinity(t *testing.T) {
 	})
 }
 
+func TestPlacesPast32Bits(t *testing.T) {
+	inEachFusedForm(t, "", func(t *testing.T, f fusedForm) {
+		last := Arange[int64](f.on, lazy.MaxElements).Slice(0, -50, lazy.MaxElements)
+		if got := computed(t, f, last.Sub(lazy.MaxElements-20).Abs().ArgMin()); got[0] != 30 {
+			t.Errorf("got %v", got)
+		}
+	})
+}
+
 func TestEmptyAxesAndNarrowSums(t *testing.T) {
 	f := fusedForm{t.Context(), On(nil)}
 	x := Zeros[float32](f.on, 0, 2)
@@ -161,6 +171,7 @@ func TestFusedKernelsUnderOclgrind(t *testing.T) {
 		checkSoftmax(t, f, 2, 1100)
 		checkMoments[float32](t, f, 2, 1100, 1, 1e6, 1e-6)
 		checkMoments[float32](t, f, 150, 18, 0, 1e6, 1e-6)
+		checkMoments[float32](t, formOn(t, dev, schedule.CPU, smallTiles), 35, 18, 0, 1e6, 1e-6)
 		if cltest.Full() {
 			checkDrawn(t, f, 0, 40)
 		}

@@ -10,8 +10,8 @@ INLINE V NAMED(neg)(V a) { return -a; }
 INLINE V NAMED(abs)(V a) { return AS(T, AS(BITS, a) & ~AS(BITS, (V)((T)-0.0f))); }
 
 // NaN wins. Equal values have the same bits, but for the sign of a zero.
-INLINE V NAMED(minimum)(V a, V b) { return a == b ? AS(T, AS(BITS, a) | AS(BITS, b)) : (a < b) | (a != a) ? a : b; }
-INLINE V NAMED(maximum)(V a, V b) { return a == b ? AS(T, AS(BITS, a) & AS(BITS, b)) : (a > b) | (a != a) ? a : b; }
+INLINE V NAMED(minimum)(V a, V b) { return a == b ? AS(T, AS(BITS, a) | AS(BITS, b)) : ((a < b) | (a != a)) ? a : b; }
+INLINE V NAMED(maximum)(V a, V b) { return a == b ? AS(T, AS(BITS, a) & AS(BITS, b)) : ((a > b) | (a != a)) ? a : b; }
 
 // Gives what fmod left the sign of the divisor b.
 INLINE V NAMED(floored)(V rest, V b) {
@@ -27,6 +27,13 @@ INLINE void NAMED(accumulate)(V *value, V *lost, V v) {
     *value = sum;
 }
 
-INLINE V NAMED(compensated)(V value, V lost) { return lost == lost ? value + lost : value; }
+INLINE V NAMED(compensated)(V value, V lost) { return lost - lost == 0 ? value + lost : value; }
+
+// Moves what it can of `lost` into the value. Over very many additions it would else grow, and round too.
+INLINE void NAMED(settle)(V *value, V *lost) {
+    const V sum = NAMED(compensated)(*value, *lost);
+    *lost -= sum - *value;
+    *value = sum;
+}
 
 #pragma OPENCL FP_CONTRACT ON

@@ -71,6 +71,9 @@ func newPlan(k *expr.Kernel, info cl.Info, settings schedule.Settings, limits la
 	if p.passes > 1 || k.AlongRows(p.lanes) {
 		p.laneAxis = len(k.Shape) - 1
 	}
+	if axis := p.laneAxis; p.reduces == 0 && axis > 0 && k.Shape[axis] < p.lanes/2 && k.Shape[axis-1] >= p.lanes {
+		p.laneAxis-- // gathering from many short rows beats leaving most lanes idle
+	}
 	side := k.Shape[p.laneAxis]
 	if p.units, p.turns = k.Sides(); p.byRows() {
 		p.turns = p.turns / side * arith.CeilDiv(side, p.lanes)

@@ -33,6 +33,7 @@ INLINE void OF(take)(OF(total) *t, const V *x, const batch *b) {
 INLINE void OF(merge)(OF(total) *t, OF(total) other) {
     t->lost += other.lost;
     NAMED(accumulate)(&t->value, &t->lost, other.value);
+    NAMED(settle)(&t->value, &t->lost);
 }
 
 // VARIANT is 1 for the mean.
@@ -88,6 +89,7 @@ INLINE void OF(merge)(OF(total) *t, OF(total) other) {
     NAMED(accumulate)(&t->mean, &t->mean_lost, shift);
     t->squares_lost += other.squares_lost;
     NAMED(accumulate)(&t->squares, &t->squares_lost, other.squares + gap * shift * t->n);
+    NAMED(settle)(&t->squares, &t->squares_lost);
     t->n += other.n;
 }
 

@@ -125,7 +125,7 @@ INLINE int greatest_lane(VECTOR(int) v) {
 #define SATURATE(type, bits, v, zero, least, most, beyond)                      \
     (CONVERT(bits, (v) >= beyond) ? (VECTOR(type))((type)(most))                \
      : CONVERT(bits, (v) <= least) ? (VECTOR(type))((type)(least))              \
-                                   : CONVERT(type, ((v) > least) & ((v) < beyond) ? (v) : zero))
+                                   : CONVERT(type, (v) > least && (v) < beyond ? (v) : zero))
 
 // The files that follow are repeated for each type T in use, with BITS as the signed integer
 // of its size. NAMED(add) is then add_float, for example.

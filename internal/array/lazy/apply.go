@@ -44,6 +44,8 @@ func apply(op expr.Op, checked bool, operands []Array) Array {
 		t = dtype.Float32
 	case t == dtype.Complex64:
 		return applyComplex(op, operands)
+	case op == expr.Pow && t.IsFloat() && operands[1].isTwo():
+		return Apply(expr.Mul, operands[0], operands[0])
 	case op == expr.Conj:
 		return operands[0]
 	case op == expr.Complex:
@@ -63,6 +65,11 @@ func apply(op expr.Op, checked bool, operands []Array) Array {
 		w.operands[i] = a
 	}
 	return operands[0].node.on.pending(name, t, shape, w)
+}
+
+func (a Array) isTwo() bool {
+	w := a.node.work.Load()
+	return w != nil && w.op == expr.Constant && w.words[0] == math.Float64bits(2) && a.Rank() == 0
 }
 
 func refuseType(op expr.Op, t dtype.Type) Array {

@@ -3,6 +3,7 @@ package lazy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -81,6 +82,9 @@ func (on *Device) Close() {
 func (on *Device) allocate(ctx context.Context, t dtype.Type, n int) (*storage, error) {
 	if on.queue != nil && on.isCrowded(int64(n*t.Size())) {
 		on.collect()
+		if err := on.checkBudget(int64(n * t.Size())); err != nil {
+			return nil, err
+		}
 	}
 	memory, err := expr.Allocate(ctx, on.queue, t, n)
 	if errors.Is(err, cl.ErrOutOfMemory) {
@@ -102,6 +106,17 @@ func (on *Device) isCrowded(bytes int64) bool {
 	on.mu.Lock()
 	defer on.mu.Unlock()
 	return on.held+bytes > room/2 || on.held > 2*on.lastHeld+on.slack || len(on.buffers) > 2*on.lastLen+spareBuffers
+}
+
+// checkBudget refuses what would wait for the device's own arrays, and so for ever.
+// A pool rounds sizes up by at most an eighth.
+func (on *Device) checkBudget(bytes int64) error {
+	on.mu.Lock()
+	defer on.mu.Unlock()
+	if budget, all := on.queue.Device().Budget(), on.held+bytes; budget > 0 && all+all/8 > budget {
+		return fmt.Errorf("%w: arrays hold %d bytes of the budget's %d, and %d more do not fit", cl.ErrOutOfMemory, on.held, budget, bytes)
+	}
+	return nil
 }
 
 func (on *Device) track(memory expr.Memory, bytes int) *storage {
