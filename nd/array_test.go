@@ -79,7 +79,9 @@ func TestBadCallsNameTheOperation(t *testing.T) {
 func TestWhatFuses(t *testing.T) {
 	on := On(nil)
 	x, y := From(on, make([]float32, 600), 20, 30), From(on, make([]float32, 600), 20, 30)
+	twice := x.Mul(y)
 	for want, a := range map[string]AnyArray{
+		"mul|sum|sub":                            twice.Sub(twice.Sum(0)),
 		"mean, std|sub, div":                     x.Sub(x.Mean(0)).Div(x.Std(0)),
 		"mean, sub, std, div":                    x.Sub(x.Mean(1, KeepDims)).Div(x.Std(1, KeepDims)),
 		"max, sub, exp, sum, div":                softmaxOfRows(x),

@@ -42,6 +42,8 @@ type node struct {
 	// work is nil once the node is stored. Only an evaluation changes it, or data.
 	work atomic.Pointer[work]
 	data *storage
+	// readers counts the operands that have ever referred to the node.
+	readers atomic.Int32
 }
 
 // work is how to compute a node.

@@ -18,6 +18,7 @@ func (b backlog) isLong() bool { return b.operations > mostOperations || b.array
 func (w *work) bound() error {
 	w.backlog = backlog{operations: 1}
 	for _, a := range w.operands {
+		a.node.readers.Add(1)
 		if before := a.node.work.Load(); before != nil {
 			w.backlog.operations += before.backlog.operations
 			w.backlog.arrays += before.backlog.arrays

@@ -90,7 +90,10 @@ func (e *evaluation) store(ctx context.Context, n *node) error {
 			f.missing = e.heaviest(w)
 		}
 		if len(f.missing) == 0 {
-			return e.run(ctx, e.share(f))
+			f = e.share(f)
+			if f.missing = f.wantedLater(); len(f.missing) == 0 {
+				return e.run(ctx, f)
+			}
 		}
 		for _, m := range f.missing {
 			if err := e.store(ctx, m); err != nil {
