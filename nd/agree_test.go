@@ -26,7 +26,7 @@ const smallTiles = "nd.group=16,nd.columns=4,nd.stretch=16"
 
 func formOn(t *testing.T, dev *cl.Device, kind schedule.Kind, settings schedule.Settings) fusedForm {
 	on := On(dev.Queue())
-	t.Cleanup(func() { on.Close() })
+	t.Cleanup(func() { _ = on.Close() })
 	return fusedForm{schedule.With(schedule.Force(t.Context(), kind), settings), on}
 }
 

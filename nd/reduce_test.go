@@ -172,8 +172,10 @@ func TestFusedKernelsUnderOclgrind(t *testing.T) {
 		checkMoments[float32](t, f, 2, 1100, 1, 1e6, 1e-6)
 		checkMoments[float32](t, f, 150, 18, 0, 1e6, 1e-6)
 		checkMoments[float32](t, formOn(t, dev, schedule.CPU, smallTiles), 35, 18, 0, 1e6, 1e-6)
-		if cltest.Full() {
-			checkDrawn(t, f, 0, 40)
+		// Oclgrind 21.10 takes a true lane of a vector comparison for 255 in some selections. So
+		// these are run for their accesses, and TestDrawnExpressionsAgree checks their values.
+		for seed := uint64(0); seed < 60 && cltest.Full(); seed++ {
+			drawn(t, f, seed, false, true)
 		}
 	})
 }

@@ -47,9 +47,10 @@ func (p *plan) parameters() (all []string) {
 		}
 	})
 	for i, s := range p.Steps {
-		if s.Op == expr.Constant {
+		switch s.Op {
+		case expr.Constant:
 			add("%s c%d", s.Type.OpenCL(), i)
-		} else if s.Op == expr.Generate {
+		case expr.Generate:
 			add("ulong a%d", i)
 			add("ulong b%d", i)
 		}

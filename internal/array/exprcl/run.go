@@ -186,9 +186,10 @@ func (p *plan) arguments() []any {
 		}
 	})
 	for _, s := range p.Steps {
-		if s.Op == expr.Constant {
+		switch s.Op {
+		case expr.Constant:
 			args = append(args, constant(s.Type, p.Words[s.Word]))
-		} else if s.Op == expr.Generate {
+		case expr.Generate:
 			args = append(args, p.Words[s.Word], p.Words[s.Word+1])
 		}
 	}

@@ -52,11 +52,11 @@ func operands[T number](args [3][]byte) (a, b []T) {
 }
 
 func (common[T]) apply(s *expr.Step, result []byte, args [3][]byte) {
-	switch {
-	case s.Op == expr.Where:
+	switch s.Op {
+	case expr.Where:
 		where(expr.Slice[T](result), args[0], expr.Slice[T](args[1]), expr.Slice[T](args[2]))
 		return
-	case s.Op == expr.Cast:
+	case expr.Cast:
 		cast(s.Type, result, expr.Slice[T](args[0]))
 		return
 	}

@@ -221,7 +221,7 @@ func (e *extreme[T]) offer(v T, place int, least bool) {
 	}
 }
 
-func isNaN[T number](v T) bool { return v != v } //nolint:gocritic,staticcheck // only NaN differs from itself
+func isNaN[T number](v T) bool { return v != v } //nolint:gocritic // only NaN differs from itself
 
 func (common[T]) reducer(op expr.Op) reducer {
 	least := op == expr.Min || op == expr.ArgMin
@@ -238,7 +238,8 @@ func (common[T]) reducer(op expr.Op) reducer {
 	}
 	column := func(each []extreme[T], x []T, index int) {
 		for i, v := range x {
-			if e := &each[i]; e.place == 0 || !(least && v > e.value || !least && v < e.value) {
+			e := &each[i]
+			if loses := least && v > e.value || !least && v < e.value; !loses || e.place == 0 {
 				e.offer(v, index+1, least)
 			}
 		}

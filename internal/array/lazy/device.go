@@ -143,7 +143,7 @@ func (on *Device) free(isDone func(tracked) bool) {
 	on.buffers = slices.DeleteFunc(on.buffers, func(t tracked) bool {
 		done := isDone(t)
 		if done {
-			t.buffer.Close()
+			_ = t.buffer.Close() // it goes back to its pool, or has gone with its device
 			on.held -= t.bytes
 		}
 		return done
