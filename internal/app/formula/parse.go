@@ -160,7 +160,7 @@ func (f *Formula) operator(t *term, op token.Token, known map[token.Token]*opera
 	case op == token.XOR:
 		return fmt.Errorf("^ in %s is no power: write pow(a, b)", phrase.Quote(t.text))
 	case op == token.AND || op == token.OR || op == token.TILDE:
-		return fmt.Errorf("%v in %s is no operator here: conditions take &&, || and !", op, phrase.Quote(t.text))
+		return fmt.Errorf("%v in %s is no operator here: write !, && or || for conditions", op, phrase.Quote(t.text))
 	case t.op == nil:
 		return fmt.Errorf("%v in %s is no operator here", op, phrase.Quote(t.text))
 	}
