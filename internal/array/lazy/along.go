@@ -91,10 +91,11 @@ func (a Array) CumsumChecked(axis int) Array {
 	if sums.Type() != dtype.Int64 || sums.Size() == 0 {
 		return sums
 	}
-	// An addition has wrapped just where taking its term away again overflows. Every sum is made
-	// to depend on all of those subtractions, so that no slice of the result escapes them.
-	undone := Reduce(expr.Max, ApplyChecked(expr.Sub, sums, a.Cast(dtype.Int64)), nil, false)
-	return Apply(expr.Add, sums, Apply(expr.Sub, undone, undone))
+	// Taking each term away again gives the sum before it, so the additions can be repeated with a
+	// check. Every sum is made to depend on all of them, so that no slice of the result escapes it.
+	terms := a.Cast(dtype.Int64)
+	redone := Reduce(expr.Max, ApplyChecked(expr.Add, Apply(expr.Sub, sums, terms), terms), nil, false)
+	return Apply(expr.Add, sums, Apply(expr.Sub, redone, redone))
 }
 
 // Sort returns the elements in ascending order along an axis. It is stable, and NaN comes last.
