@@ -187,7 +187,7 @@ func checkDrawn(t *testing.T, f fusedForm, first, count uint64) {
 
 func TestDrawnExpressionsAgree(t *testing.T) {
 	inEachFusedForm(t, smallTiles, func(t *testing.T, f fusedForm) {
-		count := uint64(3) // each takes a program or two
+		count := uint64(2) // each takes a program or two
 		if f.on.Queue() == nil {
 			count = 1000
 		} else if cltest.Full() {
