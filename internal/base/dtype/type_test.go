@@ -27,8 +27,8 @@ func TestOfNamesEachGoType(t *testing.T) {
 }
 
 func TestColumnsAgree(t *testing.T) {
-	letters := map[Class]string{Boolean: "b", Signed: "i", Unsigned: "u", Float: "f"}
-	types := slices.Collect(All)
+	letters := map[Class]string{Boolean: "b", Signed: "i", Unsigned: "u", Float: "f", Complex: "c"}
+	types := append(slices.Collect(All), Complex64)
 	if len(types) != len(table)-1 {
 		t.Fatalf("All yields %v", types)
 	}
