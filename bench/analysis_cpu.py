@@ -88,7 +88,12 @@ class ScikitImage(OnCPU):
     def table(self, labels: Array, intensity: Array) -> dict[str, Array]:
         """Leaves out the deviation and the sum, which not every version has."""
         properties = ["centroid", "bbox", *(name for name in COLUMNS if name not in ("x", "y"))]
+        if labels.ndim == 3:  # where scikit-image 0.19 fails on the shortest axis of a flat object
+            properties[properties.index("axis_minor_length")] = "inertia_tensor_eigvals"
         table = self.skimage.measure.regionprops_table(labels, intensity, properties)
+        if labels.ndim == 3:
+            greatest, middle, least = (table[f"inertia_tensor_eigvals-{k}"] for k in range(3))
+            table["axis_minor_length"] = np.sqrt(np.maximum(10 * (middle + least - greatest), 0))
         return {**table, "x": table[f"centroid-{labels.ndim - 1}"], "y": table[f"centroid-{labels.ndim - 2}"]}
 
     def nuclei(self, picture: Array) -> Array:

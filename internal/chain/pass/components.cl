@@ -64,8 +64,11 @@ ITEM_KERNEL void pack_runs(global uint *restrict mask, global uint *restrict par
         const word_place at = place_of(word, extent);
         const uint bits = pack_foreground(src, at, format, gap) ^ (inverts ? at.inside : 0);
         mask[word] = bits;
-        ROLLED for (uint run = 0; run < popcount(run_starts(bits)); run++) *parent_of(f, node_of(word, run)) = node_of(word, run);
-        if (bits != at.inside && PEEK(any_background) == 0) POKE(any_background, 1);
+        // A first run is made whether there is one or not, which saves a branch that is hard to predict.
+        uint run = 0;
+        ROLLED do *parent_of(f, node_of(word, run)) = node_of(word, run);
+        while (++run < popcount(run_starts(bits)));
+        if (PEEK(any_background) == 0 && bits != at.inside) POKE(any_background, 1);
     }
 }
 
