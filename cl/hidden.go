@@ -94,7 +94,7 @@ func (l *launch) checkLayout(i int, t reflect.Type, isValue bool) error {
 		return nil
 	}
 	if !isPlainData(t) {
-		return l.refuse(i, "%v is not made of numbers of a fixed size", t)
+		return l.refuse(i, "%v cannot stand for the type %s: it is not made of numbers of a fixed size, such as int32 and float32", t, s.Type)
 	}
 	inC, err := l.layoutOf(i)
 	if err != nil {
@@ -146,7 +146,7 @@ func (l *launch) encode(i int, arg any) (value []byte, ok bool, err error) {
 			return value, ok, nil
 		}
 	}
-	if value, ok = s.encode(l.scratch[:0], arg); ok {
+	if value, ok = s.encode(l.scratch[:0], arg); ok || reflect.ValueOf(arg).Kind() == reflect.Struct {
 		err = l.checkLayout(i, reflect.TypeOf(arg), true)
 	}
 	return value, ok, err

@@ -100,6 +100,8 @@ func (s *slot) wants() string {
 		return fmt.Sprintf("[%d]%s", s.lanes, element)
 	case s.isInteger:
 		return element + " or an int that fits"
+	case s.element == reflect.Float64:
+		return "float64 or an int that fits"
 	case s.isFloat():
 		return element + ", or a float64 or an int that fits"
 	}

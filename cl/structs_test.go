@@ -92,6 +92,7 @@ func TestOtherPeoplesKernels(t *testing.T) {
 				Weight int32
 				ID     float32
 			}{}, "Weight is at byte 0, and on the device at byte 4"},
+			{1, struct{ ID int }{}, "fixed size"},
 			{2, [2]float32{}, "8 bytes"},
 			{2, 1e300, "1e+300"},
 			{3, cl.LocalStructs[roomy](1), "A int16 is at byte 0"},

@@ -86,6 +86,8 @@ type declaration struct {
 	hasBody   bool
 	rank      int // the dimensions of an array
 	isPointer bool
+
+	isFlexible bool // an array whose length is left out
 }
 
 // scope holds a program's typedefs by their names, and its structs as "struct TAG".
@@ -151,8 +153,9 @@ func (s scope) declare(statement tokens) (declared []declaration) {
 		for len(declarator) > 0 {
 			switch word := declarator[0]; {
 			case word == "[":
-				named.rank++
-				_, declarator = declarator.skip()
+				var length tokens
+				length, declarator = declarator.skip()
+				named.rank, named.isFlexible = named.rank+1, named.isFlexible || len(length) == 0
 				continue
 			case word == "*":
 				named.isPointer = true

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"strconv"
@@ -137,6 +138,8 @@ func (q *questions) aboutParam(param Param) *layout.Type {
 func (q *questions) about(name string, d declaration) *layout.Type {
 	t := new(layout.Type)
 	switch d = q.resolve(d); {
+	case d.isFlexible: // it has no sizeof
+		return &layout.Type{Opaque: "an array of no fixed length"}
 	case d.rank > 0:
 		d.rank--
 		t.Elem = q.about(q.name("", "(*(%s *)0)[0]", name), d)
@@ -182,7 +185,20 @@ func (q *questions) aboutMembers(t *layout.Type, name string, members []declarat
 	}
 }
 
+// inKeywords spells the types whose usual names may be a driver's macros, and so must stay defined.
+var inKeywords = map[string]string{"bool": "_Bool", "uchar": "unsigned char", "ushort": "unsigned short", "uint": "unsigned int", "ulong": "unsigned long"}
+
+// test returns a condition that holds if T is the type. half has no other spelling, but its size tells it from float.
+func (b builtin) test() string {
+	test := fmt.Sprintf("__builtin_types_compatible_p(T, %s)", cmp.Or(inKeywords[b.name], b.name))
+	if b.name == "half" {
+		test += " && sizeof(T) == 2"
+	}
+	return test
+}
+
 // source returns the kernel, to go after the program. CLKIT_WHICH counts the builtins from 1.
+// It must see through the likes of "#define float double", "#define bool int" and "#define half float".
 func (q *questions) source() string {
 	var text strings.Builder
 	text.WriteString("\n\n#line 1 \"layout probe\"\n")
@@ -191,10 +207,10 @@ func (q *questions) source() string {
 		tests := ""
 		for i, b := range builtins {
 			if b.needs == needs {
-				if b.IsVector || isOneOf(b.name, "int long float double") { // as after "#define float double"
+				if b.IsVector || isOneOf(b.name, "char short int long float double") {
 					fmt.Fprintf(&text, "#undef %s\n", b.name)
 				}
-				tests += fmt.Sprintf(" __builtin_types_compatible_p(T, %s) ? %d :", b.name, i+1)
+				tests += fmt.Sprintf(" %s ? %d :", b.test(), i+1)
 			}
 		}
 		if which += fmt.Sprintf("CLKIT_WHICH_%d(T) ", group); needs == "" {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/opencl/inspect"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
@@ -27,6 +28,10 @@ float twice(float x
 	, it's not even C
 #endif
 ) { typedef int byte; byte two = 2; return two * x; }
+typedef struct { uint n; float values[]; } list;
+typedef struct { bool on; short s; char c; float f; } plain;
+#define bool char
+#define half float
 #define kind unrelated + tokens
 `
 
@@ -61,6 +66,8 @@ func TestLayouts(t *testing.T) {
 		{"later*", 9, "{uchar kind at 0, long count at 1}"},
 		{"spaced*", 32, "{char a at 0, int b at 16, int distance at 20}"},
 		{"odd*", 16, "{int state at 0, a union value at 4, a pointer next at 8}"},
+		{"list*", 4, "{uint n at 0, an array of no fixed length values at 4}"},
+		{"plain*", 12, "{uchar on at 0, short s at 2, char c at 4, float f at 8}"},
 		{"struct unseen*", 1, "a struct whose members are not in the source"},
 	}
 	var params []inspect.Param
@@ -75,6 +82,9 @@ func TestLayouts(t *testing.T) {
 		if got := layouts[i]; got.String() != c.want || got.Size != c.size {
 			t.Errorf("%s is %v in %d bytes, want %s in %d", c.param, got, got.Size, c.want, c.size)
 		}
+	}
+	if got := layouts[len(cases)-2].Members[2].Number; got != dtype.Int8 {
+		t.Errorf("where bool is a macro for char, a char is a %v", got)
 	}
 }
 
