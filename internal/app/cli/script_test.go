@@ -53,7 +53,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("DEVICE", info.Name)
 			return os.WriteFile(filepath.Join(env.WorkDir, "sample.png"), sample, 0o666)
 		},
-		// [group:N] holds if the device allows work-groups of N, [images] if it has those,
+		// [group:N] holds if the device allows work-groups of N, [images] and [float64] if it has those,
 		// [exists:PATH] if the machine has that file, and [oclgrind-off] if the tests are
 		// asked to leave out Oclgrind.
 		Condition: func(condition string) (bool, error) {
@@ -64,6 +64,8 @@ func TestScripts(t *testing.T) {
 			switch condition {
 			case "images":
 				return info.Images, nil
+			case "float64":
+				return info.Float64, nil
 			case "oclgrind-off":
 				return os.Getenv("CLKIT_TEST_OCLGRIND") == "off", nil
 			}

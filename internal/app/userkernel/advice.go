@@ -41,6 +41,8 @@ func (c *call) explain(err error) error {
 	switch crashed, isCrash := errors.AsType[crash](err); {
 	case isCrash && c.job.Check:
 		return fmt.Errorf("the emulator gave up on %s (%s)", c.Kernel.Name, crashed.cause)
+	case isCrash && slices.ContainsFunc(c.arguments, func(a argument) bool { return a.IsNull }):
+		return fmt.Errorf("%s crashed on %s (%s). It may have used a pointer that is null.%s", c.Kernel.Name, c.Device.Name, crashed.cause, checkAdvice)
 	case isCrash:
 		return fmt.Errorf("%s crashed on %s (%s). The usual cause is an index out of bounds.%s", c.Kernel.Name, c.Device.Name, crashed.cause, checkAdvice)
 	case errors.As(err, new(outOfBounds)) && c.job.Offset != nil:

@@ -59,7 +59,7 @@ func (c *call) fillStructs(a array, t *layout.Type, source string) (array, error
 		at := i/len(columns)*width + from[i%len(columns)]
 		n := a.at(at)
 		if !structs.set(i, n) {
-			return array{}, fmt.Errorf("element %s is %s, which does not fit %s", structs.index(i), formatNumber(a.typeAt(at), n), structs.typeAt(i).OpenCL())
+			return array{}, fmt.Errorf("element %s is %s, which does not fit %s", structs.index(i), formatNumber(a.typeAt(at), n), nameOf(structs.typeAt(i)))
 		}
 		rounded = rounded || structs.at(i).distance(n) != 0
 	}
@@ -67,6 +67,14 @@ func (c *call) fillStructs(a array, t *layout.Type, source string) (array, error
 		c.job.Warn(source + " has numbers that are rounded to the types of the members")
 	}
 	return structs, nil
+}
+
+// nameOf returns a member's type as the source has it, where a bool is no uchar.
+func nameOf(t dtype.Type) string {
+	if t == dtype.Bool {
+		return "bool"
+	}
+	return t.OpenCL()
 }
 
 // isFlat reports whether the array is one run of numbers, in which a struct may begin anywhere.

@@ -2,6 +2,7 @@ package userkernel
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
@@ -26,6 +27,11 @@ type element struct {
 func (e element) size() int { return e.Stored * e.Scalar.Size() }
 
 func (e element) isBytes() bool { return e.Struct != nil || e.Opaque != "" }
+
+func (e element) hasDoubles() bool {
+	isDouble := func(column layout.Member) bool { return column.Number == dtype.Float64 }
+	return e.Scalar == dtype.Float64 || e.Struct != nil && slices.ContainsFunc(e.Struct.Columns(), isDouble)
+}
 
 func elementOf(t *layout.Type) element {
 	if scalar, lanes := t.Lanes(); lanes > 0 {

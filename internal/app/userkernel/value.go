@@ -201,7 +201,7 @@ func generate(word, size string, e element, global Sides, name string, seed uint
 	random := rand.New(rand.NewPCG(seed, hash.Sum64()))
 	for i := range a.len() {
 		if !a.set(i, next(a.typeAt(i), i, random)) {
-			return a, fmt.Errorf("%d does not fit %s", i, a.typeAt(i).OpenCL())
+			return a, fmt.Errorf("%d does not fit %s", i, nameOf(a.typeAt(i)))
 		}
 	}
 	return a, nil

@@ -16,7 +16,7 @@ const stepsInFlight = 256
 // launch runs all the steps, from fresh inputs.
 func (w *worker) launch(ctx context.Context, r *launchRequest) (done launched, err error) {
 	if w.started = false; w.memories == nil {
-		if err := w.allocate(ctx, r.Arguments); err != nil {
+		if err := w.allocate(ctx, r); err != nil {
 			return done, err
 		}
 	}
@@ -115,7 +115,8 @@ func download(ctx context.Context, bound []*memory, params []int) (contents map[
 	return contents, nil
 }
 
-func (w *worker) allocate(ctx context.Context, arguments []argument) (err error) {
+func (w *worker) allocate(ctx context.Context, r *launchRequest) (err error) {
+	arguments := r.Arguments
 	memories, samplers := make([]*memory, len(arguments)), make([]*cl.Sampler, len(arguments))
 	for i, p := range w.Kernel.Params {
 		switch a := arguments[i]; {
@@ -125,7 +126,7 @@ func (w *worker) allocate(ctx context.Context, arguments []argument) (err error)
 		case p.Space == cl.ImageSpace:
 			memories[i], err = imageMakers[a.Scalar](ctx, w.dev, a)
 		case p.Space == cl.GlobalSpace, p.Space == cl.ConstantSpace:
-			memories[i], err = w.newBuffer(ctx, a, p.Space, i)
+			memories[i], err = w.newBuffer(ctx, r, i)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.Name, err)

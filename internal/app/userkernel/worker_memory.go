@@ -2,6 +2,7 @@ package userkernel
 
 import (
 	"context"
+	"math"
 	"reflect"
 
 	"github.com/clkit-go/clkit/cl"
@@ -34,14 +35,29 @@ type memory struct {
 	guarded     *guard.Buffer[byte] // nil for an image
 }
 
-func (w *worker) newBuffer(ctx context.Context, a argument, space cl.Space, serial int) (m *memory, err error) {
-	m = &memory{size: len(a.Data)}
-	bandBytes := 0
-	if space == cl.GlobalSpace && !w.checked && int64(m.size+2*guard.BandBytes) <= w.Device.MaxBuffer {
-		bandBytes = guard.BandBytes
+// bandBytes returns the size of a buffer's guard bands. A kernel that indexes by its global
+// id reaches further under an offset, and within a limit so do the bands.
+func (w *worker) bandBytes(r *launchRequest, param int) int {
+	const widest = 64 << 20
+	if w.Kernel.Params[param].Space != cl.GlobalSpace || w.checked {
+		return 0
 	}
-	if m.guarded, err = guard.Alloc[byte](ctx, w.dev, m.size, bandBytes, serial); err != nil {
+	further, stride := 0.0, float64(w.Elements[param].size())
+	for i, start := range r.Offset {
+		further, stride = further+float64(start)*stride, stride*(float64(start)+float64(r.Global[i]))
+	}
+	room := (w.Device.MaxBuffer - int64(len(r.Arguments[param].Data))) / 2
+	return int(max(0, min(2*guard.BandBytes-1+further, widest, float64(room)))) / guard.BandBytes * guard.BandBytes
+}
+
+func (w *worker) newBuffer(ctx context.Context, r *launchRequest, param int) (m *memory, err error) {
+	a := r.Arguments[param]
+	m = &memory{size: len(a.Data)}
+	if m.guarded, err = guard.Alloc[byte](ctx, w.dev, m.size, w.bandBytes(r, param), param); err != nil {
 		return nil, err
+	}
+	if w.Elements[param].hasDoubles() {
+		m.guarded.HoldDoubles()
 	}
 	inner, q := m.guarded.Inner, w.dev.Queue()
 	m.write = func(ctx context.Context, data []byte) error {
@@ -85,7 +101,7 @@ func (m *memory) findStray(ctx context.Context) (at int, found bool, err error) 
 		return 0, false, nil
 	}
 	strays, err := m.guarded.Strays(ctx, m.guarded.Inner.Device().Queue())
-	nearest := guard.BandBytes
+	nearest := math.MaxInt
 	for _, stray := range strays {
 		if distance := max(-1-stray.Index, stray.Index-m.size); distance <= nearest {
 			at, nearest = stray.Index, distance

@@ -47,8 +47,11 @@ func encoderFor(path string, like array) (encoder, error) {
 		if err != nil {
 			return err
 		}
-		if samples.isTransparent() {
+		switch alpha := samples.mostAlpha(); {
+		case alpha == 0:
 			warn("its alpha is 0 everywhere, so it looks blank; a result whose --arg is a picture without alpha has none")
+		case a.isImage && a.scalar != samples.scalar && samples.scalar == dtype.Uint16 && alpha < 1<<12:
+			warn("some values pass 255, so it has 16 bits and looks blank; an image whose --arg is uchar:zeros stops them at 255")
 		}
 		img := &imageops.Image{Shape: imageops.Shape{Width: a.shape[1], Height: a.shape[0], Channels: a.channels()}, Pix: samples.data}
 		img.Depth = imageops.Depth(samples.scalar.Depth())
@@ -56,13 +59,15 @@ func encoderFor(path string, like array) (encoder, error) {
 	}, nil
 }
 
-func (a array) isTransparent() bool {
-	for i := 3; i < a.len() && a.channels() == 4; i += 4 {
-		if a.at(i).float != 0 {
-			return false
-		}
+// mostAlpha returns the greatest magnitude in the fourth channel, or infinity if there is none.
+func (a array) mostAlpha() (most float64) {
+	if a.channels() != 4 {
+		return math.Inf(1)
 	}
-	return a.channels() == 4
+	for i := 3; i < a.len(); i += 4 {
+		most = max(most, math.Abs(a.at(i).float))
+	}
+	return most
 }
 
 // pictureSamples brings an array to a type that the format takes. Integers are

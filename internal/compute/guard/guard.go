@@ -23,6 +23,7 @@ type Buffer[T cl.Element] struct {
 	whole  *cl.Buffer[T]
 	band   []T
 	starts [2]int // of the bands in whole
+	serial int
 }
 
 // Alloc returns a buffer of n elements, whose bands are still to be written. Buffers
@@ -30,8 +31,8 @@ type Buffer[T cl.Element] struct {
 // to another's would go unseen. Under Oclgrind, bandBytes should be 0: bands would
 // hide stray accesses from it.
 func Alloc[T cl.Element](ctx context.Context, dev *cl.Device, n, bandBytes, serial int) (_ *Buffer[T], err error) {
-	band := newBand[T](bandBytes, serial)
-	b := &Buffer[T]{band: band, starts: [2]int{0, len(band) + n}}
+	band := newBand[T](bandBytes, serial, dtype.SizeOf[T]() == 8)
+	b := &Buffer[T]{band: band, starts: [2]int{0, len(band) + n}, serial: serial}
 	if b.whole, err = cl.Alloc[T](ctx, dev, n+2*len(band)); err != nil {
 		return nil, err
 	}
@@ -43,13 +44,18 @@ func Alloc[T cl.Element](ctx context.Context, dev *cl.Device, n, bandBytes, seri
 
 // newBand returns signalling NaNs, so that a stray read spoils the result and any
 // arithmetic in place changes the band. No byte is 0 or 255, the likeliest to be written.
-func newBand[T cl.Element](size, serial int) []T {
+func newBand[T cl.Element](size, serial int, doubles bool) []T {
 	word := uint64(0x7FA5_0000) // as float32
-	if dtype.SizeOf[T]() == 8 {
+	if doubles {
 		word = 0x7FF5_0000 // in pairs, as float64
 	}
 	word |= uint64((0xC3-serial/100%100)<<8 | (0x81 + serial%100))
 	return dtype.Cast[T](slices.Repeat([]uint64{word<<32 | word}, size/8))
+}
+
+// HoldDoubles says that the kernel sees doubles in the buffer, whatever T is. Call it before WriteBands.
+func (b *Buffer[T]) HoldDoubles() {
+	b.band = newBand[T](len(b.band)*dtype.SizeOf[T](), b.serial, true)
 }
 
 // WriteBands fills the bands, or restores them after a stray write.
