@@ -206,9 +206,18 @@ func resampleColumns(env graph.Env, src graph.Field, taps graph.Taps) (graph.Fie
 	return env.Fill(src.Width, taps.Out, func(y int, row []float32) {
 		clear(row)
 		first, weights := taps.At(y)
-		for k, w := range weights {
-			if from := env.Border.Index(first+k, src.Height); from >= 0 {
-				addScaled(row, src.Row(from), w)
+		for start, end := range taps.Stretches(first, len(weights)) {
+			sums := row
+			if start > 0 {
+				sums = make([]float32, len(row))
+			}
+			for k := start; k < end; k++ {
+				if from := env.Border.Index(first+k, src.Height); from >= 0 {
+					addScaled(sums, src.Row(from), weights[k])
+				}
+			}
+			if start > 0 {
+				addScaled(row, sums, 1)
 			}
 		}
 	})
@@ -221,14 +230,17 @@ func resampleRows(env graph.Env, src graph.Field, taps graph.Taps) (graph.Field,
 	}
 	return env.Fill(taps.Out, src.Height, func(y int, row []float32) {
 		in := src.Row(y)
+		clear(row)
 		for x := range row {
-			var sum float32
-			for k, w := range weights[x] {
-				if from := env.Border.Index(firsts[x]+k, len(in)); from >= 0 {
-					sum += w * in[from]
+			for start, end := range taps.Stretches(firsts[x], len(weights[x])) {
+				var sum float32
+				for k, w := range weights[x][start:end] {
+					if from := env.Border.Index(firsts[x]+start+k, len(in)); from >= 0 {
+						sum += w * in[from]
+					}
 				}
+				row[x] += sum
 			}
-			row[x] = sum
 		}
 	})
 }

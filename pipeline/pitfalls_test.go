@@ -47,6 +47,19 @@ func TestBlursKeepAFlatImage(t *testing.T) {
 	})
 }
 
+// Windows this long are summed in stretches, so that no launch outlasts a GPU's watchdog.
+func TestShrinkingAVeryLongSide(t *testing.T) {
+	ramp := draw(shapeOf(1, 1<<20, 1, f32), func(_, y, _ int) float64 { return float64(y) / (1 << 20) })
+	expectStored(t, "a ramp's mean", onHost(t, chainOf(t, "resize:1:1:bilinear").WithBorder(clamp), ramp), 5e-5, everywhere(0.5))
+	eachForm(t, func(t *testing.T, apply form) {
+		for _, sides := range [][4]int{{2, 40000, 3, 18}, {40000, 2, 18, 3}} {
+			in, resize := draw(shapeOf(sides[0], sides[1], 4, u8), func(x, y, c int) float64 { return float64(((x+y)/3000+x%2+c)%5+1) / 5 }), defResizeTo(sides[2], sides[3], "bilinear")
+			want := resize.of(in, clamp)
+			expectStored(t, resize.text, apply(t, chainOf(t, resize.text).WithBorder(clamp), in), 0.55, func(x, y, c int) float64 { return 255 * want.at(x, y, c) })
+		}
+	})
+}
+
 func TestNoStripesAtTileEdges(t *testing.T) {
 	t.Parallel()
 	in := noise(shapeOf(301, 201, 3, u8), 1)

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"iter"
+
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/rank"
 )
@@ -39,6 +41,28 @@ type Taps struct {
 	At func(i int) (first int, weights []float32)
 	// Sliding says that all outputs have the same weights, each one place on.
 	Sliding bool
+}
+
+// StretchLength is how many positions of the input a stretch has: see [Taps.IsLong].
+const StretchLength = 1 << 15
+
+// IsLong reports whether a long axis shrinks so much that every form must sum its windows in stretches,
+// which start at the multiples of StretchLength, and then add those sums. One loop over a
+// window would outlast a launch, and its last terms would be lost in a float's rounding.
+func (t Taps) IsLong() bool { return t.In > StretchLength && t.In/t.Out >= 2048 }
+
+// Stretches parts n positions from first on, and gives each part's start and end, counted from first.
+func (t Taps) Stretches(first, n int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for start, end := 0, n; start < n; start = end {
+			if t.IsLong() {
+				end = min(n, (first+start)&^(StretchLength-1)+StretchLength-first)
+			}
+			if !yield(start, end) {
+				return
+			}
+		}
+	}
 }
 
 // Pick copies output pixel (x, y) from column X(x) and row Y(y), which never decrease.

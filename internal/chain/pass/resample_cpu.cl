@@ -1,5 +1,5 @@
 // Filters the columns of an image and writes them as rows, shaped for a CPU.
-// resample.go describes the tables.
+// resample_tables.go describes the tables.
 //
 // A work-item owns 16 neighbouring columns and a block of 16 results down each.
 // It converts the input rows that the block depends on, CHUNK at a time, into

@@ -1,5 +1,5 @@
 // Filters the columns of an image and writes them as rows, shaped for a GPU.
-// resample.go describes the tables.
+// resample_tables.go describes the tables.
 //
 // A work-item owns one column and a block of OUTPUTS results down it, which it
 // keeps in registers. It reads every input row that the block depends on once,
