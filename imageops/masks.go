@@ -63,6 +63,9 @@ func foreground(env graph.Env, n *graph.Node, plane graph.Field, inverted bool) 
 // their slices and gives the same bits. The caller gives it its type.
 func exactly(name string, params any, reach int, goForm func(env graph.Env, in ...graph.Field) (graph.Field, error), in ...*graph.Node) *graph.Node {
 	op := &graph.Op{Whole: goForm, Deep: true, Rounding: graph.Rounding{Exact: true}}
+	if p, ok := params.(interface{ Scratch() int }); ok {
+		op.Scratch = p.Scratch()
+	}
 	out := in[0].Alone(graph.Kernel{Name: name, Params: params, AsStored: true}, func(m ...graph.Image) graph.Image {
 		var planes []*graph.Plane
 		for _, image := range m {

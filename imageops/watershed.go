@@ -1,7 +1,6 @@
 package imageops
 
 import (
-	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/region"
 	"github.com/clkit-go/clkit/internal/chain/stage"
@@ -32,9 +31,6 @@ func flooded(values, seeds *graph.Node, corners bool) *graph.Node {
 	f := region.Flood{Size: sizeOf(values), Spacing: values.Spacing, Corners: corners, Gap: gapOf(values)}
 	return exactly("flood", f, graph.Everywhere, func(env graph.Env, src ...graph.Field) (graph.Field, error) {
 		out := env.Like(src[1])
-		if err := hostmem.Check(float64((4 + region.FloodScratch) * len(out.Pix))); err != nil {
-			return out, err
-		}
 		copy(out.Pix, src[1].Pix)
 		floors := make([]uint32, len(out.Pix))
 		for i, v := range src[0].Pix {

@@ -233,6 +233,14 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	each(t, lines, func(tr *trial, _ int) { tr.wantFailureOfRun("the limit of") })
 }
 
+func TestATableThatOutgrowsTheMemoryIsRefused(t *testing.T) {
+	tr := newTrial(t, "ulimit -d 450000; exec clkit --device host measure dots.pgm --chain label --out out/old.csv")
+	const side = 2400
+	dots := strings.Repeat(strings.Repeat("a\x00", side/2)+strings.Repeat("\x00", side), side/2)
+	codectest.Must(t, os.WriteFile(tr.path("dots.pgm"), fmt.Appendf(nil, "P5 %d %d 255\n%s", side, side, dots), 0o666))
+	tr.wantFailureOfRun("the limit of")
+}
+
 // Each command is stopped as it starts the driver, as it compiles and as it computes.
 func TestWorkOnADeviceStopsAtAnyTime(t *testing.T) {
 	if !cltest.Full() {

@@ -24,10 +24,11 @@ var (
 // Total returns the size of the machine's memory in bytes, or 0 where it is not known.
 func Total() int64 { return read(root, "proc/meminfo", "MemTotal:") << 10 }
 
+const notWorthAsking = 16 << 20
+
 // Check returns an error if the process cannot take that many bytes beside those
 // that it has. It takes a float so that a product of sizes cannot overflow.
 func Check(bytes float64) error {
-	const notWorthAsking = 16 << 20
 	if bytes < notWorthAsking || bytes <= tightest(root, limits(), measureHeap()).left {
 		return nil
 	}

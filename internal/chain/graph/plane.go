@@ -107,6 +107,8 @@ type Op struct {
 	Row func(dst []float32, in [][]float32)
 	// Whole is the Go form of a whole op.
 	Whole func(env Env, in ...Field) (Field, error)
+	// Scratch is the bytes for each sample that Whole takes besides its result.
+	Scratch int
 	// Local marks a whole op that reads within RadiusY rows of a sample, and does
 	// the same at every place. It can be given a strip as if that were the plane.
 	Local bool

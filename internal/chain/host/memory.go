@@ -27,8 +27,10 @@ func (p program) peakBytes() int {
 	order := p.order()
 	next := func() (int, error) { // evaluate makes the planes in this order
 		bytes := 4 * p.samples[order[0]]
-		order, alive = order[1:], alive+bytes
-		peak = max(peak, alive)
+		if alive += bytes; order[0].Op != nil {
+			peak = max(peak, alive+order[0].Op.Scratch*p.samples[order[0]])
+		}
+		order, peak = order[1:], max(peak, alive)
 		return bytes, nil
 	}
 	_ = evaluate(p, evaluator[int]{ // none of these fails

@@ -33,13 +33,9 @@ func (e *Entry) add(part Entry) {
 type Census struct{ entries []Entry }
 
 // Add copies entries into the census.
-func (c *Census) Add(entries []Entry) error {
-	if n := len(c.entries) + len(entries); n > cap(c.entries) {
-		const entryBytes = 24
-		if err := hostmem.Check(float64(2 * n * entryBytes)); err != nil {
-			return fmt.Errorf("a list of more than %d objects: %w", len(c.entries), err)
-		}
-		c.entries = append(make([]Entry, 0, 2*n), c.entries...)
+func (c *Census) Add(entries []Entry) (err error) {
+	if c.entries, err = hostmem.Grow(c.entries, len(entries)); err != nil {
+		return fmt.Errorf("a list of more than %d objects: %w", len(c.entries), err)
 	}
 	c.entries = append(c.entries, entries...)
 	return nil
@@ -51,9 +47,12 @@ type Numbering struct {
 }
 
 // Number ends the census. It numbers the selected objects from 1, in the order of their first pixels.
-func (c *Census) Number(s Selection) Numbering {
+func (c *Census) Number(s Selection) (Numbering, error) {
+	if err := hostmem.Check(float64(8 * len(c.entries))); err != nil {
+		return Numbering{}, fmt.Errorf("numbering %d objects: %w", len(c.entries), err)
+	}
 	slices.SortFunc(c.entries, func(a, b Entry) int { return cmp.Compare(a.Label, b.Label) })
-	var n Numbering
+	n := Numbering{labels: make([]uint32, 0, len(c.entries))}
 	kept := c.entries[:0]
 	for rest := c.entries; len(rest) > 0; {
 		e := rest[0]
@@ -69,7 +68,16 @@ func (c *Census) Number(s Selection) Numbering {
 	for i, e := range kept {
 		n.numbers[n.placeOf(e.Label)] = uint32(i + 1)
 	}
-	return n
+	return n, nil
+}
+
+// Renumber ends the census, and writes the new numbers of the labels in src.
+func (c *Census) Renumber(ctx context.Context, s Selection, dst, src []uint32) error {
+	n, err := c.Number(s)
+	if err != nil {
+		return err
+	}
+	return n.Apply(ctx, dst, src)
 }
 
 // placeOf returns that of a label of the census. Most have no gaps, and need no search.
@@ -127,5 +135,5 @@ func (s Selection) Apply(ctx context.Context, dst []uint32, src Labels) error {
 	if err = cmp.Or(err, failed); err != nil {
 		return err
 	}
-	return census.Number(s).Apply(ctx, dst, src.Pix)
+	return census.Renumber(ctx, s, dst, src.Pix)
 }

@@ -14,6 +14,7 @@ type Table struct {
 	words  int
 	blocks [][]uint32 // of rows, which never move
 	index  []place
+	memory hostmem.Allowance
 }
 
 type place struct{ label, block, row uint32 }
@@ -29,7 +30,9 @@ func (t *Table) Add(rows []uint32) error {
 			count++
 		}
 	}
-	if err := hostmem.Check(float64(4 * count * t.words)); err != nil {
+	var err error
+	t.index, err = hostmem.Grow(t.index, count)
+	if err = cmp.Or(err, t.memory.Take(4*count*t.words)); err != nil {
 		return fmt.Errorf("a table of more than %d objects: %w", len(t.index), err)
 	}
 	block := make([]uint32, 0, count*t.words)

@@ -105,7 +105,7 @@ func (p *flood) InBands(ctx context.Context, _ Bands, dst *imageops.Image, src [
 	return p.inGo(ctx, labelsIn(dst), src[0].Pix)
 }
 
-func (p *flood) HostScratch() int { return (4 + region.FloodScratch) * p.Pixels() }
+func (p *flood) HostScratch() int { return p.Scratch() * p.Pixels() }
 
 func (p *flood) inGo(ctx context.Context, labels []uint32, stored []byte) error {
 	values := make([]float32, len(labels))

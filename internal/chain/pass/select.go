@@ -10,6 +10,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/chain/objects"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
@@ -44,10 +45,15 @@ func (p *selector) HostScratch() int { return 0 }
 // survey adds the job's objects to the census, and hands each table to keep with its slots' labels.
 func (p *selector) survey(ctx context.Context, job Job, census *objects.Census, keep func(t *ObjectTable, labels []uint32)) error {
 	last := [4]int32{int32(p.whole.Dx() - 1), int32(p.whole.Dy() - 1), int32(p.whole.Slices.Len() - 1)}
+	var memory hostmem.Allowance
 	return tabulation{
 		job: job, words: selectWords,
 		fill: func(t *ObjectTable) error { return p.enqueue(ctx, job, t, last) },
 		keep: func(t *ObjectTable) error {
+			if err := memory.Take(4 * t.slots); err != nil {
+				t.Close()
+				return err
+			}
 			labels := make([]uint32, 0, t.slots)
 			var found []objects.Entry
 			err := t.Read(ctx, job.Queue, func(rows []uint32) error {
@@ -85,7 +91,10 @@ func (p *selector) Launch(ctx context.Context, job Job) (done *cl.Event, err err
 	if err := p.survey(ctx, job, &census, func(t *ObjectTable, bySlot []uint32) { tables, labels = append(tables, t), append(labels, bySlot) }); err != nil {
 		return nil, err
 	}
-	numbering := census.Number(p.selection)
+	numbering, err := census.Number(p.selection)
+	if err != nil {
+		return nil, err
+	}
 	for i, t := range tables {
 		if err := numbering.Apply(ctx, labels[i], labels[i]); err != nil {
 			return nil, err
@@ -121,5 +130,5 @@ func (p *selector) InBands(ctx context.Context, b Bands, dst *imageops.Image, sr
 	if err != nil {
 		return err
 	}
-	return census.Number(p.selection).Apply(ctx, dtype.Cast[uint32](dst.Pix), dtype.Cast[uint32](src[0].Pix))
+	return census.Renumber(ctx, p.selection, dtype.Cast[uint32](dst.Pix), dtype.Cast[uint32](src[0].Pix))
 }

@@ -1,14 +1,17 @@
 package region
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
 	"sort"
 
 	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
@@ -68,13 +71,15 @@ func (c Components) Label(ctx context.Context, pix []uint32, size Size) error {
 	for row := 0; row < size.Rows(); row += rows {
 		starts = append(starts, row)
 	}
-	if err := parallel.For(ctx, size.Rows(), rows, func(from, to int) { c.labelRows(pix, size, from, to) }); err != nil {
+	failures := make([]error, len(starts))
+	err := parallel.For(ctx, size.Rows(), rows, func(from, to int) { failures[from/rows] = c.labelRows(pix, size, from, to) })
+	if err = cmp.Or(err, cmp.Or(failures...)); err != nil {
 		return err
 	}
 	return c.Stitch(ctx, pix, size, starts)
 }
 
-func (c Components) labelRows(pix []uint32, size Size, from, to int) {
+func (c Components) labelRows(pix []uint32, size Size, from, to int) (err error) {
 	sets := forest{0}
 	var before [][]uint32
 	for row := from; row < to; row++ {
@@ -101,6 +106,9 @@ func (c Components) labelRows(pix []uint32, size Size, from, to int) {
 				}
 			}
 			if label == 0 {
+				if sets, err = hostmem.Grow(sets, 1); err != nil {
+					return fmt.Errorf("more than %d objects: %w", len(sets), err)
+				}
 				label = uint32(len(sets))
 				sets = append(sets, label)
 			}
@@ -113,6 +121,7 @@ func (c Components) labelRows(pix []uint32, size Size, from, to int) {
 	for i, label := range pix[from*size.Width : to*size.Width] {
 		pix[from*size.Width+i] = sets[label]
 	}
+	return nil
 }
 
 // nextRun finds the first stretch of pixels that are not 0, from x on. It is empty if there is none.
@@ -153,7 +162,11 @@ func (c Components) Stitch(ctx context.Context, pix []uint32, size Size, starts 
 			return errTooMany
 		}
 	}
-	sets := make(forest, before[len(before)-1]+1)
+	count := before[len(before)-1]
+	if err := hostmem.Check(float64(4 * count)); err != nil {
+		return fmt.Errorf("joining %d objects: %w", count, err)
+	}
+	sets := make(forest, count+1)
 	for i := range sets {
 		sets[i] = uint32(i)
 	}

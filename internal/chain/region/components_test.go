@@ -151,7 +151,7 @@ func TestLabelsAreMovedAndNarrowedExactly(t *testing.T) {
 
 func TestWhatWouldSpoilLabelsIsRefused(t *testing.T) {
 	t.Parallel()
-	ramp := drawn(point{40, 40, 1}, func(p point) float64 { return float64(p[0]%2 * (p[1] % 2) * (p[0] - 9)) })
+	ramp := drawn(point{40, 40, 1}, func(p point) float64 { return float64(p[0] % 2 * (p[1] % 2) * (p[0] - 9)) })
 	colour := must(imageops.NewImage(imageops.Shape{Width: 4, Height: 4, Channels: 3, Depth: imageops.Uint8}))(t)
 	for _, c := range []struct {
 		p    *pipeline.Pipeline

@@ -67,6 +67,14 @@ func (d Distance) Axes() []Axis {
 	return axes
 }
 
+// Scratch returns the bytes for each pixel that [Distance.Transform] works in, besides the result.
+func (d Distance) Scratch() int {
+	if d.Expands {
+		return 4
+	}
+	return 0
+}
+
 // Transform takes pix, in which the sites are 0, and leaves there the bits of each distance
 // as a float32. With Expands it changes labels in place of that; they are nil otherwise.
 func (d Distance) Transform(ctx context.Context, pix, labels []uint32) error {
@@ -102,7 +110,7 @@ func alongRow(row, labels []uint32, first int) {
 
 // transform copies a few neighbouring lines at a time, so that it uses whole cache lines.
 func (a Axis) transform(ctx context.Context, pix, labels []uint32) error {
-	const abreast = 16
+	abreast := min(16, a.Stride)
 	bundles := (a.Stride + abreast - 1) / abreast
 	return parallel.For(ctx, len(pix)/(a.Stride*a.Length)*bundles, max(1<<14/a.Length, 1), func(from, to int) {
 		values, names := make([]uint32, abreast*a.Length), make([]uint32, abreast*a.Length)

@@ -2,9 +2,11 @@ package region
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"github.com/clkit-go/clkit/internal/base/dtype"
+	"github.com/clkit-go/clkit/internal/base/hostmem"
 )
 
 // Flood describes a watershed: seeds spread through the foreground, from its highest values down.
@@ -57,8 +59,8 @@ func (f Flood) steps() (steps []step) {
 	return steps
 }
 
-// FloodScratch is the bytes for each pixel that [Flood.Run] takes, besides its queue.
-const FloodScratch = 8
+// Scratch returns the bytes for each pixel of the floors and of the keys in [Flood.Run].
+func (Flood) Scratch() int { return 4 + 8 }
 
 // Run spreads labels, which hold the seeds, over the floors. It is Dijkstra's algorithm.
 func (f Flood) Run(ctx context.Context, labels, floors []uint32) error {
@@ -72,6 +74,9 @@ func (f Flood) Run(ctx context.Context, labels, floors []uint32) error {
 		if keys[i] = unreached; floor == Wall {
 			labels[i] = 0
 		} else if labels[i] != 0 {
+			if err := waiting.reserve(1); err != nil {
+				return err
+			}
 			keys[i] = uint64(floor) << 32
 			waiting.push(entry{keys[i], i})
 		}
@@ -83,6 +88,9 @@ func (f Flood) Run(ctx context.Context, labels, floors []uint32) error {
 		here := waiting.pop()
 		if here.key != keys[here.at] {
 			continue // it has had a better offer since
+		}
+		if err := waiting.reserve(len(steps)); err != nil {
+			return err
 		}
 		x, y, z := here.at%f.Width, here.at/f.Width%f.Height, here.at/(f.Width*f.Height)
 		best, from := uint64(unreached), here.at
@@ -113,6 +121,14 @@ type entry struct {
 
 // queue is a binary heap. That of package container/heap would allocate for each pixel.
 type queue []entry
+
+// reserve makes room for so many more entries.
+func (q *queue) reserve(more int) (err error) {
+	if *q, err = hostmem.Grow(*q, more); err != nil {
+		return fmt.Errorf("a flood whose front has %d pixels: %w", len(*q), err)
+	}
+	return nil
+}
 
 func (q *queue) push(e entry) {
 	*q = append(*q, e)

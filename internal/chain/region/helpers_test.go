@@ -36,7 +36,9 @@ func drawn(size point, value func(p point) float64) grid {
 	return g
 }
 
-func (g grid) point(i int) point { return point{i % g.size[0], i / g.size[0] % g.size[1], i / g.size[0] / g.size[1]} }
+func (g grid) point(i int) point {
+	return point{i % g.size[0], i / g.size[0] % g.size[1], i / g.size[0] / g.size[1]}
+}
 func (g grid) index(p point) int { return (p[2]*g.size[1]+p[1])*g.size[0] + p[0] }
 
 func (g grid) like(value func(i int) float64) grid {
