@@ -155,6 +155,9 @@ func (g *Graph) finish(in imageops.Shape) error {
 		if scale := float64(as.FullScale()); g.Result.IsMask && scale > 1 && (mark == 0 || mark == scale) {
 			mark = (scale + 1) / 2 // a mask needs both of those
 		}
+		if slices.ContainsFunc(g.Result.Nodes(), isDistance) && g.Result.Span.Low >= 0 && mark >= 0 && holds(as, -1) {
+			mark = -1 // which is no distance
+		}
 		if n.Bits == 0 {
 			if _, most := as.Range(); !as.IsFloat() {
 				mark = min(float64(float32(mark)), most) // it passes through a plane of floats

@@ -20,14 +20,14 @@ type Stored struct {
 func (s Stored) IsMask(least, greatest uint32) (bool, error) {
 	isNegative := s.Type.Class() == dtype.Signed && greatest>>(8*s.Type.Size()-1) != 0
 	switch {
+	case s.Rounded && greatest >= 1<<24 && !isNegative: // several may have become one
+		return false, fmt.Errorf("%w: labels from 2²⁴ up would be rounded by the stages before; begin with select, which numbers them again", graph.ErrRange)
 	case least >= greatest:
 		return true, nil
 	case s.Type.IsFloat():
 		return false, fmt.Errorf("%w: a mask or labels are needed, and these are many computed values or floats; make a mask first, as with otsu or threshold", graph.ErrShape)
 	case isNegative:
 		return false, fmt.Errorf("%w: a mask or labels are needed, and some of these values are negative; make a mask first, as with otsu or threshold", graph.ErrShape)
-	case s.Rounded && greatest >= 1<<24:
-		return false, fmt.Errorf("%w: labels from 2²⁴ up would be rounded by the stages before; begin with select, which numbers them again", graph.ErrRange)
 	}
 	return false, nil
 }

@@ -91,3 +91,22 @@ func TestEachDyeOfAPageGetsItsOwnMask(t *testing.T) {
 	masks.NoAlpha = true
 	holds(t, "masks.tif", masks)
 }
+
+func TestLargeLabelsAreNotRoundedIntoAMask(t *testing.T) {
+	t.Chdir(t.TempDir())
+	saveRow[uint32](t, "labels.tif", 4e9+1, 4e9+2, 0)
+	refused(t, "--chain rotate:180,expand labels.tif out.tif", imageops.ErrRange, "rounded")
+	mustFilter(t, "--chain expand:0,rotate:180,expand labels.tif out.tif")
+	holds(t, "out.tif", codectest.Row[uint32](t, 1, 4e9+2, 4e9+2, 4e9+1))
+}
+
+func TestNoDistanceIsTheNoDataValue(t *testing.T) {
+	t.Chdir(t.TempDir())
+	scene := codectest.Row[uint8](t, 1, 0, 10, 200, 200)
+	scene.NoData = imageops.NoDataValue(0)
+	save(t, "scene.tif", scene, imageio.Metadata{})
+	mustFilter(t, "--chain otsu,distance scene.tif out.tif")
+	want := codectest.Row[float32](t, 1, -1, 0, 1, 2)
+	want.NoData = imageops.NoDataValue(-1)
+	holds(t, "out.tif", want)
+}
