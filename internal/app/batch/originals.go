@@ -106,7 +106,7 @@ func (g *guard) refusal() error {
 		return nil
 	}
 	return refuse("%s may be an original, and an output would replace it: it lies among the inputs, and is not as an earlier run left it. "+
-		"Choose another --out-dir, keep it with --skip-existing, or delete it if it is an old output", g.named())
+		"Choose another folder for the outputs, or delete it if it is an old output; filter's --skip-existing keeps it", g.named())
 }
 
 func (g *guard) named() string {

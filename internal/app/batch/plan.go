@@ -98,7 +98,7 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 		existing, err := os.Stat(file.Out)
 		if err == nil {
 			if path, found := read.find(existing); found {
-				return Plan{}, refuse("the output %s would replace the input %s: choose another --out-dir", file.Out, path)
+				return Plan{}, refuse("the output %s would replace the input %s: choose another folder for the outputs", file.Out, path)
 			}
 			file.Skip = r.SkipExisting && !existing.IsDir() && (existing.Size() > 0 || !existing.Mode().IsRegular())
 		}
