@@ -239,6 +239,7 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.job.Compression == imageio.Best && t.format != imageio.PNG && t.format != imageio.TIFF {
 		t.warn(fmt.Sprintf("--compression has no effect on %v", t.format))
 	}
+	stack.WarnOfBlackObjects(t.reader, t.job.Chain, t.warn)
 	if err := t.findVolumes(); err != nil {
 		return err
 	}

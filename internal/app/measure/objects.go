@@ -3,6 +3,7 @@ package measure
 // This file reads objects that were found elsewhere.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,9 +11,11 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/parallel"
+	"github.com/clkit-go/clkit/internal/chain/units"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/describe"
 )
@@ -66,11 +69,13 @@ func (t *task) matchObjects(ctx context.Context, o *objectFile) error {
 			return err
 		}
 	}
-	if o.Pages() > 1 {
-		survey, err := t.Survey(ctx, o.Reader)
+	var survey units.Survey
+	for i := 0; len(pages) > 1 && i < len(pages) && !o.isLabels; i++ {
+		stored, err := o.stored(ctx, pages[i])
 		if err != nil {
-			return work.Naming(o.path, err)
+			return work.Naming(o.path, onPage(o.Reader, pages[i], err))
 		}
+		survey = survey.Add(units.Of(stored))
 		o.isLabels = survey.Faintest < survey.High
 	}
 	return nil
@@ -111,13 +116,20 @@ func (o *objectFile) decode(ctx context.Context, pages []int, dst *imageops.Imag
 	return nil
 }
 
+// stored returns a page's values as the file has them, where a picture has few levels stretched to 8 bits.
 func (o *objectFile) stored(ctx context.Context, index int) (*imageops.Image, error) {
 	page, err := o.Page(index)
 	if err != nil {
 		return nil, err
 	}
-	if page.Shape().Channels <= 2 {
-		return page.Decode(ctx)
+	if packing := codec.Packing(page.Metadata().Packing); page.Shape().Channels <= 2 {
+		img, err := page.Decode(ctx)
+		if err != nil {
+			return nil, err
+		}
+		packing.WhiteIsZero = stack.TrueIsBlack(o.Reader) // in any other picture, the objects are white
+		values, err := packing.Pack(img)
+		return cmp.Or(values, img), err
 	}
 	indexed, err := page.DecodePaletted(ctx)
 	if err != nil {

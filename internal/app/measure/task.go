@@ -11,6 +11,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/engine"
+	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -100,6 +101,7 @@ func (t *task) fitChain(ctx context.Context) (err error) {
 	if t.variant.Units, t.report.Units, err = t.SettleUnits(ctx, t.file, t.views[0].input(), 0); err != nil {
 		return err
 	}
+	stack.WarnOfBlackObjects(t.file, t.job.Chain, t.warn)
 	p := t.job.Configure(t.job.Chain, t.variant)
 	for i, v := range t.views {
 		in := v.input()

@@ -161,6 +161,34 @@ func TestObjectsKeepTheirNumbers(t *testing.T) {
 	holds(t, "t.csv", "label sum", "1 2", "2 1")
 }
 
+func TestObjectsAreTheStoredValues(t *testing.T) {
+	t.Chdir(t.TempDir())
+	save(t, "a.tif", none, []uint8{1, 2, 3, 4})
+	save(t, "four.png", imageio.Metadata{Packing: imageio.Packing{Bits: 4}}, []uint8{17, 0, 51, 51})
+	must(t, "--objects four.png a.tif")
+	holds(t, "t.csv", "label sum", "1 1", "3 7")
+
+	booleans := imageio.Metadata{Description: `{"shape": [1, 4]}`, Packing: imageio.Packing{Bits: 1, WhiteIsZero: true, Uncompressed: true}}
+	save(t, "booleans.tif", booleans, []uint8{0, 255, 0, 0})
+	must(t, "--objects booleans.tif a.tif")
+	holds(t, "t.csv", "label sum", "1 1", "2 7")
+	if r := must(t, "--chain label booleans.tif"); len(r.Files[0].Warnings) != 1 {
+		t.Errorf("the warnings are %q, want one of black objects", r.Files[0].Warnings)
+	}
+	booleans.Packing.Uncompressed = false // as --depth 1 writes a mask
+	save(t, "fax.tif", booleans, []uint8{0, 255, 0, 0})
+	must(t, "--objects fax.tif a.tif")
+	holds(t, "t.csv", "label sum", "1 2")
+
+	save(t, "stack.tif", none, []uint8{1, 2, 3}, []uint8{4, 5, 6})
+	masks := codectest.Row[uint8](t, 2, 1, 255, 0, 255, 1, 255, 0, 255, 0, 255, 1, 255)
+	masks.Width = 3
+	masks.Shape = masks.WithSlices(2)
+	codectest.Must(t, imageio.Save(t.Context(), "opaque.tif", masks))
+	must(t, "--objects opaque.tif stack.tif")
+	holds(t, "t.csv", "label sum", "1 1", "2 3", "1 6")
+}
+
 func TestABatchHasOneTableInAFixedOrder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	save(t, "in/b.tif", none, []uint8{20, 0})

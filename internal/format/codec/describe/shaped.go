@@ -17,6 +17,9 @@ type shaped struct {
 	names string // one letter for each size, or none
 }
 
+// IsShaped reports whether text is tifffile's description of an array.
+func IsShaped(text string) bool { return parseShaped(text) != nil }
+
 // parseShaped returns nil unless text has a shape.
 func parseShaped(text string) dialect {
 	if list, ok := strings.CutPrefix(text, "shape=("); ok { // the form before JSON
