@@ -52,6 +52,24 @@ func TestObjectsWithinABudget(t *testing.T) {
 	}
 }
 
+func TestAThresholdWithinABudget(t *testing.T) {
+	t.Parallel()
+	dev := must(cl.Open(cltest.Device(t).Info().Name))(t)
+	defer dev.Close()
+	p, in := chainOf(t, "otsu"), twoPeaks(shapeOf(700, 600, 1, u16), 300, 900)
+	run := must(p.On(dev))(t)
+	defer run.Close()
+	// The first has room for one histogram of 16-bit levels, and the second for none.
+	for _, budget := range []int64{2 << 20, 256 << 10} {
+		if err := dev.SetBudget(budget); err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(must(run.Apply(t.Context(), in))(t).Pix, onHost(t, p, in).Pix) {
+			t.Errorf("the mask differs within %d bytes", budget)
+		}
+	}
+}
+
 func TestMoreObjectsThanAFloatCounts(t *testing.T) {
 	if !cltest.Full() {
 		t.Skip("the table takes 1.5 GB; set CLKIT_TEST_FULL=1")

@@ -11,6 +11,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/levels"
+	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
@@ -71,11 +72,20 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 	return [2][]int64{totals[:c.bins], totals[c.bins:]}, nil
 }
 
+// setsThatFit returns how many sets of so many counters there is room for, beside the images.
+func setsThatFit(t target.Target, counters int) int {
+	bytes := int(t.Info.MaxBuffer)
+	if budget := int(t.Device.Budget()); budget > 0 {
+		bytes = min(bytes, budget/4)
+	}
+	return bytes / (4 * counters)
+}
+
 // count returns the counters of some pixels: one set, or on a CPU one a work-item.
 func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, prefixes [2]uint32) ([]uint32, error) {
 	groups, sets := min(16*c.target.Info.ComputeUnits, arith.CeilDiv(pixels, c.items)), 1
 	if c.target.Kind == schedule.CPU {
-		groups = min(c.target.Info.ComputeUnits, 16, arith.CeilDiv(pixels, 2*c.bins))
+		groups = min(c.target.Info.ComputeUnits, 16, arith.CeilDiv(pixels, 2*c.bins), max(setsThatFit(c.target, 2*c.bins), 1))
 		sets = groups
 	}
 	counts := make([]uint32, sets*2*c.bins)
@@ -159,7 +169,7 @@ func (m *percentiles) valueOf(key uint32) float32 {
 }
 
 type histogram struct {
-	counter
+	wideCounter
 	graph.Histogram
 }
 
@@ -169,6 +179,7 @@ func newHistogram(w Work, h graph.Histogram) Pass {
 		return newCounter(w, &h)
 	}
 	m := &histogram{Histogram: h}
+	m.levels, m.in = &h, w.In[0]
 	m.initLevels(w, "a histogram of the levels", &h)
 	return m
 }
@@ -184,11 +195,17 @@ func (c *counter) initLevels(w Work, method string, h *graph.Histogram) {
 }
 
 func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
+	tally := levels.NewTally()
+	if !m.fits() {
+		if _, err := m.Into(tally).Measure(ctx, sweep); err != nil {
+			return nil, err
+		}
+		return tally.EndSweep(m.Histogram), nil
+	}
 	counts, err := m.histograms(ctx, sweep, 0, [2]uint32{})
 	if err != nil {
 		return nil, err
 	}
-	tally := levels.NewTally()
 	tally.AddLevels(counts[0])
 	return tally.EndSweep(m.Histogram), nil
 }

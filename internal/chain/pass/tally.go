@@ -28,6 +28,9 @@ func newCounter(w Work, by *graph.Histogram) *wideCounter {
 	return c
 }
 
+// fits reports whether the device has room for the histograms. If not, the host counts.
+func (c *wideCounter) fits() bool { return setsThatFit(c.target, 2*c.bins) > 0 }
+
 func (c *wideCounter) Into(tally *levels.Tally) Measure { return tallying{c, tally} }
 
 type tallying struct {
@@ -45,7 +48,7 @@ func (t tallying) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
 	sweepLarge := func(count func(Job) error) error {
 		return sweep(func(job Job) error {
 			shape := t.in.WithSlices(job.In.Slices.Len())
-			if shape.Width, shape.Height = job.In.Dx(), job.In.Dy(); shape.NumPixels()*shape.Channels >= t.bins {
+			if shape.Width, shape.Height = job.In.Dx(), job.In.Dy(); shape.NumPixels()*shape.Channels >= t.bins && t.fits() {
 				return count(job)
 			}
 			img, err := imageops.NewImage(shape)

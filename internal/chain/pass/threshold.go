@@ -134,7 +134,7 @@ func (p *binner) count(ctx context.Context, job Job, first, pixels int, b *level
 	}
 	groups, sets, copies, bins := p.groupsFor(pixels), 1, 1, b.Len()+1
 	if p.target.Kind == schedule.CPU {
-		groups = min(groups, arith.CeilDiv(1<<22, bins))
+		groups = min(groups, arith.CeilDiv(1<<22, bins), max(setsThatFit(p.target, bins*p.copies), 1))
 		sets, copies = groups, p.copies
 	}
 	counts := make([]uint32, sets*bins*copies)
