@@ -20,6 +20,7 @@ type Stream struct {
 	// Write is given each slice of the result, in order. It must not keep the memory.
 	Write func(z int, slice *imageops.Image) error
 	// SlabBytes is about how much of the input and the result to hold at a time. 0 means 128 MiB.
+	// It is less where the host's memory is short.
 	SlabBytes int
 	// Verify checks each slab as [Runner.Verify] does.
 	Verify bool
@@ -95,6 +96,8 @@ func (s Stream) slab(out imageops.Shape, reach int) int {
 	if bytes <= 0 {
 		bytes = 128 << 20
 	}
+	const share = 12 // the Go form holds a few planes of floats beside the slab
+	bytes = min(bytes, int(hostmem.Left()/share))
 	return min(max(bytes/((s.Shape.NumBytes()+out.NumBytes())/count), 4*reach, 2), count)
 }
 

@@ -233,8 +233,19 @@ func TestEndlessInputIsRefused(t *testing.T) {
 	each(t, lines, func(tr *trial, _ int) { tr.wantFailureOfRun("the limit of") })
 }
 
+// shortOfMemory leaves a command about 150 MiB. Each thread's stack counts too.
+const shortOfMemory = "ulimit -d 420000; GOMAXPROCS=2 exec clkit --device host "
+
+func TestAVolumeStreamsInWhatMemoryThereIs(t *testing.T) {
+	tr := newTrial(t, shortOfMemory+"filter tall.pgm /dev/null --format npy --volume --chain box")
+	page := "P5 512 512 255\n" + strings.Repeat("a", 1<<18)
+	codectest.Must(t, os.WriteFile(tr.path("tall.pgm"), []byte(strings.Repeat(page, 100)), 0o666))
+	tr.start()
+	tr.wantEnd("exit status 0", "100 pages")
+}
+
 func TestATableThatOutgrowsTheMemoryIsRefused(t *testing.T) {
-	tr := newTrial(t, "ulimit -d 450000; exec clkit --device host measure dots.pgm --chain label --out out/old.csv")
+	tr := newTrial(t, shortOfMemory+"measure dots.pgm --chain label --out out/old.csv")
 	const side = 2400
 	dots := strings.Repeat(strings.Repeat("a\x00", side/2)+strings.Repeat("\x00", side), side/2)
 	codectest.Must(t, os.WriteFile(tr.path("dots.pgm"), fmt.Appendf(nil, "P5 %d %d 255\n%s", side, side, dots), 0o666))
