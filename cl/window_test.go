@@ -192,3 +192,34 @@ func TestAnImagesCopyTakesTurnsWithOtherSlices(t *testing.T) {
 		}
 	}
 }
+
+// NVIDIA's driver has crashed on freeing sub-buffers that overlap in part.
+func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
+	dev := ownDevice(t)
+	q, step := dev.Queue(), dev.Info().Alignment/4
+	program := must(dev.Build(t.Context(), scaleSource))(t)
+	want := slices.Repeat([]float32{1}, 16*step)
+	whole := must(cl.Upload(t.Context(), q, want))(t)
+	random := rand.New(rand.NewPCG(3, 4))
+	open := make([]*cl.Buffer[float32], 40)
+	for range 3 * cl.MaxClosedSlices {
+		k, offset := random.IntN(len(open)), random.IntN(16)*step
+		length := 1 + random.IntN(len(want)-offset)
+		if k%4 == 0 { // so that some end alike, and some are the same
+			length = (length + step - 1) / step * step
+		}
+		if open[k] != nil {
+			check(t, open[k].Close())
+		}
+		open[k] = must(whole.Slice(offset, length))(t)
+		must(program.Launch(q, "scale", cl.Range1D(length), open[k], float32(-1)))(t)
+		for i := range length {
+			want[offset+i] = -want[offset+i]
+		}
+	}
+	wantValues(t, download(t, q, whole), want...)
+	for _, slice := range open {
+		check(t, slice.Close())
+	}
+	check(t, whole.Close())
+}

@@ -47,7 +47,6 @@ var trials = []trial{
 	{"sobel:dir=x:offset=0.5,box,invert", 3, u8, u16, mirror, false},
 	{"gain:0.5:0.25,gauss:0.6,sharpen:0.6:2,gamma:2.2", 2, u16, f32, reflect101, false},
 	{"sobel:dir=y,median,erode,dilate:5,clamp", 1, f32, f32, zero, false},
-	{"tophat,close,open", 1, f32, f32, mirror, false},
 	{"box,mul(scatter:3,gauss:0.5),sub(file:3x16),threshold:0.1", 1, u8, u8, wrap, false},
 	{"scatter:5:7,conv:1 -2 3/0 1 5/-4 0 1,mix:0.3(invert),max(),min(lum:709),add(),div(gain:1:1)", 3, f32, f32, zero, false},
 	{"gauss:12", 4, u8, u16, mirror, false},
@@ -55,6 +54,7 @@ var trials = []trial{
 	{"resize:scale=1.6:filter=bilinear,rotate", 2, f32, u8, zero, false},
 	{unseparable, 2, u8, u8, wrap, false},
 	{"sobel,normalize:2:97,equalize", 3, u8, u8, clamp, false},
+	{"tophat,close,open", 1, f32, f32, mirror, false},
 	{"otsu", 1, f32, u8, clamp, false},
 }
 

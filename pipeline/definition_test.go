@@ -103,8 +103,8 @@ func nearGrid(got *imageops.Image, want grid) error {
 }
 
 func TestEveryStageHasADefinition(t *testing.T) {
-	// These take one channel, and have tests of their own, here or in internal/chain/region.
-	names := strings.Fields("otsu triangle select label fillholes maxima outline distance expand watershed split voronoiotsu")
+	// These have tests of their own, here or in internal/chain/region.
+	names := strings.Fields("open close tophat otsu triangle select label fillholes maxima outline distance expand watershed split voronoiotsu")
 	for _, d := range definitions {
 		names = append(names, strings.FieldsFunc(d.text, func(r rune) bool { return strings.ContainsRune(",:()", r) })...)
 	}

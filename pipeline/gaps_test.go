@@ -102,7 +102,7 @@ func TestNoResultIsTakenForNoData(t *testing.T) {
 		mark float64
 		want []float64
 	}{
-		{chainOf(t, "threshold"), withNoData(rowOf[uint8](t, 0, 9, 200), 0), 0, []float64{0, 1, 255}},
+		{chainOf(t, "threshold"), withNoData(rowOf[uint8](t, 0, 9, 200), 0), 128, []float64{128, 0, 255}}, // a mask needs its 0
 		{chainOf(t, "gain:9"), withNoData(rowOf[uint8](t, 255, 9, 200), 255), 255, []float64{255, 81, 254}},
 		{chainOf(t, "sub()"), withNoData(rowOf[float32](t, 0, 9), 0), 0, []float64{0, 0x1p-126}},
 		{chainOf(t, "normalize").WithDepth(u8), withNoData(rowOf[int16](t, -9999, 5, 9), -9999), 0, []float64{0, 1, 255}},

@@ -336,7 +336,7 @@ func TestMistakesShowTheRightSpelling(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", chain, err, want)
 		}
 	}
-	if _, err := pipeline.Parse("label"); err == nil || strings.Contains(err.Error(), "did you mean") {
-		t.Errorf("label: got %v", err)
+	if _, err := pipeline.Parse("mosaic"); err == nil || strings.Contains(err.Error(), "did you mean") {
+		t.Errorf("mosaic: got %v", err)
 	}
 }

@@ -16,16 +16,18 @@ INLINE void clear(totals *t) {
     REDUCTIONS(CLEAR)
 }
 
-// These copy and merge the totals of one pass, in any address space.
+// These copy and merge the totals of one pass, in any address space. A work-item's own have
+// no qualifier: NVIDIA's compiler takes its callers' pointers for generic, which "private" would refuse.
+#define OWN
 #define COPY_TOTAL(v, of, type, in_pass, out, step) if (pass == in_pass) to->v = from->v;
 #define MERGE_TOTAL(v, of, type, in_pass, out, step) if (pass == in_pass) of##_merge(&to->v, from->v);
 #define DEFINE_ON_TOTALS(name, DO, to_space, from_space) \
     INLINE void name(int pass, to_space totals *to, from_space const totals *from) { REDUCTIONS(DO) }
 
-DEFINE_ON_TOTALS(copy_to_local, COPY_TOTAL, local, private)
-DEFINE_ON_TOTALS(copy_from_local, COPY_TOTAL, private, local)
-DEFINE_ON_TOTALS(merge_local, MERGE_TOTAL, private, local)
-DEFINE_ON_TOTALS(merge_global, MERGE_TOTAL, private, global)
+DEFINE_ON_TOTALS(copy_to_local, COPY_TOTAL, local, OWN)
+DEFINE_ON_TOTALS(copy_from_local, COPY_TOTAL, OWN, local)
+DEFINE_ON_TOTALS(merge_local, MERGE_TOTAL, OWN, local)
+DEFINE_ON_TOTALS(merge_global, MERGE_TOTAL, OWN, global)
 
 INLINE batch batch_of(index unit, PARAMETERS) {
     batch b = {{SIDES}};
