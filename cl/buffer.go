@@ -81,7 +81,8 @@ func Reinterpret[U, T Element](b *Buffer[T]) (*Buffer[U], error) {
 // [Info.Alignment], which 4096 always is.
 //
 // Slices that do not overlap may be used in different queues at once. After every
-// 256 closed slices of a buffer, Slice waits for its commands, and frees them.
+// 256 closed slices of a buffer, Slice waits for its commands, and frees them. On NVIDIA,
+// one that a newer slice overlaps keeps its place in the driver until that is freed too.
 func (b *Buffer[T]) Slice(offset, n int) (*Buffer[T], error) {
 	const op = "slice"
 	v, err := b.open(op)

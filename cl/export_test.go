@@ -42,3 +42,6 @@ func (d *Device) PretendDriver(version string) { d.info.Driver = version }
 
 // MaxClosedSlices is how many closed slices a buffer gathers before it frees them.
 const MaxClosedSlices = maxClosedWindows
+
+// PassForNVIDIA has the device work around the faults of NVIDIA's driver.
+func (d *Device) PassForNVIDIA() { d.info.Platform = "NVIDIA CUDA" }

@@ -222,3 +222,8 @@ func whyNotBuilt(log string) string {
 	}
 	return ""
 }
+
+// freesWindowsInOrder reports whether the driver crashes on freeing a sub-buffer that has
+// been used, while a newer one that overlaps it exists. NVIDIA's 580 does, in a single thread
+// and with no command under way. Waiting for the newer one keeps memory, so others do not.
+func freesWindowsInOrder(info Info) bool { return isNVIDIA(info) }

@@ -8,12 +8,15 @@ package cl
 //
 //   - making a window takes turns with enqueuing on its root;
 //   - a closed window is freed only with its root, or when many have gathered and
-//     the driver has done with all the root's commands.
+//     the driver has done with all the root's commands;
+//   - windows are freed from the newest to the oldest. NVIDIA's driver crashes on freeing
+//     one that a newer one overlaps, so there a window also outlives all such.
 
 import (
 	"cmp"
 	"context"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/clkit-go/clkit/internal/opencl/driver"
@@ -31,8 +34,33 @@ type windows struct {
 	events sync.WaitGroup // the driver's events of commands on the root
 
 	// Guarded by the block's mu.
-	open   map[driver.Handle]struct{}
-	closed []driver.Handle
+	made   []*window // that the driver holds, the oldest first
+	open   map[driver.Handle]*window
+	closed int // since windows were last freed
+}
+
+type window struct {
+	handle driver.Handle
+	extent
+}
+
+// An extent is the bytes from start to just before end.
+type extent struct{ start, end int }
+
+// extents is a set of bytes, as extents that are in order and do not overlap.
+type extents []extent
+
+// touching returns the range of those that overlap e.
+func (s extents) touching(e extent) (from, to int) {
+	return sort.Search(len(s), func(i int) bool { return s[i].end > e.start }), sort.Search(len(s), func(i int) bool { return s[i].start >= e.end })
+}
+
+func (s extents) with(e extent) extents {
+	from, to := s.touching(e)
+	if from < to {
+		e = extent{min(e.start, s[from].start), max(e.end, s[to-1].end)}
+	}
+	return slices.Replace(s, from, to, e)
 }
 
 // openWindow returns a handle on a part of a root.
@@ -48,9 +76,10 @@ func (b *block) openWindow(offset, size int) (driver.Handle, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.open == nil {
-		b.open = map[driver.Handle]struct{}{}
+		b.open = map[driver.Handle]*window{}
 	}
-	b.open[handle] = struct{}{}
+	b.open[handle] = &window{handle, extent{offset, offset + size}}
+	b.made = append(b.made, b.open[handle])
 	return handle, nil
 }
 
@@ -59,14 +88,14 @@ func (b *block) closeWindow(handle driver.Handle) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	delete(b.open, handle)
-	b.closed = append(b.closed, handle)
+	b.closed++
 }
 
 // freeClosedWindows waits for the root's commands and frees its closed windows, if
 // there are many. The caller has the turn, so no new command can begin.
 func (b *block) freeClosedWindows() {
 	b.mu.Lock()
-	gathered := len(b.closed)
+	gathered := b.closed
 	b.mu.Unlock()
 	if gathered < maxClosedWindows {
 		return
@@ -80,25 +109,26 @@ func (b *block) freeClosedWindows() {
 	b.dev.outwaitDriver()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.closed = slices.DeleteFunc(b.closed, func(handle driver.Handle) bool {
-		if b.dev.api.QueryMemory(handle).Uint(driver.MemReferenceCount) > 1 {
-			return false
+	var newer extents // the bytes of the windows that stay
+	for i, w := range slices.Backward(b.made) {
+		from, to := newer.touching(w.extent)
+		if b.open[w.handle] == nil && from >= to && b.dev.api.QueryMemory(w.handle).Uint(driver.MemReferenceCount) <= 1 {
+			b.dev.api.ReleaseMemory(w.handle)
+			b.made[i] = nil
+		} else if freesWindowsInOrder(b.dev.info) {
+			newer = newer.with(w.extent)
 		}
-		b.dev.api.ReleaseMemory(handle)
-		return true
-	})
+	}
+	b.made, b.closed = slices.DeleteFunc(b.made, func(w *window) bool { return w == nil }), 0
 }
 
 // releaseRoot gives a root back to the driver, after its windows. Some are still open
 // only if the device is closing.
 func (b *block) releaseRoot() {
-	for handle := range b.open {
-		b.dev.api.ReleaseMemory(handle)
+	for _, w := range slices.Backward(b.made) {
+		b.dev.api.ReleaseMemory(w.handle)
 	}
-	for _, handle := range b.closed {
-		b.dev.api.ReleaseMemory(handle)
-	}
-	b.open, b.closed = nil, nil
+	b.made, b.open = nil, nil
 	b.dev.api.ReleaseMemory(b.handle)
 }
 

@@ -193,9 +193,37 @@ func TestAnImagesCopyTakesTurnsWithOtherSlices(t *testing.T) {
 	}
 }
 
-// NVIDIA's driver has crashed on freeing sub-buffers that overlap in part.
+// NVIDIA's driver crashes on freeing a sub-buffer that a newer one overlaps. This checks that rule on any driver.
 func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
 	dev := ownDevice(t)
+	dev.PassForNVIDIA()
+	type made struct {
+		handle     uintptr
+		start, end int
+	}
+	var (
+		mu         sync.Mutex
+		held       []made
+		start, end int // of the slice that is being made
+		freed      int
+	)
+	defer driver.Wrap(func(c driver.Call) (uintptr, driver.Status) {
+		result := c.Make()
+		mu.Lock()
+		defer mu.Unlock()
+		switch c.Name {
+		case "clCreateSubBuffer":
+			held = append(held, made{result, start, end})
+		case "clReleaseMemObject":
+			if i := slices.IndexFunc(held, func(m made) bool { return m.handle == c.Args[0] }); i >= 0 {
+				if slices.ContainsFunc(held[i+1:], func(m made) bool { return m.start < held[i].end && held[i].start < m.end }) {
+					t.Errorf("%v is freed before a newer sub-buffer that overlaps it", held[i])
+				}
+				held, freed = slices.Delete(held, i, i+1), freed+1
+			}
+		}
+		return result, driver.Success
+	})()
 	q, step := dev.Queue(), dev.Info().Alignment/4
 	program := must(dev.Build(t.Context(), scaleSource))(t)
 	want := slices.Repeat([]float32{1}, 16*step)
@@ -211,6 +239,7 @@ func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
 		if open[k] != nil {
 			check(t, open[k].Close())
 		}
+		start, end = offset, offset+length
 		open[k] = must(whole.Slice(offset, length))(t)
 		must(program.Launch(q, "scale", cl.Range1D(length), open[k], float32(-1)))(t)
 		for i := range length {
@@ -221,5 +250,7 @@ func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
 	for _, slice := range open {
 		check(t, slice.Close())
 	}
-	check(t, whole.Close())
+	if check(t, dev.Close()); freed != 3*cl.MaxClosedSlices {
+		t.Errorf("%d sub-buffers were freed", freed)
+	}
 }
