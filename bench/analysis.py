@@ -116,6 +116,8 @@ class Comparison:
             for peer in {peer for row in rows for peer in row["peers"]}:
                 self.workers[peer] = Worker(f"analysis-{peer}", self.folder, self.size, 2 * self.timeout, {})
                 stack.callback(self.workers[peer].stop)
+                if not on_gpu:  # it would load its libraries on clkit's cores, so it starts when it is first asked
+                    self.workers[peer].stop()
             if on_gpu:  # nothing is timed yet, so all may compile at once
                 list(pool.map(lambda group: self.bench(group, "--size", "64", stderr=subprocess.DEVNULL), by_operation(rows)))
 

@@ -167,11 +167,15 @@ func schedules(t *testing.T) []schedule.Kind {
 	return []schedule.Kind{schedule.GPU, schedule.CPU}
 }
 
-// eachForm runs test in Go and under both schedules.
+// eachForm runs test in Go and under both schedules. A CPU's compiler is slow over the GPU's,
+// so there it is left to the conformance tests, unless the heavier sweeps are asked for.
 func eachForm(t *testing.T, test func(t *testing.T, apply form)) {
 	t.Helper()
 	t.Run("go", func(t *testing.T) { test(t, onHost) })
 	for _, kind := range schedules(t) {
+		if kind == schedule.GPU && cltest.Device(t).Info().Kind == cl.CPU && !cltest.Full() {
+			continue
+		}
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			test(t, func(t *testing.T, p *pipeline.Pipeline, in *imageops.Image) *imageops.Image {

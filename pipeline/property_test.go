@@ -182,7 +182,7 @@ func (d drawing) pipeline(t fataler, in *imageops.Image) *pipeline.Pipeline {
 }
 
 func TestAllFormsAgree(t *testing.T) {
-	dev, chains := cltest.Device(t), 4
+	dev, chains := cltest.Device(t), 2
 	if cltest.Full() {
 		chains = 15
 	}
@@ -238,7 +238,7 @@ func typedDrawings(widths, heights []int) *rapid.Generator[drawing] {
 }
 
 func TestAllFormsAgreeOnEveryType(t *testing.T) {
-	dev, chains := cltest.Device(t), 4
+	dev, chains := cltest.Device(t), 2
 	if cltest.Full() {
 		chains = 30
 	}

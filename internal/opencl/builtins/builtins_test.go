@@ -88,7 +88,7 @@ func TestProgramsWorkWithAndWithoutTheHeader(t *testing.T) {
 	#endif
 	}`
 	ctx, dev := t.Context(), cltest.Device(t)
-	for call, needsHeader := range map[string]bool{"fmax(out[0], 5)": false, "hypot(out[0], 4)": true} {
+	for call, needsHeader := range map[string]bool{"fmax(out[0], 5)": false, "cbrt(out[0] + 122)": true} {
 		program, err := dev.Build(ctx, source, cl.WithDefine("CALL", call), cl.WithFlags(builtins.Flag))
 		if err != nil {
 			t.Fatal(err)

@@ -96,6 +96,15 @@ func TestAgainstTheGoForm(t *testing.T) {
 			"cpu median:9:16:2:mirror wide=0,local=16384", "cpu median:15:8:3", "cpu dilate:3:32:3:mirror wide=0",
 			"cpu median:3:i16:1:zero wide=0", "cpu dilate:3:i32:2:zero", "cpu erode:51:16:1:zero", "cpu median:17:8:3:wrap", "cpu median:3:8:4:mirror network=1,side=176")
 	}
+	if !cltest.Full() && dev.Info().Kind == cl.CPU {
+		// These are slow to compile there, and others take the same methods.
+		cases = slices.DeleteFunc(cases, func(c string) bool {
+			return slices.Contains([]string{
+				"gpu median:7:16:1:zero rows=4", "gpu median:13:i16:1:zero", "gpu median:11:u32:1", "gpu median:51:32:2:zero local=49152",
+				"gpu median:5:i16:3:zero", "cpu median:7:32:1:zero", "cpu median:15:8:3", "cpu median:17:u32:1", "cpu median:3:16:4:wrap wide=0",
+			}, c)
+		})
+	}
 	if cltest.Full() {
 		cases = append(cases, sweep(schedule.Settings("").Kind(dev.Info().Kind == cl.CPU))...)
 	}
