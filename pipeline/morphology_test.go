@@ -152,7 +152,7 @@ func TestRankStagesAgainstTheirDefinition(t *testing.T) {
 					settings := "schedule=" + string(kind) + limit
 					run := must(p.On(cltest.Device(t)))(t)
 					check(settings, must(run.Apply(schedule.With(t.Context(), schedule.Settings(settings)), in))(t))
-					run.Close()
+					_ = run.Close()
 				}
 			}
 		})

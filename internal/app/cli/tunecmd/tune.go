@@ -159,7 +159,7 @@ func (cmd command) search(c *cli.Context, job tuneJob, dev work.Device, store sc
 	begun := clock.Now()
 	label, stopBar := cmd.CountDown(job.budget)
 	outcomes, err := tune.Run(c.Context, tune.Config{
-		Schedule: kind, Budget: job.budget, Thorough: job.thorough, Now: time.Now,
+		Schedule: kind, Budget: job.budget, Thorough: job.thorough, Now: clock.Now,
 		Save: func(w schedule.Winner) error {
 			if job.dryRun {
 				return nil
