@@ -2,9 +2,9 @@ package cl
 
 // A window is an OpenCL sub-buffer, and its root is the buffer that it is cut from.
 //
-// A command on a root goes through all its windows, and NVIDIA's driver and PoCL's
-// crash if another thread makes or frees one meanwhile. That thread may be the
-// driver's own, if a command held the last reference. So on every driver:
+// A command on a root goes through all its windows, and PoCL crashes if another
+// thread makes or frees one meanwhile. That thread may be the driver's own, if a
+// command held the last reference. Other drivers may do the same, so on every one:
 //
 //   - making a window takes turns with enqueuing on its root;
 //   - a closed window is freed only with its root, or when many have gathered and
