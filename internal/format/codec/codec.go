@@ -73,6 +73,9 @@ type Page struct {
 	Attachments func() []string
 	// Decode writes every sample of dst, which has that shape and may hold anything.
 	Decode func(ctx context.Context, dst *imageops.Image) error
+	// DecodeReduced, unless it is nil, is a faster Decode at 1/factor of the size, for a factor of 2, 4 or 8. The
+	// sides of dst are rounded up, so its last column and row may stand partly for what is outside the picture.
+	DecodeReduced func(ctx context.Context, dst *imageops.Image, factor int) error
 	// DecodeIndices is for a page whose metadata has a palette, and a dst of 8-bit grey.
 	DecodeIndices func(ctx context.Context, dst *imageops.Image) error
 }

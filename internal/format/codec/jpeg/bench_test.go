@@ -2,6 +2,7 @@ package jpeg
 
 import (
 	"bytes"
+	"fmt"
 	"image/jpeg"
 	"io"
 	"os"
@@ -36,6 +37,14 @@ func BenchmarkDecode(b *testing.B) {
 				codectest.Must(b, page.Decode(b.Context(), img))
 			}
 		})
+		for _, factor := range []int{2, 4, 8} {
+			b.Run(fmt.Sprintf("%s reduced by %d", name, factor), func(b *testing.B) {
+				for b.Loop() {
+					_, err := decodeReduced(b, file, factor)
+					codectest.Must(b, err)
+				}
+			})
+		}
 	}
 	run("progressive", progressive)
 	run("baseline", baseline.Bytes())

@@ -32,9 +32,9 @@ func DecodeBlock(ctx context.Context, tables, data []byte, colors Colors, dst *i
 	}
 	switch {
 	case colors == AsStored || dst.Channels == 1:
-		return h.decode(ctx, dst, interleave)
+		return h.decode(ctx, dst, interleave, 1)
 	case dst.Channels == 3:
-		return h.decode(ctx, dst, fromYCbCr)
+		return h.decode(ctx, dst, fromYCbCr, 1)
 	default:
 		return codec.Unsupported("YCbCr JPEG with %d components", dst.Channels)
 	}

@@ -17,24 +17,29 @@ const minSharedPixels = 1 << 17
 // A decoder is one decoding of a picture.
 type decoder struct {
 	*survey
-	source  *codec.Source
-	dst     *imageops.Image
-	convert converter
-	rows    int // of units, as far as dst needs them
+	source   *codec.Source
+	dst      *imageops.Image
+	convert  converter
+	rows     int        // of units, as far as dst needs them
+	factor   int        // by which dst is reduced
+	reducers []*reducer // for each component, unless the factor is 1
 	// seams[i] is what the first to be painted of rows i−1 and i left for the other.
 	seams []atomic.Pointer[samples]
 	idle  chan *painter
 }
 
-// decode fills dst with the top left of the picture.
-func (h *header) decode(ctx context.Context, dst *imageops.Image, convert converter) error {
+// decode fills dst with the top left of the picture, at 1/factor of its size.
+func (h *header) decode(ctx context.Context, dst *imageops.Image, convert converter, factor int) error {
 	v, err := h.survey(ctx)
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
 	cores := runtime.GOMAXPROCS(0)
-	d := &decoder{survey: v, source: h.source, dst: dst, convert: convert, idle: make(chan *painter, cores)}
-	d.rows = min(h.unitsDown, dst.Height/h.unitHeight+1)
+	d := &decoder{survey: v, source: h.source, dst: dst, convert: convert, factor: factor, idle: make(chan *painter, cores)}
+	d.rows = min(h.unitsDown, dst.Height*factor/h.unitHeight+1)
+	if factor > 1 {
+		d.reduce(factor, func() bool { return v.scans[len(v.scans)-1].endsFile(ctx, h.source) })
+	}
 	d.seams = make([]atomic.Pointer[samples], d.rows+1)
 	if len(v.scans[0].entries) >= max(2, cores/2) {
 		return d.decodeApart(ctx, v.scans[0])

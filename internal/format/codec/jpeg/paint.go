@@ -24,6 +24,10 @@ func (c *component) stride() int { return 8*c.blocksAcross + 8 }
 func newPainter(d *decoder) *painter {
 	p := &painter{decoder: d, blocks: make([]block, d.blocksPerRow)}
 	for i, c := range d.components {
+		if d.factor > 1 {
+			p.planes[i] = make([]byte, d.unitsAcross*d.unitWidth/d.factor*d.unitHeight/d.factor)
+			continue
+		}
 		p.planes[i] = make([]byte, c.stride()*8*c.down)
 		p.stretched[i] = make([]byte, d.unitsAcross*d.unitWidth)
 		p.seamed = p.seamed || c.interpolated() && c.stretchY == 2
@@ -33,6 +37,10 @@ func newPainter(d *decoder) *painter {
 
 // paint turns the blocks into the pixels of a row of units, and empties them.
 func (p *painter) paint(row int) {
+	if p.factor > 1 {
+		p.paintReduced(row)
+		return
+	}
 	for i := range p.components {
 		p.transform(i)
 	}

@@ -63,7 +63,10 @@ func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 		Warnings:    func() []string { return warnings },
 		Attachments: func() []string { return h.attachments(end) },
 		Decode: func(ctx context.Context, dst *imageops.Image) error {
-			return h.decode(ctx, dst, convert)
+			return h.decode(ctx, dst, convert, 1)
+		},
+		DecodeReduced: func(ctx context.Context, dst *imageops.Image, factor int) error {
+			return h.decode(ctx, dst, convert, factor)
 		},
 	}, nil
 }

@@ -114,6 +114,15 @@ func (v *survey) findEntries(segments *segmentReader) {
 	}
 }
 
+// endsFile reports whether the marker that ends a file follows the scan's data.
+func (s *scan) endsFile(ctx context.Context, source *codec.Source) bool {
+	for segments := newSegmentReader(ctx, source, s.entries[0].offset); ; {
+		if next, err := segments.next(); err != nil || !next.isRestart() {
+			return err == nil && next.marker == markerEnd
+		}
+	}
+}
+
 var errScanHeader = codec.Corrupt("a JPEG scan header is malformed")
 
 func (v *survey) addScan(body []byte, offset uint64) error {
