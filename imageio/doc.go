@@ -1,6 +1,11 @@
 // Package imageio reads and writes image files as [imageops.Image] values, with
 // the channels and the depth that the files have. It reads PNG, JPEG, TIFF, WebP,
-// BMP, GIF, PNM, PFM and NumPy's .npy, and writes all but WebP.
+// BMP, GIF, PNM, PFM and NumPy's .npy, and writes them all. It also reads HEIC and AVIF.
+//
+// Writing WebP takes the system's libwebp, and reading HEIC and AVIF its libheif, 1.12 or
+// later. Each is opened when it is first needed. If it is missing, the error wraps
+// [ErrUnsupported] and says what to install. A build with the tag noopencl opens neither,
+// and is static.
 //
 // A file is known by its content, not its name. Its orientation tag is applied,
 // so the image is upright. Nothing is cut short or changed in silence: an
@@ -41,6 +46,10 @@
 //
 // In TIFF, a loop of directories is corrupt, and so is a stack that holds fewer
 // planes than it claims.
+//
+// In HEIC and AVIF, the primary picture is read. The limit on pixels is applied to
+// every size that the container states, before libheif sees the file. Only libheif itself
+// can refuse compressed data that is larger than stated, which old versions do not.
 //
 // In BMP, the fourth byte of a plain 32-bit pixel is alpha, as OpenCV writes it,
 // unless it is zero throughout. Bit fields are scaled to the full range of 8 bits,
@@ -114,7 +123,7 @@
 //
 // Each format is a package under internal/format/codec. Its decoder writes into
 // the caller's image, and a second copy is made only for a picture that must be
-// turned, and for WebP. The packages for PNG and TIFF give their own reasons.
+// turned, and for WebP, HEIC and AVIF. The packages for PNG and TIFF give their own reasons.
 //
 //   - Inflating is the one part of reading a PNG that no other core can take
 //     over. On a photo, ours runs 2.7 to 5.5 times fewer instructions than
@@ -125,7 +134,8 @@
 //   - x/image/ccitt lacks run-length and two-dimensional Group 3. TIFF's LZW,
 //     deflate and zstd do come from libraries.
 //   - x/image/webp decodes WebP's planes, but it skips metadata and returns
-//     studio-range YCbCr as full range, which makes black 16 and white 235.
+//     studio-range YCbCr as full range, which makes black 16 and white 235. It has no
+//     encoder, and gen2brain/webp opens libwebp at the start of every program.
 //   - x/image/bmp lacks run lengths, 16 bits, most bit fields and OS/2.
 //   - image/gif counts frames only by decoding them all, and loses the colour of
 //     transparent pixels. It does write our files, but its own palette is fixed,

@@ -92,13 +92,13 @@ func ExampleWithExtension() {
 }
 
 func ExampleFormat_Keeps() {
-	for _, format := range []imageio.Format{imageio.PNG, imageio.JPEG, imageio.WebP} {
+	for _, format := range []imageio.Format{imageio.PNG, imageio.JPEG, imageio.HEIF} {
 		fmt.Println(format.Extension(), format.CanWrite(), format.Keeps(imageops.Uint16))
 	}
 	// Output:
 	// .png true true
 	// .jpg true false
-	// .webp false false
+	// .heic false false
 }
 
 func ExampleWithMaxPixels() {

@@ -12,6 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/bmp"
 	"github.com/clkit-go/clkit/internal/format/codec/gif"
+	"github.com/clkit-go/clkit/internal/format/codec/heif"
 	"github.com/clkit-go/clkit/internal/format/codec/jpeg"
 	"github.com/clkit-go/clkit/internal/format/codec/npy"
 	"github.com/clkit-go/clkit/internal/format/codec/png"
@@ -29,12 +30,14 @@ const (
 	PNG Format = iota + 1
 	JPEG
 	TIFF
-	WebP // read only
+	WebP // written with the system's libwebp
 	BMP
 	GIF
 	PNM // PBM, PGM, PPM and PAM
 	PFM
-	NPY // NumPy's .npy
+	NPY  // NumPy's .npy
+	HEIF // such as HEIC; only read, with the system's libheif
+	AVIF // the same
 )
 
 var (
@@ -55,12 +58,14 @@ var formats = [...]struct {
 	PNG:  {"PNG", []string{".png"}, integers, png.Open, png.Encode},
 	JPEG: {"JPEG", []string{".jpg", ".jpeg", ".jpe", ".jfif"}, only8, jpeg.Open, jpeg.Encode},
 	TIFF: {"TIFF", []string{".tif", ".tiff"}, allDepths, tiff.Open, tiff.Encode},
-	WebP: {"WebP", []string{".webp"}, nil, webp.Open, nil},
+	WebP: {"WebP", []string{".webp"}, only8, webp.Open, webp.Encode},
 	BMP:  {"BMP", []string{".bmp"}, only8, bmp.Open, bmp.Encode},
 	GIF:  {"GIF", []string{".gif"}, only8, gif.Open, gif.Encode},
 	PNM:  {"PNM", []string{".pnm", ".pbm", ".pgm", ".ppm", ".pam"}, integers, pnm.Open, pnm.Encode},
 	PFM:  {"PFM", []string{".pfm"}, onlyFloat, pnm.Open, pnm.EncodeFloat},
 	NPY:  {"NPY", []string{".npy"}, allDepths, npy.Open, npy.Encode},
+	HEIF: {"HEIF", []string{".heic", ".heif", ".hif"}, nil, heif.Open, nil},
+	AVIF: {"AVIF", []string{".avif"}, nil, heif.Open, nil},
 }
 
 const knownFormats = sniff.Known
@@ -93,8 +98,9 @@ func Extensions() []string {
 	return all
 }
 
-// CanWrite reports whether [Encode] writes the format. All but WebP are written.
-func (f Format) CanWrite() bool { return f.valid() && formats[f].encode != nil }
+// CanWrite reports whether [Encode] writes the format. HEIF and AVIF are only
+// read, and WebP is written if the system has libwebp.
+func (f Format) CanWrite() bool { return f.checkWritable() == nil }
 
 // Keeps reports whether the files that [Encode] writes store samples at this depth.
 func (f Format) Keeps(depth imageops.Depth) bool {
@@ -102,7 +108,7 @@ func (f Format) Keeps(depth imageops.Depth) bool {
 }
 
 // takes reports whether the format's encoder takes images of this depth, if need be by
-// changing it: JPEG, BMP and GIF round 16 bits to 8 with a warning, and PFM makes
+// changing it: JPEG, WebP, BMP and GIF round 16 bits to 8 with a warning, and PFM makes
 // floats of integers. Other depths are taken only where they are kept.
 func (f Format) takes(depth imageops.Depth) bool {
 	return f.Keeps(depth) || f.CanWrite() && slices.Contains(integers, depth)
@@ -112,8 +118,10 @@ func (f Format) checkWritable() error {
 	switch {
 	case !f.valid():
 		return codec.Unsupported("%v (%s)", f, knownFormats)
-	case !f.CanWrite():
-		return codec.Unsupported("writing %v, which is only read: write PNG or JPEG", f)
+	case formats[f].encode == nil:
+		return codec.Unsupported("writing %v, which is only read: write PNG, JPEG or WebP", f)
+	case f == WebP:
+		return webp.CheckEncoder()
 	}
 	return nil
 }
@@ -134,7 +142,7 @@ func ParseFormat(name string) (Format, error) {
 }
 
 // FormatOf returns the format that the extension of path stands for. It is for
-// files to be written: it refuses WebP, and does not open path.
+// files to be written: it refuses a format that cannot be, and does not open path.
 func FormatOf(path string) (Format, error) {
 	extension := filepath.Ext(path)
 	if extension == "" {

@@ -17,7 +17,7 @@ import (
 )
 
 func TestFormatsDoWhatTheyClaim(t *testing.T) {
-	for _, format := range append([]imageio.Format{0, imageio.WebP}, formats...) {
+	for _, format := range append([]imageio.Format{0, imageio.HEIF}, formats...) {
 		for _, shape := range codectest.Shapes(3, 2, imageops.Uint8, imageops.Uint16, imageops.Float32) {
 			var file bytes.Buffer
 			var warnings string
@@ -37,7 +37,7 @@ func TestFormatsDoWhatTheyClaim(t *testing.T) {
 			}
 		}
 	}
-	wantError(t, imageio.Encode(t.Context(), io.Discard, small, imageio.WebP), imageio.ErrUnsupported, "WebP", "only read")
+	wantError(t, imageio.Encode(t.Context(), io.Discard, small, imageio.AVIF), imageio.ErrUnsupported, "AVIF", "only read")
 }
 
 func TestSaveGoesByTheExtension(t *testing.T) {

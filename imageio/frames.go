@@ -45,11 +45,14 @@ func Frames(r io.Reader, options ...ReadOption) iter.Seq2[*Reader, error] {
 
 // next opens the frame that follows r, and returns nil if none does.
 func (r *Reader) next() (*Reader, error) {
-	skip := r.source.SkipPadding
-	if r.format == TIFF {
-		skip = r.source.SkipToTIFF
+	start := r.file.End()
+	switch r.format {
+	case TIFF:
+		start = r.source.SkipToTIFF(start)
+	case HEIF, AVIF: // another would begin with zeros
+	default:
+		start = r.source.SkipPadding(start)
 	}
-	start := skip(r.file.End())
 	if !r.source.Has(start, 2) {
 		return nil, r.source.Err()
 	}

@@ -142,7 +142,7 @@ func TestLoadNamesTheFileAndTheCause(t *testing.T) {
 	}{
 		"":                         {imageio.ErrCorrupt, "empty"},
 		"\x89PNG\n\x1a\n\x00\x00":  {imageio.ErrCorrupt, "text mode"},
-		"\x00\x00\x00\x1cftypavif": {imageio.ErrUnsupported, "AVIF"},
+		"\x00\x00\x00\x1cftypavis": {imageio.ErrUnsupported, "animated AVIF"},
 		"%PDF-1.7":                 {imageio.ErrUnsupported, "PDF"},
 		"<html>":                   {imageio.ErrUnsupported, "no known image format"},
 		"\xff\xd8\xff\xc0\x00\x0b\x08\xff\xff\xff\xff\x01\x01\x11\x00": {imageio.ErrLimit, "limit"},
@@ -251,7 +251,7 @@ func TestFormatNames(t *testing.T) {
 	if got, err := imageio.FormatOf("scans.png/A.JPG"); got != imageio.JPEG {
 		t.Errorf("got %v (%v), want JPEG", got, err)
 	}
-	for _, path := range []string{"png", "a.png/b", "a.webp", "a."} {
+	for _, path := range []string{"png", "a.png/b", "a.avif", "a."} {
 		_, err := imageio.FormatOf(path)
 		wantError(t, err, imageio.ErrUnsupported, path, "PNG")
 	}

@@ -27,7 +27,7 @@ type Metadata struct {
 	// ICC is the colour profile.
 	ICC []byte
 	// Colors has the bodies of PNG's chunks sRGB, gAMA, cHRM, cICP and mDCV, by name.
-	// JPEG and TIFF get a profile made from them.
+	// JPEG, TIFF and WebP get a profile made from them.
 	Colors map[string][]byte
 	// Exif is the camera's data: a TIFF structure, without JPEG's "Exif\0\0".
 	Exif []byte
@@ -120,11 +120,11 @@ func correctExif(block *exif.Block, m codec.Metadata, shape imageops.Shape) {
 func (m Metadata) fit(shape imageops.Shape, format Format, o codec.Options) codec.Metadata {
 	switch format {
 	case TIFF:
-	case PNG, JPEG:
+	case PNG, JPEG, WebP:
 		m.Description = ""
 	default:
 		if made, err := profile.ForChunks(m.Colors, m.ICC, profile.RGB); len(made) > 0 || err != nil {
-			o.Warn(fmt.Sprintf("%v is written without the colour profile (PNG, JPEG and TIFF keep it)", format))
+			o.Warn(fmt.Sprintf("%v is written without the colour profile (PNG, JPEG, TIFF and WebP keep it)", format))
 		}
 		return codec.Metadata{}
 	}

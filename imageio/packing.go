@@ -31,6 +31,9 @@ type Packing struct {
 	MaxValue int
 }
 
+// IsLosslessWebP reports whether the picture is one that [WithLossless] would store as it was.
+func (r *Reader) IsLosslessWebP() bool { return r.page.LosslessWebP }
+
 // DecodePaletted is like [Reader.Decode] for a picture whose [Packing] has a palette, and
 // gives its indices. Black is added to the palette for any index past its end.
 func (r *Reader) DecodePaletted(ctx context.Context) (*image.Paletted, error) {

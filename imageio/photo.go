@@ -68,7 +68,7 @@ func (m Metadata) Stripped() Metadata {
 // fitColors returns the profile and the chunks with which an image in this format looks as m says.
 func (m Metadata) fitColors(shape imageops.Shape, format Format, warn func(string)) ([]byte, map[string][]byte) {
 	space := profile.RGB
-	if shape.Channels < 3 {
+	if shape.Channels < 3 && format != WebP { // which has no grey
 		space = profile.Grey
 	}
 	embedded := fitProfile(m.ICC, space, warn)
@@ -81,7 +81,7 @@ func (m Metadata) fitColors(shape imageops.Shape, format Format, warn func(strin
 	}
 	embedded, err := profile.ForChunks(chunks, embedded, space)
 	if err != nil {
-		warn(fmt.Sprintf("%v may show other colours, since no profile can say what the PNG file does: %v (PNG keeps it)", format, err))
+		warn(fmt.Sprintf("%v may show other colours, since no profile can say what the input does: %v (PNG keeps it)", format, err))
 	}
 	return embedded, nil
 }
@@ -113,7 +113,7 @@ var coreFields = []struct {
 }{{"title", 5, "Title"}, {"creator", 80, "Author"}, {"description", 120, "Description"}, {"rights", 116, "Copyright"}, {"subject", 25, "Keywords"}}
 
 // fitCaptions gives fitted its XMP, IPTC and text. What a format has no standard
-// place for goes into XMP as well: IPTC in PNG, and PNG's text in the others.
+// place for goes into XMP as well: IPTC in PNG and WebP, and PNG's text outside PNG.
 func (m Metadata) fitCaptions(fitted *codec.Metadata, shape imageops.Shape, format Format, o codec.Options) {
 	packet, err := xmp.Parse(m.XMP)
 	if err != nil {
@@ -134,9 +134,10 @@ func (m Metadata) fitCaptions(fitted *codec.Metadata, shape imageops.Shape, form
 		}
 	}
 	for _, field := range coreFields {
-		if format == PNG {
+		if format == PNG || format == WebP {
 			packet.Supply(field.property, datasets.Texts(field.dataset)...)
-		} else if text, found := fitted.Text[field.keyword]; found {
+		}
+		if text, found := fitted.Text[field.keyword]; found && format != PNG {
 			packet.Supply(field.property, text)
 			delete(fitted.Text, field.keyword)
 		}

@@ -18,13 +18,18 @@ const defaultQuality = 90
 // A WriteOption changes how [Save] and [Encode] write. The zero WriteOption changes nothing.
 type WriteOption struct{ apply func(*codec.Options) }
 
-// WithQuality sets the quality of JPEG, from 1 to 100. The default is 90. The other
+// WithQuality sets the quality of JPEG and WebP, from 1 to 100. The default is 90. The other
 // formats ignore it.
 func WithQuality(quality int) WriteOption {
 	return WriteOption{func(o *codec.Options) { o.Quality = quality }}
 }
 
-// Compression says how hard the encoders of PNG and TIFF work.
+// WithLossless has WebP keep every 8-bit sample, even under transparency. The other formats ignore it.
+func WithLossless() WriteOption {
+	return WriteOption{func(o *codec.Options) { o.Lossless = true }}
+}
+
+// Compression says how hard the encoders of PNG, TIFF and WebP work.
 type Compression int
 
 // The efforts.
@@ -33,12 +38,12 @@ const (
 	Best = Compression(codec.Best) // smaller files, in several times as long
 )
 
-// WithCompression sets the effort for PNG and TIFF. The other formats ignore it.
+// WithCompression sets the effort for PNG, TIFF and WebP. The other formats ignore it.
 func WithCompression(effort Compression) WriteOption {
 	return WriteOption{func(o *codec.Options) { o.Compression = codec.Compression(effort) }}
 }
 
-// WithMetadata has PNG, JPEG and TIFF files carry what of m fits the image. The
+// WithMetadata has PNG, JPEG, TIFF and WebP files carry what of m fits the image. The
 // position, serial numbers and maker notes stay behind, unless [WithPrivate] is given too.
 // Its [Packing] is for the other formats too.
 func WithMetadata(m Metadata) WriteOption {

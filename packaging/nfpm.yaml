@@ -18,6 +18,9 @@ depends: [libc6]
 recommends:
   - ocl-icd-libopencl1 | libopencl1
   - pocl-opencl-icd | opencl-icd
+  # These are opened only to write WebP, and to read HEIC and AVIF.
+  - libwebp7
+  - libheif1
 suggests: [oclgrind]
 contents:
   - {src: clkit, dst: /usr/bin/clkit}

@@ -1,8 +1,10 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -12,15 +14,16 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/sniff"
 )
 
-// imageExtensions has formats that are not read too: a folder's HEIF photos
+// imageExtensions has formats that are not read too: a folder's JPEG XL photos
 // should fail by name, and not be passed over like its notes.
-var imageExtensions = append(imageio.Extensions(), ".avif", ".exr", ".heic", ".heif", ".j2k", ".jp2", ".jxl", ".psd")
+var imageExtensions = append(imageio.Extensions(), ".exr", ".j2k", ".jp2", ".jxl", ".psd")
 
 // A candidate is an input on its way to an output's name.
 type candidate struct {
@@ -28,6 +31,7 @@ type candidate struct {
 	stem, extension string         // of name; only an image's extension counts as one
 	key             string         // the stem, as any file system would compare it
 	content         imageio.Format // 0 until the header is read, and if it cannot be
+	output          imageio.Format // see OutputFormat; known where the content is not written
 	examined        bool
 	isImage         bool
 }
@@ -70,12 +74,14 @@ func (c *candidate) readHeader() {
 	// the whole file. Any other file could be a note that begins with "P1" or "BM".
 	if c.extension != "" {
 		name, _ := sniff.Format(codec.NewSource(file))
-		c.content, _ = imageio.ParseFormat(name)
-		return
+		if c.content, _ = imageio.ParseFormat(name); c.content != imageio.HEIF && c.content != imageio.AVIF {
+			return
+		}
+		_, _ = file.Seek(0, io.SeekStart) // or else no header is found
 	}
 	r, err := imageio.NewReader(file, imageio.WithMaxPixels(math.MaxInt64))
 	if err == nil {
-		c.content = r.Format()
+		c.content, c.output = r.Format(), OutputFormat(r)
 	}
 	c.isImage = c.isImage || err == nil || errors.Is(err, imageio.ErrLimit)
 }
@@ -93,6 +99,18 @@ func (c *candidate) outputName(extension string) string {
 	case c.content.CanWrite():
 		return c.stem + c.content.Extension()
 	default:
-		return c.stem + imageio.PNG.Extension()
+		return c.stem + cmp.Or(c.output, imageio.PNG).Extension()
 	}
+}
+
+// OutputFormat returns the format for a file's result, where the user names none. That is its
+// own, if that is written. A phone's photo becomes JPEG, unless JPEG would lose alpha or bits.
+func OutputFormat(file *imageio.Reader) imageio.Format {
+	switch format, shape := file.Format(), file.Shape(); {
+	case format.CanWrite():
+		return format
+	case format != imageio.WebP && shape.Channels%2 == 1 && shape.Depth == imageops.Uint8:
+		return imageio.JPEG
+	}
+	return imageio.PNG
 }

@@ -71,8 +71,8 @@ func TestPlan(t *testing.T) {
 			want: "d/a.png>o/a.png d/b.JPEG>o/b.JPEG +1/1",
 		},
 		"formats by content": {
-			files: "d/a.jpg=png d/scan.001=jpg d/scan.002=jpg d/empty.tif d/empty.webp d/phone.heic", inputs: "d",
-			want: "d/a.jpg>o/a.png d/empty.webp>o/empty.png d/empty.tif>o/empty.tif d/phone.heic>o/phone.png d/scan.001>o/scan.001.jpg d/scan.002>o/scan.002.jpg +0/0",
+			files: "d/a.jpg=png d/scan.001=jpg d/scan.002=jpg d/empty.tif d/phone.heic", inputs: "d",
+			want: "d/a.jpg>o/a.png d/empty.tif>o/empty.tif d/phone.heic>o/phone.png d/scan.001>o/scan.001.jpg d/scan.002>o/scan.002.jpg +0/0",
 		},
 		"another format": {
 			files: "a.ome.tif b.png", inputs: "b.png a.ome.tif", request: Request{Extension: ".pgm"},

@@ -54,7 +54,7 @@ func TestScripts(t *testing.T) {
 			return os.WriteFile(filepath.Join(env.WorkDir, "sample.png"), sample, 0o666)
 		},
 		// [group:N] holds if the device allows work-groups of N, [images] and [float64] if it has those,
-		// [exists:PATH] if the machine has that file, and [oclgrind-off] if the tests are
+		// [exists:PATH] if the machine has that file, [webp] if it has libwebp, and [oclgrind-off] if the tests are
 		// asked to leave out Oclgrind.
 		Condition: func(condition string) (bool, error) {
 			if path, ok := strings.CutPrefix(condition, "exists:"); ok {
@@ -64,6 +64,8 @@ func TestScripts(t *testing.T) {
 			switch condition {
 			case "images":
 				return info.Images, nil
+			case "webp":
+				return imageio.WebP.CanWrite(), nil
 			case "float64":
 				return info.Float64, nil
 			case "oclgrind-off":

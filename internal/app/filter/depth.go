@@ -16,10 +16,12 @@ import (
 	"github.com/clkit-go/clkit/pipeline"
 )
 
-// CheckDepth refuses a depth that was asked for, and that the format cannot hold.
-func (job *Job) CheckDepth(format imageio.Format) error {
+// CheckFormat refuses a depth or a quality that was asked for, and that the format does not have.
+func (job *Job) CheckFormat(format imageio.Format) error {
 	switch {
-	case job.OneBit && (format == imageio.JPEG || format == imageio.PFM):
+	case job.Lossless && format == imageio.JPEG:
+		return work.WrongCall("JPEG cannot be lossless: choose another --quality, or save as WebP or PNG")
+	case job.OneBit && (format == imageio.JPEG || format == imageio.WebP || format == imageio.PFM):
 		return work.WrongCall("%v cannot hold 1-bit samples: choose another --depth, or save as PNG or TIFF", format)
 	case job.Depth != 0 && !format.Keeps(job.Depth):
 		return work.WrongCall("%v cannot hold %v samples: choose another --depth, or save as TIFF", format, job.Depth)

@@ -24,7 +24,8 @@ type Job struct {
 	OneBit bool           // --depth 1
 	Steps  string         // a folder for the picture after each stage, or empty
 
-	Quality     int // 0 is the format's default
+	Quality     int  // 0 is the format's default
+	Lossless    bool // --quality lossless
 	Compression imageio.Compression
 	Project     stack.Projection
 	MakeFolders bool // an output's folder is created if it is missing

@@ -23,6 +23,8 @@ func (t *Task) options(path string) []imageio.WriteOption {
 	options := []imageio.WriteOption{imageio.WithExtension(t.Extension), imageio.WithCompression(t.job.Compression)}
 	if t.job.Quality != 0 {
 		options = append(options, imageio.WithQuality(t.job.Quality))
+	} else if t.job.Lossless || t.reader.IsLosslessWebP() {
+		options = append(options, imageio.WithLossless())
 	}
 	if t.keepsPrivate(path) {
 		options = append(options, imageio.WithPrivate())

@@ -119,6 +119,8 @@ func (t *Task) describeOutput(page stack.Written, pages int) Entry {
 		shape.Channels--
 	case shape.HasAlpha() && t.format == imageio.BMP:
 		shape.Channels = 4
+	case shape.Channels < 3 && t.format == imageio.WebP:
+		shape.Channels += 2
 	}
 	page.OneBit = page.OneBit || extension == ".pbm"
 	return describeFile(t.Out, t.format, page, pages)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/batch"
 	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
@@ -222,7 +223,7 @@ func (t *Task) filterStack(ctx context.Context) error {
 // fitToInput settles what waited for the input's header: the output's format and shape.
 func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.Extension == "" {
-		format := t.outputFormat(t.reader.Format())
+		format := batch.OutputFormat(t.reader)
 		if t.Extension = format.Extension(); format == imageio.PNM && t.reader.Shape().Channels%2 == 0 {
 			t.Extension = ".pam" // the one kind that holds alpha
 		}
@@ -230,13 +231,13 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.format, err = imageio.ParseFormat(t.Extension); err != nil {
 		return err
 	}
-	if err := t.job.CheckDepth(t.format); err != nil {
+	if err := t.job.CheckFormat(t.format); err != nil {
 		return err
 	}
-	if t.job.Quality != 0 && t.format != imageio.JPEG {
+	if t.job.Quality != 0 && t.format != imageio.JPEG && t.format != imageio.WebP || t.job.Lossless && t.format == imageio.GIF {
 		t.warn(fmt.Sprintf("--quality has no effect on %v", t.format))
 	}
-	if t.job.Compression == imageio.Best && t.format != imageio.PNG && t.format != imageio.TIFF {
+	if t.job.Compression == imageio.Best && t.format != imageio.PNG && t.format != imageio.TIFF && t.format != imageio.WebP {
 		t.warn(fmt.Sprintf("--compression has no effect on %v", t.format))
 	}
 	stack.WarnOfBlackObjects(t.reader, t.job.Chain, t.warn)

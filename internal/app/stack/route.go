@@ -36,7 +36,7 @@ type Route struct {
 func (job Job) Route(page *imageio.Reader, whole imageops.Shape) (*Route, error) {
 	r := &Route{In: page.Shape(), page: page, whole: whole, oneBit: job.OneBit, paints: Paints(page, job.Pipeline, job.Format), asked: job.Unpack}
 	extension := strings.ToLower(job.Extension)
-	holdsAlpha := job.Format == imageio.PNG || job.Format == imageio.BMP || job.Format == imageio.GIF || extension == ".pam"
+	holdsAlpha := job.Format == imageio.PNG || job.Format == imageio.BMP || job.Format == imageio.GIF || job.Format == imageio.WebP || extension == ".pam"
 	r.toAlpha = holdsAlpha && page.Format() != imageio.TIFF && page.Format() != imageio.NPY
 	if job.OneBit {
 		r.packing = codec.Packing{Bits: 1, WhiteIsZero: true, MaxValue: 1}.For(job.Format.String(), extension)
@@ -175,7 +175,7 @@ func (r *Route) InGrey() *Route {
 // Paints reports whether the format gets p's grey result in the colours of the page's ImageJ
 // table. Such a result keeps its own depth on the way, which may be far from 8 bits.
 func Paints(page *imageio.Reader, p *pipeline.Pipeline, format imageio.Format) bool {
-	if !slices.Contains([]imageio.Format{imageio.PNG, imageio.JPEG, imageio.BMP, imageio.GIF}, format) || page.Format() != imageio.TIFF {
+	if !slices.Contains([]imageio.Format{imageio.PNG, imageio.JPEG, imageio.BMP, imageio.GIF, imageio.WebP}, format) || page.Format() != imageio.TIFF {
 		return false
 	}
 	extras := imagej.Parse(trueAfter(page.Metadata(), p).ImageJ)

@@ -63,8 +63,9 @@ func Single(page Page, err error) (File, error) {
 // A Page is one picture of a file, with its header read and its pixels still to decode.
 type Page struct {
 	// Shape is the shape of the picture as it is stored, before its orientation.
-	Shape       imageops.Shape
-	Orientation Orientation
+	Shape        imageops.Shape
+	Orientation  Orientation
+	LosslessWebP bool
 	// Metadata is as it is stored, before the orientation too.
 	Metadata Metadata
 	// Warnings, unless it is nil, says what in the file Decode cannot use.
@@ -131,7 +132,8 @@ const (
 
 // Options are what an encoder is told beside the image.
 type Options struct {
-	Quality     int // 1 to 100, for lossy formats
+	Quality     int  // 1 to 100, for lossy formats
+	Lossless    bool // for WebP, in place of a quality
 	Compression Compression
 	Metadata    Metadata     // already made to fit the image
 	Private     bool         // whether it may hold private data

@@ -19,6 +19,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/filter"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/clock"
+	"github.com/clkit-go/clkit/pipeline"
 )
 
 // A command has the actions, and the console on which they print.
@@ -32,8 +33,15 @@ func (cmd command) filter(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	waitForDevice := imagecmd.OpenDevice(c)
-	if job.Chain, job.chainFiles, err = imagecmd.ParseChain(ctx, cmd.Console, c.String("chain"), &job.Settings); err != nil {
+	var waitForDevice func() (work.Device, error)
+	if c.IsSet("chain") {
+		waitForDevice = imagecmd.OpenDevice(c)
+		job.Chain, job.chainFiles, err = imagecmd.ParseChain(ctx, cmd.Console, c.String("chain"), &job.Settings)
+	} else { // a conversion would be over before a driver had started
+		waitForDevice = work.OpenDevice(ctx, work.Host)
+		job.Chain, err = pipeline.New()
+	}
+	if err != nil {
 		return err
 	}
 	job.Stdin, job.Stdout = cmd.Stdin, cmd.Stdout

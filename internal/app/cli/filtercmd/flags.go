@@ -2,9 +2,9 @@ package filtercmd
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -24,10 +24,11 @@ func Filter(con *console.Console) *cli.Command {
 	return &cli.Command{
 		Name:      "filter",
 		Usage:     "run an image, or a folder of them, through a chain of stages",
-		UsageText: "clkit filter IN OUT --chain CHAIN [FLAGS]\nclkit filter IN... --out-dir DIR --chain CHAIN [FLAGS]",
+		UsageText: "clkit filter IN OUT [--chain CHAIN] [FLAGS]\nclkit filter IN... --out-dir DIR [--chain CHAIN] [FLAGS]",
 		Description: console.Help(`IN and OUT are files, or - for standard input and output. With --out-dir, each
 IN is a file, a folder or a pattern, and a bad file does not stop the rest. An
-output appears whole or not at all. "clkit stages" lists what a chain can hold.`,
+output appears whole or not at all. "clkit stages" lists what a chain can hold.
+Without a chain, the input is only converted or projected.`,
 			"clkit filter in.png out.png --chain gauss,sobel,lum",
 			"clkit filter photos --out-dir small --chain resize:1600 --recursive --format jpg",
 			"clkit filter stack.tif flat.png --chain median,normalize --project max",
@@ -36,9 +37,9 @@ output appears whole or not at all. "clkit stages" lists what a chain can hold.`
 			"clkit filter - - --chain median:5 --format jpeg --quality 85 <in.png >out.jpg"),
 		Flags: append(imagecmd.Flags(),
 			&cli.StringFlag{Name: "depth", DefaultText: "the input's", Usage: "the output's `DEPTH`: 1, 8, 16, int16, int32, uint32 or float"},
-			&cli.StringFlag{Name: "format", DefaultText: "by OUT's name, else the input's", Usage: "the output's `FORMAT`: png, jpg, tif, bmp, gif, pnm, pbm, pgm, ppm, pam, pfm or npy"},
-			&cli.IntFlag{Name: "quality", DefaultText: "90", Usage: "JPEG quality `N`, from 1 to 100"},
-			&cli.StringFlag{Name: "compression", DefaultText: "fast", Usage: "the `EFFORT` for PNG and TIFF: fast or best"},
+			&cli.StringFlag{Name: "format", DefaultText: "by OUT's name, else the input's", Usage: "the output's `FORMAT`: png, jpg, webp, tif, bmp, gif, pnm, pbm, pgm, ppm, pam, pfm or npy"},
+			&cli.StringFlag{Name: "quality", DefaultText: "90, or lossless as the WebP input is", Usage: "the `QUALITY` of JPEG and WebP: 1 to 100, or lossless for WebP"},
+			&cli.StringFlag{Name: "compression", DefaultText: "fast", Usage: "the `EFFORT` for PNG, TIFF and WebP: fast or best"},
 			console.Switch("strip", "write only the metadata that decides how the picture looks, such as its colour profile"),
 			console.Switch("keep-private", "also write the position, serial numbers and maker notes"),
 			&cli.StringFlag{Name: "project", Usage: "flatten a stack's filtered pages by `RULE`: max or mean"},
@@ -76,7 +77,7 @@ var verify = (*pipeline.Runner).Verify
 // parseCall checks all but the chain, which may have pictures to read.
 func parseCall(c *cli.Context) (*call, error) {
 	job := &call{Job: filter.Job{
-		Steps: c.String("steps"), Quality: c.Int("quality"), Strip: c.Bool("strip"),
+		Steps: c.String("steps"), Strip: c.Bool("strip"),
 		KeepPrivate: c.Bool("keep-private"),
 		Explain:     c.Bool("explain"), Source: c.Bool("source"), MakeFolders: c.IsSet("out-dir"),
 	}}
@@ -89,7 +90,7 @@ func parseCall(c *cli.Context) (*call, error) {
 	if c.IsSet("out-dir") {
 		parseFiles = job.parseBatch
 	}
-	for _, parse := range []func(*cli.Context) error{parseFiles, job.parseSettings, job.parseFormat} {
+	for _, parse := range []func(*cli.Context) error{parseFiles, job.parseSettings, job.parseQuality, job.parseFormat} {
 		if err := parse(c); err != nil {
 			return nil, err
 		}
@@ -131,10 +132,8 @@ func (job *call) parseBatch(c *cli.Context) (err error) {
 
 func (job *call) parseSettings(c *cli.Context) (err error) {
 	switch {
-	case !c.IsSet("chain"):
-		return work.WrongCall(`filter needs --chain, as in --chain gauss,sobel,lum; "clkit stages" lists the stages`)
-	case c.IsSet("quality") && (job.Quality < 1 || job.Quality > 100):
-		return work.WrongCall("--quality takes 1 to 100, not %d", job.Quality)
+	case !c.IsSet("chain") && (c.IsSet("steps") || job.Explain):
+		return work.WrongCall("--steps and --explain go with --chain")
 	case job.Strip && job.KeepPrivate:
 		return work.WrongCall("--strip drops what --keep-private keeps: give one of them")
 	case job.Stream && job.LevelsShared:
@@ -155,6 +154,17 @@ func (job *call) parseSettings(c *cli.Context) (err error) {
 	)
 }
 
+func (job *call) parseQuality(c *cli.Context) (err error) {
+	text := c.String("quality")
+	if job.Lossless = strings.EqualFold(text, "lossless"); job.Lossless || !c.IsSet("quality") {
+		return nil
+	}
+	if job.Quality, err = strconv.Atoi(text); err != nil || job.Quality < 1 || job.Quality > 100 {
+		return work.WrongCall("--quality takes 1 to 100, or lossless, not %s", text)
+	}
+	return nil
+}
+
 func (job *call) parseFormat(c *cli.Context) error {
 	switch {
 	case c.IsSet("format"):
@@ -172,10 +182,10 @@ func (job *call) parseFormat(c *cli.Context) error {
 	}
 	format, err := imageio.ParseFormat(cmp.Or(c.String("format"), job.extension))
 	if err == nil && !format.CanWrite() {
-		err = fmt.Errorf("%v is read, but not written: choose png or jpg", format)
+		_, err = imageio.FormatOf(job.extension) // says why
 	}
 	if err != nil {
 		return work.WrongCall("--format: %w", err)
 	}
-	return job.CheckDepth(format)
+	return job.CheckFormat(format)
 }

@@ -1,9 +1,11 @@
 package exif
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 )
 
 // Resolution returns the pixels in a unit, or zeros if the block does not say.
@@ -17,6 +19,11 @@ func (b *Block) Resolution() (x, y float64, unit codec.Unit) {
 		return x, y, codec.Unit(units[0] - 1)
 	}
 	return x, y, codec.Inch
+}
+
+// OfResolution returns a block that holds only a resolution.
+func OfResolution(x, y float64, unit codec.Unit) []byte {
+	return ifd.Tree{ifd.Fraction(tagXResolution, x), ifd.Fraction(tagYResolution, y), ifd.Integers(tagUnit, ifd.Short, int(unit)+1)}.Block(binary.LittleEndian)
 }
 
 // IsPhotograph reports whether a camera took the picture, whose resolution is then that of a print.

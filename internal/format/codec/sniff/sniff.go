@@ -2,6 +2,8 @@
 package sniff
 
 import (
+	"strings"
+
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/bmp"
 	"github.com/clkit-go/clkit/internal/format/codec/npy"
@@ -16,7 +18,7 @@ type kind struct {
 }
 
 // Known lists the formats, for a refusal.
-const Known = "the formats are PNG, JPEG, TIFF, BMP, GIF, PNM, PFM, NPY and, for reading only, WebP"
+const Known = "the formats are PNG, JPEG, TIFF, WebP, BMP, GIF, PNM, PFM, NPY and, for reading only, HEIC and AVIF"
 
 var formats = []kind{
 	{"PNG", []string{png.Signature}},
@@ -28,12 +30,14 @@ var formats = []kind{
 	{"PNM", []string{"P1", "P2", "P3", "P4", "P5", "P6", "P7"}},
 	{"PFM", []string{"Pf", "PF"}},
 	{"NPY", []string{npy.Signature}},
+	{"HEIF", []string{"????ftyphei", "????ftypmif"}},
+	{"AVIF", []string{"????ftypavif"}},
 }
 
 // otherFormats are not read, and are told so that a refusal can name them.
 var otherFormats = []kind{
-	{"AVIF", []string{"????ftypavi"}},
-	{"HEIF", []string{"????ftyphei", "????ftypmif1"}},
+	{"animated AVIF", []string{"????ftypavis"}},
+	{"animated HEIF", []string{"????ftyphev", "????ftypmsf1"}},
 	{"JPEG 2000", []string{"????jP  ", "\xff\x4f\xff\x51"}},
 	{"JPEG XL", []string{"????JXL ", "\xff\x0a"}},
 	{"OpenEXR", []string{"\x76\x2f\x31\x01"}},
@@ -57,7 +61,7 @@ func Format(source *codec.Source) (string, error) {
 			if matches(start, signature) {
 				return format.name, nil
 			}
-			if n < len(signature) && matches(start, signature[:n]) {
+			if n < len(signature) && strings.Trim(signature[:n], "?") != "" && matches(start, signature[:n]) {
 				return "", codec.ErrTruncated
 			}
 		}

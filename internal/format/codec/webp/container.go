@@ -1,5 +1,5 @@
-// Package webp reads still WebP pictures. The container and the way from YUV to
-// RGB are here; golang.org/x/image/webp decodes the compressed planes.
+// Package webp reads and writes still WebP pictures. The container and the way from YUV to
+// RGB are here. golang.org/x/image/webp decodes the compressed planes, and libwebp encodes them.
 package webp
 
 import (
@@ -14,10 +14,10 @@ import (
 const Signature = "RIFF????WEBP"
 
 const (
-	chunkHeaderBytes = 8
-	extendedBytes    = 10 // of VP8X: flags, then the canvas
-	frameHeaderBytes = 16 // of ANMF, before the frame's own chunks
-	alphaFlag        = 0x10
+	chunkHeaderBytes                      = 8
+	extendedBytes                         = 10 // of VP8X: flags, then the canvas
+	frameHeaderBytes                      = 16 // of ANMF, before the frame's own chunks
+	iccFlag, alphaFlag, exifFlag, xmpFlag = 0x20, 0x10, 0x08, 0x04
 )
 
 // A chunk says where a RIFF chunk's data lies. The zero chunk is an absent one.

@@ -23,11 +23,10 @@ type file struct {
 	hasAlpha      bool
 }
 
-// Open reads the headers of a WebP file.
-func Open(source *codec.Source) (codec.File, error) {
+func readHeaders(source *codec.Source) (*file, error) {
 	found, err := readContents(source)
 	if err != nil {
-		return codec.File{}, err
+		return nil, err
 	}
 	f := &file{source: source, contents: found}
 	readHeader := f.readLossyHeader
@@ -35,9 +34,15 @@ func Open(source *codec.Source) (codec.File, error) {
 		readHeader, f.alpha = f.readLosslessHeader, chunk{}
 	}
 	if err := readHeader(); err != nil {
-		return codec.File{}, err
+		return nil, err
 	}
-	if err := f.readCanvas(); err != nil {
+	return f, f.readCanvas()
+}
+
+// Open reads the headers of a WebP file.
+func Open(source *codec.Source) (codec.File, error) {
+	f, err := readHeaders(source)
+	if err != nil {
 		return codec.File{}, err
 	}
 	page := codec.Page{Shape: imageops.Shape{Width: f.width, Height: f.height, Channels: 3, Depth: imageops.Uint8}, Decode: f.decode}
@@ -45,7 +50,7 @@ func Open(source *codec.Source) (codec.File, error) {
 		page.Shape.Channels = 4
 	}
 	page.Metadata, err = f.metadata(source)
-	page.Orientation = ifd.ExifOrientation(page.Metadata.Exif)
+	page.Orientation, page.LosslessWebP = ifd.ExifOrientation(page.Metadata.Exif), f.picture.name == "VP8L"
 	file, err := codec.Single(page, err)
 	return file.EndingAt(f.end), err
 }
@@ -117,8 +122,7 @@ func (f *file) bare(ctx context.Context) io.Reader {
 		size += chunkHeaderBytes + n + n%2
 	}
 	if f.alpha.present() {
-		w, h := f.width-1, f.height-1
-		add("VP8X", extendedBytes, bytes.NewReader([]byte{alphaFlag, 0, 0, 0, byte(w), byte(w >> 8), 0, byte(h), byte(h >> 8), 0}))
+		add("VP8X", extendedBytes, bytes.NewReader(f.canvas(alphaFlag)))
 		add(f.alpha.name, f.alpha.size, f.source.Section(ctx, f.alpha.offset, f.alpha.size))
 	}
 	add(f.picture.name, f.picture.size, f.source.Section(ctx, f.picture.offset, f.picture.size))
@@ -126,28 +130,20 @@ func (f *file) bare(ctx context.Context) io.Reader {
 	return bufio.NewReaderSize(io.MultiReader(bytes.NewReader(header), io.MultiReader(parts...)), 64<<10)
 }
 
-// decodePlanes waits for the library, which cannot be stopped once it has read
-// its input. After a cancellation it finishes alone, in memory of its own.
+// canvas returns the body of the chunk that opens an extended file.
+func (f *file) canvas(flags byte) []byte {
+	w, h := f.width-1, f.height-1
+	return []byte{flags, 0, 0, 0, byte(w), byte(w >> 8), 0, byte(h), byte(h >> 8), 0}
+}
+
 func (f *file) decodePlanes(ctx context.Context) (image.Image, error) {
-	var planes image.Image
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		planes, err = codec.Guard(func() (image.Image, error) {
-			planes, err := webp.Decode(f.bare(ctx))
-			if err != nil {
-				return nil, codec.Corrupt("the WebP data is damaged (%v)", err)
-			}
-			return planes, nil
-		})
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return planes, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return codec.Detach(ctx, func() (image.Image, error) {
+		planes, err := webp.Decode(f.bare(ctx))
+		if err != nil {
+			return nil, codec.Corrupt("the WebP data is damaged (%v)", err)
+		}
+		return planes, nil
+	})
 }
 
 func (f *file) decode(ctx context.Context, dst *imageops.Image) error {
