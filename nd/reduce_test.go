@@ -184,3 +184,23 @@ func TestFusedKernelsAreCut(t *testing.T) {
 	f := formOn(t, cltest.Cutting(t, 50), schedule.CPU, "nd.stretch=256")
 	cltest.CheckCuts(t, func(scale int) { checkMoments[float32](t, f, 20*scale, 9000, 1, 1e6, 1e-6) }, "merge_parts")
 }
+
+// Plain Go takes columns some rows at a time, in blocks and parts. Stored the other way, they are rows.
+func TestColumnsReduceAsRowsDo(t *testing.T) {
+	f := fusedForm{t.Context(), On(nil)}
+	for _, shape := range [][]int{{8, 9}, {603, 1031}, {1001, 100}, {23, 600}} {
+		u := Uniform[float64](NewRandom(f.on, 1), shape...)
+		x := Where(u.Greater(1e-3), u.Mul(50).Floor().Add(1e9), math.NaN()) // with many ties
+		results := func(x Array[float64], axis int) []float64 {
+			a, b := x.Neg().Add(1), x.Sub(1e9).Abs() // several values, so that registers are used again
+			all := []Array[float64]{a.Sum(axis), b.Var(axis), x.Std(axis), b.Max(axis), Cast[float64](a.ArgMin(axis)), Cast[float64](b.ArgMin(axis))}
+			return computed(t, f, Concat(0, all...))
+		}
+		down := results(From(f.on, computed(t, f, x), shape...), 0)
+		for i, want := range results(From(f.on, computed(t, f, x.T()), shape[1], shape[0]), 1) {
+			if got := down[i]; math.IsNaN(got) != math.IsNaN(want) || math.Abs(got-want) > 1e-14*math.Abs(want) {
+				t.Fatalf("shape %v: result %d of column %d is %v, want %v", shape, i/shape[1], i%shape[1], got, want)
+			}
+		}
+	}
+}

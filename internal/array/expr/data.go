@@ -37,7 +37,9 @@ func Allocate(ctx context.Context, q *cl.Queue, t dtype.Type, n int) (m Memory, 
 			return m, err
 		}
 	}
-	return Memory{Host: Slice[byte](make([]uint64, (n*t.Size()+7)/8))[:n*t.Size()]}, nil
+	m.Host = Slice[byte](make([]uint64, (n*t.Size()+7)/8))[:n*t.Size()]
+	hostmem.AdviseHugePages(m.Host)
+	return m, nil
 }
 
 // Write copies bytes to the start of the memory.

@@ -151,9 +151,7 @@ func (f floats[T]) apply(s *expr.Step, result []byte, args [3][]byte) {
 	}
 	switch out := expr.Slice[T](result)[:len(a)]; s.Op {
 	case expr.Div:
-		for i, x := range a {
-			out[i] = x / b[i]
-		}
+		div(out, a, b)
 	case expr.Abs:
 		for i, x := range a {
 			out[i] = T(math.Abs(float64(x)))
@@ -209,6 +207,17 @@ func mul[T number](out, a, b []T) {
 	}
 	for ; i < len(a); i++ {
 		out[i] = a[i] * b[i]
+	}
+}
+
+func div[T float](out, a, b []T) {
+	i := 0
+	for ; i+4 <= len(a); i += 4 {
+		z, x, y := (*[4]T)(out[i:i+4]), (*[4]T)(a[i:i+4]), (*[4]T)(b[i:i+4])
+		z[0], z[1], z[2], z[3] = x[0]/y[0], x[1]/y[1], x[2]/y[2], x[3]/y[3]
+	}
+	for ; i < len(a); i++ {
+		out[i] = a[i] / b[i]
 	}
 }
 

@@ -21,6 +21,11 @@ const (
 	// mostParts is how many tasks may share one result. It does not depend on the cores, so
 	// neither does the order of additions.
 	mostParts = 256
+	// depth is how many rows a reduction down columns takes at once. A column's total is then
+	// loaded and stored once for so many elements, which meet in the processor's registers.
+	depth = 8
+	// leastPart is the fewest elements that are worth a total of their own, which must be merged.
+	leastPart = 32 * depth
 )
 
 // A program sees the kernel's indices as a matrix, in whose rows memory is walked. Either each
@@ -34,6 +39,7 @@ type program struct {
 	registers     []int        // for each step
 	isRead        []bool       // whether another step or a store reads that step
 	block         int          // the most elements in a block
+	banks         int          // sets of registers, which blocks take in turn
 	overflow      atomic.Int32 // a checked step that failed, from 1
 }
 
@@ -47,11 +53,11 @@ func Run(ctx context.Context, k *expr.Kernel) error {
 
 	// A task takes a stretch of the results, and a part of what each of them reduces.
 	stretch := max(taskSize/reduced, 1)
-	if !p.byRows && len(k.Stores) == 0 {
+	if p.reducesColumns() {
 		stretch = p.block
 	}
 	stretches := arith.CeilDiv(kept, stretch)
-	parts := max(min(reduced/max(taskSize/min(stretch, kept), 1), mostParts/stretches), 1)
+	parts := max(min(reduced/max(taskSize/min(stretch, kept), leastPart), mostParts/stretches), 1)
 	part := arith.CeilDiv(reduced, parts)
 	parts = arith.CeilDiv(reduced, part)
 
@@ -88,7 +94,7 @@ func Run(ctx context.Context, k *expr.Kernel) error {
 }
 
 func newProgram(k *expr.Kernel) *program {
-	p := &program{Kernel: k, byRows: k.Passes() > 1 || k.AlongRows(8), block: blockSize}
+	p := &program{Kernel: k, byRows: k.Passes() > 1 || k.AlongRows(8), block: blockSize, banks: 1}
 	order := func(s []int) []int { return s }
 	if p.rows, p.columns = k.Sides(); !p.byRows {
 		order = func(s []int) []int { return slices.Concat(s[k.Kept:], s[:k.Kept]) }
@@ -97,7 +103,9 @@ func newProgram(k *expr.Kernel) *program {
 	if k.Passes() > 1 {
 		p.block = max(p.block, p.columns) // so that no step is computed twice
 	}
-	p.block = min(p.block, p.rows*p.columns)
+	if p.block = min(p.block, p.rows*p.columns); p.reducesColumns() {
+		p.banks = depth
+	}
 	p.shape = order(k.Shape)
 	for _, a := range k.Accesses {
 		p.walks = append(p.walks, newWalk(p.shape, order(a.Strides), a.Offset))
@@ -106,13 +114,20 @@ func newProgram(k *expr.Kernel) *program {
 	return p
 }
 
-// assignRegisters lets a step have the register of one that nothing reads any more.
-// Constants keep theirs, since they are filled once.
+func (p *program) reducesColumns() bool { return !p.byRows && len(p.Stores) == 0 }
+
+// assignRegisters lets a step have the register of one that nothing reads any more. Constants
+// keep theirs, since they are filled once, and so do values that wait for the rows below them.
 func (p *program) assignRegisters() {
 	lastRead := make([]int, len(p.Steps))
 	for i := range p.Steps {
 		for _, operand := range p.Steps[i].Operands() {
 			lastRead[operand] = i
+		}
+	}
+	for _, s := range p.Steps {
+		if s.Op.Reduces() && p.reducesColumns() {
+			lastRead[s.Args[0]] = len(p.Steps)
 		}
 	}
 	for _, s := range p.Stores {

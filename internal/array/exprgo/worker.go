@@ -15,6 +15,7 @@ type worker struct {
 	memory   *[]uint64
 	values   [][]byte  // of each step, for the block in hand
 	reducers []reducer // for each step that is a reduction
+	bank     int       // of the block in hand
 	alone    bool      // no other task adds to its results
 }
 
@@ -23,7 +24,7 @@ var spare = sync.Pool{New: func() any { return new([]uint64) }}
 func (p *program) newWorker(alone bool) *worker {
 	w := &worker{program: p, memory: spare.Get().(*[]uint64), alone: alone,
 		values: make([][]byte, len(p.Steps)), reducers: make([]reducer, len(p.Steps))}
-	*w.memory = slices.Grow((*w.memory)[:0], (slices.Max(p.registers)+1)*p.block)
+	*w.memory = slices.Grow((*w.memory)[:0], (slices.Max(p.registers)+1)*p.banks*p.block)
 	for i, s := range p.Steps {
 		if s.Op == expr.Constant {
 			forms[s.Type].constant(w.register(i, p.block), p.Words[s.Word])
@@ -38,7 +39,10 @@ func (w *worker) release() { spare.Put(w.memory) }
 
 // register returns room for n of a step's values.
 func (w *worker) register(step, n int) []byte {
-	at := w.registers[step] * w.block
+	at := w.registers[step] * w.banks * w.block
+	if w.Steps[step].Op != expr.Constant {
+		at += w.bank * w.block
+	}
 	return expr.Slice[byte]((*w.memory)[at : at+w.block])[:n*w.Steps[step].Type.Size()]
 }
 
@@ -51,6 +55,7 @@ func (w *worker) run(ctx context.Context, t task) {
 	for top := t.top; top < t.bottom; top += height {
 		for left := t.left; left < t.right && ctx.Err() == nil; left += w.block {
 			w.compute(t, task{top, min(top+height, t.bottom), left, min(left+w.block, t.right)})
+			w.bank = (w.bank + 1) % w.banks
 		}
 	}
 }
@@ -148,7 +153,7 @@ func (w *worker) reduce(step int, t, b task) {
 	if b.top == t.top {
 		r.reset(width)
 	}
-	if r.columns(x, b.top); w.alone && b.bottom == t.bottom {
+	if r.columns(x, b.top, b.bottom == t.bottom); w.alone && b.bottom == t.bottom {
 		w.finish(step, r, b.left)
 	}
 }
