@@ -48,7 +48,7 @@ test-deps:
 race:
 	@scripts/install-test-deps --race
 	CGO_ENABLED=1 go test -vet=off -race -run 'Goroutine|Race|Budget|Line|Reserv|Slices|Share|Los|Wait|Pool|Clos|Cancel|Event|Evict|Pinned|HostMemory' ./cl
-	CGO_ENABLED=1 go test -vet=off -race -run Goroutines ./internal/testing/faulttest
+	CGO_ENABLED=1 go test -vet=off -race -run Goroutines ./internal/testing/faulttest ./nd
 
 # Each fuzz target for FUZZTIME. PACKAGES=./internal/format/codec/... runs fewer.
 fuzz:

@@ -65,15 +65,20 @@ func Ones[T Element](on *Device, shape ...int) Array[T] {
 	return Array[T]{lazy.Scalar(on.graph(), "ones", dtype.Of[T](), 1).Broadcast(shape...)}
 }
 
-// Arange returns 0, 1, …, n − 1.
+// Arange returns 0, 1, …, n − 1. Floats are rounded, and an integer type must hold them all.
 func Arange[T Number](on *Device, n int) Array[T] {
+	if _, most := dtype.Of[T]().Range(); !dtype.Of[T]().IsFloat() && float64(n)-1 > most {
+		return Array[T]{lazy.Refuse("arange", "%v cannot hold %d", dtype.Of[T](), n-1)}
+	}
 	return Array[T]{lazy.Arange(on.graph(), n).Cast(dtype.Of[T]())}
 }
 
 // Linspace returns n evenly spaced numbers from first to last, both included.
 func Linspace[T Float](on *Device, first, last T, n int) Array[T] {
-	i, steps := Arange[T](on, n), max(n-1, 1)
-	return Where(i.Equal(steps), Full(on, last), i.Mul((float64(last)-float64(first))/float64(steps)).Add(first))
+	// Each half is measured from its own end, which is therefore exact, and halving spares an overflow.
+	i, half := Arange[int64](on, n), (float64(last)/2-float64(first)/2)/float64(max(n-1, 1))
+	from := func(end T, steps Array[int64]) Array[T] { return Cast[T](steps.Mul(2)).Mul(half).Add(end) }
+	return Where(i.Less((n+1)/2), from(first, i), from(last, i.Sub(n-1)))
 }
 
 // Eye returns the n × n identity matrix.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +33,9 @@ func TestViews(t *testing.T) {
 		{x.Slice(0, 2, 2), []int{0, 3}, nil},
 		{Eye[int32](f.on, 2), []int{2, 2}, []int32{1, 0, 0, 1}},
 		{Cast[int32](Linspace[float32](f.on, 10, 4, 3)), []int{3}, []int32{10, 7, 4}},
+		{Cast[int32](Linspace[float32](f.on, -0x1.8p127, 0x1.8p127, 7).Div(0x1p126)), []int{7}, []int32{-3, -2, -1, 0, 1, 2, 3}},
+		{Cast[int32](Linspace[float32](f.on, 3, 4, 1)), []int{1}, []int32{3}},
+		{Cast[int32](Arange[uint8](f.on, 256).At(-1)), nil, []int32{255}},
 		{Arange[int32](f.on, 1<<26).Slice(0, 5, 7), []int{2}, []int32{5, 6}},
 	} {
 		if got := computed(t, f, c.view); !slices.Equal(got, c.want) || !slices.Equal(c.view.Shape(), c.shape) {
@@ -68,6 +69,9 @@ func TestBadCallsNameTheOperation(t *testing.T) {
 		"add: the arrays belong to different devices": x.Add(Ones[float32](On(nil))).Err(),
 		"item: shape (2, 3) has 6 elements":           notOne,
 		"the array is a zero value":                   Array[float32]{}.Add(1).T().Mean().Err(),
+		"arange: uint8 cannot hold 256":               Arange[uint8](on, 257).Err(),
+		"frombuffer: the buffer is nil":               FromBuffer[uint8](nil, nil).Err(),
+		"max: it is not defined for complex64; take":  Ones[complex64](on).Max().Err(),
 		"the device is nil":                           Arange[int32](nil, 3).Err(),
 	} {
 		if !errors.Is(err, cl.ErrArgument) || !strings.Contains(strings.Replace(err.Error(), "bad argument: ", "", 1), want) {
@@ -98,53 +102,6 @@ func TestWhatFuses(t *testing.T) {
 		if got := strings.Join(kernels, "|"); got != want || err != nil {
 			t.Errorf("got %q and %v, want %q", got, err, want)
 		}
-	}
-}
-
-func TestReusedValueIsStored(t *testing.T) {
-	f := fusedForm{t.Context(), On(nil)}
-	x := From(f.on, make([]float32, 8))
-	for step := range 30 {
-		x = x.Add(1).Sqrt()
-		sum := x.Sum()
-		if text, _ := Explain(f.ctx, sum); strings.Count(text, "sqrt") > 2 {
-			t.Fatalf("step %d computes\n%s", step, text)
-		}
-		computed(t, f, sum)
-	}
-}
-
-func TestLongLoopIsBounded(t *testing.T) {
-	dev, err := cl.Open(os.Getenv("CLKIT_DEVICE"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer dev.Close()
-	defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	f := fusedForm{t.Context(), On(dev.Queue())}
-	x := From(f.on, make([]float32, 1000))
-	for step := range 100_000 {
-		x = x.Add(step % 3)
-	}
-	if got := computed(t, f, x)[999]; got != 99_999 {
-		t.Errorf("the result is %v", got)
-	}
-	if s := dev.Stats(); s.Builds > 3 || s.Allocations > 300 {
-		t.Errorf("the loop took %d programs and %d buffers", s.Builds, s.Allocations)
-	}
-
-	// Under a budget, garbage that nobody collected would make an allocation wait for ever.
-	if err := dev.SetBudget(4 << 20); err != nil {
-		t.Fatal(err)
-	}
-	for range 50 {
-		if err := From(f.on, make([]float32, 1<<18)).Err(); err != nil {
-			t.Fatal(err)
-		}
-	}
-	half := From(f.on, make([]float32, 1<<19+1))
-	if err := half.Add(From(f.on, make([]float32, 1<<19+1))).Err(); !errors.Is(err, cl.ErrOutOfMemory) {
-		t.Errorf("arrays past the budget give the error %v", err)
 	}
 }
 

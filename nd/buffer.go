@@ -20,7 +20,7 @@ import (
 // made from it, is still to be used. A write that is already in [Device.Queue] comes in time. Wait
 // for one in another queue.
 func FromBuffer[T Number](on *Device, b *cl.Buffer[T], shape ...int) Array[T] {
-	if on.graph() == nil || on.Queue() == nil || b.Device() != on.Queue().Device() {
+	if on.Queue() == nil || b.Device() != on.Queue().Device() {
 		return Array[T]{lazy.Refuse("frombuffer", "the buffer is nil, or is not on the array's OpenCL device")}
 	}
 	own, err := cl.Reinterpret[T](b)
@@ -61,7 +61,7 @@ func onDevice(ctx context.Context, operation string, a lazy.Array) (lazy.Data, e
 // That is computed, and the kernel reads it row by row, with uchar for bool and float2 for complex64.
 // The kernel must not write to it. Give it a [cl.Buffer] for its result, and that to [FromBuffer].
 func (on *Device) Launch(ctx context.Context, prog *cl.Program, kernel string, r cl.Range, args ...any) (*cl.Event, error) {
-	if on.graph() == nil || on.Queue() == nil {
+	if on.Queue() == nil {
 		return nil, fmt.Errorf("launch: %w: a kernel needs an OpenCL device", errors.ErrUnsupported)
 	}
 	args = slices.Clone(args)

@@ -41,10 +41,20 @@ func (on *Device) graph() *lazy.Device {
 }
 
 // Queue returns the queue that all the device's work goes to, or nil in plain Go.
-func (on *Device) Queue() *cl.Queue { return on.lazy.Queue() }
+func (on *Device) Queue() *cl.Queue {
+	if on.graph() == nil {
+		return nil
+	}
+	return on.lazy.Queue()
+}
 
 // String returns the device's name, which is "host" for plain Go.
-func (on *Device) String() string { return on.lazy.String() }
+func (on *Device) String() string {
+	if on.graph() == nil {
+		return "<nil>"
+	}
+	return on.lazy.String()
+}
 
 // Close frees the device memory of all arrays, and closes the OpenCL device if [Open] opened it.
 func (on *Device) Close() error {

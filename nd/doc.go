@@ -31,12 +31,13 @@
 // the array then keeps its result. Element-wise operations become one kernel, together with a
 // reduction that follows them. Reductions of one input along the same axes share a pass, and a
 // row that is reduced and used again, as in a softmax, is read once. [Explain] lists the kernels.
-// Lengths and numbers are their arguments, so a loop compiles only in its first steps.
+// Lengths and numbers are their arguments, so a loop compiles a few kernels, however long it runs.
 //
 // A value that a second kernel needs is stored, unless it is cheap to compute again or far larger
 // than what it is made from. An expression that has grown to 160 operations or 16 stored arrays is
-// computed by the operation that would extend it, so a loop need never read a result. That work,
-// like the copy in [From], cannot be cancelled. One goroutine at a time computes on a [Device].
+// computed by the operation that would extend it, so a loop need never read a result. Likewise, at
+// most 16 small results of large arrays wait to be computed. That work, like the copy in [From],
+// cannot be cancelled. One goroutine at a time computes on a [Device].
 //
 // # Memory
 //

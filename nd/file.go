@@ -12,7 +12,6 @@ import (
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
-	"github.com/clkit-go/clkit/internal/format/arraytext"
 	"github.com/clkit-go/clkit/internal/format/table"
 )
 
@@ -33,11 +32,12 @@ func Load[T Element](ctx context.Context, on *Device, path string) (Array[T], er
 // Read reads NumPy's .npy, or a table such as CSV, told by the content. Numbers of any type become
 // T. Floats are rounded, and any other value that T cannot hold is an error.
 //
-// A table's separator and decimal mark are found, and its header is skipped. As with
-// numpy.loadtxt, one row or one column has one axis, and a lone number has none.
+// A table's separator and decimal mark are found, and its header is skipped, as is the
+// index that pandas or R writes. As with numpy.loadtxt, one row or one column has one axis, and
+// a lone number has none.
 func Read[T Element](ctx context.Context, on *Device, r io.Reader) (Array[T], error) {
 	t := dtype.Of[T]()
-	options := table.Options{Type: t}
+	options := table.Options{Type: t, NoFlags: true}
 	if t == dtype.Bool || t == dtype.Complex64 { // text has neither
 		options.Type = dtype.Float64
 	}
@@ -88,15 +88,4 @@ func (a Array[T]) encoder(ctx context.Context, name string) (func(io.Writer) err
 	return func(w io.Writer) error {
 		return arrayfile.Write(w, &arrayfile.Array{Shape: a.Shape(), Values: values}, format)
 	}, err
-}
-
-// String computes the array, and lays it out as NumPy's print does. Past 1,000 elements, only
-// three at each end of an axis are shown. An error is given as its text, in angle brackets.
-// The work cannot be cancelled, unless [Eval] has done it first.
-func (a Array[T]) String() string {
-	values, err := a.Values(context.Background())
-	if err != nil {
-		return "<" + err.Error() + ">"
-	}
-	return arraytext.Format(a.Shape(), values)
 }

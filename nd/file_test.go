@@ -63,6 +63,14 @@ func TestReadConverts(t *testing.T) {
 	}
 }
 
+func TestReadAdvisesNoFlags(t *testing.T) {
+	for _, text := range []string{"1,5\n2,05\n", "1;2\n1.000;3\n", "1,2\n3\n", "1,x\n2,3\n", "1e60\n", strings.Repeat("name\n", 2000)} {
+		if _, err := nd.Read[float32](t.Context(), nd.On(nil), strings.NewReader(text)); err == nil || strings.Contains(err.Error(), "--") {
+			t.Errorf("%.20q gave the error %v", text, err)
+		}
+	}
+}
+
 func TestARefusedSaveKeepsTheFile(t *testing.T) {
 	ctx, on, path := t.Context(), nd.On(nil), filepath.Join(t.TempDir(), "a.csv")
 	if err := nd.Ones[int32](on, 2).Save(ctx, path); err != nil {

@@ -73,6 +73,9 @@ func (a Array) isTwo() bool {
 }
 
 func refuseType(op expr.Op, t dtype.Type) Array {
+	if t == dtype.Complex64 {
+		return Refuse(op.String(), "it is not defined for complex64; take the real parts or magnitudes")
+	}
 	return Refuse(op.String(), "it is not defined for %v; cast the array first", t)
 }
 

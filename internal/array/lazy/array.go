@@ -44,6 +44,7 @@ type node struct {
 	data *storage
 	// readers counts the operands that have ever referred to the node.
 	readers atomic.Int32
+	phase   phase // of its work
 }
 
 // work is how to compute a node.
@@ -57,7 +58,9 @@ type work struct {
 	call      *call
 
 	backlog backlog
-	uses    int // the kernels that have computed the node without storing it
+	largest int // at least the elements of any node that it waits for
+	phase   phase
+	uses    atomic.Int32 // the kernels that have computed the node without storing it
 }
 
 var errZero = fmt.Errorf("%w: the array is a zero value, and was never made", cl.ErrArgument)
@@ -185,8 +188,17 @@ func (on *Device) pending(operation string, t dtype.Type, shape []int, w *work) 
 	if err := w.bound(); err != nil {
 		return Failed(err)
 	}
-	a.node.work.Store(w)
+	await(w, a.node)
 	return a
+}
+
+// await gives new nodes the work that computes them all.
+func await(w *work, nodes ...*node) {
+	for _, n := range nodes {
+		n.phase = w.phase
+		n.work.Store(w)
+	}
+	nodes[0].on.summaries.admit(nodes[0], w)
 }
 
 // From returns an array of a copy of values, which are elements of type t, row by row.

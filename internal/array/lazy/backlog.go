@@ -1,6 +1,10 @@
 package lazy
 
-import "context"
+import (
+	"context"
+
+	"github.com/clkit-go/clkit/internal/array/expr"
+)
 
 // A backlog is at least the work that a node waits for: the operations, and the stored arrays
 // that those keep alive.
@@ -12,29 +16,59 @@ const (
 	mostArrays     = 16
 )
 
-func (b backlog) isLong() bool { return b.operations > mostOperations || b.arrays > mostArrays }
+// exceeds reports whether the backlog is more than 1/share of the most that may wait.
+func (b backlog) exceeds(share int) bool {
+	return b.operations > mostOperations/share || b.arrays > mostArrays/share
+}
 
-// bound notes the backlog of new work, and computes its operands if that is too long.
-func (w *work) bound() error {
-	w.backlog = backlog{operations: 1}
-	for _, a := range w.operands {
+// A phase tells where in a loop's body a node was made. Stretches that all end at the same
+// place in the body are the same kernel, which is then compiled once.
+type phase struct {
+	// hash is a rolling hash of the operations that led to the node. Each shifts those before it
+	// by 4 bits, so only the last 16 count, and every turn of a loop gives the same hashes.
+	hash uint64
+	// cut is the hash at which the last stretch ended.
+	cut uint64
+}
+
+// follow notes the phase of new work, and upper bounds of what it waits for.
+func (w *work) follow() {
+	const spread = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
+	w.backlog, w.phase.hash = backlog{operations: 1}, uint64(w.op+1)*spread
+	longest := 0
+	for i, a := range w.operands {
 		a.node.readers.Add(1)
-		if before := a.node.work.Load(); before != nil {
-			w.backlog.operations += before.backlog.operations
-			w.backlog.arrays += before.backlog.arrays
-		} else {
-			w.backlog.arrays++
+		before := backlog{arrays: 1}
+		if v := a.node.work.Load(); v != nil {
+			before, w.largest = v.backlog, max(w.largest, v.largest)
+		}
+		w.largest = max(w.largest, expr.Count(a.node.shape))
+		w.backlog.operations += before.operations
+		w.backlog.arrays += before.arrays
+		w.phase.hash += a.node.phase.hash * uint64(2*i+1) * spread << 4
+		if cut := a.node.phase.cut; cut != 0 && before.operations >= longest {
+			w.phase.cut, longest = cut, before.operations
 		}
 	}
-	if !w.backlog.isLong() {
+}
+
+// bound computes the operands of new work if its backlog is too long, or is half that at the
+// place in a loop where the last stretch ended.
+func (w *work) bound() error {
+	share := 1
+	if w.follow(); w.phase.hash == w.phase.cut {
+		share = 2
+	}
+	if !w.backlog.exceeds(share) {
 		return nil
 	}
 	// Those sums count what is shared more than once, and what has been computed since.
 	w.backlog = backlog{}
 	w.count(&w.backlog, map[*node]bool{})
-	if !w.backlog.isLong() {
+	if !w.backlog.exceeds(share) {
 		return nil
 	}
+	w.phase.cut = w.phase.hash
 	var long []Array
 	for _, a := range w.operands {
 		if before := a.node.work.Load(); before != nil && len(before.operands) > 0 && !a.node.isSwollen() {
@@ -52,6 +86,8 @@ func (w *work) bound() error {
 	return nil
 }
 
+// count stops at a node that a kernel has computed, since the next one to need it will store it.
+// So a loop's stretches start afresh wherever it reads a result.
 func (w *work) count(b *backlog, seen map[*node]bool) {
 	b.operations++
 	for _, a := range w.operands {
@@ -59,9 +95,9 @@ func (w *work) count(b *backlog, seen map[*node]bool) {
 			continue
 		}
 		seen[a.node] = true
-		if before := a.node.work.Load(); before != nil {
+		if before := a.node.work.Load(); before != nil && before.uses.Load() == 0 {
 			before.count(b, seen)
-		} else {
+		} else if before == nil || len(before.operands) > 0 {
 			b.arrays++
 		}
 	}

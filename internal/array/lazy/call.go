@@ -76,9 +76,9 @@ func Call(on *Device, op Operation) []Array {
 		if results[i] = on.newArray(op.Name, out.Type, slices.Clone(out.Shape)); results[i].node == nil {
 			return failed(results[i].err)
 		}
-		results[i].node.work.Store(w)
 		w.call.outputs = append(w.call.outputs, results[i].node)
 	}
+	await(w, w.call.outputs...)
 	return results
 }
 
@@ -113,25 +113,4 @@ func (a Array) Data(ctx context.Context) (Data, error) {
 		return Data{}, err
 	}
 	return a.stored(), nil
-}
-
-// Values computes the array and returns a copy of its elements, row by row. T is their type,
-// or byte for their memory.
-func Values[T any](ctx context.Context, a Array) ([]T, error) {
-	if a.node != nil && (!a.layout.IsContiguous() || a.node.work.Load() != nil) {
-		a = a.Whole() // which computes no more of the node than is asked for
-	}
-	d, err := a.Data(ctx)
-	if err != nil {
-		return nil, err
-	}
-	values, err := expr.Allocate(ctx, nil, d.Type, d.Size())
-	if err == nil {
-		err = d.Read(ctx, a.node.on.queue, d.Type, d.Offset, values.Host)
-	}
-	runtime.KeepAlive(d)
-	if err != nil {
-		return nil, err
-	}
-	return expr.Slice[T](values.Host), nil
 }

@@ -24,7 +24,8 @@ type Device struct {
 	turn    chan struct{} // full during an evaluation
 	slack   int64         // the bytes of garbage that are always borne
 
-	tables fft.Tables
+	tables    fft.Tables
+	summaries summaries
 
 	mu       sync.Mutex
 	buffers  []tracked

@@ -60,9 +60,9 @@ func (e *evaluation) workOf(n *node) *work {
 
 func (e *evaluation) usesOf(w *work) int {
 	if e.dry != nil {
-		return w.uses + e.dry.uses[w]
+		return int(w.uses.Load()) + e.dry.uses[w]
 	}
-	return w.uses
+	return int(w.uses.Load())
 }
 
 func (e *evaluation) storeAll(ctx context.Context, arrays []Array) error {
@@ -163,7 +163,7 @@ func (e *evaluation) run(ctx context.Context, f *fusion) error {
 		runtime.KeepAlive(f.inputs)
 		if err == nil {
 			for _, w := range f.fused {
-				w.uses++
+				w.uses.Add(1)
 			}
 		}
 		return err

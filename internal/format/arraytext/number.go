@@ -10,7 +10,6 @@ import (
 
 // cells writes elements of one type, all at the same width.
 func cells(elements []reflect.Value) []string {
-	texts := make([]string, len(elements))
 	re, im := make([]float64, len(elements)), make([]float64, len(elements))
 	switch first := elements[0]; {
 	case first.CanFloat():
@@ -22,7 +21,7 @@ func cells(elements []reflect.Value) []string {
 		for i, v := range elements {
 			re[i], im[i] = real(v.Complex()), imag(v.Complex())
 		}
-		texts = floats(re, first.Type().Bits()/2, "")
+		texts := floats(re, first.Type().Bits()/2, "")
 		for i, padded := range floats(im, first.Type().Bits()/2, "+") {
 			digits := strings.TrimRight(padded, " ")
 			texts[i] += digits + "j" + padded[len(digits):]
@@ -33,8 +32,14 @@ func cells(elements []reflect.Value) []string {
 	if elements[0].Kind() == reflect.Bool {
 		width = len("False")
 	}
+	return aligned(elements, width, scalar)
+}
+
+// aligned writes elements, and pads them on the left to one width, which is at least the given one.
+func aligned(elements []reflect.Value, width int, write func(reflect.Value) string) []string {
+	texts := make([]string, len(elements))
 	for i, v := range elements {
-		texts[i] = scalar(v)
+		texts[i] = write(v)
 		width = max(width, len(texts[i]))
 	}
 	for i, text := range texts {

@@ -2,7 +2,9 @@
 package arraytext
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -17,18 +19,31 @@ const (
 // Format returns the text of an array whose values are a slice in row-major order.
 func Format(shape []int, values any) string {
 	all := reflect.ValueOf(values)
+	shown := reflect.Zero(all.Type())
+	for _, place := range Places(shape) {
+		shown = reflect.Append(shown, all.Index(place))
+	}
+	return FormatShown(shape, shown.Interface(), "")
+}
+
+// FormatShown is [Format] for a slice of only the elements at [Places]. A verb of package fmt,
+// such as "%.2f", writes each of them, and "" writes them as NumPy does.
+func FormatShown(shape []int, shown any, verb string) string {
+	var elements []reflect.Value
+	for _, v := range reflect.ValueOf(shown).Seq2() {
+		elements = append(elements, v)
+	}
+	l := newLayout(shape)
 	switch {
-	case all.Len() == 0:
+	case len(elements) == 0:
 		return "[]"
+	case verb != "":
+		l.cells = aligned(elements, 0, func(v reflect.Value) string { return fmt.Sprintf(verb, v) })
 	case len(shape) == 0:
-		return scalar(all.Index(0))
+		return scalar(elements[0])
+	default:
+		l.cells = cells(elements)
 	}
-	l := layout{shape: shape, summary: all.Len() > threshold}
-	var shown []reflect.Value
-	for _, place := range l.places() {
-		shown = append(shown, all.Index(place))
-	}
-	l.cells = cells(shown)
 	return l.block(0)
 }
 
@@ -36,6 +51,14 @@ type layout struct {
 	shape   []int
 	summary bool
 	cells   []string // those that are yet to be placed
+}
+
+func newLayout(shape []int) *layout {
+	size := 1
+	for _, side := range shape {
+		size *= side
+	}
+	return &layout{shape: shape, summary: size > threshold}
 }
 
 // gap stands among an axis's indices for those that a summary leaves out.
@@ -51,9 +74,12 @@ func (l *layout) indices(axis int) (indices []int) {
 	return indices
 }
 
-// places returns where the elements that are shown lie among the values.
-func (l *layout) places() []int {
-	places := []int{0}
+// Places returns where the elements that are shown lie, counted row by row.
+func Places(shape []int) []int {
+	if slices.Contains(shape, 0) {
+		return nil
+	}
+	l, places := newLayout(shape), []int{0}
 	for axis, side := range l.shape {
 		var inner []int
 		for _, outer := range places {

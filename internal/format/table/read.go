@@ -23,12 +23,13 @@ import (
 )
 
 // Options say how a file is read. Errors that one of them would mend name the
-// command's flag for it.
+// command's flag for it, unless NoFlags is set.
 type Options struct {
 	Type     dtype.Type   // of the result. If zero, a .npy file keeps its own and text is float64
 	Decimal  byte         // the decimal mark of text, '.' or ','. If zero, a point unless a cell shows otherwise
 	SkipRows int          // lines to pass over at the top of text
 	Warn     func(string) // hears of what was skipped, widened or assumed; may be nil
+	NoFlags  bool         // the caller is no command
 	// KeepDigits makes text int64, where Type is zero, if it holds only integers and float64 would round one.
 	KeepDigits bool
 	// Records, unless it is nil, has the rows read as records of mixed types, and is filled in.
@@ -62,7 +63,7 @@ func Read(ctx context.Context, r io.Reader, size int64, options Options) (*Table
 
 // ReadWeights reads the rows of a table whose cells may also be fractions, such as 1/9.
 func ReadWeights(data []byte) ([][]float64, error) {
-	t, err := (&sheet{weights: true}).read(context.Background(), bytes.NewReader(data), int64(len(data)))
+	t, err := (&sheet{Options: Options{NoFlags: true}, weights: true}).read(context.Background(), bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, err
 	}
@@ -93,12 +94,20 @@ func (p place) String() string {
 	return fmt.Sprintf("row %d, column %d: %s", p.line, p.column+1, phrase.Quote(p.cell))
 }
 
-// advise chooses the advice that the reader can follow: a file of weights has no flags, and no missing values.
-func (s *sheet) advise(forTables, forWeights string) string {
-	if s.weights {
-		return forWeights
+// advise chooses the advice that the reader can follow.
+func (s *sheet) advise(withFlags, without string) string {
+	if s.NoFlags {
+		return without
 	}
-	return forTables
+	return withFlags
+}
+
+// ifMissing returns advice on missing values, which weights cannot have.
+func (s *sheet) ifMissing(advice string) string {
+	if s.weights {
+		return ""
+	}
+	return advice
 }
 
 func (s *sheet) read(ctx context.Context, r io.Reader, size int64) (*Table, error) {
@@ -205,7 +214,7 @@ func (s *sheet) readRows(ctx context.Context) (*Table, error) {
 
 // refuse says why a cell is no number of the type.
 func (s *sheet) refuse(p place) error {
-	fix := s.advise(", or nan for a missing value", "")
+	fix := s.ifMissing(", or nan for a missing value")
 	if p.line == s.start.line {
 		fix += "; if the row is a header, " + s.advise(fmt.Sprintf("give --skip-rows %d", p.line), "begin it with #")
 	}
@@ -223,12 +232,12 @@ func (s *sheet) refuse(p place) error {
 }
 
 func (s *sheet) refuseRagged(r row, got, want int) error {
-	fix := "; write nan for a missing value"
+	fix := s.ifMissing("; write nan for a missing value")
 	if s.separator == ',' && max(got, want) == 2 {
-		fix += ", or give --decimal comma if the commas are decimal marks"
+		fix += s.advise(", or give --decimal comma if the commas are decimal marks", "")
 	}
 	return fmt.Errorf("row %d, column %d: the row ends after column %d, and row %d after column %d: every row needs the same number%s",
-		r.line, min(got, want)+1, got, s.start.line, want, s.advise(fix, ""))
+		r.line, min(got, want)+1, got, s.start.line, want, fix)
 }
 
 // warnOfSkipped names what is not in the result: headings, comments, columns at the left, and gaps in a lone column.

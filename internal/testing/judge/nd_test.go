@@ -43,7 +43,7 @@ func TestNDAgainstNumPy(t *testing.T) {
 		}
 	}
 	for method := range reflect.TypeFor[nd.Array[float32]]().Methods() {
-		if arguments[method.Name] == nil && !slices.Contains(strings.Fields("Err Item Rank Save Shape Size Values Write"), method.Name) {
+		if arguments[method.Name] == nil && !slices.Contains(strings.Fields("Err Format Item Rank Save Shape Size Values Write"), method.Name) {
 			t.Errorf("NumPy does not judge Array.%s", method.Name)
 		}
 	}
