@@ -17,6 +17,7 @@ import (
 // Frames gives a reader for each of the files that follow one another in r, as
 // ffmpeg's image2pipe and repeated calls of NumPy's save write them. It gives each
 // without waiting for the next, and keeps none that it has given, so r may be endless.
+// Other goroutines can decode those while it waits for the next.
 //
 // Frames may differ in shape and format, and a TIFF or .npy frame may have pages.
 // Only a TIFF can follow a TIFF. A picture that a JPEG's MPF index names is

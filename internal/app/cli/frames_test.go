@@ -117,7 +117,7 @@ func TestAPipeKeepsThePAMsAlpha(t *testing.T) {
 }
 
 func TestAFrameComesOutBeforeTheNextGoesIn(t *testing.T) {
-	for format, flag := range map[imageio.Format]string{imageio.PNG: "", imageio.JPEG: "", imageio.PNM: "--stream"} {
+	for format, flag := range map[imageio.Format]string{imageio.PNG: "", imageio.JPEG: "", imageio.PNM: "", imageio.BMP: "--stream"} {
 		stdin, feed := io.Pipe()
 		results, stdout := io.Pipe()
 		watchdog := time.AfterFunc(30*time.Second, func() { _ = results.CloseWithError(errors.New("no frame has come")) })

@@ -114,6 +114,9 @@ func (r watchedOutput) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// Unwrap is for [work.WidenPipe].
+func (r watchedOutput) Unwrap() io.Writer { return r.Writer }
+
 // describeStream returns nil for a writer that is no file.
 func describeStream(w io.Writer) fs.FileInfo {
 	file, ok := w.(*os.File)

@@ -69,7 +69,7 @@ func (e *Engine) RunBatch(ctx context.Context, plan batch.Plan, watcher Watcher,
 	const reusesToRepay = 16
 	lastToPin := len(todo) - settings.GetOr(filesToPin, reusesToRepay*workers) - 1
 	if lastToPin >= 0 {
-		go e.pinOnceOpen()
+		go e.PinMemory()
 	}
 
 	err := batch.Run(ctx, len(todo), workers, func(ctx context.Context, turn int) error {
@@ -117,8 +117,8 @@ func (w Watcher) settle(ctx context.Context, path string, err error, outcome *Ou
 	return nil
 }
 
-// pinOnceOpen pins the images' memory if the device has to copy it.
-func (e *Engine) pinOnceOpen() {
+// PinMemory waits for the device, and has later images pinned if it has to copy them.
+func (e *Engine) PinMemory() {
 	if dev, err := e.Device(); err == nil && dev.CL != nil && !dev.CL.Info().UnifiedMemory {
 		e.Memory.PinOn(dev.CL)
 	}

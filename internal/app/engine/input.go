@@ -36,8 +36,16 @@ func OpenInput(ctx context.Context, path string, stdin io.Reader) (in Input, err
 	if in.Reader, err = interruptible(ctx, in.Reader); err != nil {
 		return in, errors.Join(err, in.Close())
 	}
-	_, in.IsPipe = in.Reader.(streamReader)
+	_, in.IsPipe = in.Reader.(*streamReader)
 	return in, nil
+}
+
+// Direct returns a reader that spares a copy, but cannot be interrupted.
+func (in Input) Direct() io.Reader {
+	if pipe, ok := in.Reader.(*streamReader); ok {
+		return pipe.stream
+	}
+	return in.Reader
 }
 
 // AdviseOnLimit names the flag that lifts the limit which a header has met, if it has.
@@ -60,23 +68,24 @@ func interruptible(ctx context.Context, r io.Reader) (io.Reader, error) {
 			return nil, errors.New("this is a folder: add --out-dir DIR to filter its images")
 		}
 	}
-	return streamReader{ctx, r}, nil
+	work.WidenPipe(r)
+	return &streamReader{ctx, r, make([]byte, work.PipeBytes)}, nil
 }
 
 type streamReader struct {
 	ctx    context.Context
 	stream io.Reader
+	buffer []byte
 }
 
 // Read uses a buffer of its own, which a read that was given up may still fill.
-func (r streamReader) Read(p []byte) (int, error) {
+func (r *streamReader) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
 	data, err := work.Background(r.ctx, func() ([]byte, error) {
-		buffer := make([]byte, min(len(p), 64<<10))
-		n, err := r.stream.Read(buffer)
-		return buffer[:n], err
+		n, err := r.stream.Read(r.buffer[:min(len(p), len(r.buffer))])
+		return r.buffer[:n], err
 	})()
 	return copy(p, data), err
 }

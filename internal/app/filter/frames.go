@@ -10,13 +10,15 @@ import (
 	"io"
 	"iter"
 	"os"
+	"sync"
 
 	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/app/batch"
 	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
-	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/sniff"
 )
@@ -31,11 +33,14 @@ func (t *Task) filter(ctx context.Context) error {
 	if file, ok := in.Closer.(*os.File); ok {
 		ctx = atomicfile.WhileReading(ctx, file)
 	}
+	if t.job.Raw != (imageops.Shape{}) {
+		return t.filterRaw(ctx, in)
+	}
 	t.byFrame = t.job.Stream
 	if in.IsPipe {
 		var format imageio.Format
 		in.Reader, format = peekFormat(in.Reader)
-		if t.byFrame = t.byFrame || !t.job.LevelsShared && !t.job.Volume && (format == imageio.PNG || format == imageio.JPEG); t.byFrame {
+		if t.byFrame = t.byFrame || t.flowsUnasked(format); t.byFrame {
 			return t.filterPipe(ctx, in.Reader, format)
 		}
 	}
@@ -47,6 +52,18 @@ func (t *Task) filter(ctx context.Context) error {
 		return t.filterFrames(ctx, func(yield func(*imageio.Reader, error) bool) { yield(file, nil) })
 	}
 	return t.filterFile(ctx, file)
+}
+
+// flowsUnasked reports whether a pipe with this format goes frame by frame without --stream.
+// PNM is a stack, but need not wait for its end unless the chain takes levels from all its pages.
+func (t *Task) flowsUnasked(format imageio.Format) bool {
+	switch {
+	case t.job.LevelsShared || t.job.Volume:
+		return false
+	case format == imageio.PNM:
+		return t.writesInRow(format) && (t.job.LevelsByPage || !t.job.Chain.Measures())
+	}
+	return format == imageio.PNG || format == imageio.JPEG
 }
 
 // peekFormat returns a reader of all that pipe has, and the format with which it begins, or 0.
@@ -86,14 +103,14 @@ func (t *Task) writesInRow(input imageio.Format) bool {
 // pages, so for those the frames wait in a temporary file until the last has come.
 func (t *Task) filterPipe(ctx context.Context, pipe io.Reader, format imageio.Format) error {
 	if t.writesInRow(format) {
-		return t.filterFrames(ctx, imageio.Frames(pipe, t.job.Reading...))
+		return t.filterFrames(ctx, imageio.Frames(pipe, t.reading()...))
 	}
 	var (
 		file   *imageio.Reader
 		copied spool
 	)
 	defer copied.close()
-	for frame, err := range imageio.Frames(io.TeeReader(pipe, &copied), t.job.Reading...) {
+	for frame, err := range imageio.Frames(io.TeeReader(pipe, &copied), t.reading()...) {
 		switch output := t.outputFormat(format); {
 		case err != nil:
 			return engine.AdviseOnLimit(err)
@@ -113,7 +130,7 @@ func (t *Task) filterPipe(ctx context.Context, pipe io.Reader, format imageio.Fo
 		// A TIFF that is the last frame may have parts that were not read yet.
 		all, err := copied.finish(pipe)
 		if err == nil {
-			file, err = imageio.NewReader(all, t.job.Reading...)
+			file, err = imageio.NewReader(all, t.reading()...)
 		}
 		if err != nil {
 			return err
@@ -122,59 +139,45 @@ func (t *Task) filterPipe(ctx context.Context, pipe io.Reader, format imageio.Fo
 	return t.filterFile(ctx, file)
 }
 
-// filterFrames writes each picture once it is filtered, and only then waits for the next.
+// filterFrames decodes, filters and encodes several pictures at a time.
 func (t *Task) filterFrames(ctx context.Context, frames iter.Seq2[*imageio.Reader, error]) error {
-	next, stop := iter.Pull2(pagesOf(frames))
-	defer stop()
+	frame := t.forFrame(0)
+	return t.flow(ctx, batch.Workers(), func(ctx context.Context) iter.Seq2[step, error] {
+		return func(yield func(step, error) bool) {
+			for page, err := range pagesOf(frames) {
+				if err != nil {
+					yield(nil, engine.AdviseOnLimit(err))
+					return
+				}
+				do := frame.encoding(page)
+				if frame.frame == 0 { // it settles the format and the units for all
+					_ = do(ctx, func(*Task, io.Reader) {})
+				}
+				if frame = frame.forFrame(frame.frame + 1); !yield(do, nil) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// encoding returns the step that filters a page. It does the work once, however often it is called.
+func (t *Task) encoding(page *imageio.Reader) step {
 	var (
-		total   Report
-		encoded io.Reader // nil once the frames have ended
+		once    sync.Once
+		encoded io.Reader
+		err     error
 	)
 	t.divert = func(produce func(io.Writer) error) (err error) {
 		encoded, err = work.Hold(produce)
 		return err
 	}
-	advance := func() error {
-		page, err, more := next()
-		if encoded = nil; err != nil || !more {
-			return engine.AdviseOnLimit(err)
-		}
-		if err = t.filterFile(ctx, page); err != nil && t.frame > 0 {
-			return fmt.Errorf("frame %d: %w", t.frame+1, err)
-		}
-		t.frame++
-		total.addFrame(t.Report, t.frame)
-		return err
-	}
-	// Opening a named pipe waits for its reader, who may first want to finish writing our input.
-	if err := advance(); err != nil {
-		return err
-	}
-	err := t.writeAsItComes(ctx, func(w io.Writer) (err error) {
-		for err == nil && encoded != nil {
-			if err = send(ctx, w, encoded); err == nil {
-				err = advance()
-			}
+	return func(ctx context.Context, emit func(*Task, io.Reader)) error {
+		if once.Do(func() { err = t.inFrame(t.filterFile(ctx, page)) }); err == nil {
+			emit(t, encoded)
 		}
 		return err
-	})
-	t.Report.Input, t.Report.Seconds = total.Input, total.Seconds
-	t.Report.Seconds.Read = clock.Since(t.Begun).Seconds() - total.Seconds.Start - total.Seconds.Filter - total.Seconds.Write
-	if t.Report.Output = total.Output; err != nil {
-		t.Report.Output, t.Report.Verified = Entry{}, false
 	}
-	return err
-}
-
-// addFrame counts one more frame. The first stands for all, as a stack's first page does.
-func (r *Report) addFrame(frame Report, count int) {
-	if count == 1 {
-		r.Input, r.Output = frame.Input, frame.Output
-	}
-	r.Input.Pages, r.Output.Pages = count, count
-	r.Seconds.Start += frame.Seconds.Start
-	r.Seconds.Filter += frame.Seconds.Filter
-	r.Seconds.Write += frame.Seconds.Write
 }
 
 // pagesOf gives the pages of each frame in turn.
@@ -192,27 +195,6 @@ func pagesOf(frames iter.Seq2[*imageio.Reader, error]) iter.Seq2[*imageio.Reader
 			}
 		}
 	}
-}
-
-// writeAsItComes holds nothing back from standard output or a pipe. A file still
-// appears whole or not at all.
-func (t *Task) writeAsItComes(ctx context.Context, produce func(io.Writer) error) error {
-	if t.Out == work.StandardStream {
-		return produce(t.job.Stdout)
-	}
-	if err := t.makeFolder(t.Out); err != nil {
-		return err
-	}
-	return atomicfile.Write(ctx, t.Out, produce)
-}
-
-// send writes a frame, and leaves none of it in w's buffer.
-func send(ctx context.Context, w io.Writer, frame io.Reader) error {
-	err := work.Send(ctx, w, frame)
-	if buffered, ok := w.(*bufio.Writer); ok && err == nil {
-		return buffered.Flush()
-	}
-	return err
 }
 
 // A spool keeps what is written to it, in memory until it is moved to a temporary file.

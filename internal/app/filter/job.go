@@ -36,12 +36,15 @@ type Job struct {
 	// Stream has any input go frame by frame, and LevelsShared none.
 	Stream, LevelsShared bool
 
+	Raw       imageops.Shape // of the input's frames, if they have no headers
+	RawOutput bool           // the output's have none either
+
 	Strip, KeepPrivate, Explain, Source bool
 }
 
 // NewTask returns the task for one file, which runs on an engine with the job's settings.
 func (job *Job) NewTask(e *engine.Engine, in, out, extension string) *Task {
-	return &Task{Engine: e, job: job, In: in, Out: out, Extension: extension, Begun: clock.Now()}
+	return &Task{Engine: e, job: job, In: in, Out: out, Extension: extension, Begun: clock.Now(), levels: new(engine.LevelLog)}
 }
 
 // A Row is what became of one file of a batch.

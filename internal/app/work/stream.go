@@ -17,6 +17,9 @@ import (
 // StandardStream stands for standard input or output in place of a file's name.
 const StandardStream = "-"
 
+// PipeBytes is the most that Linux lets any user's pipe hold.
+const PipeBytes = 1 << 20
+
 // StreamName returns what a message calls path, which is stream if it is "-".
 func StreamName(path, stream string) string {
 	if path == StandardStream {

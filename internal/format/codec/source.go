@@ -20,6 +20,10 @@ type Source struct {
 	stream io.Reader // nil once it has ended
 	kept   []byte
 	err    error
+	usual  int // the length of the file before this one in the stream
+
+	reading bool      // a goroutine waits for the stream, without the lock
+	arrival sync.Cond // it has returned
 }
 
 // NewSource returns the bytes of r from its present position on.
@@ -107,15 +111,19 @@ func (s *Source) readUpTo(end int64) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.stream != nil && int64(len(s.kept)) < end {
+		if s.reading {
+			s.arrival.Wait()
+			continue
+		}
 		if len(s.kept) == cap(s.kept) {
-			size := len(s.kept) + max(4096, len(s.kept)/2)
+			size := max(len(s.kept)+max(4096, len(s.kept)/2), s.usual+s.usual/8)
 			if s.err = CheckMemory(float64(size), "keeping input that cannot seek"); s.err != nil {
 				s.stream = nil
 				break
 			}
 			s.kept = append(make([]byte, 0, size), s.kept...)
 		}
-		n, err := s.stream.Read(s.kept[len(s.kept):cap(s.kept)])
+		n, err := s.readUnlocked(s.stream, s.kept[len(s.kept):cap(s.kept)])
 		s.kept = s.kept[:len(s.kept)+n]
 		if err != nil {
 			s.stream = nil
@@ -127,6 +135,20 @@ func (s *Source) readUpTo(end int64) []byte {
 	return s.kept
 }
 
+// readUnlocked lets a frame that has arrived be decoded while the next is awaited.
+func (s *Source) readUnlocked(stream io.Reader, room []byte) (int, error) {
+	if s.reading = true; s.arrival.L == nil {
+		s.arrival.L = &s.mu
+	}
+	s.mu.Unlock()
+	defer func() {
+		s.mu.Lock()
+		s.reading = false
+		s.arrival.Broadcast()
+	}()
+	return stream.Read(room)
+}
+
 // Rest returns the bytes from an offset that s has, as a source of their own. A
 // stream passes to it, so s keeps only what it has read, and can be forgotten.
 func (s *Source) Rest(offset uint64) *Source {
@@ -136,7 +158,10 @@ func (s *Source) Rest(offset uint64) *Source {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	rest := &Source{MaxPixels: s.MaxPixels, stream: s.stream, kept: s.kept[offset:], err: s.err}
+	for s.reading {
+		s.arrival.Wait()
+	}
+	rest := &Source{MaxPixels: s.MaxPixels, stream: s.stream, kept: s.kept[offset:], err: s.err, usual: int(offset)}
 	s.stream = nil
 	return rest
 }

@@ -34,15 +34,17 @@ Without a chain, the input is only converted or projected.`,
 			"clkit filter stack.tif flat.png --chain median,normalize --project max",
 			"clkit filter stack.tif smooth.tif --volume --chain median,gauss:2",
 			"clkit filter in.jpg out.png --chain 'gauss,sobel,lum,mul(scatter,median:5)' --steps steps",
-			"clkit filter - - --chain median:5 --format jpeg --quality 85 <in.png >out.jpg"),
+			"clkit filter - - --chain median:5 --format jpeg --quality 85 <in.png >out.jpg",
+			"clkit filter in.png out.jpg"),
 		Flags: append(imagecmd.Flags(),
 			&cli.StringFlag{Name: "depth", DefaultText: "the input's", Usage: "the output's `DEPTH`: 1, 8, 16, int16, int32, uint32 or float"},
-			&cli.StringFlag{Name: "format", DefaultText: "by OUT's name, else the input's", Usage: "the output's `FORMAT`: png, jpg, webp, tif, bmp, gif, pnm, pbm, pgm, ppm, pam, pfm or npy"},
+			&cli.StringFlag{Name: "format", DefaultText: "by OUT's name, else the input's", Usage: "the output's `FORMAT`: png, jpg, webp, tif, bmp, gif, pnm, pbm, pgm, ppm, pam, pfm, npy or raw"},
 			&cli.StringFlag{Name: "quality", DefaultText: "90, or lossless as the WebP input is", Usage: "the `QUALITY` of JPEG and WebP: 1 to 100, or lossless for WebP"},
 			&cli.StringFlag{Name: "compression", DefaultText: "fast", Usage: "the `EFFORT` for PNG, TIFF and WebP: fast or best"},
 			console.Switch("strip", "write only the metadata that decides how the picture looks, such as its colour profile"),
 			console.Switch("keep-private", "also write the position, serial numbers and maker notes"),
 			&cli.StringFlag{Name: "project", Usage: "flatten a stack's filtered pages by `RULE`: max or mean"},
+			&cli.StringFlag{Name: "raw", Usage: "IN is frames without headers, of a `WxH:TYPE` such as 1920x1080:rgb8"},
 			console.Switch("stream", "filter and write each frame as it comes, with its own levels"),
 			&cli.StringFlag{Name: "out-dir", Usage: "filter every IN into `DIR`, which is created if it is missing"},
 			console.Switch("skip-existing", "with --out-dir, leave out the files whose outputs exist"),
@@ -90,7 +92,7 @@ func parseCall(c *cli.Context) (*call, error) {
 	if c.IsSet("out-dir") {
 		parseFiles = job.parseBatch
 	}
-	for _, parse := range []func(*cli.Context) error{parseFiles, job.parseSettings, job.parseQuality, job.parseFormat} {
+	for _, parse := range []func(*cli.Context) error{parseFiles, job.parseSettings, job.parseQuality, job.parseRaw, job.parseFormat} {
 		if err := parse(c); err != nil {
 			return nil, err
 		}
@@ -167,6 +169,8 @@ func (job *call) parseQuality(c *cli.Context) (err error) {
 
 func (job *call) parseFormat(c *cli.Context) error {
 	switch {
+	case job.RawOutput:
+		return nil
 	case c.IsSet("format"):
 		job.extension = "." + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(c.String("format"))), ".")
 		job.batch.Extension = job.extension
