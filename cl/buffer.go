@@ -104,12 +104,13 @@ func (b *Buffer[T]) Slice(offset, n int) (*Buffer[T], error) {
 	}
 	// OpenCL has no windows on windows, so each is cut from the root.
 	window := &lease{offset: v.offset + start, parent: v.lease}
-	handle, err := root.openWindow(window.offset, size)
+	opened, err := root.openWindow(extent{window.offset, window.offset + size})
 	if err != nil {
 		return nil, dev.failed(op, err)
 	}
 	v.references.hold()
-	window.block = dev.newBlock(handle, size, root)
+	window.block = dev.newBlock(opened.handle, size, root)
+	window.block.window = opened
 	return newBuffer[T](window, size), nil
 }
 

@@ -37,6 +37,7 @@ type block struct {
 	size       int
 	allocated  int64          // what it adds to Stats.LiveBytes
 	root       *block         // the block that it is a window on, or itself
+	window     *window        // nil for a root
 	loan       unsafe.Pointer // the Go memory behind a borrowed root
 	beforeFree func()
 	afterFree  func()
@@ -74,7 +75,7 @@ func (b *block) free() {
 	if b.root == b {
 		b.releaseRoot()
 	} else {
-		b.root.closeWindow(b.handle)
+		b.root.closeWindow(b.window)
 	}
 	b.dev.count(func(s *Stats) {
 		s.LiveBuffers--

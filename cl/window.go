@@ -10,7 +10,9 @@ package cl
 //   - a closed window is freed only with its root, or when many have gathered and
 //     the driver has done with all the root's commands;
 //   - windows are freed from the newest to the oldest. NVIDIA's driver crashes on freeing
-//     one that a newer one overlaps, so there a window also outlives all such.
+//     one that a newer one overlaps, so there a window also outlives all such;
+//   - slices of the same bytes share a window. A driver may give them one handle anyway,
+//     whose reference count would then never say that it is idle.
 
 import (
 	"cmp"
@@ -35,13 +37,14 @@ type windows struct {
 
 	// Guarded by the block's mu.
 	made   []*window // that the driver holds, the oldest first
-	open   map[driver.Handle]*window
+	at     map[extent]*window
 	closed int // since windows were last freed
 }
 
 type window struct {
 	handle driver.Handle
 	extent
+	slices int // that are open
 }
 
 // An extent is the bytes from start to just before end.
@@ -63,32 +66,36 @@ func (s extents) with(e extent) extents {
 	return slices.Replace(s, from, to, e)
 }
 
-// openWindow returns a handle on a part of a root.
-func (b *block) openWindow(offset, size int) (driver.Handle, error) {
+// openWindow returns a window on a part of a root.
+func (b *block) openWindow(part extent) (*window, error) {
 	b.turn.Lock()
 	defer b.turn.Unlock()
 	b.sliced = true
 	b.freeClosedWindows()
-	handle, err := b.dev.api.CreateSubBuffer(b.handle, offset, size)
-	if err != nil {
-		return 0, err
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.open == nil {
-		b.open = map[driver.Handle]*window{}
+	if b.at[part] == nil {
+		handle, err := b.dev.api.CreateSubBuffer(b.handle, part.start, part.end-part.start)
+		if err != nil {
+			return nil, err
+		}
+		if b.at == nil {
+			b.at = map[extent]*window{}
+		}
+		b.at[part] = &window{handle: handle, extent: part}
+		b.made = append(b.made, b.at[part])
 	}
-	b.open[handle] = &window{handle, extent{offset, offset + size}}
-	b.made = append(b.made, b.open[handle])
-	return handle, nil
+	b.at[part].slices++
+	return b.at[part], nil
 }
 
-// closeWindow takes back a handle that no view or command uses any more.
-func (b *block) closeWindow(handle driver.Handle) {
+// closeWindow is called when no view or command uses a slice any more.
+func (b *block) closeWindow(w *window) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	delete(b.open, handle)
-	b.closed++
+	if w.slices--; w.slices == 0 {
+		b.closed++
+	}
 }
 
 // freeClosedWindows waits for the root's commands and frees its closed windows, if
@@ -112,9 +119,10 @@ func (b *block) freeClosedWindows() {
 	var newer extents // the bytes of the windows that stay
 	for i, w := range slices.Backward(b.made) {
 		from, to := newer.touching(w.extent)
-		if b.open[w.handle] == nil && from >= to && b.dev.api.QueryMemory(w.handle).Uint(driver.MemReferenceCount) <= 1 {
+		if w.slices == 0 && from >= to && b.dev.api.QueryMemory(w.handle).Uint(driver.MemReferenceCount) <= 1 {
 			b.dev.api.ReleaseMemory(w.handle)
 			b.made[i] = nil
+			delete(b.at, w.extent)
 		} else if freesWindowsInOrder(b.dev.info) {
 			newer = newer.with(w.extent)
 		}
@@ -128,7 +136,7 @@ func (b *block) releaseRoot() {
 	for _, w := range slices.Backward(b.made) {
 		b.dev.api.ReleaseMemory(w.handle)
 	}
-	b.made, b.open = nil, nil
+	b.made, b.at = nil, nil
 	b.dev.api.ReleaseMemory(b.handle)
 }
 

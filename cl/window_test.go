@@ -205,7 +205,7 @@ func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
 		mu         sync.Mutex
 		held       []made
 		start, end int // of the slice that is being made
-		freed      int
+		all, freed int
 	)
 	defer driver.Wrap(func(c driver.Call) (uintptr, driver.Status) {
 		result := c.Make()
@@ -213,7 +213,10 @@ func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
 		defer mu.Unlock()
 		switch c.Name {
 		case "clCreateSubBuffer":
-			held = append(held, made{result, start, end})
+			if slices.ContainsFunc(held, func(m made) bool { return m.start == start && m.end == end }) {
+				t.Errorf("a second sub-buffer is made from %d to %d", start, end)
+			}
+			held, all = append(held, made{result, start, end}), all+1
 		case "clReleaseMemObject":
 			if i := slices.IndexFunc(held, func(m made) bool { return m.handle == c.Args[0] }); i >= 0 {
 				if slices.ContainsFunc(held[i+1:], func(m made) bool { return m.start < held[i].end && held[i].start < m.end }) {
@@ -250,7 +253,7 @@ func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
 	for _, slice := range open {
 		check(t, slice.Close())
 	}
-	if check(t, dev.Close()); freed != 3*cl.MaxClosedSlices {
-		t.Errorf("%d sub-buffers were freed", freed)
+	if check(t, dev.Close()); freed != all || all <= 2*cl.MaxClosedSlices {
+		t.Errorf("%d of %d sub-buffers were freed", freed, all)
 	}
 }
