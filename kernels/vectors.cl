@@ -24,14 +24,4 @@ typedef union {
 typedef JOIN(ELEMENT, 16) wide;
 #define LOAD_WIDE(space, at) LOAD16(space, ELEMENT, at)
 #define STORE_WIDE(space, at, v) STORE16(space, ELEMENT, at, v)
-
-// An ordinary store first reads its line into the cache. A streaming one does
-// not, which saves a pass over an array that the cache could not hold anyway.
-// Its address must be a multiple of sizeof(wide).
-#if CLANG_FOR_CPU && defined(__x86_64__)
-#define STREAM_WIDE(at, v) __builtin_nontemporal_store(v, (__global wide *)(at))
-#define END_STREAM() __builtin_ia32_sfence()
-#else
-#define STREAM_WIDE(at, v) STORE_WIDE(__global, at, v)
-#define END_STREAM() (void)0
-#endif
+#define STREAM_WIDE(at, v) STREAM16(ELEMENT, at, v)

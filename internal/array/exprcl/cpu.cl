@@ -29,6 +29,7 @@ OUTLINED void walk(PARAMETERS, global totals *partial, index first, index last, 
             }
         }
     }
+    if (STREAM) END_STREAM();
 }
 
 kernel void fused(KERNEL_PARAMETERS, global uchar *partials, INDEX units, INDEX turns, INDEX part, INDEX stretch, GROUP_RANGE) {

@@ -2,6 +2,7 @@ package exprcl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/array/expr"
@@ -89,7 +90,7 @@ func (p *plan) declarations() string {
 	return launch.Lines(
 		launch.Int("LANES", p.lanes), launch.Int("RANK", len(p.Shape)), launch.Int("KEPT", p.Kept), launch.Int("LANE_AXIS", p.laneAxis),
 		launch.Int("PASSES", p.passes), launch.Int("REDUCES", p.reduces), launch.Int("STEPS", p.steps), launch.Int("GROUP", p.group),
-		launch.Int("ABREAST", p.abreast), launch.Bool("RESIDENT", p.resident), launch.Text("INDEX", p.indexType()),
+		launch.Int("ABREAST", p.abreast), launch.Bool("RESIDENT", p.resident), launch.Bool("STREAM", p.stream), launch.Text("INDEX", p.indexType()),
 		launch.Text("KERNEL_PARAMETERS", declared),
 		launch.Text("PARAMETERS", strings.ReplaceAll(declared, "restrict ", "")), // Oclgrind cannot inline those
 		launch.Text("ARGUMENTS", strings.Join(names, ", ")),
@@ -159,7 +160,7 @@ func (p *plan) functions() string {
 
 func (p *plan) writePass(l *lines, pass int) {
 	var takes lines
-	steps := p.Walk(pass)
+	steps, parked := p.Walk(pass), p.parked()
 	for _, i := range steps {
 		if s := p.Steps[i]; s.Op.Reduces() {
 			l.add(2, "VECTOR(%s) terms%d[STEPS];", p.Steps[s.Args[0]].Type.OpenCL(), i)
@@ -172,6 +173,8 @@ func (p *plan) writePass(l *lines, pass int) {
 		switch s := p.Steps[i]; {
 		case s.Op.Reduces():
 			l.add(3, "terms%d[s] = %s;", i, p.name(s.Args[0]))
+		case i == parked && pass == p.passes-1:
+			l.add(3, "const VECTOR(%s) v%d = read_%[1]s(%[3]s);", s.Type.OpenCL(), i, p.lanesAt(p.Stores[0].Access))
 		case s.Op == expr.Generate:
 			l.add(3, "GENERATE(%s, v%d, %s, %s, %s, a%[2]d, b%[2]d);", s.Type.OpenCL(), i, s.Generator.Name, p.place(s.Access), p.stride(s.Access, p.laneAxis))
 		case s.Op != expr.Load:
@@ -181,6 +184,9 @@ func (p *plan) writePass(l *lines, pass int) {
 			}
 		}
 	}
+	if parked >= 0 && pass == p.passes-2 {
+		l.add(3, "write_%s(%s, v%d);", p.Steps[parked].Type.OpenCL(), p.lanesAt(p.Stores[0].Access), parked)
+	}
 	for _, s := range p.Stores {
 		if pass == p.passes-1 {
 			l.add(3, "if (owned && at.live) write_%s(%s, %s);", p.Steps[s.Step].Type.OpenCL(), p.lanesAt(s.Access), p.name(s.Step))
@@ -188,6 +194,21 @@ func (p *plan) writePass(l *lines, pass int) {
 	}
 	l.add(2, "}")
 	l.WriteString(takes.String())
+}
+
+// parked returns a costly step that the last two passes both need, such as a softmax's exp, or -1.
+// A CPU computes it once, and meanwhile keeps it where the result will go, which is in the cache.
+func (p *plan) parked() int {
+	if !p.onCPU() || p.passes < 2 || len(p.Stores) == 0 {
+		return -1
+	}
+	earlier := p.Walk(p.passes - 2)
+	for _, i := range slices.Backward(p.Walk(p.passes - 1)) {
+		if s := p.Steps[i]; s.Op.IsCostly() && s.Type == p.Steps[p.Stores[0].Step].Type && slices.Contains(earlier, i) {
+			return i
+		}
+	}
+	return -1
 }
 
 // name returns how compute refers to a step's value.

@@ -27,14 +27,16 @@ INLINE team team_of(uint group, int shift, index units) {
     return (team){size, member, BY_ROWS ? 1 : teams, LESSER(unit, units - 1), unit < units};
 }
 
-// Leaves the team's totals with its first member, or with all if another pass follows.
+// Leaves the team's totals with its first member, or with all if another pass follows. A level of
+// the tree merges four into one, since its barrier costs more than its arithmetic.
 INLINE void merge_team(int pass, totals *own, team us, local totals *shared) {
     local totals *mine = shared + get_local_id(0);
     copy_to_local(pass, mine, own);
-    for (int others = us.size / 2; others > 0; others /= 2) {
+    for (int left = us.size; left > 1; left /= 4) {
+        const int others = GREATER(left / 4, 1);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (us.member < others) {
-            merge_local(pass, own, mine + others * us.apart);
+            UNROLLED(k, 3) if (k == 0 || left >= 4) merge_local(pass, own, mine + (k + 1) * others * us.apart);
             copy_to_local(pass, mine, own);
         }
     }

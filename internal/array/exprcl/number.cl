@@ -26,7 +26,8 @@ INLINE V NAMED(read)(global const T *from, index stride, bool contiguous, int le
 
 INLINE void NAMED(write)(global T *to, index stride, bool contiguous, int left, bool whole, V value) {
     if (contiguous && left == LANES) {
-        STORE16(global, T, to, value);
+        if (STREAM && (size_t)to % sizeof(V) == 0) STREAM16(T, to, value);
+        else STORE16(global, T, to, value);
         return;
     }
     const NAMED(lanes) v = {value};

@@ -1,6 +1,7 @@
 package exprcl
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/clkit-go/clkit/cl"
@@ -19,7 +20,7 @@ var (
 	groupSetting = operation.Declare(schedule.Setting{Name: "nd.group", Help: "GPU: work-items in a group",
 		Default: 256, Min: 1, Max: 1024, PowerOfTwo: true})
 	groupsSetting = operation.Declare(schedule.Setting{Name: "nd.groups", Help: "GPU: the work-groups for each compute unit that a reduction is spread over",
-		Default: 32, Min: 1, Max: 1 << 12})
+		Default: 16, Min: 1, Max: 1 << 12})
 	vectorsSetting = operation.Declare(schedule.Setting{Name: "nd.vectors", Help: "GPU: vectors of each input that a work-item of a reduction loads at once",
 		Default: 4, Min: 1, Max: mostSteps, PowerOfTwo: true})
 	columnsSetting = operation.Declare(schedule.Setting{Name: "nd.columns", Help: "GPU: the fewest vectors side by side in a group that reduces columns",
@@ -28,6 +29,10 @@ var (
 		Default: 64, Max: 128})
 	stretchSetting = operation.Declare(schedule.Setting{Name: "nd.stretch", Help: "CPU: vectors for a work-item",
 		Default: 1 << 12, Min: 8, Max: 1 << 16, PowerOfTwo: true})
+	streamSetting = operation.Declare(schedule.Setting{Name: "nd.stream", Help: "CPU: the elements of a result from which writes bypass the cache",
+		Default: 1 << 22, Max: 1 << 30})
+	registersSetting = operation.Declare(schedule.Setting{Name: "nd.registers", Help: "TEMP",
+		Default: 0, Max: 255})
 )
 
 const (
@@ -43,6 +48,8 @@ type form struct {
 	group           int
 	abreast         int
 	resident        bool
+	stream          bool // stores bypass the cache
+	registers       int  // the cap on those of a work-item, or 0
 	wide            bool // indices need 64 bits
 }
 
@@ -106,8 +113,9 @@ func needsLongs(k *expr.Kernel) bool {
 
 func (p *plan) planCPU(settings schedule.Settings) {
 	work := settings.Get(stretchSetting)
+	p.stream = len(p.Stores) > 0 && p.passes == 1 && expr.Count(p.Shape) >= settings.Get(streamSetting)
 	if p.reduces > 0 {
-		p.steps = 8
+		p.steps = mostSteps
 	}
 	switch {
 	case p.reduces == 0 || p.passes > 1:
@@ -134,6 +142,10 @@ func (p *plan) planGPU(info cl.Info, settings schedule.Settings, limits launch.L
 	if steps := max(p.steps, atLeast(arith.CeilDiv(p.turns, p.group))); p.passes > 1 && steps <= mostSteps && steps*words <= settings.Get(residentSetting) {
 		p.steps, p.resident = steps, true
 	}
+	if p.resident && p.steps == mostSteps {
+		p.registers = 128 // so that one group of 256 can load while another computes
+	}
+	p.registers = cmp.Or(settings.Get(registersSetting), p.registers)
 	p.team = p.teamFor(arith.CeilDiv(p.turns, p.steps), settings)
 	if p.stretch = p.group / p.team; p.passes > 1 {
 		return

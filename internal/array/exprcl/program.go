@@ -94,11 +94,7 @@ func (p *plan) program() launch.Program {
 	} else {
 		s.include("gpu.cl")
 	}
-	program := launch.Program{File: "fused.cl", Source: strings.Join(s.parts, "\n"), FewBuiltins: true}
-	if p.resident && p.steps == mostSteps {
-		program.Registers = 128 // so that one group of 256 can load while another computes
-	}
-	return program
+	return launch.Program{File: "fused.cl", Source: strings.Join(s.parts, "\n"), FewBuiltins: true, Registers: p.registers}
 }
 
 func (p *plan) hasSeries(s expr.Step) bool {

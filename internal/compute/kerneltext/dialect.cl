@@ -52,3 +52,14 @@ DECLARE_UNALIGNED(double)
 #define CONVERT16(type, v) JOIN(convert_, JOIN(type, 16))(v)
 #define PREFETCH(at) (void)0
 #endif
+
+// An ordinary store first reads its line into the cache. A streaming one does
+// not, which saves a pass over an array that the cache could not hold anyway.
+// Its address must be a multiple of the vector's size.
+#if CLANG_FOR_CPU && defined(__x86_64__)
+#define STREAM16(type, at, v) __builtin_nontemporal_store(v, (__global JOIN(type, 16) *)(at))
+#define END_STREAM() __builtin_ia32_sfence()
+#else
+#define STREAM16(type, at, v) STORE16(__global, type, at, v)
+#define END_STREAM() (void)0
+#endif
