@@ -68,9 +68,6 @@ func (l *launch) setMemory(i int, what string, v *view) error {
 	if err := v.acquire(l.op, what, l.dev); err != nil {
 		return l.atArgument(i, err)
 	}
-	if l.views == nil {
-		l.views = make([]*view, 0, 4)
-	}
 	l.views = append(l.views, v)
 	s, info := &l.slots[i], &l.dev.info
 	if s.Space == ConstantSpace && int64(v.size) > info.ConstantMemory {
@@ -80,7 +77,14 @@ func (l *launch) setMemory(i int, what string, v *view) error {
 	if v.block.root.loan != nil && info.UnifiedMemory && s.size > 0 && v.start()%uintptr(s.size) != 0 {
 		return l.refuse(i, "the borrowed slice does not start at a multiple of %d bytes", s.size)
 	}
-	return l.setHandle(i, v.block.handle)
+	if s.memory == v.block.serial {
+		return nil
+	}
+	err := l.setHandle(i, v.block.handle)
+	if err == nil {
+		s.memory = v.block.serial
+	}
+	return err
 }
 
 // setHandle never skips a repeat: a new object can have an old one's address.
@@ -129,7 +133,7 @@ func (l *launch) setValue(i int, arg any) error {
 }
 
 func (l *launch) setBytes(i, size int, value unsafe.Pointer) error {
-	l.slots[i].current = l.slots[i].current[:0]
+	l.slots[i].current, l.slots[i].memory = l.slots[i].current[:0], 0
 	switch err := l.dev.api.SetKernelArg(l.handle, i, size, value); {
 	case err == nil:
 		return nil

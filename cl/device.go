@@ -24,12 +24,14 @@ type Device struct {
 	pool    *Pool
 	polls   bool // waits poll the driver instead of blocking in it
 	ptx     atomic.Pointer[int]
+	blocks  atomic.Uint64 // ever made
 	traced  *trace.Device
 
 	gate     gate
 	closing  sync.Once
 	programs *programCache
 	loss     loss
+	ring     ring
 
 	ledger     budget.Ledger
 	allocating chan struct{} // under a budget, holds a token while memory is allocated

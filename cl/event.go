@@ -25,10 +25,11 @@ const (
 type Event struct {
 	op         string
 	queue      *Queue
-	handle     driver.Handle
-	references references // to handle: the queue's, and those of calls that use it
-	roots      []*block   // of the blocks, until handle is released
-	private    bool       // no caller gets the event, so none can ask for its times
+	handle     driver.Handle // 0 if the driver has no event: see untimed.go
+	references references    // to handle: the queue's, and those of calls that use it
+	roots      []*block      // of the blocks, until handle is released
+	private    bool          // no caller gets the event, so none can ask for its times
+	untimed    bool          // and it needs none from the driver
 
 	first, last *Event // of a span, whose times are theirs
 
@@ -91,7 +92,9 @@ func (e *Event) Duration(ctx context.Context) (time.Duration, error) {
 
 func (e *Event) release() {
 	if e.references.drop() {
-		e.queue.dev.api.ReleaseEvent(e.handle)
+		if e.handle != 0 {
+			e.queue.dev.api.ReleaseEvent(e.handle)
+		}
 		for _, root := range e.roots {
 			root.events.Done()
 		}
@@ -100,6 +103,7 @@ func (e *Event) release() {
 }
 
 func (e *Event) wait(ctx context.Context) error {
+	e = e.witness()
 	switch {
 	case e.ended.Load():
 	case e.queue.dev.polls:
@@ -178,6 +182,7 @@ func (e *Event) poll(ctx context.Context) bool {
 
 // block waits in the driver and retires the command.
 func (e *Event) block() {
+	e = e.witness()
 	var err error
 	if e.references.hold() {
 		err = e.queue.dev.api.Wait(e.handle)

@@ -45,3 +45,9 @@ const MaxClosedSlices = maxClosedWindows
 
 // PassForNVIDIA has the device work around the faults of NVIDIA's driver.
 func (d *Device) PassForNVIDIA() { d.info.Platform = "NVIDIA CUDA" }
+
+// PassForDiscrete has a device that is not yet in use treat its memory as apart from the host's.
+func (d *Device) PassForDiscrete() { d.info.UnifiedMemory, d.info.Kind = false, GPU }
+
+// The size of a piece of a staged transfer, and the bytes after which transfers are staged.
+const SlotSize, RingPayback = slotSize, ringPayback

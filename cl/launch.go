@@ -27,6 +27,7 @@ type kernel struct {
 	slots    []slot
 	scratch  []byte        // a value on its way to the driver
 	object   driver.Handle // the same for a handle
+	spare    []*view       // room for a launch's views
 	launched bool
 	hidden
 }
@@ -66,6 +67,10 @@ func Local[T Element](n int) LocalMemory {
 //
 // Arguments may be closed as soon as Launch returns.
 func (p *Program) Launch(q *Queue, name string, r Range, args ...any) (*Event, error) {
+	return p.launch(q, name, r, args, false)
+}
+
+func (p *Program) launch(q *Queue, name string, r Range, args []any, untimed bool) (*Event, error) {
 	k, err := p.find("launch", name)
 	if err != nil {
 		return nil, err
@@ -87,7 +92,7 @@ func (p *Program) Launch(q *Queue, name string, r Range, args ...any) (*Event, e
 
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	l := launch{kernel: k, dev: p.dev, program: p}
+	l := launch{kernel: k, dev: p.dev, program: p, views: k.spare[:0]}
 	defer l.release()
 	for i, arg := range args {
 		if err := l.set(i, arg); err != nil {
@@ -97,7 +102,7 @@ func (p *Program) Launch(q *Queue, name string, r Range, args ...any) (*Event, e
 	if err := cmp.Or(l.checkLocalMemory(), l.checkSamplers()); err != nil {
 		return nil, err
 	}
-	return l.submit(p, q, r)
+	return l.submit(q, r, untimed)
 }
 
 // launch collects a kernel's arguments, and keeps them open until it is queued.
@@ -116,11 +121,13 @@ func (l *launch) release() {
 	for _, v := range l.views {
 		v.release()
 	}
+	clear(l.views)
+	l.spare = l.views
 	releaseSamplers(l.samplers)
 }
 
-func (l *launch) submit(p *Program, q *Queue, r Range) (*Event, error) {
-	e := &Event{op: l.op, program: p, blocks: make([]*block, len(l.views))}
+func (l *launch) submit(q *Queue, r Range, untimed bool) (*Event, error) {
+	e := &Event{op: l.op, program: l.program, private: untimed, untimed: untimed, blocks: make([]*block, len(l.views))}
 	for i, v := range l.views {
 		e.blocks[i] = v.block
 	}

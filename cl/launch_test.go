@@ -199,8 +199,8 @@ func TestTwoHundredArguments(t *testing.T) {
 	args[n], want[n-1] = float32(-1), -1
 	must(program.Launch(q, "many", cl.Range1D(1), args...))(t)
 	wantValues(t, download(t, q, out), want...)
-	if got := calls.Load(); got != 2 {
-		t.Errorf("%d arguments were set again, want the buffer and the one that changed", got)
+	if got := calls.Load(); got != 1 {
+		t.Errorf("%d arguments were set again, want only the one that changed", got)
 	}
 }
 

@@ -33,12 +33,14 @@ type Memory interface {
 type block struct {
 	dev        *Device
 	handle     driver.Handle
+	serial     uint64 // which, unlike the handle, no later one has
 	references references
 	size       int
 	allocated  int64          // what it adds to Stats.LiveBytes
 	root       *block         // the block that it is a window on, or itself
 	window     *window        // nil for a root
 	loan       unsafe.Pointer // the Go memory behind a borrowed root
+	mapped     atomic.Uintptr // where pinned memory lies
 	beforeFree func()
 	afterFree  func()
 
@@ -51,7 +53,7 @@ type block struct {
 
 // newBlock takes over a new memory object, which is a window if root is not nil.
 func (d *Device) newBlock(handle driver.Handle, size int, root *block) *block {
-	b := &block{dev: d, handle: handle, size: size, root: root}
+	b := &block{dev: d, handle: handle, serial: d.blocks.Add(1), size: size, root: root}
 	if root == nil {
 		b.root = b
 	} else {
@@ -69,23 +71,30 @@ func (b *block) release() {
 }
 
 func (b *block) free() {
+	b.freeAround(func() {
+		if b.root == b {
+			b.releaseRoot()
+		} else {
+			b.root.closeWindow(b.window)
+		}
+		b.dev.count(func(s *Stats) {
+			s.LiveBuffers--
+			s.LiveBytes -= b.allocated
+		})
+	})
+	if b.root != b {
+		b.root.release()
+	}
+}
+
+// freeAround calls release between the block's hooks.
+func (b *block) freeAround(release func()) {
 	if b.beforeFree != nil {
 		b.beforeFree()
 	}
-	if b.root == b {
-		b.releaseRoot()
-	} else {
-		b.root.closeWindow(b.window)
-	}
-	b.dev.count(func(s *Stats) {
-		s.LiveBuffers--
-		s.LiveBytes -= b.allocated
-	})
+	release()
 	if b.afterFree != nil {
 		b.afterFree()
-	}
-	if b.root != b {
-		b.root.release()
 	}
 }
 

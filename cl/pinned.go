@@ -4,12 +4,13 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
 // Pinned is host memory that the driver has locked in place. A discrete GPU
-// copies to and from it several times faster than with Go's memory, and can run
-// kernels meanwhile. It is slow to allocate: keep it, and use it again.
+// copies to and from it at the speed of the bus, with no work for the host's cores, and
+// can run kernels meanwhile. It is slow to allocate: keep it, and use it again.
 type Pinned[T Element] struct {
 	view   *view
 	values []T
@@ -53,6 +54,7 @@ func (b *block) mapForLife() (unsafe.Pointer, error) {
 		return nil, err
 	}
 	defer api.ReleaseEvent(mapped)
+	b.mapped.Store(uintptr(address))
 	b.beforeFree = func() {
 		// The memory is released next, whether or not this works.
 		if unmapped, err := command.Unmap(b.handle, address); err == nil {
@@ -138,5 +140,5 @@ func (b *Buffer[T]) transferPinned(q *Queue, way direction, offset int, p *Pinne
 	if n > p.Len() {
 		return nil, badArgument(way.op, "the pinned memory has %d elements, not %d", p.Len(), n)
 	}
-	return b.submitTransfer(q, way, offset, p.values[:n], host.block)
+	return q.submitTransfer(v, way, offset*sizeOf[T](), dtype.Bytes(p.values[:n]), host.block)
 }

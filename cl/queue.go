@@ -31,13 +31,13 @@ type Queue struct {
 	gate    gate
 	closing sync.Once
 
-	order sync.Mutex // held while enqueuing, so that pending is in the driver's order
-
-	mu        sync.Mutex
-	pending   []*Event // oldest first
+	order     sync.Mutex // held while enqueuing, so that pending is in the driver's order
 	submitted int
-	sweepDue  bool
-	failure   error
+
+	mu       sync.Mutex
+	pending  []*Event // oldest first
+	sweepDue bool
+	failure  error
 }
 
 // NewQueue makes another queue on the device.
@@ -168,14 +168,22 @@ func (q *Queue) leave() {
 
 // drain waits for the newest command.
 func (q *Queue) drain(ctx context.Context) error {
-	q.mu.Lock()
-	if len(q.pending) == 0 {
-		defer q.mu.Unlock()
-		return q.failure
+	if newest := q.newest(); newest != nil {
+		return newest.wait(ctx)
 	}
-	newest := q.pending[len(q.pending)-1]
-	q.mu.Unlock()
-	return newest.wait(ctx)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.failure
+}
+
+// newest returns the last pending command, or nil.
+func (q *Queue) newest() *Event {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.pending) == 0 {
+		return nil
+	}
+	return q.pending[len(q.pending)-1]
 }
 
 // enqueuer puts one command into the driver's queue.
@@ -204,12 +212,19 @@ func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, err
 	}
 	command := driver.Command{API: q.dev.api, Queue: q.handle}
 	for _, earlier := range after {
-		if earlier.queue != q && earlier.references.hold() {
+		if earlier.queue == q {
+			continue
+		}
+		if earlier = earlier.witness(); earlier.references.hold() {
 			defer earlier.release()
 			command.After = append(command.After, earlier.handle)
 		}
 	}
-	if err := q.enqueue(e, command, enqueue); err != nil {
+	q.order.Lock()
+	command.NoEvent = q.mayGoUnseen(e)
+	err := q.enqueueInOrder(e, command, enqueue)
+	q.order.Unlock()
+	if err != nil {
 		if e.cleanUp != nil {
 			e.cleanUp()
 		}
@@ -224,9 +239,8 @@ func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, err
 	return e, nil
 }
 
-func (q *Queue) enqueue(e *Event, command driver.Command, enqueue enqueuer) (err error) {
-	q.order.Lock()
-	defer q.order.Unlock()
+// enqueueInOrder is called with q.order held.
+func (q *Queue) enqueueInOrder(e *Event, command driver.Command, enqueue enqueuer) (err error) {
 	q.traceCommand(e)
 	e.handle, err = enqueue(command)
 	// Drivers may put off allocating a buffer until its first use.
@@ -274,6 +288,7 @@ func (q *Queue) scheduleSweep() {
 	}
 	q.sweepDue = true
 	time.AfterFunc(sweepInterval, func() {
+		q.witnessNewest()
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		q.sweepDue = false
@@ -284,18 +299,26 @@ func (q *Queue) scheduleSweep() {
 
 // sweep retires the commands that have ended.
 func (q *Queue) sweep() {
+	q.witnessNewest()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.sweepLocked()
 }
 
 func (q *Queue) sweepLocked() {
-	for len(q.pending) > 0 {
-		status, err := q.dev.api.EventStatus(q.pending[0].handle)
+	for next := firstSeen(q.pending); next != nil; next = firstSeen(q.pending) {
+		status, err := q.dev.api.EventStatus(next.handle)
 		if err != nil || status > 0 {
-			_ = q.dev.failed(q.pending[0].op, err) // a loss is noted; the next sweep tries again
+			_ = q.dev.failed(next.op, err) // a loss is noted; the next sweep tries again
 			return
 		}
+		q.retireUpTo(next, status)
+	}
+}
+
+// retireUpTo retires a command, and with the same status those before it, which have no driver's event.
+func (q *Queue) retireUpTo(last *Event, status driver.Status) {
+	for !last.ended.Load() {
 		q.retireOldest(status)
 	}
 }
@@ -306,7 +329,7 @@ func (q *Queue) retireThrough(last *Event, waitErr error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for !last.ended.Load() {
-		oldest := q.pending[0]
+		oldest := firstSeen(q.pending)
 		status, err := q.dev.api.EventStatus(oldest.handle)
 		if err == nil && status > 0 && waitErr == nil {
 			err = q.dev.api.Wait(oldest.handle) // its status lags behind
@@ -315,7 +338,7 @@ func (q *Queue) retireThrough(last *Event, waitErr error) {
 			err = waitErr
 		}
 		oldest.err = q.dev.failed(oldest.op, err)
-		q.retireOldest(status)
+		q.retireUpTo(oldest, status)
 	}
 }
 

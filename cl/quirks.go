@@ -227,3 +227,7 @@ func whyNotBuilt(log string) string {
 // been used, while a newer one that overlaps it exists. NVIDIA's 580 does, in a single thread
 // and with no command under way. Waiting for the newer one keeps memory, so others do not.
 func freesWindowsInOrder(info Info) bool { return isNVIDIA(info) }
+
+// failsForGood reports whether all commands after a failed one fail too, as on NVIDIA, where the
+// whole context does. Elsewhere, a command without an event could fail unnoticed.
+func failsForGood(info Info) bool { return isNVIDIA(info) }

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"github.com/clkit-go/clkit/internal/base/dtype"
 )
 
 // scalarTypes gives the Go type of each of OpenCL C's numbers.
@@ -36,6 +38,7 @@ type slot struct {
 	isInteger bool
 
 	current []byte // the value that the driver has, or empty
+	memory  uint64 // or the serial number of its memory object, or 0
 
 	accepted reflect.Type // the last Go type that passed checkLayout
 	behind   *slot        // the number or vector that a typedef stands for, once that has been asked
@@ -129,6 +132,10 @@ func (s *slot) encode(out []byte, arg any) ([]byte, bool) {
 		return appendInteger(out, uint64(math.Float32bits(arg)), 4), s.takesScalar(reflect.Float32)
 	case int32:
 		return appendInteger(out, uint64(arg), 4), s.takesScalar(reflect.Int32)
+	case [4]uint32:
+		if s.lanes == 4 && s.element == reflect.Uint32 {
+			return append(out, dtype.Bytes(arg[:])...), true
+		}
 	case uint32:
 		return appendInteger(out, uint64(arg), 4), s.takesScalar(reflect.Uint32)
 	}

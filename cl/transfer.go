@@ -5,6 +5,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
@@ -12,17 +13,21 @@ import (
 type direction struct {
 	op       string
 	enqueue  func(c driver.Command, buffer driver.Handle, offset, size int, host unsafe.Pointer) (driver.Handle, error)
+	toHost   bool
 	blocking bool // the caller waits, and gets no event
 }
 
 var (
 	toDevice = direction{op: "write", enqueue: driver.Command.Write}
-	toHost   = direction{op: "download", enqueue: driver.Command.Read}
+	toHost   = direction{op: "download", enqueue: driver.Command.Read, toHost: true}
 )
 
 // Write copies values, which must be as many as the buffer has, to the device.
 // It returns when they have arrived. ctx can end the wait for earlier commands,
 // but not the copy itself: values are never in use after Write has returned.
+//
+// To a discrete GPU, all cores copy a large slice through 16 MiB of pinned memory,
+// which the device allocates once it has moved 64 MiB.
 func (b *Buffer[T]) Write(ctx context.Context, q *Queue, values []T) error {
 	return b.transferAll(ctx, q, toDevice, values)
 }
@@ -76,7 +81,10 @@ func (b *Buffer[T]) transfer(ctx context.Context, q *Queue, way direction, offse
 		return err
 	}
 	way.blocking = true
-	return complete(b.submitTransfer(q, way, offset, host, nil))
+	if bytes := dtype.Bytes(host); q.dev.stages(bytes) {
+		return q.stage(v, way, offset*sizeOf[T](), bytes)
+	}
+	return complete(q.submitTransfer(v, way, offset*sizeOf[T](), dtype.Bytes(host), nil))
 }
 
 func (b *Buffer[T]) transferAsync(q *Queue, way direction, offset int, host []T) (*Event, error) {
@@ -88,12 +96,12 @@ func (b *Buffer[T]) transferAsync(q *Queue, way direction, offset int, host []T)
 	if err := checkPart(way.op, offset, len(host), b.Len()); err != nil {
 		return nil, err
 	}
-	return b.submitTransfer(q, way, offset, host, nil)
+	return q.submitTransfer(v, way, offset*sizeOf[T](), dtype.Bytes(host), nil)
 }
 
-// submitTransfer queues a copy. host lies in owner, or else in Go's memory.
-func (b *Buffer[T]) submitTransfer(q *Queue, way direction, offset int, host []T, owner *block) (*Event, error) {
-	v, address, size := b.view, unsafe.Pointer(unsafe.SliceData(host)), len(host)*sizeOf[T]()
+// submitTransfer queues a copy at an offset in bytes. It keeps host alive, through owner if that is not nil.
+func (q *Queue) submitTransfer(v *view, way direction, offset int, host []byte, owner *block) (*Event, error) {
+	address, size := unsafe.Pointer(unsafe.SliceData(host)), len(host)
 	e := &Event{op: way.op, private: way.blocking, bytes: size, blocks: []*block{v.block}}
 	if owner != nil {
 		e.blocks = append(e.blocks, owner)
@@ -101,7 +109,7 @@ func (b *Buffer[T]) submitTransfer(q *Queue, way direction, offset int, host []T
 		e.cleanUp = pin(address)
 	}
 	return q.submit(e, unlessEmpty(size, func(c driver.Command) (driver.Handle, error) {
-		return way.enqueue(c, v.block.handle, offset*sizeOf[T](), size, address)
+		return way.enqueue(c, v.block.handle, offset, size, address)
 	}))
 }
 

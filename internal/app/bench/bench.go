@@ -119,6 +119,8 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case ND:
 			runtime.GC()
 			b, err = newNDBenchmark(ctx, config, c)
+		case Call:
+			b, err = newCallBenchmark(ctx, config, c)
 		default:
 			b, err = newChainBenchmark(ctx, config, c)
 		}

@@ -23,6 +23,7 @@ const (
 	Terrain  Kind = "terrain"   // a heightmap
 	Analysis Kind = "analysis"  // a chain on a mask or a volume, or a table of objects
 	ND       Kind = "nd"        // an expression of package nd
+	Call     Kind = "call"      // an addition so small that only the host's work counts
 	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
 	FirstRun Kind = "first-run" // from an open device to a chain's first result
 )
@@ -38,13 +39,14 @@ type Case struct {
 	// Workload is set by [Case.At], for those who run a peer on the same.
 	Workload *WorkloadSpec `json:"-"`
 
-	workload func(dim int) WorkloadSpec // of an Array
-	terrain  terrainCase                // of a Terrain
-	analysis analysisCase               // of an Analysis
-	problem  func(*ndData) ndProblem    // of an ND
-	firstOf  string                     // or else the ND case whose first call is timed, in a new process with empty caches
-	pinned   bool                       // the memory of Frames
-	onHost   bool                       // whatever the device
+	workload  func(dim int) WorkloadSpec // of an Array
+	terrain   terrainCase                // of a Terrain
+	analysis  analysisCase               // of an Analysis
+	problem   func(*ndData) ndProblem    // of an ND
+	firstOf   string                     // or else the ND case whose first call is timed, in a new process with empty caches
+	pinned    bool                       // the memory of Frames
+	throughND bool                       // a Call
+	onHost    bool                       // whatever the device
 }
 
 // At returns the case with its workload filled in for a [Config.Dim].
@@ -65,6 +67,7 @@ var Groups = []struct{ Name, Help string }{
 	{"host", "gauss,sobel,lum in plain Go, whatever the device"},
 	{"analysis", "labels, distances, measurements, volumes and discs; hard patterns; past a budget"},
 	{"nd", "fused expressions and their first runs, top-k, products, FFTs, random numbers, k-means"},
+	{"call", "one addition of 1,024 floats, through kernels and through nd"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
 	{"add", "two float32 matrices, beside a copy"},
 	{"reverse", "chunks of 16 with and without swapping pairs, and of 1000, beside a copy"},
@@ -82,6 +85,8 @@ var Groups = []struct{ Name, Help string }{
 
 func builtIn() []Case {
 	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), ndCases(), arrayCases(), []Case{
+		{Name: "call/kernels", Kind: Call},
+		{Name: "call/nd", Kind: Call, throughND: true},
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
 		{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
 		{Name: "terrain/large", Kind: Terrain},

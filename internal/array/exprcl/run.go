@@ -57,8 +57,8 @@ func (r *Runner) Run(ctx context.Context, k *expr.Kernel) (err error) {
 		}
 	}
 	settings := schedule.For(ctx, r.q.Device())
-	_, err = launch.Fit(launch.LimitsOf(r.info), func(limits launch.Limits) (*cl.Event, error) {
-		return r.enqueue(ctx, newPlan(k, r.info, settings, limits), settings, fault)
+	_, err = launch.Fit(launch.LimitsOf(r.info), func(limits launch.Limits) (none struct{}, _ error) {
+		return none, r.enqueue(ctx, newPlan(k, r.info, settings, limits), settings, fault)
 	})
 	if err != nil || fault == nil {
 		return err
@@ -74,10 +74,10 @@ func isChecked(k *expr.Kernel) bool {
 	return slices.ContainsFunc(k.Steps, func(s expr.Step) bool { return s.Checked })
 }
 
-func (r *Runner) enqueue(ctx context.Context, p *plan, settings schedule.Settings, fault *cl.Buffer[int32]) (*cl.Event, error) {
+func (r *Runner) enqueue(ctx context.Context, p *plan, settings schedule.Settings, fault *cl.Buffer[int32]) error {
 	program, err := r.build(ctx, p)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	args := p.arguments()
 	if fault != nil {
@@ -87,7 +87,7 @@ func (r *Runner) enqueue(ctx context.Context, p *plan, settings schedule.Setting
 	if p.parts > 1 {
 		buffer, err := cl.Get[uint8](ctx, r.q.Device().Pool(), r.q, p.parts*p.units*p.totalsSize())
 		if err != nil {
-			return nil, err
+			return err
 		}
 		defer buffer.Close()
 		partials = buffer
@@ -98,16 +98,16 @@ func (r *Runner) enqueue(ctx context.Context, p *plan, settings schedule.Setting
 	if !p.onCPU() {
 		own = []any{p.turns, p.part, bits.TrailingZeros(uint(p.team)), arith.OneIf(p.isAligned())}
 	}
-	event, err := launch.Cut(ctx, r.q, program, "fused", group, arith.CeilDiv(p.units, p.stretch), p.parts, p.cost(), slices.Concat(args, own)...)
+	err = launch.CutUntimed(ctx, r.q, program, "fused", group, arith.CeilDiv(p.units, p.stretch), p.parts, p.cost(), slices.Concat(args, own)...)
 	if err != nil || p.parts == 1 {
-		return event, err
+		return err
 	}
 	groups := p.units
 	if args = append(args, p.parts); !p.onCPU() {
 		team := p.teamFor(p.parts, settings)
 		groups, args = arith.CeilDiv(p.units, p.group/team), append(args, bits.TrailingZeros(uint(team)))
 	}
-	return launch.Cut(ctx, r.q, program, "merge_parts", group, groups, 1, launch.Each(p.parts*p.units, 4*p.totalsSize(), p.totalsSize()), args...)
+	return launch.CutUntimed(ctx, r.q, program, "merge_parts", group, groups, 1, launch.Each(p.parts*p.units, 4*p.totalsSize(), p.totalsSize()), args...)
 }
 
 func (r *Runner) build(ctx context.Context, p *plan) (program *cl.Program, err error) {

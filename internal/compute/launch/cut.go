@@ -35,6 +35,20 @@ func Cut(ctx context.Context, q *cl.Queue, program *cl.Program, kernel string, g
 	})
 }
 
+// CutUntimed is [Cut] for a caller that has no use for the event, which costs more than the
+// rest of a short launch.
+func CutUntimed(ctx context.Context, q *cl.Queue, program *cl.Program, kernel string, g Group, across, down int, cost Cost, args ...any) error {
+	if down > mostRows || Share(q.Device().Info(), across*down, cost) < across*down {
+		_, err := Cut(ctx, q, program, kernel, g, across, down, cost, args...)
+		return err
+	}
+	if err := cmp.Or(checkGroups(g, across), ctx.Err()); err != nil {
+		return err
+	}
+	args = append(args[:len(args):len(args)], [4]uint32{0, 0, uint32(across), uint32(down)})
+	return refusal(q, program, kernel, g, program.Enqueue(q, kernel, g.rangeOf(across, down), args...))
+}
+
 // wholeWaves rounds a number of groups so that a launch leaves no compute unit idle at its
 // end. A unit holds several groups at once, and how many is unknown: 12 suits 1 to 4, and 6.
 func wholeWaves(groups, units int) int {

@@ -95,14 +95,19 @@ func Enqueue(ctx context.Context, q *cl.Queue, program *cl.Program, kernel strin
 	if err := cmp.Or(checkGroups(g, across), ctx.Err()); err != nil {
 		return nil, err
 	}
-	event, err := program.Launch(q, kernel, cl.Range2D(across*g.X, down*g.Y).Group(g.X, g.Y), args...)
+	event, err := program.Launch(q, kernel, g.rangeOf(across, down), args...)
+	return event, refusal(q, program, kernel, g, err)
+}
+
+// refusal returns a launch's error, as a [Refusal] if it is one.
+func refusal(q *cl.Queue, program *cl.Program, kernel string, g Group, err error) error {
 	if err == nil {
-		return event, nil
+		return nil
 	}
 	if r, refused := errors.AsType[*Refusal](Check(q.Device(), program, kernel, g.Size())); refused {
-		return nil, &Refusal{err, r.Items}
+		return &Refusal{err, r.Items}
 	}
-	return nil, err
+	return err
 }
 
 func checkGroups(g Group, across int) error {

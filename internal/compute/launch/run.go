@@ -27,6 +27,10 @@ func (g Group) String() string { return fmt.Sprintf("%d × %d", g.X, g.Y) }
 // Size returns the number of work-items.
 func (g Group) Size() int { return g.X * g.Y }
 
+func (g Group) rangeOf(across, down int) cl.Range {
+	return cl.Range2D(across*g.X, down*g.Y).Group(g.X, g.Y)
+}
+
 // Fits reports whether the group keeps to the limits.
 func (g Group) Fits(l Limits) bool {
 	return g.X <= l.Sides[0] && g.Y <= l.Sides[1] && g.Size() <= l.Items

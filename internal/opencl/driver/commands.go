@@ -18,6 +18,8 @@ type Command struct {
 	API   *API
 	Queue Handle
 	After []Handle
+	// NoEvent asks the driver for no event, so the handle is 0.
+	NoEvent bool
 }
 
 // enqueue adds the arguments that all commands share: the queue in front, the
@@ -25,10 +27,16 @@ type Command struct {
 //
 //go:uintptrescapes
 func (c Command) enqueue(f function, args ...uintptr) (Handle, error) {
-	var event Handle
+	var event *Handle
+	if !c.NoEvent {
+		event = new(Handle)
+	}
 	head := append(append(make([]uintptr, 0, 8), uintptr(c.Queue)), args...)
-	err := c.API.ask(f, head, uintptr(len(c.After)), uintptr(c.waitList()), uintptr(unsafe.Pointer(&event)))
-	return event, err
+	err := c.API.ask(f, head, uintptr(len(c.After)), uintptr(c.waitList()), uintptr(unsafe.Pointer(event)))
+	if event == nil {
+		return 0, err
+	}
+	return *event, err
 }
 
 // waitList is nil for an empty list, as OpenCL demands.

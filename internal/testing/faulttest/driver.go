@@ -3,6 +3,7 @@
 package faulttest
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -25,6 +26,7 @@ type Driver struct {
 	doom    func(function string) driver.Status
 	dead    driver.Status
 	doomed  map[uintptr]driver.Status // by event
+	owed    map[uintptr]driver.Status // by queue: the doom of a command without an event, which the next event shows
 	unseen  map[uintptr]bool          // events whose end nobody has learnt of
 	stall   *stall
 }
@@ -46,7 +48,7 @@ func Install(t testing.TB) *Driver {
 	cltest.Device(t) // is never closed, so opened later it would pass for a leak
 	d := &Driver{
 		held: map[object]int{}, freed: map[object]bool{},
-		reached: map[string]bool{}, doomed: map[uintptr]driver.Status{}, unseen: map[uintptr]bool{},
+		reached: map[string]bool{}, doomed: map[uintptr]driver.Status{}, owed: map[uintptr]driver.Status{}, unseen: map[uintptr]bool{},
 	}
 	t.Cleanup(driver.Wrap(d.call))
 	return d
@@ -194,22 +196,29 @@ func (d *Driver) noteCommand(c driver.Call) {
 	if c.Name == "clEnqueueMapBuffer" {
 		place-- // its status comes last
 	}
-	queue, event := c.Args[0], *at[uintptr](c.Args[place])
+	queue, event := c.Args[0], uintptr(0)
+	if c.Args[place] != 0 {
+		if event = *at[uintptr](c.Args[place]); event == 0 {
+			return // the driver has refused the command
+		}
+	}
+	if d.doom != nil {
+		d.owed[queue] = cmp.Or(d.owed[queue], d.doom(c.Name))
+	}
+	if s := d.stall; s != nil {
+		s.queues[queue] = s.queues[queue] || c.Name == "clEnqueueNDRangeKernel"
+		s.events[event] = s.queues[queue]
+	}
 	if event == 0 {
 		return
 	}
 	d.count("Event", event, 1)
 	d.unseen[event] = true
 	delete(d.doomed, event) // an earlier event had that address
-	if d.doom != nil {
-		if status := d.doom(c.Name); status != driver.Success {
-			d.doomed[event] = status
-		}
+	if d.owed[queue] != driver.Success {
+		d.doomed[event] = d.owed[queue]
 	}
-	if s := d.stall; s != nil {
-		s.queues[queue] = s.queues[queue] || c.Name == "clEnqueueNDRangeKernel"
-		s.events[event] = s.queues[queue]
-	}
+	delete(d.owed, queue)
 }
 
 // noteEnd records that a call has reported the end of a command.

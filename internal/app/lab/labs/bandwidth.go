@@ -11,7 +11,7 @@ import (
 
 var bandwidthLab = lab.Lab{
 	Name: "bandwidth", Title: "Moving data",
-	Summary: "to the device, back, and within it; ordinary, pinned, mapped and borrowed memory",
+	Summary: "to the device, back, and within it; ordinary, staged, pinned, mapped and borrowed memory",
 	Files:   []string{"bandwidth.cl"},
 	Experiments: []lab.Experiment{
 		{Name: "upload", Title: "From the host to the device", Run: bandwidthUpload},
@@ -59,6 +59,9 @@ func bandwidthUpload(s *lab.Session) {
 		s.Must(pinned.Use(s.Ctx, copyFrom(words)))
 		dst := lab.Output(p, "the buffer", words)
 		p.Measure(lab.Variant{Name: "ordinary", HostClock: true, Run: func() (*cl.Event, error) {
+			return dst.WriteAsync(s.Queue, 0, words) // which leaves the copying to the driver
+		}})
+		p.Measure(lab.Variant{Name: "staged", HostClock: true, Run: func() (*cl.Event, error) {
 			return nil, dst.Write(s.Ctx, s.Queue, words)
 		}})
 		p.Measure(lab.Variant{Name: "pinned", HostClock: true, Run: func() (*cl.Event, error) {
@@ -85,7 +88,8 @@ func bandwidthDownload(s *lab.Session) {
 			}})
 		}
 		checkGot := func() error { return sameWords(got, words) }
-		measure("ordinary", checkGot, func() error { return src.Download(s.Ctx, s.Queue, got) })
+		measure("ordinary", checkGot, func() error { return lab.Must(src.DownloadAsync(s.Queue, 0, got)).Wait(s.Ctx) })
+		measure("staged", checkGot, func() error { return src.Download(s.Ctx, s.Queue, got) })
 		s.Must(pinned.Use(s.Ctx, clearWords))
 		measure("pinned", func() error { return pinned.Use(s.Ctx, compareWith(words)) }, func() error {
 			return lab.Must(src.DownloadPinned(s.Queue, 0, pinned, len(words))).Wait(s.Ctx)
