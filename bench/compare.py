@@ -23,6 +23,7 @@ import reference
 import report
 import summary
 import targets
+import video
 from problems import Problem
 from worker import Worker
 
@@ -193,13 +194,14 @@ def run(arguments, folder):
     on_gpu = device["kind"] not in ("cpu", "host")
     size = data.parse_size(arguments.size) if arguments.size else targets.SIZE[on_gpu]
     dim = arguments.dim or targets.DIM[on_gpu]
-    cases = clkit.ask("bench", "--for-peers", "--list", "--dim", str(dim), *arguments.only.split(","))["cases"]
+    filmed, names = video.plan(arguments.only.split(","), on_gpu), video.others(arguments.only.split(","))
+    cases = clkit.ask("bench", "--for-peers", "--list", "--dim", str(dim), *names)["cases"] if names else []
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
     analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "analysis"]
     on_nd = [row for case in cases if case["kind"] == "nd" and (row := nd.plan(case, on_gpu, arguments.peers))]
-    if not rows and not analysed and not on_nd:
+    if not rows and not analysed and not on_nd and not filmed:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows + analysed + on_nd)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
+    say(f"{len(rows + analysed + on_nd + filmed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = Peers(arguments, rows, folder, device, size)
     try:
@@ -218,7 +220,8 @@ def run(arguments, folder):
         peers.stop()
     analysis.Comparison(clkit.bench, folder, size, arguments.timeout).run(analysed, on_gpu)
     nd.compare(clkit.bench, on_nd, folder, dim, arguments.timeout)
-    rows += analysed + on_nd
+    video.compare(filmed, arguments.clkit, arguments.device, on_gpu, arguments.photo, arguments.timeout)
+    rows += analysed + on_nd + filmed
 
     for row in rows:
         targets.judge(row, rows)
