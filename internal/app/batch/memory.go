@@ -146,7 +146,7 @@ func (m *Memory) take(ctx context.Context, size int) *block {
 	}
 	if b.pinned == nil && b.ordinary == nil {
 		b.ordinary = make([]byte, size)
-		hostmem.AdviseHugePages(b.ordinary)
+		adviseHugePages(b.ordinary)
 	}
 	return b
 }

@@ -37,9 +37,7 @@ func Allocate(ctx context.Context, q *cl.Queue, t dtype.Type, n int) (m Memory, 
 			return m, err
 		}
 	}
-	m.Host = Slice[byte](make([]uint64, (n*t.Size()+7)/8))[:n*t.Size()]
-	hostmem.AdviseHugePages(m.Host)
-	return m, nil
+	return Memory{Host: hostmem.Uncleared(n * t.Size())}, nil
 }
 
 // Write copies bytes to the start of the memory.
