@@ -69,6 +69,7 @@ func TestBadCallsNameTheOperation(t *testing.T) {
 		"add: the arrays belong to different devices": x.Add(Ones[float32](On(nil))).Err(),
 		"item: shape (2, 3) has 6 elements":           notOne,
 		"the array is a zero value":                   Array[float32]{}.Add(1).T().Mean().Err(),
+		"take: axis 1 of shape (0, 3), by indices":    x.Slice(0, 0, 0).Take(1, Full[int64](on, 3)).Err(),
 		"arange: uint8 cannot hold 256":               Arange[uint8](on, 257).Err(),
 		"frombuffer: the buffer is nil":               FromBuffer[uint8](nil, nil).Err(),
 		"max: it is not defined for complex64; take":  Ones[complex64](on).Max().Err(),

@@ -27,12 +27,17 @@ func (a Array) indexing(name string, axis int, indices Array) (int, func(error) 
 		return 0, nil, Refuse(name, "indices of shape %s are out of range for axis %d of shape %s", Spell(indices.Shape()), axis, Spell(a.Shape())).err
 	}
 	shape, ofIndices := a.Shape(), indices.Shape()
-	return axis, func(err error) error {
+	explain := func(err error) error {
 		if err != nil {
 			err = fmt.Errorf("axis %d of shape %s, by indices of shape %s: %w", axis, Spell(shape), Spell(ofIndices), err)
 		}
 		return err
-	}, nil
+	}
+	if a.Size() == 0 && indices.Size() > 0 { // an empty result runs nothing, so the indices are tried on one line
+		line := Scalar(a.node.on, name, dtype.Uint8, 0).Broadcast(shape[axis])
+		err = Eval(context.Background(), line.take(name, indices, ofIndices, along.Taking{Shape: line.around(0), Count: indices.Size()}, explain))
+	}
+	return axis, explain, err
 }
 
 // replaceAxis returns a's shape with the sides in the place of one axis.
