@@ -106,15 +106,16 @@ def core_set_aside(worker: Any) -> Iterator[None]:
 
 
 class Comparison:
-    def __init__(self, bench: Bench, folder: Path, size: tuple[int, int], timeout: float) -> None:
+    def __init__(self, bench: Bench, folder: Path, size: tuple[int, int], timeout: float, *flags: str) -> None:
+        self.flags = flags  # for the runs that are timed
         self.bench, self.folder, self.size, self.timeout = bench, folder, size, timeout
         self.workers: dict[str, Any] = {}
 
     def run(self, rows: list[Row], on_gpu: bool) -> None:
         with ExitStack() as stack:
             pool = stack.enter_context(ThreadPoolExecutor(8))
-            for peer in {peer for row in rows for peer in row["peers"]}:
-                self.workers[peer] = Worker(f"analysis-{peer}", self.folder, self.size, 2 * self.timeout, {})
+            for family, peer in {(row["name"].split("/")[0], peer) for row in rows for peer in row["peers"]}:
+                self.workers[peer] = Worker(f"{family}-{peer}", self.folder, self.size, 2 * self.timeout, {})
                 stack.callback(self.workers[peer].stop)
                 if not on_gpu:  # it would load its libraries on clkit's cores, so it starts when it is first asked
                     self.workers[peer].stop()
@@ -138,7 +139,7 @@ class Comparison:
     def time_clkit(self, group: list[Row]) -> Path:
         """Returns the folder of the files for the peers."""
         results: Path = self.folder / group[0]["name"].replace("/", "-")
-        answers = self.bench(group, "--size", "{}x{}".format(*self.size), *(["--results", str(results)] if group[0]["peers"] else []))
+        answers = self.bench(group, "--size", "{}x{}".format(*self.size), *self.flags, *(["--results", str(results)] if group[0]["peers"] else []))
         for row in group:
             row["clkit"] = ours = answers[row["name"]]
             ours.pop("file", None)

@@ -15,6 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import adaptive
 import analysis
 import data
 import everyday
@@ -197,11 +198,12 @@ def run(arguments, folder):
     filmed, names = video.plan(arguments.only.split(","), on_gpu), video.others(arguments.only.split(","))
     cases = clkit.ask("bench", "--for-peers", "--list", "--dim", str(dim), *names)["cases"] if names else []
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
-    analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "analysis"]
+    analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("analysis/")]
+    adapted = [adaptive.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("adaptive/")]
     on_nd = [row for case in cases if case["kind"] == "nd" and (row := nd.plan(case, on_gpu, arguments.peers))]
-    if not rows and not analysed and not on_nd and not filmed:
+    if not rows and not analysed and not adapted and not on_nd and not filmed:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows + analysed + on_nd + filmed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
+    say(f"{len(rows + analysed + adapted + on_nd + filmed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = Peers(arguments, rows, folder, device, size)
     try:
@@ -219,9 +221,11 @@ def run(arguments, folder):
     finally:
         peers.stop()
     analysis.Comparison(clkit.bench, folder, size, arguments.timeout).run(analysed, on_gpu)
+    data.make(folder, {row["input"] for row in adapted}, size, arguments.photo)
+    analysis.Comparison(clkit.bench, folder, size, arguments.timeout, "--data", str(folder)).run(adapted, on_gpu)
     nd.compare(clkit.bench, on_nd, folder, dim, arguments.timeout)
     video.compare(filmed, arguments.clkit, arguments.device, on_gpu, arguments.photo, arguments.timeout)
-    rows += analysed + on_nd + filmed
+    rows += analysed + adapted + on_nd + filmed
 
     for row in rows:
         targets.judge(row, rows)

@@ -37,6 +37,8 @@ CLASSES = {
     "numpy": ("peer_numpy", "NumPy"),
     "openblas": ("peer_numpy", "OpenBLAS"),
     "imaging": ("peer_imaging", "Imaging"),
+    "adaptive-npp": ("adaptive_gpu", "NPP"),
+    "adaptive-opencv": ("adaptive_cpu", "OpenCV"),
     "analysis-cupy": ("analysis_gpu", "CuPy"),
     "analysis-npp": ("analysis_gpu", "NPP"),
     "analysis-opencv": ("analysis_cpu", "OpenCV"),
@@ -141,7 +143,7 @@ class _Server:
 
     def prepare(self, request):
         """Calls each form once, which compiles it, and checks the result."""
-        if request["name"].startswith("analysis/"):
+        if request["name"].startswith(("analysis/", "adaptive/")):
             forms = self.peer.analysis_forms(request)
         elif request["name"].startswith("nd/"):
             forms = self.peer.nd_forms(request)

@@ -142,7 +142,7 @@ func (r *Reader) Decode(ctx context.Context) (*imageops.Image, error) {
 
 // DecodeInto is like [Reader.Decode], into memory that the caller supplies, such
 // as pinned memory or that of an earlier image. dst has the reader's size,
-// channels and depth, and is given its NoAlpha and NoData.
+// channels and depth, and is given its NoAlpha, NoData and Profile.
 func (r *Reader) DecodeInto(ctx context.Context, dst *imageops.Image) error {
 	if err := cmp.Or(r.checkDecode(ctx), dst.Check()); err != nil {
 		return err
@@ -150,7 +150,7 @@ func (r *Reader) DecodeInto(ctx context.Context, dst *imageops.Image) error {
 	if dst.Layout() != r.Shape().Layout() {
 		return fmt.Errorf("%w: the destination is %v and the file %v", imageops.ErrShape, dst.Shape, r.Shape())
 	}
-	dst.Shape = r.Shape()
+	dst.Shape, dst.Profile = r.Shape(), r.profile()
 	if _, err := codec.Guard(func() (*imageops.Image, error) { return dst, r.page.DecodeUpright(ctx, dst) }); err != nil {
 		// To a decoder, a cancelled or failed read looks like a broken file.
 		return cmp.Or(ctx.Err(), r.source.Err(), err)

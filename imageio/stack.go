@@ -70,6 +70,7 @@ func (s *StackWriter) Add(ctx context.Context, img image.Image, options ...Write
 	if err != nil {
 		return err
 	}
+	fitToProfile(&settings, pixels)
 	m := metadataOf(settings.Metadata)
 	if s.added > 0 && describe.OfWholeFile(m.Description) {
 		m.Description = ""

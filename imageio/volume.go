@@ -87,7 +87,7 @@ func (v Volume) Decode(ctx context.Context) (*imageops.Image, error) {
 	for z, index := range v.Pages {
 		page, err := v.file.Page(index)
 		if err == nil {
-			err = page.DecodeInto(ctx, img.Slice(z))
+			img.Profile, err = cmp.Or(img.Profile, page.profile()), page.DecodeInto(ctx, img.Slice(z))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("page %d of %d: %w", index+1, v.file.Pages(), err)

@@ -104,7 +104,7 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	if err := cmp.Or(ctx.Err(), codec.CheckRows(pixels.Shape)); err != nil {
 		return err
 	}
-	if pixels.IsVolume() {
+	if fitToProfile(&settings, pixels); pixels.IsVolume() {
 		return format.encodeVolume(ctx, w, pixels, settings, options)
 	}
 	if pixels.Labels {

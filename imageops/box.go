@@ -13,7 +13,11 @@ var boxSpec = stage.Register(&stage.Spec{
 	Help:   "the mean of a square",
 	Params: []stage.Param{sizeParam},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		deep := 2*int(c.Number("size")/in[0].Spacing/2) + 1 // the odd number of slices that is nearest to that length
-		return blur(in[0], evenWeights(c.Int("size")), evenWeights(deep)), nil
+		return boxMean(in[0], c.Int("size")), nil
 	},
 })
+
+func boxMean(in *graph.Node, size int) *graph.Node {
+	deep := 2*int(float64(size)/in.Spacing/2) + 1 // the odd number of slices that is nearest to that length
+	return blur(in, evenWeights(size), evenWeights(deep))
+}

@@ -18,6 +18,8 @@ type Image struct {
 	// at (x, y) starts at Pix[((y*Width+x)*Channels+c)*Depth.Size()].
 	// In a volume, row y of slice z is row z*Height+y. [Samples] gives the same memory with its proper type.
 	Pix []byte
+	// Profile is what [SRGB] converts from.
+	Profile Profile
 }
 
 // ErrHostMemory is wrapped by the error for an image, or work on one, that the
@@ -87,7 +89,7 @@ func (m *Image) Check() error {
 func (m *Image) Slice(z int) *Image {
 	shape := m.WithSlices(1)
 	size := shape.NumBytes()
-	return &Image{Shape: shape, Pix: m.Pix[z*size : (z+1)*size : len(m.Pix)][:size:size]}
+	return &Image{Shape: shape, Pix: m.Pix[z*size : (z+1)*size : len(m.Pix)][:size:size], Profile: m.Profile}
 }
 
 // Bounds returns the rectangle from (0, 0) to (Width, Height).

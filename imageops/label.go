@@ -36,23 +36,28 @@ var fillHolesSpec = registerObjects(stage.Spec{
 func components(in *graph.Node, goal region.Goal, corners bool) *graph.Node {
 	c := region.Components{Goal: goal, Corners: corners, Gap: gapOf(in)}
 	out := exactly("components", c, graph.Everywhere, func(env graph.Env, src ...graph.Field) (graph.Field, error) {
-		out, err := foreground(env, in, src[0], goal == region.Filled)
-		if err == nil {
-			err = c.Label(env.Context, wordsOf(out), sizeOf(in))
-		}
-		if err != nil || goal == region.Numbered {
-			return out, err
-		}
-		kept := c.Kept(wordsOf(out), sizeOf(in), func(i int) bool { return src[0].Pix[i] == 1 })
-		for i, label := range wordsOf(out) {
-			out.Pix[i] = oneIf(kept[label])
-		}
-		return out, nil
+		return findComponents(env, c, in, src[0])
 	}, in)
 	if goal == region.Numbered {
 		return out.AsLabels()
 	}
 	return out.AsMask()
+}
+
+// findComponents is the Go form of the kernel "components", on a plane of in.
+func findComponents(env graph.Env, c region.Components, in *graph.Node, plane graph.Field) (graph.Field, error) {
+	out, err := foreground(env, in, plane, c.Goal == region.Filled)
+	if err == nil {
+		err = c.Label(env.Context, wordsOf(out), sizeOf(in))
+	}
+	if err != nil || c.Goal == region.Numbered {
+		return out, err
+	}
+	kept := c.Kept(wordsOf(out), sizeOf(in), func(i int) bool { return plane.Pix[i] == 1 })
+	for i, label := range wordsOf(out) {
+		out.Pix[i] = oneIf(kept[label])
+	}
+	return out, nil
 }
 
 func init() { stage.LabelsOf = labelsOf }

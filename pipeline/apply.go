@@ -37,7 +37,7 @@ func (r *Runner) Apply(ctx context.Context, img image.Image) (*imageops.Image, e
 
 // ApplyInto writes the pipeline's result for src to dst, which has the size, channels
 // and depth that [Pipeline.Output] gives and does not overlap src. dst takes the result's
-// NoAlpha and NoData. After an error, its samples are undefined.
+// NoAlpha, NoData and Profile. After an error, its samples are undefined.
 //
 // An [*imageops.Image] goes to and from the device as it is, and a CPU device
 // works on both images in place. They may lie in [cl.Pinned] memory. Calls from
@@ -61,6 +61,7 @@ func (r *Runner) ApplyInto(ctx context.Context, dst *imageops.Image, src image.I
 
 // apply fills dst. With settle, it waits until a failed call has let go of the images.
 func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool) error {
+	r.pipeline.handOn(&dst.Profile, in.Profile)
 	if r.dev == nil {
 		g, err := r.hostGraphFor(ctx, in)
 		if err != nil {
@@ -103,7 +104,7 @@ func (r *Runner) withCompiledPlan(ctx context.Context, in *imageops.Image, use f
 	}
 	// A GPU with memory of its own filters alpha faster than the host can read it.
 	opaque := r.scansAlpha && isOpaque(ctx, in)
-	return r.withPlan(ctx, in.Shape, opaque, units, func(p *cachedPlan) error {
+	return r.withPlan(ctx, in.Shape, opaque, r.pipeline.meaning(units, in.Profile), func(p *cachedPlan) error {
 		if err := p.Compile(ctx); err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ type cache struct {
 type planKey struct {
 	shape    imageops.Shape
 	opaque   bool
-	units    imageops.Units
+	meaning  meaning
 	settings schedule.Settings
 	limits   launch.Limits
 }
@@ -50,13 +50,13 @@ type cachedPlan struct {
 }
 
 // withPlan calls use with the plan for an input.
-func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, units imageops.Units, use func(*cachedPlan) error) error {
+func (r *Runner) withPlan(ctx context.Context, in imageops.Shape, opaque bool, m meaning, use func(*cachedPlan) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	known := *r.limits.Load()
 	_, err := launch.Fit(known, func(within launch.Limits) (any, error) {
-		err := r.withCachedPlan(ctx, planKey{in, opaque, units, schedule.For(ctx, r.dev), within}, use)
+		err := r.withCachedPlan(ctx, planKey{in, opaque, m, schedule.For(ctx, r.dev), within}, use)
 		if err == nil && within != known {
 			r.limits.Store(new(within))
 		}
@@ -81,7 +81,7 @@ func (r *Runner) withCachedPlan(ctx context.Context, key planKey, use func(*cach
 }
 
 func (r *Runner) newPlan(ctx context.Context, key planKey) (*cachedPlan, error) {
-	g, err := r.pipeline.WithUnits(key.units).graph(key.shape)
+	g, err := r.pipeline.withMeaning(key.meaning).graph(key.shape)
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,9 @@ var trials = []trial{
 	{"sobel,normalize:2:97,equalize", 3, u8, u8, clamp, false},
 	{"tophat,close,open", 1, f32, f32, mirror, false},
 	{"otsu", 1, f32, u8, clamp, false},
+	{"bilateral:1:0.4", 4, u8, u8, mirror, false},
+	{"canny:0:0.8:2.8", 1, u8, u8, wrap, false},
+	{"clahe:3", 1, u8, u8, clamp, false},
 }
 
 // moreTrials run where compiles are cheap.
@@ -75,6 +78,15 @@ var moreTrials = []trial{
 	{"normalize,equalize", 2, u16, f32, clamp, false},
 	{"median,triangle", 2, u8, u8, clamp, false},
 	{"equalize,normalize:from=0.2:to=0.6", 4, u8, u8, clamp, false},
+	{"bilateral", 3, u8, u8, reflect101, false},
+	{"bilateral:0.5:1", 1, f32, f32, zero, false},
+	{"bilateral:10:0.5", 4, u16, f32, clamp, true},
+	{"canny:0:0.8:2.8", 1, u16, u16, zero, false},
+	{"canny:0:0.8:2.8", 1, f32, u8, reflect101, false},
+	{"clahe:2:0", 2, u16, f32, clamp, false},
+	{"saturate:1.5,sub(box),abs", 4, u8, u8, clamp, false},
+	{"sauvola:5", 2, u8, u8, reflect101, false},
+	{"sauvola:51", 1, u16, u8, mirror, false},
 }
 
 func allTrials() []trial {

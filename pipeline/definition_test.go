@@ -21,7 +21,7 @@ var (
 
 var definitions = []defined{
 	defInvert, defGain(-1.5, 0.25), defChain(defGain(3, -1), defClamp), defChain(defGain(2, -0.5), defGamma(2.2)),
-	defGamma(0.4), defThreshold(0.4), defLum(601), defLum(709),
+	defGamma(0.4), defThreshold(0.4), defLum(601), defLum(709), defSaturate(0), defSaturate(1.75), defChain(defGain(1, -0.5), defAbs),
 	defGauss(0.4), defGauss(1.1), defGaussTo(2, 1), defGaussTo(1, 0), defGauss(4), defBox(1), defBox(3), defBox(21),
 	defSharpen(0.8, 1.5), defSobel("mag", 1, 0), defSobel("x", 0.125, 0.5), defSobel("y", -0.25, 0.25),
 	defConv(lopsided, 0.125, 0.25), defConv(separable, 0.03125, 0.5), defConv(lopsided[:1], 0.5, 0), defConv([][]float64{{1}, {0}, {-2}}, 1, 1),
@@ -45,6 +45,7 @@ var definitions = []defined{
 	defChain(defBranch("min", defScatter(1, 5)), defBranch("mix:0.25", defRank("dilate", 3))),
 	defBranch("div", defThreshold(0.5)), defChain(defGauss(1), defBranch("sub", defThis, defBox(5), defBranch("mul", defThis))),
 	defChain(defBranch("sub", defFile(4, u16)), defBranch("div", defFile(1, f32), defGain(1, 1))),
+	defFlat(defGain(1, 1)), defFlat(defFile(1, u16), defGain(1, 1)),
 	defChain(defResize(2, "bilinear"), defBranch("mul", defResize(2, "nearest"))),
 }
 
@@ -103,8 +104,8 @@ func nearGrid(got *imageops.Image, want grid) error {
 }
 
 func TestEveryStageHasADefinition(t *testing.T) {
-	// These have tests of their own, here or in internal/chain/region.
-	names := strings.Fields("open close tophat otsu triangle select label fillholes maxima outline distance expand watershed split voronoiotsu")
+	// These have tests of their own, here, in internal/chain/region or in internal/testing/judge.
+	names := strings.Fields("open close tophat otsu triangle select label fillholes maxima outline distance expand watershed split voronoiotsu bilateral canny clahe sauvola srgb")
 	for _, d := range definitions {
 		names = append(names, strings.FieldsFunc(d.text, func(r rune) bool { return strings.ContainsRune(",:()", r) })...)
 	}

@@ -14,6 +14,7 @@ import (
 // channel c of the pixel at (x, y) is sample (y*Width+x)*Channels+c.
 type DeviceImage struct {
 	shape   imageops.Shape
+	profile imageops.Profile
 	pix     *cl.Buffer[byte]
 	opacity atomic.Int32
 }
@@ -112,6 +113,9 @@ func (m *DeviceImage) Write(ctx context.Context, q *cl.Queue, img image.Image) e
 	if m == nil || adopt(&m.shape, in.Shape) != nil {
 		return fmt.Errorf("%w: cannot write %v into %v", imageops.ErrShape, in.Shape, m.Shape())
 	}
+	if m.profile != in.Profile { // others may be reading it
+		m.profile = in.Profile
+	}
 	err = m.pix.Write(ctx, q, in.Pix)
 	m.noteOpaque(err == nil && isOpaque(ctx, in))
 	return err
@@ -126,6 +130,7 @@ func (m *DeviceImage) Download(ctx context.Context, q *cl.Queue) (*imageops.Imag
 	if err := m.pix.Download(ctx, q, out.Pix); err != nil {
 		return nil, err
 	}
+	out.Profile = m.profile
 	return out, nil
 }
 

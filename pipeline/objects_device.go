@@ -38,7 +38,7 @@ func (r *Runner) RunObjects(ctx context.Context, q *cl.Queue, src *DeviceImage, 
 		return nil, err
 	}
 	var table *DeviceObjects
-	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, units, func(p *cachedPlan) error {
+	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, r.pipeline.meaning(units, src.profile), func(p *cachedPlan) error {
 		return reportingLevels(ctx, p.graph, func(ctx context.Context) (err error) {
 			table, err = budget.Whole(ctx, r.dev, func(ctx context.Context) (*DeviceObjects, error) {
 				return r.runObjects(ctx, q, p, src, intensities)

@@ -21,6 +21,7 @@ type Pipeline struct {
 	border  *imageops.Border // nil is clamp, but leaves a turn's corners blank
 	depth   *imageops.Depth  // nil keeps the result's own
 	units   imageops.Units   // of a float input
+	profile imageops.Profile // of the input
 	surveys *sync.Map        // the units that each second picture's values show
 	unfused bool
 	labels  bool // the result is taken as labels
@@ -139,7 +140,7 @@ func (p *Pipeline) graphWith(in imageops.Shape, decide func(string, *imageops.Im
 	if err := cmp.Or(p.check(), in.Check()); err != nil {
 		return nil, err
 	}
-	r := build.Request{Input: in, BorderGiven: p.border != nil, Labels: p.labels, Decide: decide}
+	r := build.Request{Input: in, BorderGiven: p.border != nil, Labels: p.labels, Decide: decide, ToSRGB: p.toSRGB}
 	if p.border != nil {
 		r.Border = border.ForImages[*p.border]
 	}

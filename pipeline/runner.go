@@ -69,11 +69,11 @@ func (r *Runner) Close() error {
 }
 
 // hostGraph is to a runner in Go what a plan is to one on a device.
-func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape, units imageops.Units) (*build.Graph, error) {
+func (r *Runner) hostGraph(ctx context.Context, in imageops.Shape, m meaning) (*build.Graph, error) {
 	if err := cmp.Or(r.cache.checkOpen(), ctx.Err()); err != nil {
 		return nil, err
 	}
-	return r.pipeline.WithUnits(units).hostGraph(in)
+	return r.pipeline.withMeaning(m).hostGraph(in)
 }
 
 func (r *Runner) hostGraphFor(ctx context.Context, in *imageops.Image) (*build.Graph, error) {
@@ -84,7 +84,7 @@ func (r *Runner) hostGraphFor(ctx context.Context, in *imageops.Image) (*build.G
 	if err != nil {
 		return nil, err
 	}
-	return r.hostGraph(ctx, in.Shape, units)
+	return r.hostGraph(ctx, in.Shape, meaning{units, in.Profile})
 }
 
 // unitsOnDevice returns the units of an image on the device. If they matter and the
@@ -131,7 +131,7 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 	if err != nil {
 		return nil, err
 	}
-	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, units, func(p *cachedPlan) (err error) {
+	err = r.withPlan(ctx, src.shape, src.opacity.Load() == opaque, r.pipeline.meaning(units, src.profile), func(p *cachedPlan) (err error) {
 		if err := adopt(&dst.shape, p.graph.Output); err != nil {
 			return err
 		}
@@ -139,6 +139,7 @@ func (r *Runner) Run(ctx context.Context, q *cl.Queue, dst, src *DeviceImage) (d
 			done, err = p.Run(ctx, r.memory(q), dst.pix, src.pix)
 			return err
 		})
+		r.pipeline.handOn(&dst.profile, src.profile)
 		dst.noteOpaque(p.Opaque && err == nil)
 		return err
 	})
@@ -152,14 +153,14 @@ func (r *Runner) Prepare(ctx context.Context, in imageops.Shape) error {
 		return err
 	}
 	if r.dev == nil {
-		_, err := r.hostGraph(ctx, in, r.pipeline.units)
+		_, err := r.hostGraph(ctx, in, meaning{units: r.pipeline.units})
 		return err
 	}
 	prepare := func(p *cachedPlan) error { return p.Prepare(ctx, r.memory(r.dev.Queue())) }
-	if err := r.withPlan(ctx, in, false, r.pipeline.units, prepare); err != nil || !in.HasAlpha() {
+	if err := r.withPlan(ctx, in, false, meaning{units: r.pipeline.units}, prepare); err != nil || !in.HasAlpha() {
 		return err
 	}
-	return r.withPlan(ctx, in, true, r.pipeline.units, prepare) // opaque images have kernels of their own
+	return r.withPlan(ctx, in, true, meaning{units: r.pipeline.units}, prepare) // opaque images have kernels of their own
 }
 
 // Pass is one trip through the image.
@@ -179,7 +180,7 @@ func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass,
 	if r.dev == nil {
 		return r.explainOnHost(ctx, in)
 	}
-	err = r.withPlan(ctx, in, false, r.pipeline.units, func(p *cachedPlan) error {
+	err = r.withPlan(ctx, in, false, meaning{units: r.pipeline.units}, func(p *cachedPlan) error {
 		for _, step := range p.Steps {
 			pass := Pass{Description: step.String(), Source: step.Pass.Source()}
 			if p.Banded() {
@@ -193,7 +194,7 @@ func (r *Runner) Explain(ctx context.Context, in imageops.Shape) (passes []Pass,
 }
 
 func (r *Runner) explainOnHost(ctx context.Context, in imageops.Shape) ([]Pass, error) {
-	g, err := r.hostGraph(ctx, in, r.pipeline.units)
+	g, err := r.hostGraph(ctx, in, meaning{units: r.pipeline.units})
 	if err != nil {
 		return nil, err
 	}

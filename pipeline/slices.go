@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -66,9 +67,11 @@ func (r *Runner) ApplyStream(ctx context.Context, s Stream) error {
 		kept := max(end-first, 0)
 		copy(src.Pix, src.Pix[len(src.Pix)/held*(held-kept):])
 		for end = first + kept; end < first+held; end++ {
-			if err := s.Read(border.Wrap.Index(end, count), src.Slice(end-first)); err != nil {
+			slice := src.Slice(end - first)
+			if err := s.Read(border.Wrap.Index(end, count), slice); err != nil {
 				return err
 			}
+			src.Profile = cmp.Or(src.Profile, slice.Profile)
 		}
 		if err := r.applySlab(ctx, dst, src, s.Verify); err != nil {
 			return err

@@ -38,7 +38,7 @@ func (p *Pipeline) verify(ctx context.Context, input, output image.Image, amend 
 	if err != nil {
 		return err
 	}
-	g, err := p.WithUnits(units).hostGraph(in.Shape)
+	g, err := p.withMeaning(meaning{units, in.Profile}).hostGraph(in.Shape)
 	if err != nil {
 		return err
 	}

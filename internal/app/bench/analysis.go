@@ -156,7 +156,7 @@ func (b *analysisBenchmark) fromHostMemory(ctx context.Context, runner *pipeline
 }
 
 func (b *analysisBenchmark) check(ctx context.Context, runner *pipeline.Runner, got *outcome) (err error) {
-	if b.Verify && got.image != nil {
+	if (b.Verify || b.analysis.whole) && got.image != nil {
 		return runner.Verify(ctx, b.in, got.image)
 	}
 	if b.analysis.reach > 0 {

@@ -16,6 +16,8 @@ type analysisCase struct {
 	// reach is how far a chain of windows reads. Any other chain has a check of its whole result.
 	reach int
 	check imageCheck
+	// whole says that the Go form is fast enough to judge all of the result.
+	whole bool
 	// budgets, if set, is the size of the input as a multiple of the device's budget.
 	budgets int
 	// The case is set against scale times the time of the case named usual, if there is one.
@@ -78,6 +80,21 @@ func analysisCases() (cases []Case) {
 			}
 			add(fmt.Sprintf("budget/%s/%d", c[0], times), c[1], imageops.Uint16, "blobs", a)
 		}
+	}
+	return cases
+}
+
+// adaptiveCases are the rows of bench/adaptive.py.
+func adaptiveCases() (cases []Case) {
+	for _, row := range [][3]string{
+		{"canny/plain", "canny:0", "grey8/photo"},
+		{"canny/blurred", "canny", "grey8/photo"},
+		{"bilateral/rgb", "bilateral", "rgb8/photo"},
+		{"clahe/grey", "clahe", "grey8/photo"},
+	} {
+		c := imageCase("adaptive/"+row[0], Analysis, row[1], row[2])
+		c.analysis.whole = true
+		cases = append(cases, c)
 	}
 	return cases
 }

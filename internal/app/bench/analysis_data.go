@@ -42,6 +42,8 @@ func (c *Config) analysisInput(ctx context.Context, one Case) (img *imageops.Ima
 	switch content := one.Input.Content; {
 	case content == "noise":
 		return noise(ctx, shape)
+	case content == "photo":
+		return one.Input.load(ctx, c.Data, c.Width, c.Height)
 	case content == "nuclei":
 		return nuclei(ctx, shape)
 	case one.analysis.budgets > 0:

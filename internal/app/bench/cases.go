@@ -66,6 +66,7 @@ var Groups = []struct{ Name, Help string }{
 	{"frames", "1080p frames through the chain and back, from pinned and from Go's memory"},
 	{"host", "gauss,sobel,lum in plain Go, whatever the device"},
 	{"analysis", "labels, distances, measurements, volumes and discs; hard patterns; past a budget"},
+	{"adaptive", "canny, bilateral and clahe on a picture"},
 	{"nd", "fused expressions and their first runs, top-k, products, FFTs, random numbers, k-means"},
 	{"call", "one addition of 1,024 floats, through kernels and through nd"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
@@ -84,7 +85,7 @@ var Groups = []struct{ Name, Help string }{
 }
 
 func builtIn() []Case {
-	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), ndCases(), arrayCases(), []Case{
+	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), adaptiveCases(), ndCases(), arrayCases(), []Case{
 		{Name: "call/kernels", Kind: Call},
 		{Name: "call/nd", Kind: Call, throughND: true},
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},

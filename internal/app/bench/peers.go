@@ -61,6 +61,8 @@ func (b *analysisBenchmark) save(ctx context.Context, got *outcome, result *Resu
 	for role, img := range map[string]*imageops.Image{"input": b.in, "intensity": b.intensity, "output": got.image} {
 		if img != nil && img.IsVolume() {
 			write(role, numPyTypes[img.Depth], img.Pix, img.Slices, img.Height, img.Width)
+		} else if img != nil && img.Channels > 1 {
+			write(role, numPyTypes[img.Depth], img.Pix, img.Height, img.Width, img.Channels)
 		} else if img != nil {
 			write(role, numPyTypes[img.Depth], img.Pix, img.Height, img.Width)
 		}

@@ -180,7 +180,7 @@ func drawManualInputs(t *testing.T) string {
 	check(os.Mkdir(filepath.Join(folder, "photos"), 0o777))
 
 	img := codectest.Noise(imageops.Shape{Width: 64, Height: 8, Channels: 3, Depth: imageops.Uint8})
-	for _, name := range strings.Fields("in.png dark.tif field.tif photos/a.jpg photos/b.png") {
+	for _, name := range strings.Fields("in.png scan.tif blank.tif dark.tif field.tif photos/a.jpg photos/b.png") {
 		check(imageio.Save(t.Context(), filepath.Join(folder, name), img))
 	}
 	var stack bytes.Buffer

@@ -69,12 +69,12 @@ func carryPage(m imageio.Metadata, description string, change describe.Change, f
 var levelsAfter = map[string]describe.Levels{
 	"box": describe.Kept, "gauss": describe.Kept, "median": describe.Kept, "erode": describe.Kept, "dilate": describe.Kept,
 	"open": describe.Kept, "close": describe.Kept,
-	"lum": describe.Kept, "rotate": describe.Kept, "scatter": describe.Kept, "clamp": describe.Kept,
+	"lum": describe.Kept, "rotate": describe.Kept, "scatter": describe.Kept, "clamp": describe.Kept, "bilateral": describe.Kept,
 	"resize": describe.Overshot, "sharpen": describe.Overshot,
 }
 
 // finders lists the stages that give masks, labels or distances, which are no levels of light.
-var finders = strings.Fields("otsu triangle label distance fillholes outline maxima expand watershed split voronoiotsu select")
+var finders = strings.Fields("otsu triangle label distance fillholes outline maxima expand watershed split voronoiotsu select canny sauvola")
 
 func findsObjects(p *pipeline.Pipeline) bool {
 	return slices.ContainsFunc(p.Steps(), func(step pipeline.Step) bool { return slices.Contains(finders, step.Stage) })
@@ -82,6 +82,9 @@ func findsObjects(p *pipeline.Pipeline) bool {
 
 // trueAfter drops the colour profile and the colour tables, if p's result is not to be shown by them.
 func trueAfter(m imageio.Metadata, p *pipeline.Pipeline) imageio.Metadata {
+	if slices.ContainsFunc(p.Steps(), func(step pipeline.Step) bool { return step.Stage == "srgb" }) {
+		m = m.InSRGB()
+	}
 	if findsObjects(p) {
 		m.ICC, m.Colors, m.ImageJ = nil, nil, imagej.Parse(m.ImageJ).WithoutLook().Block()
 	}

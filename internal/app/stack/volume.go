@@ -217,7 +217,10 @@ func (f *filter) wholeVolumes(ctx context.Context, firsts []int, part int) iter.
 				whole, err = imageops.NewImage(shape)
 			}
 			for z := 0; err == nil && z < len(volume.Pages); z++ {
-				err = s.decode(ctx, f.plan, piece{volume.Pages[z], part}, whole.Slice(z))
+				slice := whole.Slice(z)
+				if err = s.decode(ctx, f.plan, piece{volume.Pages[z], part}, slice); z == 0 {
+					whole.Profile = slice.Profile
+				}
 			}
 			if !yield(whole, err) || err != nil {
 				return

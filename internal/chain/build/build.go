@@ -27,6 +27,8 @@ type Request struct {
 	// Decide tells the units of floats, where they matter: those of a second picture, or if
 	// picture is nil those of the input. If Decide is nil, they are fractions.
 	Decide func(name string, picture *imageops.Image) (imageops.Units, error)
+	// ToSRGB is [graph.Scope.ToSRGB]. A chain with srgb needs it.
+	ToSRGB func(leaf *graph.Node, isGrey bool) (*graph.Conversion, error)
 }
 
 // Graph is what a chain computes.
@@ -63,7 +65,7 @@ func (g *Graph) needsBits(in imageops.Shape) bool {
 
 func newGraph(chain stage.Chain, r Request, scope graph.Scope) (*Graph, error) {
 	g := &Graph{}
-	scope.Border, scope.BorderGiven = r.Border, r.BorderGiven
+	scope.Border, scope.BorderGiven, scope.ToSRGB = r.Border, r.BorderGiven, r.ToSRGB
 	scope.Picture = func(name string, picture image.Image, units graph.Units) *graph.Node {
 		img := picture.(*imageops.Image)
 		g.Pictures = append(g.Pictures, img)

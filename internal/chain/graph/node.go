@@ -33,6 +33,8 @@ type Node struct {
 	Picture image.Image
 	// Fixed is the numbers of a table that was measured beforehand.
 	Fixed []float32
+	// Unshared marks a table that each page of a stack measures for itself.
+	Unshared bool
 
 	// Storage, if set, is a type that holds all the samples exactly, and in which they
 	// are stored between passes.

@@ -9,7 +9,7 @@ func (n *Node) Measure(kernel Kernel, count int, planes func(in ...Image) Image)
 	return table
 }
 
-// Tables returns the tables behind n that depend on the chain's input, each
+// Tables returns the shared tables behind n that depend on the chain's input, each
 // after those that it needs. Their order is the same for any shape of input.
 func (n *Node) Tables() []*Node {
 	var tables []*Node
@@ -17,7 +17,7 @@ func (n *Node) Tables() []*Node {
 	for _, node := range n.Nodes() {
 		isInput := len(node.In) == 0 && node.Picture == nil
 		varies[node] = isInput || slices.ContainsFunc(node.In, func(in *Node) bool { return varies[in] })
-		if node.Kind == Table && varies[node] {
+		if node.Kind == Table && varies[node] && !node.Unshared {
 			tables = append(tables, node)
 		}
 	}

@@ -109,6 +109,8 @@ type Scope struct {
 	Picture func(name string, picture image.Image, units Units) *Node
 	// Decide tells the units of a leaf of floats from its values.
 	Decide func(leaf *Node) (Units, error)
+	// ToSRGB returns the conversion from a leaf's colour profile, for grey or else for RGB.
+	ToSRGB func(leaf *Node, isGrey bool) (*Conversion, error)
 	// Suspect describes a level that lies outside its samples' range, in case the
 	// result turns out to be blank.
 	Suspect string

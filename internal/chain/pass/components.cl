@@ -36,9 +36,10 @@ INLINE uint run_starts(uint bits) { return bits & ~(bits << 1); }
 INLINE uint run_at(uint bits, uint bit) { return popcount(run_starts(bits) & (bit | (bit - 1))) - 1; }
 INLINE uint run_from(uint bits, uint bit) { return bits & ~(bits + bit); }
 
+// Node 0 is always a root. Very many searches may end there, and they would queue to read it.
 INLINE uint root_of(forest f, uint node) {
-    for (uint parent; (parent = PEEK(parent_of(f, node))) != node;) {
-        const uint grandparent = PEEK(parent_of(f, parent));
+    for (uint parent; node != 0 && (parent = PEEK(parent_of(f, node))) != node;) {
+        const uint grandparent = parent == 0 ? 0 : PEEK(parent_of(f, parent));
         if (grandparent == parent) return parent;
         POKE(parent_of(f, node), grandparent);
         node = grandparent;

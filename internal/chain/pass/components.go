@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/region"
+	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -60,7 +61,7 @@ func (p *components) find(ctx context.Context, job Job, goal region.Goal) (*cl.E
 		s.fill(totals, 0)
 	}
 	reading, searching := launch.Each(32, 4, 4), launch.Each(8, 64, launch.Line)
-	s.over("pack_runs", words, reading, mask, parents, totals, job.Src[0], formatOf(p.in.Depth), p.Gap, arith.OneIf(p.Goal == region.Filled), extent)
+	s.over("pack_runs", words, reading, mask, parents, totals, job.Src[0], target.FormatNumber(p.in.Depth), p.Gap, arith.OneIf(p.Goal == region.Filled), extent)
 	s.over("unite", words, searching.Times(4), parents, mask, arith.OneIf(p.Corners), extent)
 	if goal != region.Numbered {
 		s.over("mark_roots", words, searching, s.fill(notes, 0), parents, mask, job.Src[0], int(goal), extent)

@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/chain/region"
+	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
@@ -60,7 +61,7 @@ func (p *nearestInRows) Launch(ctx context.Context, job Job) (*cl.Event, error) 
 	words, extent, pieces := wordsOf(size), extentOf(size), bySchedule(p.target, 8, 1)
 	sites, before, after := s.scratch(words), s.scratch(words), s.scratch(words)
 	rowsEach := max(p.run*size.Rows()/words, 1)
-	s.over("pack_sites", words, launch.Each(32, 4, 4), sites, job.Src[0], formatOf(p.depth), p.gap, extent)
+	s.over("pack_sites", words, launch.Each(32, 4, 4), sites, job.Src[0], target.FormatNumber(p.depth), p.gap, extent)
 	s.inGroups("link_sites", arith.CeilDiv(size.Rows(), rowsEach*p.items), launch.Each(words, 32, launch.Line), before, after, sites, extent, rowsEach)
 	s.over("nearest_in_row", words*pieces, launch.Each(32/pieces, 32, 12), s.asWords(job.Dst), sites, before, after, job.Src[0], extent)
 	return s.end()

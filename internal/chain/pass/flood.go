@@ -13,6 +13,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/chain/region"
+	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -60,7 +61,7 @@ func (p *flood) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	defer keys.Close()
 	tiles := region.Size{Width: arith.CeilDiv(size.Width, p.side), Height: arith.CeilDiv(size.Height, p.side), Slices: arith.CeilDiv(size.Slices, p.depth)}
 	floors, awake, seeds := s.scratch(pixels), s.fill(s.scratch(tiles.Pixels()), 1), s.asWords(job.Src[1])
-	s.over("start_flood", pixels, launch.Each(1, 32, 20), keys, floors, job.Src[0], formatOf(p.in.Depth), p.Gap, seeds, pixels)
+	s.over("start_flood", pixels, launch.Each(1, 32, 20), keys, floors, job.Src[0], target.FormatNumber(p.in.Depth), p.Gap, seeds, pixels)
 
 	// A round takes the flood across a tile or two, so these take it around the image.
 	rounds := 16 + 2*(tiles.Width+tiles.Height+tiles.Slices)

@@ -118,11 +118,6 @@ func (s *sequence) end() (*cl.Event, error) {
 	return s.last, s.err
 }
 
-// formatOf returns the number that common.cl gives the format of a depth.
-func formatOf(depth imageops.Depth) int {
-	return [...]int{imageops.Uint8: 0x01, imageops.Uint16: 0x02, imageops.Float32: 0x04, imageops.Int16: 0x12, imageops.Int32: 0x14, imageops.Uint32: 0x24}[depth]
-}
-
 func sizeOf(b Box) region.Size {
 	return region.Size{Width: b.Dx(), Height: b.Dy(), Slices: b.Slices.Len()}
 }

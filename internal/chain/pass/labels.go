@@ -12,6 +12,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/region"
+	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
 )
 
@@ -50,7 +51,7 @@ var perPixel = launch.Each(1, 32, 12)
 // convert copies a job's integers, and waits for the least and the greatest that are not 0.
 func convert(s *sequence, job Job, to, from imageops.Depth, gap uint32) (least, greatest uint32) {
 	extremes := s.fill(s.scratch(2), 0)
-	s.over("convert_labels", job.In.Pixels(), perPixel, job.Dst, formatOf(to), job.Src[0], formatOf(from), gap, extremes, job.In.Pixels())
+	s.over("convert_labels", job.In.Pixels(), perPixel, job.Dst, target.FormatNumber(to), job.Src[0], target.FormatNumber(from), gap, extremes, job.In.Pixels())
 	found := s.read(extremes, 2)
 	return -found[0], found[1]
 }
@@ -65,7 +66,7 @@ func newNarrowing(w Work, n graph.Narrowing) Pass {
 // newMasking returns the pass that keeps the labels within a mask, whose gaps have these bits.
 func newMasking(w Work, gap uint32) Pass {
 	return newLabelling(w, "a copy within a mask", 0, func(s *sequence, job Job) {
-		s.over("mask_labels", job.In.Pixels(), perPixel, s.asWords(job.Dst), s.asWords(job.Src[0]), job.Src[1], formatOf(w.In[1].Depth), gap, job.In.Pixels())
+		s.over("mask_labels", job.In.Pixels(), perPixel, s.asWords(job.Dst), s.asWords(job.Src[0]), job.Src[1], target.FormatNumber(w.In[1].Depth), gap, job.In.Pixels())
 	})
 }
 

@@ -10,14 +10,8 @@
 #define ROLLED _Pragma("unroll 1")
 #endif
 
-// How samples are stored. The last digit is their size in bytes. Unsigned 8- and 16-bit
-// samples are scaled to 0..1, and all others mean what is stored.
-#define FORMAT_UINT8 0x01
-#define FORMAT_UINT16 0x02
-#define FORMAT_FLOAT32 0x04
-#define FORMAT_INT16 0x12
-#define FORMAT_INT32 0x14
-#define FORMAT_UINT32 0x24
+// A format, such as FORMAT_UINT8, says how samples are stored. target.go numbers them, and the last
+// digit is their size in bytes. Unsigned 8- and 16-bit samples are scaled to 0..1, and all others mean what is stored.
 #define SIZE_OF(format) ((format) & 0xf)
 
 // Channel c of pixel (x, y) is sample (y * width + x) * channels + c.

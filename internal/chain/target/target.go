@@ -92,7 +92,22 @@ func (t Target) Format(depth imageops.Depth) string {
 	if t.Bits && depth.Size() == 4 {
 		depth = imageops.Float32
 	}
+	return formatName(depth)
+}
+
+func formatName(depth imageops.Depth) string {
 	return "FORMAT_" + strings.ToUpper(dtype.ForImages[depth].String())
+}
+
+// FormatNumber returns the format of a depth, for a kernel that takes it as an argument.
+func FormatNumber(depth imageops.Depth) int { return int(depth)<<4 | depth.Size() }
+
+// formats defines the name of each format as its number.
+func formats() (defines string) {
+	for depth := imageops.Uint8; depth.Size() > 0; depth++ {
+		defines += fmt.Sprintf("#define %s %#x\n", formatName(depth), FormatNumber(depth))
+	}
+	return defines
 }
 
 // CPULanes is the number of floats in a real under the CPU schedule.
@@ -122,5 +137,5 @@ func (t Target) Prelude() string {
 		pixels = cpuSource
 	}
 	hasPTX := t.Kind == schedule.GPU && t.PTX > 0 && t.Settings.On(pixelsPTX)
-	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n%s\n", arith.OneIf(hasPTX), kerneltext.Dialect, t.Border.Source(), commonSource, pixels)
+	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n%s\n", arith.OneIf(hasPTX), kerneltext.Dialect, t.Border.Source(), formats()+commonSource, pixels)
 }

@@ -95,6 +95,7 @@ type Metadata struct {
 	Packing                  Packing
 	GeoTIFF, ImageJ          []byte
 	GDAL                     string
+	ProfileFault             string // why the file's profile is not in ICC, if it is broken
 }
 
 // Comment is the keyword of PNG's text that is a comment in JPEG.

@@ -20,7 +20,7 @@ var layers = []layer{
 	{"cl", "cl", "opencl"},
 	{"compute", "internal/compute/", "cl"},
 
-	{"graph", "internal/chain/graph internal/chain/region internal/chain/stage internal/chain/rank internal/chain/objects internal/chain/levels", "base"},
+	{"graph", "internal/chain/graph internal/chain/region internal/chain/stage internal/chain/rank internal/chain/objects internal/chain/levels internal/chain/local", "base"},
 	{"imageops", "imageops", "graph"},
 	{"units", "internal/chain/units", "imageops"},
 	{"format", "internal/format/", "units"},

@@ -49,6 +49,7 @@ func withPart(page, part string) string {
 func stageTable() string {
 	stages := "| stage | kind | result | parameters, in order (default; range) |\n| --- | --- | --- | --- |\n"
 	presets := "| preset | result | stands for |\n| --- | --- | --- |\n"
+	firstWith := map[string]string{} // the stage whose row spells out some parameters
 	for _, s := range imageops.Catalog() {
 		if s.Chain != "" {
 			presets += fmt.Sprintf("| `%s` | %s | `%s` |\n", s.Name, s.Help, s.Chain)
@@ -62,8 +63,13 @@ func stageTable() string {
 		for _, p := range s.Params {
 			params = append(params, fmt.Sprintf("`%s` (%s; %s): %s", p.Name, p.Default, p.Range, p.Help))
 		}
-		names := strings.Join(append([]string{name}, s.Aliases...), "`, `")
-		stages += fmt.Sprintf("| `%s` | %s | %s | %s |\n", names, s.Kind, s.Help, strings.Join(params, "<br>"))
+		names, cell := strings.Join(append([]string{name}, s.Aliases...), "`, `"), strings.Join(params, "<br>")
+		if first, isRepeated := firstWith[cell]; isRepeated {
+			cell = "as for `" + first + "`"
+		} else if cell != "" {
+			firstWith[cell] = s.Name
+		}
+		stages += fmt.Sprintf("| `%s` | %s | %s | %s |\n", names, s.Kind, s.Help, cell)
 	}
 	return stages + "\n" + presets
 }

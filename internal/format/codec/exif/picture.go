@@ -1,6 +1,7 @@
 package exif
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -70,5 +71,15 @@ func (b *Block) scaleFocalPlane(long, short float64) {
 	}
 	for _, f := range []field{b.camera.find(tagFocalPlaneX), b.camera.find(tagFocalPlaneY)} {
 		b.setRational(f, b.rational(f)*(long/oldLong))
+	}
+}
+
+// SetSRGB has the block name sRGB as the colour space, if it names any.
+func (b *Block) SetSRGB() {
+	const tagColourSpace, tagIndex = 0xa001, 1
+	b.setInteger(b.camera, tagColourSpace, 1)
+	at := b.child(b.camera, tagInterop).find(tagIndex).values
+	if index := b.data[at.start:at.end]; bytes.HasPrefix(index, []byte("R03")) {
+		copy(index, "R98")
 	}
 }

@@ -49,7 +49,8 @@ func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 	metadata, convert := h.metadata(), h.converter()
 	var warnings []string
 	if len(h.profileParts) > 0 && metadata.ICC == nil {
-		warnings = []string{"the colour profile is left out: parts of it are missing"}
+		metadata.ProfileFault = "parts of it are missing"
+		warnings = []string{"the colour profile is left out: " + metadata.ProfileFault}
 	} else if len(h.components) == 4 {
 		var press *profile.Press
 		if press, warnings = profile.TakePress(&metadata); press != nil {

@@ -23,7 +23,9 @@ var colorChunks = map[string]int{"sRGB": 1, "gAMA": 4, "cHRM": 32, "cICP": 4, "m
 
 // readMetadata takes what it can from a chunk that the pixels do not depend on. A broken one is passed over.
 func (f *file) readMetadata(c chunk) {
-	f.hasProfile = f.hasProfile || c.name == "iCCP"
+	if c.name == "iCCP" && f.Metadata.ICC == nil {
+		f.Metadata.ProfileFault = "its chunk is broken or too large" // until it has been read
+	}
 	if c.length > maxMetadataBytes {
 		return
 	}
@@ -34,7 +36,9 @@ func (f *file) readMetadata(c chunk) {
 	switch m := &f.Metadata; {
 	case c.name == "iCCP" && !f.sawProfile: // only one, since each can take a while to inflate
 		_, deflated, _ := bytes.Cut(body, []byte{0, 0}) // a name and a method of compression
-		m.ICC, f.sawProfile = inflated(deflated), true
+		if m.ICC, f.sawProfile = inflated(deflated), true; m.ICC != nil {
+			m.ProfileFault = ""
+		}
 	case colorChunks[c.name] > 0:
 		// Viewers pass over one that comes after the pixels.
 		if len(body) == colorChunks[c.name] && f.dataStart == 0 && m.Colors[c.name] == nil {
@@ -60,8 +64,8 @@ func (f *file) readMetadata(c chunk) {
 }
 
 func (f *file) warnings() []string {
-	if f.hasProfile && f.Metadata.ICC == nil {
-		return []string{"the colour profile is left out: its chunk is broken or too large"}
+	if f.Metadata.ProfileFault != "" {
+		return []string{"the colour profile is left out: " + f.Metadata.ProfileFault}
 	}
 	return nil
 }

@@ -53,7 +53,6 @@ type file struct {
 
 	frames              uint64 // of an animation
 	pictureFrame        bool   // whether the ordinary picture is the animation's first frame
-	hasProfile          bool
 	sawProfile, sawExif bool
 	texts, textBytes    int // so far
 

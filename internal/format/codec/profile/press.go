@@ -2,11 +2,8 @@ package profile
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/kovidgoyal/imaging/prism/meta/icc"
@@ -23,7 +20,7 @@ type Press struct {
 }
 
 const (
-	side                       = 17
+	inks, side                 = 4, 17
 	stepC, stepM, stepY, stepK = side * side * side, side * side, side, 1
 	fractionBits               = 12
 	wholeStep                  = 1 << fractionBits
@@ -51,41 +48,28 @@ func TakePress(m *codec.Metadata) (_ *Press, warnings []string) {
 		last.press, last.err = newPress(m.ICC)
 	}
 	if m.ICC = nil; last.err != nil {
+		m.ProfileFault = last.err.Error()
 		warnings = []string{fmt.Sprintf("the CMYK profile is broken (%v): the colours are converted without it, and are too vivid", last.err)}
 	}
 	return last.press, warnings
 }
 
 func newPress(profile []byte) (p *Press, err error) {
-	unreadable := errors.New("its table of colours cannot be read")
-	defer func() {
-		if recover() != nil { // the library trusts offsets within a table
-			p, err = nil, unreadable
+	err = withParsed(profile, inks, func(parsed *icc.Profile, _ bool) error {
+		if Space(profile) != CMYK {
+			return errUnreadable
 		}
-	}()
-	tags, err := readTags(profile)
-	if err != nil {
-		return nil, err
-	}
-	table := tags["A2B0"]
-	if table == nil {
-		table = tags["A2B1"]
-	}
-	if Space(profile) != CMYK || !isBounded(table) {
-		return nil, unreadable
-	}
-	// The library is given the one table that has been checked.
-	alone := slices.Concat(profile[:headerSize], words("", 1), words("A2B0", headerSize+4+entrySize, len(table)), table)
-	parsed, err := icc.DecodeProfile(bytes.NewReader(alone))
-	if err != nil {
-		return nil, errors.New("its header is invalid")
-	}
-	const compensate, inks, clamp, mapGamut, optimize = true, 4, true, false, true
-	transform, err := parsed.CreateTransformerToSRGB(icc.PerceptualRenderingIntent, compensate, inks, clamp, mapGamut, optimize)
-	if err != nil {
-		return nil, unreadable
-	}
-	p = new(Press)
+		transform, err := transformToSRGB(parsed, inks)
+		if err == nil {
+			p = samplePress(transform)
+		}
+		return err
+	})
+	return p, err
+}
+
+func samplePress(transform *icc.Pipeline) *Press {
+	p := new(Press)
 	in, out := make([]float64, inks), make([]float64, inks)
 	for i := range p.grid {
 		for ink, step := range [inks]int{stepC, stepM, stepY, stepK} {
@@ -97,25 +81,7 @@ func newPress(profile []byte) (p *Press, err error) {
 		}
 	}
 	p.grid[0] = [3]uint16{math.MaxUint16, math.MaxUint16, math.MaxUint16} // paper is white, whatever the table's rounding
-	return p, nil
-}
-
-// isBounded reports whether a table takes four inks to three numbers, and has the
-// bytes for what the library allocates before it checks.
-func isBounded(table []byte) bool {
-	if len(table) < 32 || table[8] != 4 || table[9] != 3 {
-		return false
-	}
-	if kind := string(table[:4]); kind != "mAB " {
-		return kind == "mft1" || kind == "mft2"
-	}
-	for _, curve := range bytes.Split(table, []byte("curv"))[1:] {
-		if len(curve) < 8 || uint64(binary.BigEndian.Uint32(curve[4:])) > uint64(len(table)/2) {
-			return false
-		}
-	}
-	precisionAt := uint64(binary.BigEndian.Uint32(table[24:])) + 16
-	return precisionAt < uint64(len(table)) && (table[precisionAt] == 1 || table[precisionAt] == 2)
+	return p
 }
 
 // Convert turns one pixel's four inks into its three colours.

@@ -1,5 +1,5 @@
 // Package profile deals with ICC colour profiles: it makes small ones of a matrix and
-// a curve, and converts CMYK to sRGB through a press's.
+// a curve, converts CMYK to sRGB through a press's, and samples others for the stage srgb.
 package profile
 
 import (

@@ -271,18 +271,22 @@ def read(array):
     return np.frombuffer(bytearray(sys.stdin.buffer.read(size)), array["Type"]).reshape(array["Shape"])
 
 
-def answer(question):
+def answer(rules, question):
     arrays = [read(array) for array in question["Arrays"]]
     name, *parameters = question["Rule"].split(":")
     steps = (question["Spacing"], 1, 1)[-arrays[-1].ndim:]
     try:
-        RULES[name](steps, *arrays, *parameters)
+        rules[name](steps, *arrays, *parameters)
     except Disagreement as disagreement:
         return str(disagreement)
     return ""
 
 
-if __name__ == "__main__":
+def serve(rules):
     print(json.dumps(os.path.dirname(skimage.data.__file__)), flush=True)
     for line in sys.stdin.buffer:
-        print(json.dumps(answer(json.loads(line))), flush=True)
+        print(json.dumps(answer(rules, json.loads(line))), flush=True)
+
+
+if __name__ == "__main__":
+    serve(RULES)
