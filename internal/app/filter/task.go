@@ -120,7 +120,13 @@ func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipelin
 // compute fills dst, and checks it if asked to.
 func (t *Task) compute(ctx context.Context, runner *pipeline.Runner, dst, src *imageops.Image) error {
 	filtering := clock.Now()
-	apply := func() error { return runner.ApplyInto(t.levels.For(ctx, t.frame), dst, src) }
+	apply := func() error {
+		if dst.Shape == src.Shape && len(t.job.Chain.Steps()) == 0 { // the runner would go through floats
+			copy(dst.Pix, src.Pix)
+			return nil
+		}
+		return runner.ApplyInto(t.levels.For(ctx, t.frame), dst, src)
+	}
 	if err := trace.Do(ctx, "filter", func() error { return t.Compute(ctx, src.Shape, dst.Shape, apply) }); err != nil {
 		return err
 	}
