@@ -19,11 +19,13 @@ import adaptive
 import analysis
 import data
 import everyday
+import geometry
 import nd
 import reference
 import report
 import summary
 import targets
+import thumbnails
 import video
 from problems import Problem
 from worker import Worker
@@ -201,9 +203,10 @@ def run(arguments, folder):
     analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("analysis/")]
     adapted = [adaptive.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("adaptive/")]
     on_nd = [row for case in cases if case["kind"] == "nd" and (row := nd.plan(case, on_gpu, arguments.peers))]
-    if not rows and not analysed and not adapted and not on_nd and not filmed:
+    moved = [geometry.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "geometry"]
+    if not rows and not analysed and not moved and not adapted and not on_nd and not filmed:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows + analysed + adapted + on_nd + filmed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
+    say(f"{len(rows + analysed + moved + adapted + on_nd + filmed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = Peers(arguments, rows, folder, device, size)
     try:
@@ -225,7 +228,8 @@ def run(arguments, folder):
     analysis.Comparison(clkit.bench, folder, size, arguments.timeout, "--data", str(folder)).run(adapted, on_gpu)
     nd.compare(clkit.bench, on_nd, folder, dim, arguments.timeout)
     video.compare(filmed, arguments.clkit, arguments.device, on_gpu, arguments.photo, arguments.timeout)
-    rows += analysed + adapted + on_nd + filmed
+    geometry.compare(clkit.bench, moved, folder, size, arguments.photo, arguments.timeout)
+    rows += analysed + moved + adapted + on_nd + filmed
 
     for row in rows:
         targets.judge(row, rows)
@@ -273,6 +277,9 @@ def main():
             figures = run(arguments, folder)
             print(report.table(figures), flush=True)
             save(figures, arguments.json)  # now, so that a failure below loses nothing
+            if {"*", "geometry"} & set(arguments.only.split(",")):
+                thumbnails.add(figures, arguments.clkit, arguments.device, arguments.photo, folder)
+                save(figures, arguments.json)
             if arguments.files:
                 add_files(arguments, figures, folder)
                 save(figures, arguments.json)

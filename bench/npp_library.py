@@ -19,7 +19,7 @@ BORDER_REPLICATE = 2
 SPARE_ROWS = 16
 
 TYPE_NAMES = {"uint8": "8u", "uint16": "16u", "int16": "16s", "float32": "32f"}
-PARTS = ("nppif", "nppial", "nppicc", "nppim", "nppitc")  # each is loaded when those before it lack a function
+PARTS = ("nppif", "nppial", "nppicc", "nppim", "nppitc", "nppig")  # each is loaded when those before it lack a function
 
 
 class Pair(ctypes.Structure):

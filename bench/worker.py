@@ -44,6 +44,8 @@ CLASSES = {
     "analysis-opencv": ("analysis_cpu", "OpenCV"),
     "analysis-scipy": ("analysis_cpu", "SciPy"),
     "analysis-skimage": ("analysis_cpu", "ScikitImage"),
+    "geometry-npp": ("geometry_peers", "NPP"),
+    "geometry-opencv": ("geometry_peers", "OpenCV"),
     "nd-torch": ("nd_gpu", "Torch"),
     "nd-torch.compile": ("nd_gpu", "Compiled"),
     "nd-numpy": ("nd_cpu", "NumPy"),

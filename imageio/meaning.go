@@ -14,7 +14,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec/xmp"
 )
 
-// Moved returns the metadata of an image that was scaled or turned, given the three
+// Moved returns the metadata of an image that was moved, scaled or turned, given the three
 // fields of the pipeline's Geometry. It corrects the georeferencing, the resolution,
 // a panorama and a description's pixel size. It calls warn, unless that is nil, for what it must
 // drop, and fails with [ErrUnsupported] if the georeferencing cannot follow.
@@ -22,14 +22,17 @@ import (
 // Georeferencing that was read is written only after this call. If no pixel has
 // moved, the origin is (0, 0), and the steps are (1, 0) and (0, 1).
 func (m Metadata) Moved(origin, stepX, stepY [2]float64, warn func(message string)) (_ Metadata, err error) {
-	if area := stepX[0]*stepY[1] - stepX[1]*stepY[0]; area == 0 || math.IsNaN(0*(area+origin[0]+origin[1])) {
+	change := describe.Change{Origin: origin, StepX: stepX, StepY: stepY}
+	if area := stepX[0]*stepY[1] - stepX[1]*stepY[0]; area == 0 || math.IsNaN(0*(area+origin[0]+origin[1])) && !change.InPerspective() {
 		return Metadata{}, fmt.Errorf("the origin %v and the steps %v and %v are no geometry", origin, stepX, stepY)
 	}
 	if warn == nil {
 		warn = func(string) {}
 	}
-	change := describe.Change{Origin: origin, StepX: stepX, StepY: stepY}
 	m = m.movedResolution(change, warn)
+	if block, err := exif.Parse(m.Exif); err == nil && block.AlterFocalPlane(change.Resolution) {
+		m.Exif = block.Bytes()
+	}
 	m.Description = describe.Alter(m.Description, 1, func(int) describe.Change { return change }, warn)
 	m.ImageJ = imagej.Parse(m.ImageJ).Alter(change, warn).Block()
 	m.XMP = xmp.Alter(m.XMP, change, warn)
@@ -46,7 +49,7 @@ func (m Metadata) movedResolution(change describe.Change, warn func(string)) Met
 		return m
 	}
 	if m.XResolution, m.YResolution = change.Resolution(m.XResolution, m.YResolution); m.XResolution == 0 {
-		warn("the resolution is dropped: pixels that are not square have none after an oblique turn")
+		warn("the resolution is dropped: " + describe.NoResolution)
 		m.Description = describe.WithoutUnit(m.Description)
 		if block, err := exif.Parse(m.Exif); err == nil {
 			block.SetResolution(0, 0, codec.NoUnit)
@@ -68,7 +71,7 @@ func (r *Reader) uprightMeaning(m *codec.Metadata) {
 
 // turn returns what the orientation does to the stored picture.
 func (r *Reader) turn() describe.Change {
-	turn := describe.Change{From: r.page.Shape, To: r.Shape(), StepX: [2]float64{1, 0}, StepY: [2]float64{0, 1}}
+	turn := describe.Change{From: r.page.Shape, To: r.page.Orientation.Shape(r.page.Shape), StepX: [2]float64{1, 0}, StepY: [2]float64{0, 1}}
 	if steps, turned := orientationSteps[r.page.Orientation]; turned {
 		turn.StepX, turn.StepY = steps[0], steps[1]
 	}

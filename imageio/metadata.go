@@ -76,7 +76,7 @@ const (
 // first page. Exif's orientation is 1, and after a quarter turn the two
 // resolutions have changed places. Exif's resolution stands in for a missing one.
 func (r *Reader) Metadata() Metadata {
-	m, upright := r.page.Metadata, r.Shape()
+	m, upright := r.page.Metadata, r.turn().To
 	m.ICC, m.Exif = bytes.Clone(m.ICC), bytes.Clone(m.Exif)
 	m.Packing.Palette = slices.Clone(m.Packing.Palette)
 	m.XMP, m.IPTC, m.Text, m.Colors = bytes.Clone(m.XMP), bytes.Clone(m.IPTC), maps.Clone(m.Text), maps.Clone(m.Colors)

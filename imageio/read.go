@@ -61,6 +61,7 @@ type Reader struct {
 	page   codec.Page // the first
 	alpha  *bool      // see WithAlpha
 	inRow  bool
+	factor int // see Reduced
 }
 
 // NewReader reads the header of the image that begins at r's position, and
@@ -118,11 +119,22 @@ func (r *Reader) Page(index int) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{source: r.source, format: r.format, file: file, page: page}, nil
+	return &Reader{source: r.source, format: r.format, file: file, page: page, factor: r.factor}, nil
 }
 
 // Shape returns the shape of the upright image, or of a stack's first page.
-func (r *Reader) Shape() imageops.Shape { return r.page.Orientation.Shape(r.page.Shape) }
+func (r *Reader) Shape() imageops.Shape {
+	return r.page.Orientation.Shape(r.page.Reduced(r.factor).Shape)
+}
+
+// Reduced returns a reader that decodes the picture smaller by up to that factor, where that is
+// faster: JPEG at ½, ¼ or ⅛ of its size. The shape's Reduced says what was chosen. A pipeline's
+// Reduction gives the factor that its chain allows. Metadata stays that of the full picture.
+func (r *Reader) Reduced(most int) *Reader {
+	reduced := *r
+	reduced.factor = most
+	return &reduced
+}
 
 // Decode returns the upright image. It stops soon after ctx is cancelled, but
 // cannot interrupt a Read that is waiting. A stack is refused: see [Reader.Page] and [Reader.Volumes].
@@ -151,7 +163,7 @@ func (r *Reader) DecodeInto(ctx context.Context, dst *imageops.Image) error {
 		return fmt.Errorf("%w: the destination is %v and the file %v", imageops.ErrShape, dst.Shape, r.Shape())
 	}
 	dst.Shape, dst.Profile = r.Shape(), r.profile()
-	if _, err := codec.Guard(func() (*imageops.Image, error) { return dst, r.page.DecodeUpright(ctx, dst) }); err != nil {
+	if _, err := codec.Guard(func() (*imageops.Image, error) { return dst, r.page.Reduced(r.factor).DecodeUpright(ctx, dst) }); err != nil {
 		// To a decoder, a cancelled or failed read looks like a broken file.
 		return cmp.Or(ctx.Err(), r.source.Err(), err)
 	}

@@ -21,14 +21,17 @@ var gammaSpec = stage.Register(&stage.Spec{
 		{Name: "value", Min: 0.001, Max: 1000, Default: 1, Help: "above 1 brightens, below 1 darkens"},
 	},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		exponent := float32(1 / c.Number("value"))
-		return pointwise(in[0], &graph.Op{
-			Func: graph.Func{Name: "stage_gamma", Source: gammaSource},
-			Args: []float32{exponent},
-			Row: eachSample(func(v float32) float32 {
-				return float32(math.Pow(float64(fmax(v, 0)), float64(exponent)))
-			}),
-			Rounding: graph.Rounding{Gain: steep},
-		}), nil
+		return pointwise(in[0], gammaOp(float32(1/c.Number("value")))), nil
 	},
 })
+
+func gammaOp(exponent float32) *graph.Op {
+	return &graph.Op{
+		Func: graph.Func{Name: "stage_gamma", Source: gammaSource},
+		Args: []float32{exponent},
+		Row: eachSample(func(v float32) float32 {
+			return float32(math.Pow(float64(fmax(v, 0)), float64(exponent)))
+		}),
+		Rounding: graph.Rounding{Gain: steep},
+	}
+}

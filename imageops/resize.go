@@ -14,6 +14,7 @@ import (
 // Resize returns the stage that resamples to width × height with a Lanczos
 // filter, or with WithChoice("filter", "bilinear") or "nearest". The first two
 // widen as the image shrinks, so that fine patterns average out and do not alias.
+// WithChoice("light", "linear") averages light, and not sRGB's stored levels.
 func Resize(width, height int) Stage {
 	return ResizeWidth(width).With("height", float64(height))
 }
@@ -37,20 +38,15 @@ var resizeSpec = stage.Register(&stage.Spec{
 	Params: []stage.Param{
 		{Name: "width", Type: stage.Integer, Min: 1, Max: maxResizeSide, Unset: "in proportion", Help: "in pixels"},
 		{Name: "height", Type: stage.Integer, Min: 1, Max: maxResizeSide, Unset: "in proportion", Help: "in pixels"},
-		{
-			Name: "filter", Type: stage.Choice, Choices: []string{"lanczos", "bilinear", "nearest"},
-			Help: "nearest only copies pixels, and so can alias",
-		},
+		filterParam,
 		{Name: "scale", Type: stage.Positive, Max: 1000, Unset: "none", Help: "a factor for both sides, in place of width and height"},
+		lightParam,
 	},
 	Respell: func(text string) string {
 		if fraction, ok := stage.Percent(text); ok {
 			return "resize:scale=" + fraction
 		}
-		if m := widthByHeight.FindStringSubmatch(text); m != nil {
-			return strings.Replace(strings.TrimSuffix("resize:"+m[1]+":"+m[2], ":"), "::", ":height=", 1)
-		}
-		return ""
+		return respellSize("resize")(text)
 	},
 	Check: func(c stage.Call) error {
 		if c.Has("scale") == (c.Has("width") || c.Has("height")) {
@@ -58,39 +54,84 @@ var resizeSpec = stage.Register(&stage.Spec{
 		}
 		return nil
 	},
-	Build: func(c stage.Call, nodes ...*graph.Node) (*graph.Node, error) {
-		in, filter := nodes[0], c.Text("filter")
-		width, height := resizedSides(c, in.Width, in.Height)
-		if err := checkGrowth(in, width, height); err != nil {
-			return nil, err
-		}
-		// The columns are resampled first, which gives an image of the old width.
-		if err := checkGrowth(in, in.Width, height); err != nil {
-			return nil, fmt.Errorf("on the way: %w", err)
-		}
-		if filter == "nearest" {
-			return resized(in, width, height, picked(in, width, height)), nil
-		}
-		return in.Averaged(mostlyData, func(in *graph.Node, _ bool) *graph.Node {
-			return resized(in, width, height, filtered(in, width, height, filter))
-		}), nil
+	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
+		width, height := resizedSides(c, in[0].Width, in[0].Height)
+		return resampled(c, in[0], axisOf(in[0].Width).to(width), axisOf(in[0].Height).to(height))
 	},
 })
+
+var filterParam = stage.Param{
+	Name: "filter", Type: stage.Choice, Choices: []string{"lanczos", "bilinear", "nearest"},
+	Help: "nearest only copies pixels, and so can alias",
+}
+
+// respellSize returns the Respell that takes 800x600 for a stage's size.
+func respellSize(name string) func(string) string {
+	return func(text string) string {
+		if m := widthByHeight.FindStringSubmatch(text); m != nil {
+			return strings.Replace(strings.TrimSuffix(name+":"+m[1]+":"+m[2], ":"), "::", ":height=", 1)
+		}
+		return ""
+	}
+}
+
+// An axis is resized from in pixels to out, of which count are kept from first on.
+type axis struct {
+	in, out, first, count int
+	// The input has stored pixels. Each stands for factor of in, and they start so many before it.
+	stored, factor, before int
+}
+
+func axisOf(pixels int) axis { return axis{in: pixels, stored: pixels, factor: 1} }
+
+func (a axis) to(out int) axis {
+	a.out, a.count = out, out
+	return a
+}
+
+// step returns the stored pixels in one of the result, and edge where the result starts among them.
+func (a axis) step() float64 { return float64(a.in) / float64(a.out*a.factor) }
+func (a axis) edge() float64 { return float64(a.before)/float64(a.factor) + float64(a.first)*a.step() }
+
+// nearest returns the stored pixel under the centre of the result's pixel i.
+func (a axis) nearest(i int) int { return ((2*(a.first+i)+1)*a.in/(2*a.out) + a.before) / a.factor }
+
+// resampled returns the image at another size, by the call's filter and light.
+func resampled(c stage.Call, in *graph.Node, x, y axis) (*graph.Node, error) {
+	if err := checkGrowth(in, x.count, y.count); err != nil {
+		return nil, err
+	}
+	// The columns are resampled first, which gives an image of the old width.
+	if err := checkGrowth(in, in.Width, y.count); err != nil {
+		return nil, fmt.Errorf("on the way: %w", err)
+	}
+	average := func(in *graph.Node) *graph.Node {
+		return in.Averaged(mostlyData, func(in *graph.Node, _ bool) *graph.Node {
+			return resized(in, x, y, filtered(in, x, y, c.Text("filter")))
+		})
+	}
+	switch {
+	case c.Text("filter") == "nearest":
+		return resized(in, x, y, picked(in, x, y)), nil
+	case c.Text("light") == "linear":
+		return inLinearLight(in, average)
+	}
+	return average(in), nil
+}
 
 // mostlyData is the share of a resampled pixel's weights that must fall on cells with data.
 // It is just under a half, which a gap's straight edge would often hit exactly.
 const mostlyData = 0.499
 
-func resized(in *graph.Node, width, height int, out *graph.Node) *graph.Node {
-	out.Width, out.Height, out.Spacing = width, height, in.Spacing*float64(width)/float64(in.Width)
-	out.Place = &graph.Affine{StepX: [2]float64{float64(in.Width) / float64(width), 0}, StepY: [2]float64{0, float64(in.Height) / float64(height)}}
+func resized(in *graph.Node, x, y axis, out *graph.Node) *graph.Node {
+	out.Width, out.Height, out.Spacing = x.count, y.count, in.Spacing*float64(x.out)/float64(x.in)
+	out.Place = &graph.Affine{Origin: [2]float64{x.edge(), y.edge()}, StepX: [2]float64{x.step(), 0}, StepY: [2]float64{0, y.step()}}
 	return out
 }
 
 // picked copies the pixel under each new one's centre.
-func picked(in *graph.Node, width, height int) *graph.Node {
-	nearest := func(in, out int) func(int) int { return func(i int) int { return (2*i + 1) * in / (2 * out) } }
-	pick := graph.Pick{X: nearest(in.Width, width), Y: nearest(in.Height, height)}
+func picked(in *graph.Node, across, down axis) *graph.Node {
+	pick, width, height := graph.Pick{X: across.nearest, Y: down.nearest}, across.count, down.count
 	out := in.Alone(graph.Kernel{Name: "pick", Params: pick, AsStored: true}, everyPlane(&graph.Op{
 		Whole: func(env graph.Env, src ...graph.Field) (graph.Field, error) {
 			columns := make([]int, width)
@@ -110,8 +151,8 @@ func picked(in *graph.Node, width, height int) *graph.Node {
 	return out
 }
 
-func filtered(in *graph.Node, width, height int, filter string) *graph.Node {
-	x, y := resizeTaps(in.Width, width, filter), resizeTaps(in.Height, height, filter)
+func filtered(in *graph.Node, across, down axis, filter string) *graph.Node {
+	x, y := across.taps(filter), down.taps(filter)
 	planes := weightedByAlpha(resampleOp(y, resampleColumns, filter), resampleOp(x, resampleRows, filter))
 	out := in.Alone(*resampling(x, y, true), planes).As(graph.Averages).Reaching()
 	if s := out.Span; filter == "lanczos" && in.Alpha {
@@ -133,9 +174,10 @@ func resizedSides(c stage.Call, width, height int) (int, int) {
 	case !c.Has("height"):
 		scaleY = scaleX
 	}
-	side := func(n int, scale float64) int { return max(int(math.Round(float64(n)*scale)), 1) }
-	return side(width, scaleX), side(height, scaleY)
+	return scaled(width, scaleX), scaled(height, scaleY)
 }
+
+func scaled(side int, by float64) int { return max(int(math.Round(float64(side)*by)), 1) }
 
 // checkGrowth keeps a short chain from asking for more memory than any machine has.
 func checkGrowth(in *graph.Node, width, height int) error {
@@ -144,103 +186,4 @@ func checkGrowth(in *graph.Node, width, height int) error {
 		return fmt.Errorf("%w: %d×%d is past the limit of 2³⁰ pixels to which a stage may enlarge an image", ErrShape, width, height)
 	}
 	return Shape{Width: width, Height: height, Slices: in.Slices, Channels: in.Channels, Depth: Float32}.Check()
-}
-
-// lanczosGain bounds the sum of the magnitudes of Lanczos weights.
-const lanczosGain = 1.6
-
-// resizeTaps aligns the outer edges of the first and last pixels of both sizes.
-func resizeTaps(in, out int, filter string) graph.Taps {
-	if in == out {
-		one := []float32{1}
-		return graph.Taps{In: in, Out: out, At: func(i int) (int, []float32) { return i, one }}
-	}
-	lobes, shape := 1.0, func(x float64) float64 { return 1 - math.Abs(x) }
-	if filter == "lanczos" {
-		lobes, shape = 3, func(x float64) float64 { return sinc(x) * sinc(x/3) }
-	}
-	step := float64(in) / float64(out)
-	stretch := max(step, 1)
-	return graph.Taps{In: in, Out: out, At: func(i int) (int, []float32) {
-		centre := (float64(i)+0.5)*step - 0.5
-		first, end := int(math.Floor(centre-lobes*stretch))+1, int(math.Ceil(centre+lobes*stretch))
-		weights := make([]float64, end-first)
-		for k := range weights {
-			// This is (first+k − centre) ÷ stretch. In whole numbers, a weight of 0
-			// is exactly that, and lends no colour to a transparent pixel.
-			weights[k] = shape(float64((2*(first+k)+1)*out-(2*i+1)*in) / float64(2*max(in, out)))
-		}
-		return first, normalized(weights)
-	}}
-}
-
-func sinc(x float64) float64 {
-	switch {
-	case x == 0:
-		return 1
-	case x == math.Trunc(x):
-		return 0 // exactly, which the sine of a rounded multiple of π is not
-	default:
-		return math.Sin(math.Pi*x) / (math.Pi * x)
-	}
-}
-
-// resampleOp returns the Go form of resampling along one axis.
-func resampleOp(taps graph.Taps, along func(graph.Env, graph.Field, graph.Taps) (graph.Field, error), filter string) *graph.Op {
-	op := func(taps graph.Taps) *graph.Op {
-		return &graph.Op{Whole: func(env graph.Env, in ...graph.Field) (graph.Field, error) { return along(env, in[0], taps) }}
-	}
-	resample := op(taps)
-	if filter == "lanczos" {
-		unsigned := taps
-		unsigned.At = func(i int) (int, []float32) {
-			first, weights := taps.At(i)
-			return first, magnitudes(weights)
-		}
-		resample.Rounding = graph.Rounding{Gain: lanczosGain, Cancels: true, Spread: op(unsigned)}
-	}
-	return resample
-}
-
-func resampleColumns(env graph.Env, src graph.Field, taps graph.Taps) (graph.Field, error) {
-	return env.Fill(src.Width, taps.Out, func(y int, row []float32) {
-		clear(row)
-		first, weights := taps.At(y)
-		for start, end := range taps.Stretches(first, len(weights)) {
-			sums := row
-			if start > 0 {
-				sums = make([]float32, len(row))
-			}
-			for k := start; k < end; k++ {
-				if from := env.Border.Index(first+k, src.Height); from >= 0 {
-					addScaled(sums, src.Row(from), weights[k])
-				}
-			}
-			if start > 0 {
-				addScaled(row, sums, 1)
-			}
-		}
-	})
-}
-
-func resampleRows(env graph.Env, src graph.Field, taps graph.Taps) (graph.Field, error) {
-	firsts, weights := make([]int, taps.Out), make([][]float32, taps.Out)
-	for x := range firsts {
-		firsts[x], weights[x] = taps.At(x)
-	}
-	return env.Fill(taps.Out, src.Height, func(y int, row []float32) {
-		in := src.Row(y)
-		clear(row)
-		for x := range row {
-			for start, end := range taps.Stretches(firsts[x], len(weights[x])) {
-				var sum float32
-				for k, w := range weights[x][start:end] {
-					if from := env.Border.Index(firsts[x]+start+k, len(in)); from >= 0 {
-						sum += w * in[from]
-					}
-				}
-				row[x] += sum
-			}
-		}
-	})
 }

@@ -71,6 +71,8 @@ type Shape struct {
 	// Labels says that the samples number objects, with 0 for the background. They are one
 	// channel of Uint32, and a stage that would blend them is refused.
 	Labels bool
+	// Reduced is set for a picture that was decoded at a fraction of its size.
+	Reduced Reduction
 }
 
 // IsVolume reports whether the image has more than one slice.
@@ -137,6 +139,8 @@ func (s Shape) Check() error {
 		return fmt.Errorf("%w: %v: the slices are %g pixels apart, and must be from %g to %d", ErrShape, s, s.Spacing, 1.0/maxSpacing, maxSpacing)
 	case s.Labels && (s.Channels != 1 || s.Depth != Uint32 || s.NoData != NoData{}):
 		return fmt.Errorf("%w: %v: labels are one channel of Uint32, with no NoData", ErrShape, s)
+	case s.Reduced != Reduction{} && !s.Reduced.covers(s.Width, s.Height):
+		return fmt.Errorf("%w: %v is not the size of the reduction %+v", ErrShape, s, s.Reduced)
 	case int64(s.Width)*int64(s.Height)*int64(max(s.Slices, 1)) > min(1<<36, math.MaxInt/16):
 		return fmt.Errorf("%w: %v: past the limit of 2³⁶ pixels", ErrShape, s)
 	}

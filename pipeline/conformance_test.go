@@ -59,6 +59,9 @@ var trials = []trial{
 	{"bilateral:1:0.4", 4, u8, u8, mirror, false},
 	{"canny:0:0.8:2.8", 1, u8, u8, wrap, false},
 	{"clahe:3", 1, u8, u8, clamp, false},
+	{"pad:3:fill=teal,flip,box,over:5:-2:0.8(file:2x8,crop:0:0)", 3, u8, u8, mirror, false},
+	{"over:-0:1(file:4x8,crop:0:0:1:1,pad:0)", 4, u8, u8, clamp, false},
+	{"warp:1.1 0.2 -3/-0.1 0.9 2/0.004 0.001 1", 3, u8, u8, clamp, false},
 }
 
 // moreTrials run where compiles are cheap.
@@ -87,6 +90,16 @@ var moreTrials = []trial{
 	{"saturate:1.5,sub(box),abs", 4, u8, u8, clamp, false},
 	{"sauvola:5", 2, u8, u8, reflect101, false},
 	{"sauvola:51", 1, u16, u8, mirror, false},
+	{"pad:9,gauss:0.6,crop:7:8,flip:y,sobel", 1, u16, u16, wrap, false},
+	{"shift:5:-3,flip,sobel,box", 2, f32, f32, zero, false},
+	{"pad:left=2:fill=0,over:1:1(file:4x16),channel:3,box", 4, u8, u8, reflect101, true},
+	{"channel:3,box", 4, u8, u8, clamp, true},
+	{"pad:left=21:bottom=2", 3, u16, u16, mirror, false},
+	{"over:2:2(file:3x8,fit:20:1)", 3, u8, u8, clamp, false},
+	{"cover:40:30:light=linear", 4, u8, u8, clamp, false},
+	{"shift:0.3:-1.7:fill=white", 1, u8, u16, clamp, false},
+	{"warp:1 0.3 0/0.1 1 0/-0.01 0.02 1:filter=nearest", 4, u8, u8, wrap, false},
+	{"warp:1 0.3 0/0.1 1 0/0.01 0.02 1:fill=0.5", 1, f32, f32, clamp, false},
 }
 
 func allTrials() []trial {

@@ -19,7 +19,7 @@ var (
 	separable = [][]float64{{1, -2, 4}, {2, -4, 8}, {-1, 2, -4}, {0, 0, 0}, {3, -6, 12}}
 )
 
-var definitions = []defined{
+var definitions = append([]defined{
 	defInvert, defGain(-1.5, 0.25), defChain(defGain(3, -1), defClamp), defChain(defGain(2, -0.5), defGamma(2.2)),
 	defGamma(0.4), defThreshold(0.4), defLum(601), defLum(709), defSaturate(0), defSaturate(1.75), defChain(defGain(1, -0.5), defAbs),
 	defGauss(0.4), defGauss(1.1), defGaussTo(2, 1), defGaussTo(1, 0), defGauss(4), defBox(1), defBox(3), defBox(21),
@@ -47,7 +47,7 @@ var definitions = []defined{
 	defChain(defBranch("sub", defFile(4, u16)), defBranch("div", defFile(1, f32), defGain(1, 1))),
 	defFlat(defGain(1, 1)), defFlat(defFile(1, u16), defGain(1, 1)),
 	defChain(defResize(2, "bilinear"), defBranch("mul", defResize(2, "nearest"))),
-}
+}, geometryDefinitions...)
 
 func TestGoFormFollowsTheDefinitions(t *testing.T) {
 	for _, d := range definitions {

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -175,4 +177,32 @@ func ExampleRunner_Run() {
 	}
 	fmt.Printf("%d\n", out.Pix)
 	// Output: [8 16 24]
+}
+
+// A chain that starts with fit or cover needs only a fraction of a JPEG file's pixels.
+func ExamplePipeline_Reduction() {
+	ctx := context.Background()
+	var upload bytes.Buffer
+	if err := imageio.Encode(ctx, &upload, image.NewGray(image.Rect(0, 0, 1001, 750)), imageio.JPEG); err != nil {
+		log.Fatal(err)
+	}
+
+	p, err := pipeline.New(imageops.Fit(100, 100))
+	if err != nil {
+		log.Fatal(err)
+	}
+	file, err := imageio.NewReader(&upload)
+	if err != nil {
+		log.Fatal(err)
+	}
+	img, err := file.Reduced(p.Reduction(file.Shape())).Decode(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	thumbnail, err := p.OnHost().Apply(ctx, img)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(file.Shape(), "→", img.Shape, "→", thumbnail.Shape)
+	// Output: 1001×750 grey 8-bit → 251×188 grey 8-bit → 100×75 grey 8-bit
 }

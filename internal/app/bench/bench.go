@@ -116,6 +116,9 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case Analysis:
 			runtime.GC()
 			b, err = newAnalysisBenchmark(ctx, config, c)
+		case Geometry:
+			runtime.GC()
+			b, err = newGeometryBenchmark(ctx, config, c)
 		case ND:
 			runtime.GC()
 			b, err = newNDBenchmark(ctx, config, c)

@@ -22,6 +22,7 @@ const (
 	Array    Kind = "array"     // an operation of package kernels
 	Terrain  Kind = "terrain"   // a heightmap
 	Analysis Kind = "analysis"  // a chain on a mask or a volume, or a table of objects
+	Geometry Kind = "geometry"  // a crop, flip, overlay or warp, beside a copy
 	ND       Kind = "nd"        // an expression of package nd
 	Call     Kind = "call"      // an addition so small that only the host's work counts
 	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
@@ -67,6 +68,7 @@ var Groups = []struct{ Name, Help string }{
 	{"host", "gauss,sobel,lum in plain Go, whatever the device"},
 	{"analysis", "labels, distances, measurements, volumes and discs; hard patterns; past a budget"},
 	{"adaptive", "canny, bilateral and clahe on a picture"},
+	{"geometry", "crops, flips, overlays and warps of RGB and RGBA, beside a copy"},
 	{"nd", "fused expressions and their first runs, top-k, products, FFTs, random numbers, k-means"},
 	{"call", "one addition of 1,024 floats, through kernels and through nd"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
@@ -85,7 +87,7 @@ var Groups = []struct{ Name, Help string }{
 }
 
 func builtIn() []Case {
-	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), adaptiveCases(), ndCases(), arrayCases(), []Case{
+	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), adaptiveCases(), geometryCases(), ndCases(), arrayCases(), []Case{
 		{Name: "call/kernels", Kind: Call},
 		{Name: "call/nd", Kind: Call, throughND: true},
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},

@@ -52,14 +52,18 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 	if t.shape, err = t.resultOf(t.pipeline); err != nil {
 		return err
 	}
-	t.shape = stack.Joined(t.shape, t.reader)
-	if err := cmp.Or(t.shape.Check(), t.Memory.Check(t.reader.Shape(), t.shape.WithSlices(1))); err != nil {
+	t.shape = stack.Joined(t.shape, t.reader, t.job.Chain)
+	decoded := t.reader
+	if decoded.Pages() == 1 {
+		decoded = decoded.Reduced(t.pipeline.Reduction(t.input))
+	}
+	if err := cmp.Or(t.shape.Check(), t.Memory.Check(decoded.Shape(), t.shape.WithSlices(1))); err != nil {
 		return fmt.Errorf("%v → %v: %w", t.input, t.shape, err)
 	}
 	if t.isOneBit(t.ownDepth) && t.shape.NoData != (imageops.NoData{}) {
 		t.warn("one bit has no no-data value: any cells without data are black; --depth 8 would keep them")
 	}
-	if t.route, err = t.stackJob().Route(t.reader, t.input); err != nil {
+	if t.route, err = t.stackJob().Route(decoded, t.input); err != nil {
 		return err
 	}
 	return t.route.Check(t.shape.WithSlices(1), t.format)
@@ -67,7 +71,7 @@ func (t *Task) fitToInput(ctx context.Context) (err error) {
 
 // findVolumes settles what the chain gets for the first page.
 func (t *Task) findVolumes() (err error) {
-	if t.input = stack.Filtered(t.reader); !t.job.Volume {
+	if t.input = stack.Filtered(t.reader, t.job.Chain); !t.job.Volume {
 		return nil
 	}
 	if t.volumes, err = t.job.Volumes(t.reader); err != nil {

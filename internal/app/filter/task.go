@@ -71,7 +71,7 @@ func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
 	if err := t.fitToInput(ctx); err != nil {
 		return err
 	}
-	if in.Pages() > 1 || stack.Apart(in) {
+	if in.Pages() > 1 || stack.Apart(in, t.job.Chain) {
 		return t.filterStack(ctx)
 	}
 	if err := t.nameSteps(); err != nil {

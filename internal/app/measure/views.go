@@ -133,7 +133,7 @@ func (t *task) complete(v *view, axes describe.Stack, channels [][]int, depth in
 		shape := page.Shape()
 		shape.Spacing = spacing
 		if v.layers = append(v.layers, layer{pages[v.slice:][:depth], shape.WithSlices(depth)}); i == 0 {
-			v.scale, apart = scaleOf(axes, pages[v.slice], page.Metadata()), apart || stack.Apart(page)
+			v.scale, apart = scaleOf(axes, pages[v.slice], page.Metadata()), apart || stack.HasDyes(page)
 		}
 	}
 	if t.job.Spacing != 0 {

@@ -70,7 +70,8 @@ var levelsAfter = map[string]describe.Levels{
 	"box": describe.Kept, "gauss": describe.Kept, "median": describe.Kept, "erode": describe.Kept, "dilate": describe.Kept,
 	"open": describe.Kept, "close": describe.Kept,
 	"lum": describe.Kept, "rotate": describe.Kept, "scatter": describe.Kept, "clamp": describe.Kept, "bilateral": describe.Kept,
-	"resize": describe.Overshot, "sharpen": describe.Overshot,
+	"crop": describe.Kept, "pad": describe.Kept, "flip": describe.Kept, "channel": describe.Kept, "shift": describe.Kept, "warp": describe.Kept,
+	"fit": describe.Overshot, "cover": describe.Overshot, "resize": describe.Overshot, "sharpen": describe.Overshot,
 }
 
 // finders lists the stages that give masks, labels or distances, which are no levels of light.

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
@@ -12,20 +13,25 @@ import (
 // Where two or four channels are dyes, each goes through the pipeline as a grey picture,
 // and so gets levels of its own.
 
-// Apart reports whether a page's channels are filtered one at a time.
-func Apart(page *imageio.Reader) bool { return page.Shape().NoAlpha && page.Metadata().NoAlpha }
+// Apart reports whether a page's channels are filtered one at a time. A chain that picks one gets them all.
+func Apart(page *imageio.Reader, p *pipeline.Pipeline) bool {
+	return HasDyes(page) && !picksChannel(page, p)
+}
+
+// HasDyes reports whether a page has two or four channels that are grey pictures of their own.
+func HasDyes(page *imageio.Reader) bool { return page.Shape().NoAlpha && page.Metadata().NoAlpha }
 
 // Filtered returns the shape of the pictures that a pipeline is given for a page.
-func Filtered(page *imageio.Reader) imageops.Shape {
-	if Apart(page) {
+func Filtered(page *imageio.Reader, p *pipeline.Pipeline) imageops.Shape {
+	if Apart(page, p) {
 		return grey(page.Shape())
 	}
 	return page.Shape()
 }
 
 // Joined returns the shape of a page's result, given that of the pipeline's for what is [Filtered].
-func Joined(result imageops.Shape, page *imageio.Reader) imageops.Shape {
-	if Apart(page) {
+func Joined(result imageops.Shape, page *imageio.Reader, p *pipeline.Pipeline) imageops.Shape {
+	if Apart(page, p) {
 		return joined(result, page.Shape().Channels)
 	}
 	return result
@@ -76,4 +82,14 @@ func CopyChannel(dst *imageops.Image, to int, src *imageops.Image, from int) {
 	for pixel := range src.NumPixels() {
 		copy(dst.Pix[(pixel*dst.Channels+to)*size:][:size], src.Pix[(pixel*src.Channels+from)*size:])
 	}
+}
+
+// picksChannel reports whether p takes one of the page's channels.
+func picksChannel(page *imageio.Reader, p *pipeline.Pipeline) bool {
+	effect, _ := p.Effect(page.Shape()) // a chain that does not fit is refused later
+	return effect.Channel
+}
+
+func hasStage(p *pipeline.Pipeline, name string) bool {
+	return slices.ContainsFunc(p.Steps(), func(step pipeline.Step) bool { return step.Stage == name })
 }

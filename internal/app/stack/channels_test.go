@@ -29,7 +29,7 @@ func TestChannelsThatAreNotAlphaAreFilteredAlike(t *testing.T) {
 		for _, strip := range []bool{false, true} {
 			p, in := parse(t, chain), open(t, write(t, imageio.Metadata{NoAlpha: true}, c.in))
 			job := stack.Job{In: in, Pipeline: p, Runner: p.OnHost(), Format: imageio.TIFF, Verify: true, Strip: strip}
-			if out := gives(t, job, c.want); !stack.Apart(out) {
+			if out := gives(t, job, c.want); !stack.HasDyes(out) {
 				t.Errorf("%s: the output's last channel is tagged as alpha", chain)
 			}
 		}

@@ -52,6 +52,9 @@ func newPlan(job Job) (*plan, error) {
 	if err := p.checkFormat(); err != nil {
 		return nil, err
 	}
+	if job.In.Shape().Channels == 1 && slices.Max(p.channels) > 0 && hasStage(job.Pipeline, "channel") {
+		return nil, fmt.Errorf("%w: the stage channel takes one of a page's channels, and this file keeps each channel in pages of its own", imageio.ErrUnsupported)
+	}
 	if err := p.readShapes(); err != nil {
 		return nil, err
 	}
@@ -94,7 +97,7 @@ func (p *plan) readShapes() error {
 		if err != nil {
 			return p.onPage(index, err)
 		}
-		k, find := kind{p.whole(page, index), Apart(page)}, changeBy
+		k, find := kind{p.whole(page, index), Apart(page, p.Pipeline)}, changeBy
 		if k.apart {
 			find = changeApart
 		}

@@ -32,7 +32,7 @@ type projector struct {
 // unless that would round 32-bit integers that the chain only selects.
 func (p *plan) unrounded() (imageops.Depth, error) {
 	in := p.In.Shape()
-	effect, err := p.Pipeline.Effect(InDepth(Filtered(p.In), p.whole(p.In, 0)))
+	effect, err := p.Pipeline.Effect(InDepth(Filtered(p.In, p.Pipeline), p.whole(p.In, 0)))
 	isWide := in.Depth == imageops.Int32 || in.Depth == imageops.Uint32
 	differs := func(c *describe.Change) bool { return c.From.Depth != in.Depth }
 	if isWide && effect.Selects && cmp.Or(p.OwnDepth, in.Depth) == in.Depth && !slices.ContainsFunc(p.changes, differs) {

@@ -23,6 +23,7 @@ type Route struct {
 	In imageops.Shape
 
 	page    *imageio.Reader
+	chain   *pipeline.Pipeline
 	whole   imageops.Shape
 	packing codec.Packing // the output's
 	ranking *ranking      // nil unless a palette's entries are filtered
@@ -34,7 +35,7 @@ type Route struct {
 
 // Route returns the route of one of the input's pages. whole is its shape, or that of its volume.
 func (job Job) Route(page *imageio.Reader, whole imageops.Shape) (*Route, error) {
-	r := &Route{In: page.Shape(), page: page, whole: whole, oneBit: job.OneBit, paints: Paints(page, job.Pipeline, job.Format), asked: job.Unpack}
+	r := &Route{In: page.Shape(), page: page, chain: job.Pipeline, whole: whole, oneBit: job.OneBit, paints: Paints(page, job.Pipeline, job.Format), asked: job.Unpack}
 	extension := strings.ToLower(job.Extension)
 	holdsAlpha := job.Format == imageio.PNG || job.Format == imageio.BMP || job.Format == imageio.GIF || job.Format == imageio.WebP || extension == ".pam"
 	r.toAlpha = holdsAlpha && page.Format() != imageio.TIFF && page.Format() != imageio.NPY
@@ -50,7 +51,7 @@ func (job Job) Route(page *imageio.Reader, whole imageops.Shape) (*Route, error)
 	case packing.MaxValue > 0xff && levelsAfterAll(job.Pipeline) == describe.Kept:
 		r.packing = packing // averages of such counts stay below maxval, and would look dark under another
 		return r, nil
-	case job.Project == Mean:
+	case job.Project == Mean, packing.Palette != nil && r.In.Channels > 1 && picksChannel(page, job.Pipeline):
 		return r, nil
 	}
 	effect, err := job.Pipeline.Effect(r.Filtered())
@@ -72,7 +73,7 @@ func (r *Route) Filtered() imageops.Shape {
 	if r.ranking != nil {
 		return r.In
 	}
-	return InDepth(Filtered(r.page), r.whole)
+	return InDepth(Filtered(r.page, r.chain), r.whole)
 }
 
 // Out returns the shape that the pipeline makes of In, given the one that it makes of the page.
@@ -108,7 +109,7 @@ func (r *Route) Check(result imageops.Shape, format imageio.Format) error {
 		return nil
 	}
 	pixel := &imageops.Image{Shape: imageops.Shape{Width: 1, Height: 1, Channels: result.Channels, Depth: imageops.Uint8, NoAlpha: true}, Pix: make([]byte, result.Channels)}
-	return imageio.Encode(context.Background(), io.Discard, pixel, format, imageio.WithMetadata(imageio.Metadata{NoAlpha: Apart(r.page)}))
+	return imageio.Encode(context.Background(), io.Discard, pixel, format, imageio.WithMetadata(imageio.Metadata{NoAlpha: HasDyes(r.page)}))
 }
 
 // DecodeInto fills dst, which has the shape In.

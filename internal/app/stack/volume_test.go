@@ -100,7 +100,7 @@ func TestDyesInOnePageAreVolumesApart(t *testing.T) {
 	pages := noisePages(12, imageops.Shape{Width: 7, Height: 5, Channels: 2, Depth: imageops.Uint8, NoAlpha: true})
 	p := parse(t, "box:3")
 	job := asVolumes(t, stack.Job{In: open(t, write(t, imageio.Metadata{NoAlpha: true}, pages)), Pipeline: p, Runner: p.OnHost(), Format: imageio.TIFF})
-	if !stack.Apart(job.In) {
+	if !stack.HasDyes(job.In) {
 		t.Fatal("the channels are not apart")
 	}
 	gives(t, job, eachVolume(t, job, pages, 0, [][]int{every(0, 1, 12)}))

@@ -100,7 +100,7 @@ func newGraph(chain stage.Chain, r Request, scope graph.Scope) (*Graph, error) {
 func leaf(n *graph.Node, s imageops.Shape) *graph.Node {
 	element := dtype.ForImages[s.Depth]
 	n.Value = graph.Value{Type: element, Width: s.Width, Height: s.Height, Slices: max(s.Slices, 1), Spacing: cmp.Or(s.Spacing, 1), Channels: s.Channels, Alpha: s.HasAlpha()}
-	if s.Labels && n.Bits == 0 {
+	if n.Reduced = graph.Reduction(s.Reduced); s.Labels && n.Bits == 0 {
 		return n.AsLabels()
 	}
 	least, most := element.Range()

@@ -89,7 +89,7 @@ type banding struct {
 // cutter returns what finds the parts for a filter, or if that is nil for a sweep.
 func (b banding) cutter(f pass.Filter, dst imageops.Shape, src ...imageops.Shape) cutter {
 	c := cutter{
-		stage: b.step.Stages[len(b.step.Stages)-1], dst: dst, src: src,
+		stage: b.step.Stages[len(b.step.Stages)-1], filter: f, dst: dst, src: src,
 		scratch: float64(b.step.Scratch) / float64(b.step.Src[0].Shape.NumPixels()),
 		room:    int(b.memory.Room), largest: b.Target.LargestBuffer(),
 		cover: func(want pass.Box) (in, out pass.Box) { return want, pass.Box{} },
@@ -137,13 +137,14 @@ func (b banding) Filter(ctx context.Context, run pass.Filter, whole *imageops.Im
 func (b banding) visitPart(ctx context.Context, c cutter, want pass.Box, src []*imageops.Image, visit func(pass.Job) error) error {
 	job := pass.Job{Queue: b.memory.Queue, Pool: b.memory.Pool, Tables: b.tables}
 	job.In, job.Out = c.cover(want)
-	for _, img := range src {
-		buffer, err := b.toDevice(ctx, b.memory, crop(img, partOf(img.Shape, job.In), b.Target.Border))
+	for i, img := range src {
+		part := c.partOf(i, job.In)
+		buffer, err := b.toDevice(ctx, b.memory, crop(img, part, b.Target.Border))
 		if err != nil {
 			return err
 		}
 		defer buffer.Close()
-		job.Src = append(job.Src, buffer)
+		job.Src, job.Parts = append(job.Src, buffer), append(job.Parts, part.Rectangle)
 	}
 	return visit(job)
 }

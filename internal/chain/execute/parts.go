@@ -18,6 +18,7 @@ import (
 // A cutter finds the parts for one pass.
 type cutter struct {
 	stage         string
+	filter        pass.Filter // nil for a sweep
 	cover         func(want pass.Box) (in, out pass.Box)
 	dst           imageops.Shape
 	src           []imageops.Shape
@@ -74,8 +75,8 @@ func (c cutter) halves(want pass.Box) (best [2]pass.Box) {
 func (c cutter) bytes(want pass.Box) (largest, total int) {
 	in, out := c.cover(want)
 	sizes := []int{out.Pixels() * pixelBytes(c.dst), int(c.scratch * float64(in.Pixels()))}
-	for _, src := range c.src {
-		sizes = append(sizes, partOf(src, in).Pixels()*pixelBytes(src))
+	for i, src := range c.src {
+		sizes = append(sizes, c.partOf(i, in).Pixels()*pixelBytes(src))
 	}
 	for _, size := range sizes {
 		total += size
@@ -99,9 +100,9 @@ func middleOf(b pass.Box) pass.Box {
 	return pass.Box{Rectangle: image.Rect(0, 0, 1, 1).Add(b.Max.Div(2)), Slices: pass.Span{From: z, To: z + 1}}
 }
 
-// partOf returns what an image has of a job's part: a picture beside a volume has one slice.
-func partOf(s imageops.Shape, part pass.Box) pass.Box {
-	if !s.IsVolume() {
+// partOf returns what input i has of a job's part: a picture beside a volume has one slice.
+func (c cutter) partOf(i int, part pass.Box) pass.Box {
+	if part = pass.PartOf(c.filter, i, part); !c.src[i].IsVolume() {
 		part.Slices = pass.Span{To: 1}
 	}
 	return part

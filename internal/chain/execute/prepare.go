@@ -35,8 +35,9 @@ func rehearse(ctx context.Context, m Memory, step plan.Step, measured map[*plan.
 	if isFilter {
 		job.In, job.Out = pass.Covering(filter, pixel)
 	}
-	for _, s := range step.Src {
-		src, err := cl.Get[byte](ctx, m.Pool, m.Queue, job.In.Pixels()*pixelBytes(s.Shape))
+	for i, s := range step.Src {
+		part := pass.PartOf(filter, i, job.In)
+		src, err := cl.Get[byte](ctx, m.Pool, m.Queue, part.Pixels()*pixelBytes(s.Shape))
 		if err != nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func rehearse(ctx context.Context, m Memory, step plan.Step, measured map[*plan.
 		if _, err := src.Fill(m.Queue, 0); err != nil {
 			return err
 		}
-		job.Src = append(job.Src, src)
+		job.Src, job.Parts = append(job.Src, src), append(job.Parts, part.Rectangle)
 	}
 	var err error
 	if measure, isMeasure := step.Pass.(pass.Measure); isMeasure {

@@ -54,7 +54,7 @@ func (e *Executor) run(ctx context.Context, m Memory, steps []plan.Step, dst, sr
 					return nil, err
 				}
 			}
-			job.Src = append(job.Src, buffers[s])
+			job.Src, job.Parts = append(job.Src, buffers[s]), append(job.Parts, pass.BoxOf(s.Shape).Rectangle)
 		}
 		switch run := step.Pass.(type) {
 		case pass.Measure:

@@ -8,11 +8,14 @@
 package fuse
 
 import (
+	"image"
+
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 )
 
-// Circuit is the work of one kernel: planes computed from stored images, all of one size.
+// Circuit is the work of one kernel: planes computed from stored images, which have
+// its size unless they come through a view.
 type Circuit struct {
 	// Volume says that the images have several slices. The kernel treats each as a picture.
 	Volume bool
@@ -30,9 +33,12 @@ type source struct {
 	channels int
 	depth    imageops.Depth
 	gather   *graph.Gather
+	view     *graph.View
+	bounds   image.Rectangle
 }
 
-// leaf is a channel of a source or, with no source, a measured number.
+// leaf is a channel of a source or, with no source, a measured number. The channel after
+// the last of a view is its Inside.
 type leaf struct {
 	source *source
 	index  int
@@ -48,15 +54,19 @@ func (c *Circuit) newLeaf(l leaf) *graph.Plane {
 }
 
 // Load adds an image argument to the kernel, and returns its planes. If gather
-// is not nil, each pixel comes from where it says.
-func (c *Circuit) Load(v graph.Value, depth imageops.Depth, gather *graph.Gather) graph.Image {
-	s := &source{index: len(c.sources), channels: v.Channels, depth: depth, gather: gather}
+// or view is not nil, each pixel comes from where that says.
+func (c *Circuit) Load(v graph.Value, depth imageops.Depth, gather *graph.Gather, view *graph.View) graph.Image {
+	s := &source{index: len(c.sources), channels: v.Channels, depth: depth, gather: gather, view: view, bounds: v.Bounds()}
 	c.sources = append(c.sources, s)
 	planes := make([]*graph.Plane, v.Channels)
 	for i := range planes {
 		planes[i] = c.newLeaf(leaf{s, i})
 	}
-	return graph.ImageOf(planes, v.Alpha)
+	m := graph.ImageOf(planes, v.Alpha)
+	if view != nil {
+		m.Inside = c.newLeaf(leaf{s, v.Channels})
+	}
+	return m
 }
 
 // Measured adds count numbers that are known only at the launch, and returns

@@ -192,6 +192,11 @@ func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
 }
 
 func writeLoad(c *code, ld *load) {
+	if ld.view != nil {
+		c.line("real %s[%d];", ld.name, ld.channels+1)
+		c.line("load_view(%s, src%d, view%[2]d, left + i, %s);", ld.name, ld.index, rowAt(ld.lead))
+		return
+	}
 	c.line("real %s[%d];", ld.name, ld.channels)
 	if ld.gather == nil {
 		c.line("load_pixels(%s, src%d, left + i, %s);", ld.name, ld.index, rowAt(ld.lead))

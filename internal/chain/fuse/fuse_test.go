@@ -27,7 +27,7 @@ func kernelOf(t *testing.T, on target.Target, chain string, channels int) *fuse.
 			in = append(in, images[from])
 		}
 		if in == nil {
-			images[n] = circuit.Load(n.Value, imageops.Uint8, nil)
+			images[n] = circuit.Load(n.Value, imageops.Uint8, nil, nil)
 		} else {
 			images[n] = n.Fused(in...)
 		}

@@ -205,7 +205,7 @@ func (s *gpuSchedule) writeSetup(c *code) {
 	}
 	aligned := "runs_are_aligned(dst, COLUMNS)"
 	for _, src := range s.sources {
-		if src.gather == nil {
+		if src.gather == nil && src.view == nil {
 			aligned += fmt.Sprintf(" && runs_are_aligned(src%d, COLUMNS)", src.index)
 		}
 	}
@@ -222,6 +222,10 @@ func (s *gpuSchedule) writeSetup(c *code) {
 }
 
 func (s *gpuSchedule) writeFetch(c *code, ld *load, row string) {
+	if ld.view != nil {
+		c.line("if (!edges || reads) fetch_view(%s[step %% AHEAD], src%d, view%[2]d, x, %s, COLUMNS, edges);", ld.name, ld.index, row)
+		return
+	}
 	if ld.gather == nil {
 		c.line("if (!edges || reads) fetch(%s[step %% AHEAD], src%d, x, %s, COLUMNS, edges);", ld.name, ld.index, row)
 		return
@@ -239,7 +243,15 @@ func (s *gpuSchedule) writeLoads(c *code, phase int) {
 			continue
 		}
 		for _, v := range s.where(func(v *value) bool { return v.load == ld }) {
-			c.line("float %s[COLUMNS]; EACH_COLUMN %[1]s[i] = unpack(%s[step %% AHEAD], src%d, i, %d);", v.name, ld.name, ld.index, v.channel)
+			column := "i"
+			if ld.view != nil && ld.view.Step.X < 0 {
+				column = "COLUMNS - 1 - i"
+			}
+			sample := fmt.Sprintf("unpack(%s[step %% AHEAD], src%d, %s, %d)", ld.name, ld.index, column, v.channel)
+			if v.channel == ld.channels {
+				sample = fmt.Sprintf("view_inside(src%d, view%[1]d, x + i, %s, edges)", ld.index, rowAt(ld.lead))
+			}
+			c.line("float %s[COLUMNS]; EACH_COLUMN %[1]s[i] = %s;", v.name, sample)
 		}
 		s.writeFetch(c, ld, rowAt(ld.lead)+" + AHEAD")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
+	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/chain/target"
 	"github.com/clkit-go/clkit/internal/compute/launch"
@@ -65,6 +66,8 @@ func (k *Kernel) Fits() bool {
 	const leastArgumentBytes = 1024 // that OpenCL promises
 	return k.layout.argumentBytes() <= leastArgumentBytes &&
 		k.layout.taps() <= k.target.Settings.Get(mostTaps) &&
+		// A band's halo would reach round to the far side of the view, which is not that of its source.
+		(k.target.Border != border.Wrap || k.Halo() == image.Point{} || !k.layout.hasViews()) &&
 		k.schedule.fits()
 }
 
@@ -92,6 +95,10 @@ func (k *Kernel) Program() launch.Program {
 	defines, setup, step := &code{}, &code{}, &code{}
 	setup.line("const raster dst = raster_of(dst_bytes, width, height, %d, %s);", len(l.outputs), k.target.Format(l.depth))
 	for _, s := range l.sources {
+		if s.view != nil {
+			k.writeView(setup, s)
+			continue
+		}
 		setup.line("const raster src%d = raster_of(src%[1]d_bytes, width, height, %d, %s);", s.index, s.channels, k.target.Format(s.depth))
 	}
 	for i, block := range l.args {
@@ -107,6 +114,9 @@ func (k *Kernel) Program() launch.Program {
 	source.WriteString(k.target.Prelude())
 	for _, f := range l.funcs {
 		source.WriteString(f.Source + "\n")
+	}
+	if l.hasViews() {
+		source.WriteString(viewSource + "\n")
 	}
 	source.WriteString(gatherSource + "\n" + defines.String() + "\n")
 	parameters, arguments := l.parameters()
@@ -124,20 +134,28 @@ func (k *Kernel) sliceCode() *code {
 	}
 	c.line("const int blocks = (height + rows - 1) / rows;")
 	c.line("const long before = (long)(block.y / blocks) * width * height;")
+	for _, s := range l.sources {
+		if s.view != nil {
+			c.line("src%d_bytes += (long)(block.y / blocks) * src%[1]d_width * src%[1]d_height * %d;", s.index, s.channels*s.depth.Size())
+		}
+	}
 	c.line("block.y %%= blocks;")
 	c.line("dst_bytes += before * %d;", len(l.outputs)*l.depth.Size())
 	for _, s := range l.sources {
-		c.line("src%d_bytes += before * %d;", s.index, s.channels*s.depth.Size())
+		if s.view == nil {
+			c.line("src%d_bytes += before * %d;", s.index, s.channels*s.depth.Size())
+		}
 	}
 	return c
 }
 
 // Place says where the images of a launch lie in the whole image. It matters
-// to a gather, whose choice depends on a pixel's position.
+// to a view, and to a gather, whose choice depends on a pixel's position.
 type Place struct {
-	Part   image.Rectangle
-	Whole  image.Point
-	Slices int
+	Part    image.Rectangle
+	Sources []image.Rectangle // the part that each has of its own image
+	Whole   image.Point
+	Slices  int
 }
 
 // Cost returns the work on an image of that size.
@@ -164,6 +182,8 @@ func (k *Kernel) Arguments(dst *cl.Buffer[byte], src []*cl.Buffer[byte], measure
 			for _, v := range s.gather.Args {
 				args = append(args, v)
 			}
+		} else if s.view != nil {
+			args = append(args, viewValues(s.view, at.Part, at.Sources[i])...)
 		}
 	}
 	for _, v := range slices.Concat(measured, slices.Concat(k.layout.args...)) {
@@ -185,6 +205,7 @@ func (l *layout) parameters() (declarations, names *code) {
 	for _, s := range l.sources {
 		add("global const uchar *restrict", fmt.Sprintf("src%d_bytes", s.index))
 		add("uint", gatherArguments(s)...)
+		add("int", viewArguments(s)...)
 	}
 	add("float", numbered("measured", l.measured)...)
 	for i, block := range l.args {

@@ -209,6 +209,9 @@ func (l *layout) taps() (n int) {
 // argumentBytes bounds the size of the kernel's arguments.
 func (l *layout) argumentBytes() int {
 	words := 24 + 4*len(l.sources) + l.measured
+	for _, s := range l.sources {
+		words += len(viewArguments(s))
+	}
 	for _, block := range l.args {
 		words += len(block)
 	}

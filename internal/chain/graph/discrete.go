@@ -48,5 +48,5 @@ func leavesOf(n *Node) Image {
 
 // Replace makes n a second picture, which has its samples as floats.
 func (n *Node) Replace(picture image.Image) {
-	n.In, n.Picture, n.Planes, n.Fused, n.Kernel, n.Gather = nil, picture, nil, nil, nil, nil
+	n.In, n.Picture, n.Planes, n.Fused, n.Kernel, n.Gather, n.View = nil, picture, nil, nil, nil, nil, nil
 }

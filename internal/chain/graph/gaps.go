@@ -100,6 +100,11 @@ func itself(v float32) float32                 { return v }
 // GapMask returns the image that is 1 at n's gaps, and 0 elsewhere.
 func (n *Node) GapMask() *Node { return n.gapsAs("gap_mask", constant(1), constant(0)) }
 
+// HasData returns the plane that is 0 at p's gaps, and 1 elsewhere.
+func (s *Scope) HasData(p *Plane) *Plane {
+	return s.op("gap_weight", func(v, _ float32) float32 { return choose(s.IsGap(v), 0, 1) }).Of(p)
+}
+
 // GapsAsZero returns a new node that is n with 0 in its gaps, if it has any.
 func (n *Node) GapsAsZero() *Node {
 	if !n.Gaps {

@@ -75,24 +75,12 @@ type Convolution struct {
 	Exact         bool      // each term is added by one fma, in turn, so that all devices agree to the bit
 }
 
-// WarpOne is the number 1 in a [Warp]'s fixed-point coordinates. Integers
-// place a pixel identically on every device, however large the image.
-const WarpOne = 1 << 32
-
-// Warp reads output pixel (x, y) at Origin + x × StepX + y × StepY of the
-// input, where whole numbers are the centres of pixels.
-type Warp struct {
-	Origin, StepX, StepY [2]int64
-	// Nearest takes the nearest pixel; otherwise four are blended, weighted by alpha.
-	Nearest bool
-	// Fill, if set, has each channel's value outside the input, in place of the border rule.
-	Fill []float32
-}
-
-// At returns the position in the input of output pixel (x, y).
-func (w Warp) At(x, y int) (u, v int64) {
-	return w.Origin[0] + int64(x)*w.StepX[0] + int64(y)*w.StepY[0],
-		w.Origin[1] + int64(x)*w.StepX[1] + int64(y)*w.StepY[1]
+// Overlay lays a second input on the first, where a view shows it.
+type Overlay struct {
+	View    View
+	Source  string  // of the stage's functions
+	Opacity float32 // what the second input's alpha is multiplied by, to lie within 0…1
+	Opaque  float32 // the first input's highest alpha
 }
 
 // Gather moves each pixel from nearby. It needs its input stored, but is no

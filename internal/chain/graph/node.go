@@ -29,6 +29,9 @@ type Node struct {
 	Kernel *Kernel
 	// Gather, in place of Fused, has a generated kernel load In[0] from other places.
 	Gather *Gather
+	// View has a generated kernel load the last of In, which may have any size, through it.
+	// The node's Kernel serves only where there is nothing to fuse with.
+	View *View
 	// Picture is the content of a node that is a second picture.
 	Picture image.Image
 	// Fixed is the numbers of a table that was measured beforehand.
@@ -54,6 +57,10 @@ type Node struct {
 	Fills bool
 	// Place, if the node moves its pixels, maps its points to those of In[0].
 	Place *Affine
+	// Reduced is set for an input that was decoded at a fraction of its size. Reducible, if it is
+	// above 1, is the largest factor by which In[0] may be, with much the same result.
+	Reduced   Reduction
+	Reducible int
 	// Copies says that every sample is one of In[0]'s samples, or a blank. Such a node
 	// commutes with rounding.
 	Copies bool

@@ -24,6 +24,8 @@ type Image struct {
 	Alpha  *Plane
 	// Bits is set for a stored image of 32-bit integers. It has the first channel's own bits.
 	Bits *Plane
+	// Inside is set for an image that comes through a [View]. It is 0 outside that image, and otherwise 1.
+	Inside *Plane
 }
 
 // ImageOf groups planes given in channel order.

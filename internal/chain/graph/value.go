@@ -116,8 +116,11 @@ type Scope struct {
 	Suspect string
 }
 
+// Reduction is imageops.Reduction.
+type Reduction struct{ Factor, Width, Height, Left, Top int }
+
 // Affine is the map of a point (x, y) to Origin + x × StepX + y × StepY. The point
-// (0, 0) is an image's top left corner, and pixels are 1 wide.
+// (0, 0) is an image's top left corner, and pixels are 1 wide. NaN stands for a map that is not affine.
 type Affine struct{ Origin, StepX, StepY [2]float64 }
 
 // Identity is the map that moves nothing.

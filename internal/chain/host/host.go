@@ -4,6 +4,7 @@ package host
 
 import (
 	"context"
+	"image"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -59,13 +60,20 @@ type channel struct {
 	image *imageops.Image
 	index int
 	bits  bool // 32-bit integers are not converted
+	// view shows a part of the image of that size, and nothing outside it.
+	view graph.View
+	size image.Point
 }
 
 func lower(root *graph.Node, input *imageops.Image) program {
 	p := program{Scope: root.Scope, leaves: map[*graph.Plane]channel{}, samples: map[*graph.Plane]int{}}
 	images := map[*graph.Node]graph.Image{}
 	for _, node := range root.Nodes() {
-		if len(node.In) > 0 {
+		leaf, view := node, graph.From(image.Point{})
+		// A stored image is cropped and flipped as it is loaded.
+		if len(node.In) == 1 && len(node.In[0].In) == 0 && node.View != nil && node.View.Shows(node.Bounds()).In(node.In[0].Bounds()) {
+			leaf, view = node.In[0], *node.View
+		} else if len(node.In) > 0 {
 			var in []graph.Image
 			for _, from := range node.In {
 				in = append(in, images[from])
@@ -75,18 +83,18 @@ func lower(root *graph.Node, input *imageops.Image) program {
 			continue
 		}
 		stored := input
-		if picture, ok := node.Picture.(*imageops.Image); ok {
+		if picture, ok := leaf.Picture.(*imageops.Image); ok {
 			stored = picture
 		}
 		planes := make([]*graph.Plane, node.Channels)
 		for c := range planes {
 			planes[c] = &graph.Plane{}
-			p.leaves[planes[c]] = channel{stored, c, node.Bits != 0}
+			p.leaves[planes[c]] = channel{stored, c, node.Bits != 0, view, node.Bounds().Max}
 		}
 		m := graph.ImageOf(planes, node.Alpha)
 		if stored.Depth == imageops.Int32 || stored.Depth == imageops.Uint32 {
 			m.Bits = &graph.Plane{}
-			p.leaves[m.Bits], planes = channel{stored, 0, true}, append(planes[:len(planes):len(planes)], m.Bits)
+			p.leaves[m.Bits], planes = channel{stored, 0, true, view, node.Bounds().Max}, append(planes[:len(planes):len(planes)], m.Bits)
 		}
 		images[node] = m
 		p.noteSize(planes, node)

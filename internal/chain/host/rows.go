@@ -1,6 +1,7 @@
 package host
 
 import (
+	"image"
 	"slices"
 
 	"github.com/clkit-go/clkit/imageops"
@@ -76,17 +77,21 @@ func allRows(img *imageops.Image) span { return span{0, img.NumPixels() / img.Wi
 
 // load returns one channel of an image, as stages see it.
 func (m *machine) load(c channel) (graph.Field, error) {
-	f, err := m.loadRows(c, allRows(c.image))
-	f.Height = c.image.Height
+	f, err := m.loadRows(c, span{0, c.size.Y * max(c.image.Slices, 1)})
+	f.Height = c.size.Y
 	return f, err
 }
 
 // loadRows is load for some rows. Those outside the image wrap around.
 func (m *machine) loadRows(c channel, rows span) (graph.Field, error) {
 	img := c.image
-	return m.env.Fill(img.Width, rows.bottom-rows.top, func(y int, row []float32) {
-		stored := img.Pix[border.Wrap.Index(rows.top+y, allRows(img).bottom)*img.RowBytes():][:img.RowBytes()]
-		dtype.Load(row, stored, typeOf(img, c.bits), c.index, img.Channels)
+	left := c.view.Shows(image.Rectangle{Max: c.size}).Min.X * img.Channels * img.Depth.Size()
+	return m.env.Fill(c.size.X, rows.bottom-rows.top, func(y int, row []float32) {
+		y = border.Wrap.Index(rows.top+y, c.size.Y*max(img.Slices, 1))
+		y = y/c.size.Y*img.Height + c.view.At(image.Pt(0, y%c.size.Y)).Y
+		if dtype.Load(row, img.Pix[y*img.RowBytes():][left:img.RowBytes()], typeOf(img, c.bits), c.index, img.Channels); c.view.Step.X < 0 {
+			slices.Reverse(row)
+		}
 	})
 }
 

@@ -35,7 +35,7 @@ func newAlongZ(w Work, columns Filter, radius int) Pass {
 func newWeightedAlongZ(w Work, sum *graph.Op) Pass {
 	flat := Work{Target: w.Target, In: []imageops.Shape{slicesAsRows(w.In[0])}, Out: slicesAsRows(w.Out)}
 	var circuit fuse.Circuit
-	circuit.Store(circuit.Load(graph.Value{Channels: 1}, w.In[0].Depth, nil).MapColour(sum), w.Out.Depth)
+	circuit.Store(circuit.Load(graph.Value{Channels: 1}, w.In[0].Depth, nil, nil).MapColour(sum), w.Out.Depth)
 	if kernel := fuse.New(w.Target, &circuit); kernel.Fits() {
 		return newAlongZ(w, Fused(w.Target, kernel, flat.Out), sum.RadiusY)
 	}

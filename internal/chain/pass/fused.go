@@ -2,6 +2,7 @@ package pass
 
 import (
 	"context"
+	"image"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
@@ -15,7 +16,7 @@ type fused struct {
 	kernel *fuse.Kernel
 }
 
-// Fused returns the pass that runs a generated kernel on images of the given size.
+// Fused returns the pass that runs a generated kernel, whose output has the given size.
 func Fused(t target.Target, kernel *fuse.Kernel, shape imageops.Shape) Filter {
 	return &fused{
 		program:  program{target: t, method: kernel.Method(), code: kernel.Program(), items: kernel.GroupSize()},
@@ -24,7 +25,10 @@ func Fused(t target.Target, kernel *fuse.Kernel, shape imageops.Shape) Filter {
 	}
 }
 
+func (p *fused) CoverInput(i int, in image.Rectangle) image.Rectangle { return p.kernel.Reads(i, in) }
+
 func (p *fused) Launch(ctx context.Context, job Job) (*cl.Event, error) {
-	grid, args := p.kernel.Arguments(job.Dst, job.Src, job.Tables, fuse.Place{Part: job.In.Rectangle, Whole: p.whole, Slices: job.In.Slices.Len()})
-	return p.launch(ctx, job.Queue, fuse.Name, groups{grid.X, grid.Y, p.kernel.Cost(job.In.Size()).Times(job.In.Slices.Len())}, args...)
+	out := job.Out
+	grid, args := p.kernel.Arguments(job.Dst, job.Src, job.Tables, fuse.Place{Part: out.Rectangle, Sources: job.Parts, Whole: p.whole, Slices: out.Slices.Len()})
+	return p.launch(ctx, job.Queue, fuse.Name, groups{grid.X, grid.Y, p.kernel.Cost(out.Size()).Times(out.Slices.Len())}, args...)
 }

@@ -40,6 +40,21 @@ type Deep interface {
 	CoverSlices(want Span) Span
 }
 
+// Viewer is a filter whose inputs need not lie where its output does.
+type Viewer interface {
+	Filter
+	// CoverInput returns the part of input i that stands for the part `in` of Cover.
+	CoverInput(i int, in image.Rectangle) image.Rectangle
+}
+
+// PartOf returns the part of input i that a job of f reads, given the part `in` of [Covering].
+func PartOf(f Filter, i int, in Box) Box {
+	if viewer, views := f.(Viewer); views {
+		in.Rectangle = viewer.CoverInput(i, in.Rectangle)
+	}
+	return in
+}
+
 // Global is a filter in which a pixel can depend on any other, so that no halo would do.
 type Global interface {
 	Filter
@@ -77,6 +92,8 @@ type Job struct {
 	Tables []float32
 	// In and Out are the parts of the whole images that Src and Dst hold.
 	In, Out Box
+	// Parts is In for each of Src. They differ for a [Viewer].
+	Parts []image.Rectangle
 }
 
 // Span is the slices from From to just before To.

@@ -7,9 +7,16 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
-	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/chain/graph"
 	"github.com/clkit-go/clkit/internal/compute/launch"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+)
+
+var (
+	warpWidth = geometryOperation.Declare(schedule.Setting{Name: "warp.width", Help: "GPU: work-items of a group that lie side by side",
+		Default: 8, Min: 2, Max: 32, PowerOfTwo: true})
+	warpRun = geometryOperation.Declare(schedule.Setting{Name: "warp.run", Help: "GPU: pixels that a work-item owns",
+		Default: 4, Min: 1, Max: 8, PowerOfTwo: true})
 )
 
 //go:embed warp.cl
@@ -17,48 +24,54 @@ var warpSource string
 
 type warp struct {
 	gridded
-	warp  graph.Warp
-	whole image.Point // the input's size
-	block int
+	warp       graph.Warp
+	whole      image.Rectangle // the input
+	run, block int             // the columns and rows that a work-item owns
 }
 
 func init() { registerPass("warp", newWarp) }
 
-// newWarp returns the pass that turns an image.
+// newWarp returns the pass that turns, shifts or warps an image.
 func newWarp(work Work, w graph.Warp) Pass {
 	t, in, out := work.Target, work.In[0], work.Out
-	p := &warp{warp: w, whole: image.Pt(in.Width, in.Height), block: bySchedule(t, 1, 64)}
+	p := &warp{warp: w, whole: BoxOf(in).Rectangle, run: bySchedule(t, t.Settings.Get(warpRun), 64), block: bySchedule(t, 1, 64)}
 	method := "a blend of four pixels"
 	if w.Nearest {
 		method = "a copy of the nearest pixel"
 	}
-	p.init(t, method, warpSource, in, out, 16, launch.Int("BLOCK", p.block), launch.Bool("NEAREST", w.Nearest), launch.Bool("FILLS", w.Fill != nil))
+	p.init(t, method, warpSource, in, out, t.Settings.Get(warpWidth), launch.Int("RUN", p.run), launch.Int("BLOCK", p.block),
+		launch.Bool("NEAREST", w.Nearest), launch.Bool("PERSPECTIVE", w.Perspective), launch.Bool("FILLS", w.Fill != nil))
 	return p
 }
 
-// Cover takes the box around the places of want's corners.
+// Cover takes the box around the places of want's corners, unless the horizon lies between them.
 func (p *warp) Cover(want image.Rectangle) (in, out image.Rectangle) {
+	isBehind := p.warp.Linear(want.Min.X, want.Min.Y)[2] < 0
 	for _, x := range []int{want.Min.X, want.Max.X - 1} {
 		for _, y := range []int{want.Min.Y, want.Max.Y - 1} {
+			if divisor := p.warp.Linear(x, y)[2]; p.warp.Perspective && (divisor == 0 || divisor < 0 != isBehind) && want.Size() != image.Pt(1, 1) {
+				return p.whole, want
+			}
 			u, v := p.warp.At(x, y)
-			in = in.Union(image.Rect(0, 0, 2, 2).Add(image.Pt(int(u>>32), int(v>>32))))
+			in = in.Union(image.Rect(-1, -1, 3, 3).Add(image.Pt(int(u>>32), int(v>>32))))
 		}
 	}
 	if p.warp.Fill != nil { // the kernel fills what lies outside its part of the input
-		if in = in.Intersect(image.Rectangle{Max: p.whole}); in.Empty() {
+		if in = in.Intersect(p.whole); in.Empty() {
 			return image.Rect(0, 0, 1, 1), want
 		}
+	}
+	if float64(in.Dx())*float64(in.Dy()) > float64(p.whole.Dx())*float64(p.whole.Dy()) {
+		return p.whole, want
 	}
 	return in, want
 }
 
 func (p *warp) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	w, width, height := p.warp, job.Out.Dx(), job.Out.Dy()
-	u, v := w.At(job.Out.Min.X, job.Out.Min.Y)
-	u, v = u-int64(job.In.Min.X)*graph.WarpOne, v-int64(job.In.Min.Y)*graph.WarpOne
-	var fill [4]uint32 // as bits, which a NaN keeps
-	copy(fill[:], dtype.Cast[uint32](w.Fill))
-	each := p.samples(min(p.block, width)*min(p.block, height), 128, 16)
-	return p.launch(ctx, job.Queue, "warp", p.grid(arith.CeilDiv(width, p.block), arith.CeilDiv(height, p.block), job.In.Slices.Len(), each),
-		job.Dst, job.Src[0], width, height, job.In.Dx(), job.In.Dy(), u, v, w.StepX[0], w.StepX[1], w.StepY[0], w.StepY[1], fill)
+	long4 := func(v [3]int64) [4]int64 { return [4]int64{v[0], v[1], v[2]} }
+	each := p.samples(min(p.run, width)*min(p.block, height), 128, 16)
+	return p.launch(ctx, job.Queue, "warp", p.grid(arith.CeilDiv(width, p.run), arith.CeilDiv(height, p.block), job.In.Slices.Len(), each),
+		job.Dst, job.Src[0], width, height, job.In.Dx(), job.In.Dy(), job.In.Min.X, job.In.Min.Y,
+		long4(w.Linear(job.Out.Min.X, job.Out.Min.Y)), long4(w.StepX), long4(w.StepY), bitsOfFill(w.Fill))
 }

@@ -103,8 +103,8 @@ func (p *planner) storeWhatMustBe() {
 		if len(n.In) == 0 || p.Unfused && n.EndsStage {
 			p.stored[n] = true
 		}
-		if n.Gather != nil {
-			p.stored[n.In[0]] = true
+		if n.Gather != nil || n.View != nil {
+			p.stored[n.In[len(n.In)-1]] = true
 		} else if p.needsOwnKernel(n) {
 			p.alone[n], p.stored[n] = true, true
 			for _, in := range n.In {
@@ -165,33 +165,40 @@ func (p *planner) fits(n *graph.Node) bool { return p.fuse(n).kernel.Fits() }
 func (p *planner) fuse(root *graph.Node) fusion {
 	var f fusion
 	var circuit fuse.Circuit
-	load := func(n *graph.Node, gather *graph.Gather) graph.Image {
+	load := func(n *graph.Node, gather *graph.Gather, view *graph.View) graph.Image {
 		f.src = append(f.src, n)
-		m := circuit.Load(n.Value, p.depth[n], gather)
+		m := circuit.Load(n.Value, p.depth[n], gather, view)
 		if m.Alpha != nil && p.opaque[n] {
 			m.Alpha = graph.Opaque
 		}
 		return m
 	}
 	isRead := func(n *graph.Node) bool { return n != root && p.stored[n] }
-	images := map[*graph.Node]graph.Image{}
-	for _, n := range graph.Sorted(func(n *graph.Node) []*graph.Node {
-		if isRead(n) || n.Fused == nil {
+	plainInputs := func(n *graph.Node) []*graph.Node {
+		switch {
+		case isRead(n) || n.Fused == nil:
 			return nil
+		case n.View != nil:
+			return n.In[:len(n.In)-1]
 		}
 		return n.In
-	}, root) {
+	}
+	images := map[*graph.Node]graph.Image{}
+	for _, n := range graph.Sorted(plainInputs, root) {
 		switch {
 		case n.Kind == graph.Table:
 			images[n], f.tables = circuit.Measured(n.Channels), append(f.tables, n)
 		case isRead(n):
-			images[n] = load(n, nil)
+			images[n] = load(n, nil, nil)
 		case n.Gather != nil:
-			images[n], f.nodes = load(n.In[0], n.Gather), append(f.nodes, n)
+			images[n], f.nodes = load(n.In[0], n.Gather, nil), append(f.nodes, n)
 		default:
 			var in []graph.Image
-			for _, from := range n.In {
+			for _, from := range plainInputs(n) {
 				in = append(in, images[from])
+			}
+			if n.View != nil {
+				in = append(in, load(n.In[len(in)], nil, n.View))
 			}
 			images[n], f.nodes = n.Fused(in...), append(f.nodes, n)
 		}

@@ -48,7 +48,7 @@ func (b builder) addSteps(n *graph.Node) error {
 		return b.addOwnKernel(n)
 	}
 	f := b.fuse(n)
-	if worksAsStored(n) && len(f.nodes) == 1 {
+	if worksAsStored(n) && len(f.nodes) == 1 && (n.View == nil || b.depth[n] == b.depth[n.In[0]]) {
 		return b.addOwnKernel(n) // there turned out to be nothing to fuse it with
 	}
 	step := Step{Pass: pass.Fused(b.target, f.kernel, b.slots[n].Shape), Src: b.slotsOf(f.src), Tables: b.slotsOf(f.tables), Dst: b.slots[n]}

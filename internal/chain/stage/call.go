@@ -98,7 +98,7 @@ func (c Call) WithMatrix(name string, m Matrix, file string) Call {
 	for y, row := range m {
 		own[y] = slices.Clone(row)
 	}
-	return c.with(name, value{matrix: own, text: file}, func(Param) error { return own.Check() })
+	return c.with(name, value{matrix: own, text: file}, func(p Param) error { return p.checkMatrix(own) })
 }
 
 // WithPicture sets a picture, and the name by which the chain knows it.
@@ -224,7 +224,7 @@ func (v value) format(p Param) string {
 		return FormatNumber(v.number) + countsSuffix
 	case p.IsNumber() && v.text == "":
 		return FormatNumber(v.number)
-	case p.Type == Weights:
+	case p.Type == Weights, p.Type == Transform:
 		return v.matrix.String()
 	case strings.ContainsAny(v.text, `,:()='"`) || v.text != strings.TrimSpace(v.text):
 		return `"` + strings.ReplaceAll(v.text, `"`, `""`) + `"`

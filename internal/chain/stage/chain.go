@@ -148,6 +148,9 @@ func (c Call) build(in []*graph.Node) (*graph.Node, error) {
 	if err := c.checkLabels(out, in); err != nil {
 		return nil, err
 	}
+	if c.spec.Overlays {
+		in = in[:1]
+	}
 	for _, operand := range in {
 		if operand.Gaps && out != operand && out.Kind != graph.Labels && c.spec.Kind != Gather && c.spec.Kind != Source {
 			out = out.KeepGaps(operand)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -41,6 +42,19 @@ func (m Matrix) Check() error {
 	return nil
 }
 
+func (p Param) checkMatrix(m Matrix) error {
+	if p.Type != Transform {
+		return m.Check()
+	}
+	isBad := func(row []float64) bool {
+		return len(row) != 3 || slices.ContainsFunc(row, func(v float64) bool { return !(math.Abs(v) <= maxWeight) })
+	}
+	if len(m) < 2 || len(m) > 3 || slices.ContainsFunc(m, isBad) {
+		return fmt.Errorf("the matrix %s is not %s within ±%g, as 1 0 20/0 1 0 is", Excerpt(m.String()), p.Range(), maxWeight)
+	}
+	return nil
+}
+
 // String writes the matrix as a chain does: "0 1 0/1 -4 1/0 1 0".
 func (m Matrix) String() string {
 	rows := make([]string, len(m))
@@ -68,5 +82,5 @@ func parseInlineMatrix(text string) (Matrix, error) {
 		}
 		m = append(m, weights)
 	}
-	return m, m.Check()
+	return m, nil
 }

@@ -26,6 +26,7 @@ const (
 	Odd                     // an odd number from Min to Max
 	Choice                  // one of Choices
 	Weights                 // a Matrix, written in the chain
+	Transform               // a Matrix of 2 × 3 or 3 × 3, written in the chain
 	WeightsFile             // a Matrix, read from the named file
 	PictureFile             // an image, read from the named file
 )
@@ -76,6 +77,8 @@ func (p Param) Range() string {
 		return strings.Join(p.Choices, ", ")
 	case Weights:
 		return fmt.Sprintf("odd sides, up to %d × %[1]d", MaxMatrixSide)
+	case Transform:
+		return "2 or 3 rows of 3 numbers"
 	default:
 		return "a file's name"
 	}

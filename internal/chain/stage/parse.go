@@ -224,7 +224,7 @@ func withText(c Call, p Param, text string) (Call, error) {
 		return c, fmt.Errorf("%s needs a value (%s)", p.Name, p.Range())
 	case p.Type == Choice, p.Type == Fill && unicode.IsLetter(rune(text[0])):
 		c = c.WithChoice(p.Name, text)
-	case p.Type == Weights:
+	case p.Type == Weights, p.Type == Transform:
 		m, err := parseInlineMatrix(text)
 		if err != nil {
 			return c, err

@@ -47,6 +47,8 @@ type Spec struct {
 	// TakesLabels says that Build knows labels from samples. Any other stage is given them
 	// only if it does no more than move and select.
 	TakesLabels bool
+	// Overlays marks a Branch whose bracketed image may have any size, and whose cells without data hide nothing.
+	Overlays bool
 	// Chain is what a Preset stands for.
 	Chain string
 	// UserSource is the OpenCL C of a stage that a user wrote.

@@ -86,6 +86,25 @@ INLINE uint low_bytes_from(uint base, uint word, int byte, int size) {
 #endif
 }
 
+// The word that starts up to 3 bytes into low, and goes on in high. It is one funnel shift.
+INLINE uint bytes_from(uint low, uint high, uint skipped) {
+#if HAS_PTX
+    uint word;
+    __asm__("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(8 * skipped));
+    return word;
+#else
+    return (uint)(((ulong)high << 32 | low) >> 8 * skipped);
+#endif
+}
+
+// The word that is made of four bytes of some words, given their places.
+INLINE uint picked_bytes(const uint *words, int4 at) {
+#define BYTE(k) (uchar)(words[(k) / 4] >> (k) % 4 * 8)
+    const union { uchar4 bytes; uint word; } both = {(uchar4)(BYTE(at.x), BYTE(at.y), BYTE(at.z), BYTE(at.w))};
+    return both.word;
+#undef BYTE
+}
+
 // The value of channel c of the i-th fetched pixel.
 INLINE float unpack(const uint *words, raster r, int i, int c) {
     const int byte = (i * r.channels + c) * r.size;

@@ -2,8 +2,10 @@ package codec
 
 import (
 	"context"
+	"math/bits"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
@@ -19,10 +21,31 @@ func (o Orientation) moves() (mirrorX, mirrorY, transpose bool) {
 
 // Shape returns the upright shape of a stored picture.
 func (o Orientation) Shape(stored imageops.Shape) imageops.Shape {
-	if _, _, transpose := o.moves(); transpose {
+	mirrorX, mirrorY, transpose := o.moves()
+	r := &stored.Reduced // what hangs over the far edge comes first in a mirror
+	if mirrorX {
+		r.Left = stored.Width*r.Factor - r.Width - r.Left
+	}
+	if mirrorY {
+		r.Top = stored.Height*r.Factor - r.Height - r.Top
+	}
+	if transpose {
 		stored.Width, stored.Height = stored.Height, stored.Width
+		r.Width, r.Height, r.Left, r.Top = r.Height, r.Width, r.Top, r.Left
 	}
 	return stored
+}
+
+// Reduced returns the page that is smaller by the largest factor, up to most, that its decoder has.
+func (p Page) Reduced(most int) Page {
+	if p.DecodeReduced == nil || most < 2 {
+		return p
+	}
+	factor := 1 << (bits.Len(uint(min(most, 8))) - 1)
+	p.Shape.Reduced = imageops.Reduction{Factor: factor, Width: p.Shape.Width, Height: p.Shape.Height}
+	p.Shape.Width, p.Shape.Height = arith.CeilDiv(p.Shape.Width, factor), arith.CeilDiv(p.Shape.Height, factor)
+	p.Decode = func(ctx context.Context, dst *imageops.Image) error { return p.DecodeReduced(ctx, dst, factor) }
+	return p
 }
 
 // DecodeUpright decodes the page into dst, which has the upright shape.

@@ -60,6 +60,15 @@ var exhibits = []exhibit{
 	{name: "rotate", chain: "rotate:20:size=keep"},
 	{name: "rotate-mirror", chain: "rotate:20:size=keep", border: imageops.BorderMirror},
 	{name: "rotate-fill", chain: "rotate:20:size=keep:fill=white"},
+	{name: "crop", chain: "crop:280:90:320:200"},
+	{name: "flip", chain: "flip"},
+	{name: "pad", chain: "pad:20:bottom=70:fill=wheat"},
+	{name: "cover", chain: "cover:640:240"},
+	{name: "channel", chain: "channel:0"},
+	{name: "over", chain: "over:-20:-20:0.9(fit:200,lum,pad:4:fill=white)"},
+	{name: "shift", chain: "shift:200:-80", border: imageops.BorderWrap},
+	{name: "shear", chain: "warp:0.7 0.3 30/0 0.9 20"},
+	{name: "perspective", chain: "warp:1 0 20/0.2 0.9 20/0.001 0 1"},
 }
 
 func (e exhibit) path() string { return "pictures/" + e.name + ".jpg" }

@@ -33,6 +33,14 @@ func (c Change) aligned() bool   { return c.StepX[1] == 0 && c.StepY[0] == 0 }
 func (c Change) exchanged() bool { return c.StepX[0] == 0 && c.StepY[1] == 0 }
 func (c Change) upright() bool   { return c.aligned() && c.StepX[0] > 0 && c.StepY[1] > 0 }
 
+// InPerspective reports whether the change has no steps, since they vary over the page. They are then all NaN.
+func (c Change) InPerspective() bool {
+	return math.IsNaN(c.StepX[0]) && math.IsNaN(c.StepX[1]) && math.IsNaN(c.StepY[0]) && math.IsNaN(c.StepY[1])
+}
+
+// NoResolution says why [Change.Resolution] can give none.
+const NoResolution = "there is none after a shear, a perspective, or an oblique turn of pixels that are not square"
+
 // Moves reports whether a pixel lies elsewhere after the change.
 func (c Change) Moves() bool {
 	return c.StepX != [2]float64{1, 0} || c.StepY != [2]float64{0, 1} || c.Origin != [2]float64{}

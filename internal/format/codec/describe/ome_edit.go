@@ -189,7 +189,7 @@ func (d *ome) alter(pages int, changeOf func(int) Change, warn func(string)) {
 		}
 		moved = moved || change.Moves()
 		if !image.alterPixelSize(change) {
-			warn("OME's pixel size is dropped: pixels that are not square have none after an oblique turn")
+			warn("OME's pixel size is dropped: " + NoResolution)
 		}
 		if change.Levels != Kept {
 			image.update("SignificantBits", strconv.Itoa(8*change.To.Depth.Size()))

@@ -58,6 +58,21 @@ func (b *Block) SetUpright(width, height int) {
 	b.setInteger(b.camera, tagPixelHeight, height)
 }
 
+// AlterFocalPlane changes the pixels in a length of the sensor, and reports whether the block has
+// them. It forgets the picture's size, from which SetUpright would take a crop for a resize.
+func (b *Block) AlterFocalPlane(change func(x, y float64) (float64, float64)) bool {
+	across, down := b.camera.find(tagFocalPlaneX), b.camera.find(tagFocalPlaneY)
+	if b.rational(across) == 0 || b.rational(down) == 0 {
+		return false
+	}
+	x, y := change(b.rational(across), b.rational(down))
+	b.setRational(across, x)
+	b.setRational(down, y)
+	b.setInteger(b.camera, tagPixelWidth, 0)
+	b.setInteger(b.camera, tagPixelHeight, 0)
+	return true
+}
+
 // scaleFocalPlane keeps the sensor's size, which programs work out from the picture's
 // and the pixels in a length of the sensor, if the picture was resized in proportion.
 func (b *Block) scaleFocalPlane(long, short float64) {

@@ -35,6 +35,9 @@ const tiePoint = 6
 // move chooses among the ways to place a raster as GDAL does: a pixel scale with
 // its tie point, or else a matrix, or else tie points as ground control points.
 func move(fields ifd.Tree, change describe.Change) (ifd.Tree, error) {
+	if change.InPerspective() {
+		return nil, errors.New("the warp is in perspective")
+	}
 	toOld := graph.Affine{Origin: change.Origin, StepX: change.StepX, StepY: change.StepY}
 	if rpc := numbers(fields, tagRPC); len(rpc) > 0 {
 		if err := moveRPC(rpc, inverse(fromCentre(toOld))); err != nil {

@@ -25,15 +25,34 @@ func Alter(data []byte, c describe.Change, warn func(string)) []byte {
 	if err != nil || !slices.ContainsFunc(p.properties, isPanorama) {
 		return data
 	}
-	// A change without shapes has sides of 0, which pass.
-	spans := func(step float64, to, from int) bool {
-		return step > 0 && math.Abs(step*float64(to)-float64(from)) < 0.5
-	}
-	if c.StepX[1] != 0 || c.StepY[0] != 0 || !spans(c.StepX[0], c.To.Width, c.From.Width) || !spans(c.StepY[1], c.To.Height, c.From.Height) {
-		p.dropPanorama("the picture was turned", warn)
+	if c.StepX[1] != 0 || c.StepY[0] != 0 || !(c.StepX[0] > 0 && c.StepY[1] > 0) {
+		p.dropPanorama("the picture was turned, flipped or warped", warn)
+	} else if !p.cropPanorama(c) {
+		p.dropPanorama("the picture has gained a margin", warn)
 	}
 	p.scalePanorama([2]float64{1 / c.StepX[0], 1 / c.StepY[1]})
 	return p.Bytes()
+}
+
+// cropPanorama narrows the panorama to the part that a change keeps. It reports false if that is not all within the old picture.
+func (p *Packet) cropPanorama(c describe.Change) bool {
+	olds, spans := [2]int{c.From.Width, c.From.Height}, [2]float64{c.StepX[0] * float64(c.To.Width), c.StepY[1] * float64(c.To.Height)}
+	for axis, names := range panoramaLengths {
+		start, span, old := c.Origin[axis], spans[axis], float64(olds[axis])
+		switch {
+		case math.Abs(start) < 0.5 && math.Abs(span-old) < 0.5: // a change without shapes has sides of 0, which pass
+			continue
+		case start <= -0.5 || start+span >= old+0.5 || p.find(spacePanorama, names[0]) == nil || p.find(spacePanorama, names[2]) == nil:
+			return false
+		}
+		unit := p.length(names[0]) / old
+		p.find(spacePanorama, names[0]).Text = strconv.Itoa(int(math.Round(span * unit)))
+		p.find(spacePanorama, names[2]).Text = strconv.Itoa(int(math.Round(p.length(names[2]) + start*unit)))
+		p.properties = slices.DeleteFunc(p.properties, func(n node) bool {
+			return isPanorama(n) && strings.HasPrefix(n.XMLName.Local, "LargestValidInteriorRect")
+		})
+	}
+	return true
 }
 
 // Fit makes the panorama that of a picture of this size, which has to be the old one resized in proportion.
