@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxIdleBuffers = 256
+	maxIdleBuffers = 1024
 	smallestClass  = 4096
 )
 

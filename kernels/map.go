@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
@@ -110,6 +111,48 @@ func mapExpressionProblem(text string) string {
 	return ""
 }
 
+// A mapForm is all that shapes the program of a map.
+type mapForm struct {
+	expression         string
+	element            dtype.Type
+	sources, constants int
+}
+
+// mapPrograms keeps recent programs, since their text takes as long to put together as a launch.
+var mapPrograms = struct {
+	sync.Mutex
+	recent map[mapForm]launch.Program
+}{recent: map[mapForm]launch.Program{}}
+
+func (f mapForm) program() launch.Program {
+	const most = 256
+	mapPrograms.Lock()
+	defer mapPrograms.Unlock()
+	if program, known := mapPrograms.recent[f]; known {
+		return program
+	}
+	if len(mapPrograms.recent) == most {
+		clear(mapPrograms.recent)
+	}
+	source, sources, constants := mapProgram.Source, "", ""
+	if mapFunction.MatchString(f.expression) {
+		source = mapWithFunctions.Source
+	}
+	for _, name := range mapSourceNames[:f.sources] {
+		sources += fmt.Sprintf(" X(%c)", name)
+	}
+	for i := range f.constants {
+		constants += fmt.Sprintf(" X(k%d)", i)
+	}
+	mapPrograms.recent[f] = launch.Program{
+		File: "expression", Source: source + "EVALUATE { return (\n" + sourcePart("expression", mapCapitalise(f.expression)) + "); }",
+		Defines: []launch.Define{
+			launch.Text("ELEMENT", f.element.OpenCL()), launch.Text("EACH_SOURCE(X)", sources), launch.Text("EACH_CONSTANT(X)", constants),
+		},
+	}
+	return mapPrograms.recent[f]
+}
+
 func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], expression string, src []*cl.Buffer[T], constants []T, options []Option) (*cl.Event, error) {
 	if len(src) > len(mapSourceNames) || len(constants) > mapMaxConstants {
 		return nil, fmt.Errorf("%w: %d sources and %d constants: the limits are %d and %d",
@@ -119,15 +162,15 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 	if len(src) > 0 && src[0] != nil {
 		n = src[0].Len()
 	}
-	args, sourceList, constantList := []any{dst}, "", ""
+	args := append(make([]any, 0, 8), dst)
 	for i, b := range src {
 		if err := checkVector(q, mapSourceNames[i:i+1], b, n); err != nil {
 			return nil, err
 		}
-		args, sourceList = append(args, b), sourceList+" X("+mapSourceNames[i:i+1]+")"
+		args = append(args, b)
 	}
-	for i, k := range constants {
-		args, constantList = append(args, k), constantList+fmt.Sprintf(" X(k%d)", i)
+	for _, k := range constants {
+		args = append(args, k)
 	}
 	args = append(args, n)
 	if err := checkVector(q, "dst", dst, n); err != nil {
@@ -141,17 +184,8 @@ func mapElements[T Number](ctx context.Context, q *cl.Queue, dst *cl.Buffer[T], 
 		return nil, err
 	}
 
-	source := mapProgram.Source
-	if mapFunction.MatchString(expression) {
-		source = mapWithFunctions.Source
-	}
 	// An empty array still gets its program, so that a wrong expression always fails.
-	program := launch.Program{
-		File: "expression", Source: source + "EVALUATE { return (\n" + sourcePart("expression", mapCapitalise(expression)) + "); }",
-		Defines: []launch.Define{
-			launch.Text("ELEMENT", dtype.Of[T]().OpenCL()), launch.Text("EACH_SOURCE(X)", sourceList), launch.Text("EACH_CONSTANT(X)", constantList),
-		},
-	}
+	program := mapForm{expression, dtype.Of[T](), len(src), len(constants)}.program()
 	size := dtype.SizeOf[T]()
 	cost := costOf(n, size, 8+4*len(expression), 1+len(src)) // a call of pow is few letters and many operations
 	if !c.forCPU {

@@ -110,7 +110,12 @@ func (k *Kernel) Overflow(step int) error {
 // every access walks as one. It leaves at least one kept axis and one reduced axis.
 // The reduced axes stay in order, so ArgMin counts along them as before.
 func (k *Kernel) Arrange(reduced uint64) {
-	shape, strides := []int(nil), make([][]int, len(k.Accesses))
+	most := len(k.Shape) + 2
+	room := make([]int, most*(1+len(k.Accesses))) // for all the new axes
+	shape, strides := room[:0:most], make([][]int, len(k.Accesses))
+	for i := range strides {
+		strides[i] = room[most*(i+1):][:0:most]
+	}
 	add := func(side int, stride func(Access) int) {
 		shape = append(shape, side)
 		for i, a := range k.Accesses {

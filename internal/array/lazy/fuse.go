@@ -41,6 +41,7 @@ type known struct {
 func (e *evaluation) fuse(roots ...*node) *fusion {
 	root, w := roots[0], roots[0].work.Load()
 	f := &fusion{eval: e, roots: roots, uses: e.usesOf(w), known: map[*node][]known{}}
+	f.Steps, f.Accesses, f.Memory = make([]expr.Step, 0, 4), make([]expr.Access, 0, 4), make([]expr.Memory, 0, 4) // a small kernel's
 	if w.op.Reduces() {
 		f.Shape, f.reduced = w.operands[0].Shape(), w.reduced
 		for _, n := range roots {

@@ -9,6 +9,9 @@ import (
 // wantedLater returns a node that the kernel would compute and forget, although work outside
 // the kernel is known to read it.
 func (f *fusion) wantedLater() []*node {
+	if len(f.fused) == 1 && len(f.Stores) > 0 {
+		return nil // that is the root
+	}
 	works := slices.Clone(f.fused)
 	for _, n := range f.outputs {
 		place(&works, n.work.Load())
