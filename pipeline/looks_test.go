@@ -94,7 +94,7 @@ func TestLooksRefuseWhatTheyCannotMean(t *testing.T) {
 
 // One strong pixel keeps a weak edge of any length, and the blur's rounding makes no edges on an even slope.
 func TestCannyFollowsALongEdge(t *testing.T) {
-	const width, height = 1100, 130
+	const width, height = 1104, 130 // so that some work-groups are aligned, and away from the edges
 	coil := func(x, y, _ int) float64 {
 		if y%8 >= 4 && x >= 8 && x < width-8 || y%16 < 8 && x >= 8 && x < 12 || y%16 >= 8 && x >= width-12 && x < width-8 {
 			return 0.1

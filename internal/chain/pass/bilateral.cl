@@ -19,9 +19,11 @@ INLINE real falloff(real t) {
     return exp2(t);
 #else
     // 2^n for the nearest whole n, which adding 1.5 * 2^23 leaves in the low bits, times Taylor's series for the rest.
+    // For a result of 8 bits a fitted cubic does, which is within 1e-4.
     t = t > LEAST_EXPONENT ? t : (real)LEAST_EXPONENT;
     const real shifted = t + 0x1.8p23f, f = t - (shifted - 0x1.8p23f);
-    const real series = 1.0f + f * (0.693147181f + f * (0.240226507f + f * (0.0555041087f + f * (0.00961812911f + f * 0.00133335581f))));
+    const real series = DST_SIZE == 1 ? 0.99992807f + f * (0.69326099f + f * (0.24261112f + f * 0.05517167f)) :
+                        1.0f + f * (0.693147181f + f * (0.240226507f + f * (0.0555041087f + f * (0.00961812911f + f * 0.00133335581f))));
     return as_real(as_integer(series) + (as_integer(shifted) << 23));
 #endif
 }

@@ -133,7 +133,7 @@ ONE_COPY void blend_run(global uchar *dst_bytes, global const uchar *src_bytes, 
         real v;
         load_pixels(&v, src, x, y);
         const real across = fma((float)x + LANE_NUMBERS, (real)scale.x, (real)0.5f), part = across - TO_REAL(TO_INTEGER(across));
-        const integer entry = min(TO_INTEGER(across), tiles) * BINS + nearest_level(v);
+        const integer entry = min(TO_INTEGER(across), (integer)tiles) * BINS + nearest_level(v);
         const real above = blend_pair(ENTRIES(upper, entry), part), below = blend_pair(ENTRIES(lower, entry), part);
         v = fma((real)(down - (int)down), below - above, above) * (1.0f / TOP);
         store_pixels(&v, dst, x, y);

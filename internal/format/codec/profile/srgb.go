@@ -63,8 +63,10 @@ func sample(profile []byte, isGrey bool) (c *graph.Conversion, err error) {
 			c = sampleGrid(transform)
 			return nil
 		}
-		// Green makes most of the luminance, where a profile's greys are not quite neutral.
-		light := func(v float64) float64 { return srgbCurve(through(transform, vector{v, v, v})[1]) }
+		light := func(v float64) float64 { // the luminance, since a profile's greys may have a tint
+			rgb := through(transform, vector{v, v, v})
+			return 0.2126*srgbCurve(rgb[0]) + 0.7152*srgbCurve(rgb[1]) + 0.0722*srgbCurve(rgb[2])
+		}
 		c = withCurves(matrix{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, light, light, light)
 		return nil
 	})
