@@ -1,8 +1,8 @@
-// Server filters the images that are posted to it, and answers with PNG. All
-// requests share one device and one runner.
+// Server makes thumbnails of the images that are posted to it, or runs any other
+// -chain, and answers with PNG. All requests share one device and one runner.
 //
-//	go run ./examples/server -chain gauss,sobel,lum
-//	curl --data-binary @testdata/sample.png -o edges.png localhost:8080
+//	go run ./examples/server
+//	curl --data-binary @testdata/sample.png -o thumbnail.png localhost:8080
 package main
 
 import (
@@ -17,9 +17,11 @@ import (
 	"github.com/clkit-go/clkit/pipeline"
 )
 
+const thumbnail = "fit:400:400"
+
 func main() {
 	address := flag.String("listen", "localhost:8080", "the address to serve")
-	chain := flag.String("chain", "gauss,sobel,lum", "the stages to run")
+	chain := flag.String("chain", thumbnail, "the stages to run")
 	flag.Parse()
 	log.Fatal(serve(*address, *chain))
 }
@@ -34,7 +36,7 @@ func serve(address, chain string) error {
 	if err != nil {
 		return err
 	}
-	// The time limits keep a slow client from holding its turn for ever.
+	// The time limits keep a slow client from holding its connection for ever.
 	server := &http.Server{Addr: address, Handler: handler, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute}
 	return server.ListenAndServe()
 }

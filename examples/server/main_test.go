@@ -1,17 +1,21 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"image"
+	"image/jpeg"
 	"image/png"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,18 +25,20 @@ import (
 
 const chain = "gauss,sobel:scale=0.25"
 
-func start(t *testing.T) *httptest.Server {
+func start(t *testing.T, chain string, readTimeout time.Duration) *httptest.Server {
 	handler, err := newHandler(cltest.Device(t), chain)
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := httptest.NewServer(handler)
+	server := httptest.NewUnstartedServer(handler)
+	server.Config.ReadTimeout = readTimeout
+	server.Start()
 	t.Cleanup(server.Close)
 	return server
 }
 
 func TestEachOfManyClientsGetsItsOwnResult(t *testing.T) {
-	server := start(t)
+	server := start(t, chain, 0)
 	p, err := pipeline.Parse(chain)
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +48,11 @@ func TestEachOfManyClientsGetsItsOwnResult(t *testing.T) {
 		clients.Go(func() error {
 			input := image.NewGray(image.Rect(0, 0, 40+i%5, 30))
 			_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(input.Pix) // it cannot fail
-			output, err := post(server, input)
+			var upload bytes.Buffer
+			if err := png.Encode(&upload, input); err != nil {
+				return err
+			}
+			output, err := post(server, &upload)
 			if err != nil {
 				return err
 			}
@@ -54,12 +64,8 @@ func TestEachOfManyClientsGetsItsOwnResult(t *testing.T) {
 	}
 }
 
-func post(server *httptest.Server, img image.Image) (image.Image, error) {
-	var upload bytes.Buffer
-	if err := png.Encode(&upload, img); err != nil {
-		return nil, err
-	}
-	response, err := server.Client().Post(server.URL, "image/png", &upload)
+func post(server *httptest.Server, upload io.Reader) (image.Image, error) {
+	response, err := server.Client().Post(server.URL, "application/octet-stream", upload)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +78,7 @@ func post(server *httptest.Server, img image.Image) (image.Image, error) {
 }
 
 func TestBadUploadsAreTheClientsMistake(t *testing.T) {
-	handler := start(t).Config.Handler
+	handler := start(t, chain, 0).Config.Handler
 	for name, c := range map[string]struct {
 		upload string
 		want   int
@@ -89,4 +95,60 @@ func TestBadUploadsAreTheClientsMistake(t *testing.T) {
 			t.Errorf("%s: got %d %s, want %d", name, answer.Code, answer.Body, c.want)
 		}
 	}
+}
+
+func TestAPhotoGivesAThumbnail(t *testing.T) {
+	photo := image.NewGray(image.Rect(0, 0, 2000, 1000))
+	for i := range photo.Pix {
+		photo.Pix[i] = byte(i % 2000 / 10)
+	}
+	var upload bytes.Buffer
+	if err := jpeg.Encode(&upload, photo, nil); err != nil {
+		t.Fatal(err)
+	}
+	result, err := post(start(t, thumbnail, 0), &upload)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if level, _, _, _ := result.At(300, 100).RGBA(); result.Bounds() != image.Rect(0, 0, 400, 200) || level>>8 < 148 || level>>8 > 152 {
+		t.Errorf("got %v, with the level %d where 150 should be", result.Bounds(), level>>8)
+	}
+}
+
+// stall begins an upload, and stops once the handler is reading it.
+func stall(t *testing.T, server *httptest.Server) (answers *bufio.Reader) {
+	conn, err := net.Dial("tcp", server.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(time.Minute))
+	fmt.Fprint(conn, "POST / HTTP/1.1\r\nHost: test\r\nContent-Length: 1000\r\nExpect: 100-continue\r\n\r\n")
+	answers = bufio.NewReader(conn)
+	wantStatus(t, answers, http.StatusContinue)
+	fmt.Fprint(conn, "P5 30 30 255 abc")
+	return answers
+}
+
+func wantStatus(t *testing.T, answers *bufio.Reader, want int) {
+	t.Helper()
+	response, err := http.ReadResponse(answers, nil)
+	if err != nil || response.StatusCode != want {
+		t.Fatalf("got %v and %v, want the status %d", response, err, want)
+	}
+}
+
+func TestStalledUploadsHoldUpNoOther(t *testing.T) {
+	server := start(t, chain, 0)
+	for range 2 * maxAtOnce {
+		stall(t, server)
+	}
+	server.Client().Timeout = 2 * time.Minute
+	if _, err := post(server, strings.NewReader("P5 2 2 255 abcd")); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnUploadThatTimesOutIsToldSo(t *testing.T) {
+	wantStatus(t, stall(t, start(t, chain, time.Second)), http.StatusRequestTimeout)
 }
