@@ -82,6 +82,11 @@ func TestAVIFsMetadata(t *testing.T) {
 	// A phone states the turn twice.
 	_, turned := readAll(t, encodedBy(t, avifenc+"--irot 3 --exif exif", img, imageio.Metadata{Exif: codectest.Exif(6)}))
 	wantNear(t, turned, codectest.Upright(t, img, 6), 1)
+	file := encodedBy(t, avifenc+"--exif exif", img, imageio.Metadata{Exif: codectest.Exif(1)})
+	reader, unturned := readAll(t, bytes.Replace(file, codectest.Exif(1), codectest.Exif(6), 1))
+	if wantNear(t, unturned, img, 1); len(reader.Warnings()) != 1 {
+		t.Errorf("Exif's turn alone gives the warnings %q", reader.Warnings())
+	}
 
 	displayP3, err := profile.ForChunks(map[string][]byte{"cICP": {12, 13, 0, 1}}, nil, profile.RGB)
 	if got := metadataIn(t, encodedBy(t, avifenc+"--cicp 12/13/6 -r limited", img, m)); err != nil || !bytes.Equal(got.ICC, displayP3) {

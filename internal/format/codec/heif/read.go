@@ -41,6 +41,11 @@ func Open(source *codec.Source) (_ codec.File, err error) {
 		page.Shape, err = f.shape(s, h)
 		return err
 	})
+	if turn := ifd.ExifOrientation(page.Metadata.Exif); len(f.turns) == 0 && turn >= 2 && turn <= 8 {
+		page.Warnings = func() []string {
+			return []string{"only Exif says to turn the picture, which does not count in HEIC and AVIF: it stays as viewers show it"}
+		}
+	}
 	opened, err := codec.Single(page, err)
 	return opened.EndingAt(f.end), err
 }
@@ -86,8 +91,10 @@ func (f *file) attachments(s session, h handle) (names []string) {
 	if f.lib.HasDepthMap(h) != 0 {
 		names = append(names, "depth map")
 	}
-	if count := f.lib.Pictures(s); count > 1 {
-		names = append(names, fmt.Sprintf("rest of the %d pictures", count))
+	if count := f.lib.Pictures(s); count == 2 {
+		names = append(names, "second picture")
+	} else if count > 2 {
+		names = append(names, fmt.Sprintf("set of %d further pictures", count-1))
 	}
 	return names
 }
