@@ -64,6 +64,13 @@ type Reader struct {
 	factor int // see Reduced
 }
 
+func init() {
+	codec.PageOf = func(reader any) (codec.Page, imageops.Profile) {
+		r := reader.(*Reader)
+		return r.page.Reduced(r.factor), r.profile()
+	}
+}
+
 // NewReader reads the header of the image that begins at r's position, and
 // decodes no pixels. r must stay open until the last decoding has returned.
 // Pictures that follow one another in r are the pages of a stack.

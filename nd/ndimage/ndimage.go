@@ -25,21 +25,26 @@ type Sample interface {
 // The rules of [nd.FromBuffer] hold: the image may be closed, but not written to.
 func From[T Sample](on *nd.Device, m *pipeline.DeviceImage) (nd.Array[T], error) {
 	shape := m.Shape()
-	sides := []int{shape.Height, shape.Width, shape.Channels}
-	if shape.IsVolume() {
-		sides = append([]int{shape.Slices}, sides...)
-	} else if shape.Channels == 1 {
-		sides = sides[:2]
-	}
+	sides := sidesOf(shape)
 	switch asInt32 := imageops.DepthOf[T]() == imageops.Int32; {
 	case asInt32 && shape.Depth == imageops.Uint16:
 		bytes, err := share[uint16, uint8](on, m, append(sides, 2))
-		return nd.Cast[T](join(bytes)), err
+		return widen[T](bytes, shape.Depth), err
 	case asInt32 && shape.Depth == imageops.Int16:
 		bytes, err := share[int16, uint8](on, m, append(sides, 2))
-		return nd.Cast[T](join(bytes).Xor(0x8000).Sub(0x8000)), err // extends the sign
+		return widen[T](bytes, shape.Depth), err
 	}
 	return share[T, T](on, m, sides)
+}
+
+func sidesOf(shape imageops.Shape) []int {
+	switch {
+	case shape.IsVolume():
+		return []int{shape.Slices, shape.Height, shape.Width, shape.Channels}
+	case shape.Channels == 1:
+		return []int{shape.Height, shape.Width}
+	}
+	return []int{shape.Height, shape.Width, shape.Channels}
 }
 
 // share returns the memory of an image whose samples are S as an array of T.
@@ -58,9 +63,13 @@ func share[S imageops.Sample, T Sample](on *nd.Device, m *pipeline.DeviceImage, 
 	return a, a.Err()
 }
 
-// join makes numbers of the pairs of bytes along the last axis, in which the low one is first.
-func join(bytes nd.Array[uint8]) nd.Array[int32] {
-	return nd.Cast[int32](bytes.Pick(-1, 1)).Mul(256).Add(nd.Cast[int32](bytes.Pick(-1, 0)))
+// widen makes numbers of the pairs of bytes along the last axis, in which the low one is first.
+func widen[T Sample](bytes nd.Array[uint8], depth imageops.Depth) nd.Array[T] {
+	joined := nd.Cast[int32](bytes.Pick(-1, 1)).Mul(256).Add(nd.Cast[int32](bytes.Pick(-1, 0)))
+	if depth == imageops.Int16 {
+		joined = joined.Xor(0x8000).Sub(0x8000) // extends the sign
+	}
+	return nd.Cast[T](joined)
 }
 
 // Image computes an array, and returns an image of its memory, as [nd.Buffer] does a buffer. The image

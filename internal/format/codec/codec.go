@@ -81,6 +81,10 @@ type Page struct {
 	DecodeIndices func(ctx context.Context, dst *imageops.Image) error
 }
 
+// PageOf returns what an imageio.Reader decodes: its first page, reduced as the reader is, and the
+// profile that the image gets. Package imageio sets it, for the decoders that run on a device.
+var PageOf func(reader any) (Page, imageops.Profile)
+
 // Metadata is what a file says of its picture. Package imageio describes the fields.
 type Metadata struct {
 	ICC                      []byte

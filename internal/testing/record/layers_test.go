@@ -27,7 +27,8 @@ var layers = []layer{
 	{"imageio", "imageio", "format"},
 
 	{"chain", "internal/chain/", "compute units"},
-	{"pipeline", "pipeline", "chain format"},
+	{"devicecodec", "internal/devicecodec/", "compute imageio"},
+	{"pipeline", "pipeline", "chain devicecodec"},
 
 	{"lazy", "internal/array/lazy internal/array/along", "kernels"},
 	{"array", "internal/array/", "compute"},
