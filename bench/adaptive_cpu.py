@@ -28,7 +28,8 @@ class OpenCV:
             return cv2.Canny(picture, LOW, HIGH, out, L2gradient=True)
 
         if row.operation == "bilateral":
-            return [form_on_cpu("bilateralFilter", lambda: cv2.bilateralFilter(source, 2 * RADIUS + 1, RANGE, SIGMA, out, cv2.BORDER_REPLICATE), close)]
+            return [form_on_cpu("bilateralFilter",
+                                lambda: cv2.bilateralFilter(source, 2 * RADIUS + 1, RANGE, SIGMA, out, cv2.BORDER_REPLICATE), close)]
         if row.operation == "clahe":
             clahe = cv2.createCLAHE(2.0, (8, 8))
             return [form_on_cpu("CLAHE", lambda: clahe.apply(source, out), close)]

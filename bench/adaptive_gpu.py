@@ -26,9 +26,12 @@ class NPP(analysis_gpu.NPP):
             return self.library.bind(name, *at(src), size, Pair(0, 0), *at(dst), size, *arguments)
 
         if row.operation == "bilateral":
-            call = bind("FilterBilateralGaussBorder_8u_C3R", source, out, RADIUS, 1, c_float(RANGE**2), c_float(SIGMA**2), BORDER_REPLICATE)
+            call = bind("FilterBilateralGaussBorder_8u_C3R", source, out, RADIUS, 1, c_float(RANGE**2), c_float(SIGMA**2),
+                        BORDER_REPLICATE)
             return [Form("FilterBilateralGaussBorder", call, lambda: mean_within(row, out, 3))]
         blurs = [] if row.variant == "plain" else [bind("FilterGaussBorder_8u_C1R", source, smooth, MASK_5_X_5, BORDER_REPLICATE)]
-        edges = bind("FilterCannyBorder_8u_C1R", smooth if blurs else source, out, FILTER_SOBEL, MASK_3_X_3, c_short(int(LOW)), c_short(int(HIGH)),
-                     NORM_L2, BORDER_REPLICATE, self.scratch("FilterCannyBorderGetBufferSize", size))
-        return [Form("FilterGaussBorder and " * len(blurs) + "FilterCannyBorder", all_of([*blurs, edges]), lambda: finds_edges(row, out, 0.5))]
+        edges = bind("FilterCannyBorder_8u_C1R", smooth if blurs else source, out, FILTER_SOBEL, MASK_3_X_3,
+                     c_short(int(LOW)), c_short(int(HIGH)), NORM_L2, BORDER_REPLICATE,
+                     self.scratch("FilterCannyBorderGetBufferSize", size))
+        name = "FilterGaussBorder and FilterCannyBorder" if blurs else "FilterCannyBorder"
+        return [Form(name, all_of([*blurs, edges]), lambda: finds_edges(row, out, 0.5))]

@@ -139,7 +139,8 @@ class Comparison:
     def time_clkit(self, group: list[Row]) -> Path:
         """Returns the folder of the files for the peers."""
         results: Path = self.folder / group[0]["name"].replace("/", "-")
-        answers = self.bench(group, "--size", "{}x{}".format(*self.size), *self.flags, *(["--results", str(results)] if group[0]["peers"] else []))
+        answers = self.bench(group, "--size", "{}x{}".format(*self.size), *self.flags,
+                             *(["--results", str(results)] if group[0]["peers"] else []))
         for row in group:
             row["clkit"] = ours = answers[row["name"]]
             ours.pop("file", None)

@@ -136,6 +136,9 @@ func FuzzProfile(f *testing.F) {
 		if p, err := newPress(data); (p == nil) == (err == nil) {
 			t.Fatalf("got both or neither of a press and the error %v", err)
 		}
+		if c, err := ToSRGB(string(data), len(data)%2 == 1); (c == nil) == (err == nil) {
+			t.Fatalf("got both or neither of a conversion and the error %v", err)
+		}
 		recast, _ := Recast(data)
 		made, _ := ForChunks(chunks{"gAMA": data[:min(4, len(data))], "cHRM": data[:min(32, len(data))]}, nil, RGB)
 		for _, profile := range [][]byte{recast, made} {

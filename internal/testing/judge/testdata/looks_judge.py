@@ -4,13 +4,12 @@ import io
 import math
 
 import cv2
+import judge
 import numpy as np
+from judge import Disagreement, refuse
 from PIL import Image, ImageCms
 from scipy import ndimage
 from skimage import color, filters
-
-import judge
-from judge import Disagreement, refuse
 
 
 def top(image):
@@ -30,10 +29,12 @@ def canny(_, got, image, sigma, low, high):
     if float(sigma) == 0:
         want = cv2.Canny(image, 255 * float(low), 255 * float(high), L2gradient=True)
     else:  # OpenCV takes slopes of 16 bits, so that the blur need not be rounded to 8
-        smooth = ndimage.gaussian_filter(image / top(image), float(sigma), mode="nearest", truncate=math.ceil(3 * float(sigma)) / float(sigma))
+        sigma = float(sigma)
+        smooth = ndimage.gaussian_filter(image / top(image), sigma, mode="nearest", truncate=math.ceil(3 * sigma) / sigma)
         slopes = [ndimage.sobel(smooth, axis, mode="nearest") for axis in (1, 0)]
         scale = 32000 / np.hypot(*slopes).max()
-        want = cv2.Canny(*(np.rint(scale * slope).astype(np.int16) for slope in slopes), scale * float(low), scale * float(high), L2gradient=True)
+        across, down = (np.rint(scale * slope).astype(np.int16) for slope in slopes)
+        want = cv2.Canny(across, down, scale * float(low), scale * float(high), L2gradient=True)
     wrong, edges = np.count_nonzero(got != want), np.count_nonzero(want)
     if edges == 0 or wrong > edges / 100:
         raise Disagreement(f"{wrong} pixels differ, and there are {edges} on edges")
