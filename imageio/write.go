@@ -128,6 +128,22 @@ func Encode(ctx context.Context, w io.Writer, img image.Image, format Format, op
 	return formats[format].encode(ctx, w, pixels, settings)
 }
 
+func init() { codec.JPEGOptions = jpegOptions }
+
+// jpegOptions takes the steps of [Encode] that bear on an image whose samples go to JPEG's encoder as they are.
+func jpegOptions(ctx context.Context, shape imageops.Shape, profile imageops.Profile, options any) (_ codec.Options, plain bool, _ error) {
+	settings, err := settle(options.([]WriteOption))
+	if err != nil || shape.Depth != imageops.Uint8 || shape.IsVolume() || shape.Labels || shape.NoData != (imageops.NoData{}) ||
+		shape.NoAlpha || settings.Metadata.NoAlpha || len(settings.Metadata.ImageJ) > 0 {
+		return settings, false, err
+	}
+	img := &imageops.Image{Shape: shape, Profile: profile}
+	fitToProfile(&settings, img)
+	_, err = JPEG.withoutMeaning(ctx, img, &settings)
+	settings.Metadata = metadataOf(settings.Metadata).fit(shape, JPEG, settings)
+	return settings, true, err
+}
+
 // settle applies the options to the defaults, and checks the result.
 func settle(options []WriteOption) (codec.Options, error) {
 	settings := codec.Options{Quality: defaultQuality}

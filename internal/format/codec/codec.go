@@ -149,6 +149,10 @@ type Options struct {
 	Packing Packing
 }
 
+// JPEGOptions returns what imageio.Encode tells JPEG's encoder of an image, given a slice of its WriteOptions.
+// If the image is not plain, its samples are changed first. Package imageio sets it, for the encoder that runs on a device.
+var JPEGOptions func(ctx context.Context, shape imageops.Shape, profile imageops.Profile, options any) (_ Options, plain bool, _ error)
+
 // MaxDeflateRatio is the most that deflate can expand: 258 bytes from 2 bits.
 const MaxDeflateRatio = 1032
 

@@ -15,10 +15,12 @@ type divisor struct {
 // divisors holds those of a block by strip of two columns, then by row and lane.
 type divisors [4][8][2]divisor
 
+func (d *divisors) at(place uint8) *divisor { return &d[place%8/2][place/8][place%2] }
+
 func newDivisors(steps *quantizer) (d divisors) {
 	for k, place := range zigzag {
 		step := int64(steps[k])
-		d[place%8/2][place/8][place%2] = divisor{(1<<reciprocalBits + step/2) / step, uint8(2 * k)}
+		*d.at(place) = divisor{(1<<reciprocalBits + step/2) / step, uint8(2 * k)}
 	}
 	return d
 }

@@ -24,7 +24,6 @@ const (
 // An encoder is what the bands of one file share.
 type encoder struct {
 	frame
-	img      *imageops.Image
 	bandRows int      // of units
 	codings  []coding // for luma and, in a colour image, chroma: by quantizerSlot
 }
@@ -48,41 +47,48 @@ type band struct {
 // A restart marker puts a decoder back in the state it had at the start of the
 // scan. So bands that are encoded apart make one picture when such markers join them.
 func Encode(ctx context.Context, w io.Writer, img *imageops.Image, options codec.Options) error {
-	if max(img.Width, img.Height) > math.MaxUint16 {
+	return encodeFile(w, img.Shape, options, func(e *encoder) (transparent bool, err error) {
+		err = codec.EncodeBands(ctx, arith.CeilDiv(e.unitsDown, e.bandRows), func(b *band, i int) error {
+			e.encodeBand(b, img, i)
+			return nil
+		}, func(b *band, _ int) error {
+			transparent = transparent || b.transparent
+			_, err := w.Write(b.coded)
+			return err
+		})
+		return transparent, err
+	})
+}
+
+// encodeFile writes the header, and has writeScan write the rest and say whether white has shown through any pixel.
+func encodeFile(w io.Writer, shape imageops.Shape, options codec.Options, writeScan func(*encoder) (transparent bool, err error)) error {
+	if max(shape.Width, shape.Height) > math.MaxUint16 {
 		return fmt.Errorf("%w: JPEG has a limit of %d pixels a side, and the image is %d×%d: use PNG or TIFF",
-			codec.ErrLimit, math.MaxUint16, img.Width, img.Height)
+			codec.ErrLimit, math.MaxUint16, shape.Width, shape.Height)
 	}
-	if img.Depth == imageops.Uint16 {
+	if shape.Depth == imageops.Uint16 {
 		options.Warn("JPEG holds 8 bits a sample: the 16-bit image is rounded (PNG and TIFF keep it)")
 	}
-	e := newEncoder(img, options.Quality)
+	e := newEncoder(shape, options.Quality)
 	if _, err := w.Write(e.appendHeader(appendMetadata([]byte{0xff, markerStart}, options.Metadata, options.Warn))); err != nil {
 		return err
 	}
-	transparent := false
-	err := codec.EncodeBands(ctx, arith.CeilDiv(e.unitsDown, e.bandRows), func(b *band, i int) error {
-		e.encodeBand(b, i)
-		return nil
-	}, func(b *band, _ int) error {
-		transparent = transparent || b.transparent
-		_, err := w.Write(b.coded)
-		return err
-	})
+	transparent, err := writeScan(e)
 	if err == nil && transparent {
 		options.Warn("JPEG has no transparency: the image is put on white (PNG and TIFF keep it)")
 	}
 	return err
 }
 
-func newEncoder(img *imageops.Image, quality int) *encoder {
-	e := &encoder{img: img, frame: frame{width: img.Width, height: img.Height}}
+func newEncoder(shape imageops.Shape, quality int) *encoder {
+	e := &encoder{frame: frame{width: shape.Width, height: shape.Height}}
 	factor := 2
 	if quality >= fullChromaQuality {
 		factor = 1
 	}
 	e.components = []component{{name: 1, across: factor, down: factor}}
 	e.codings = []coding{newCoding(0, quality)}
-	if img.Channels >= 3 {
+	if shape.Channels >= 3 {
 		e.components = append(e.components,
 			component{name: 2, across: 1, down: 1, quantizerSlot: 1}, component{name: 3, across: 1, down: 1, quantizerSlot: 1})
 		e.codings = append(e.codings, newCoding(1, quality))
@@ -134,12 +140,12 @@ func (e *encoder) appendHeader(file []byte) []byte {
 }
 
 // encodeBand leaves a band's data, and the marker after it, in b.coded.
-func (e *encoder) encodeBand(b *band, index int) {
+func (e *encoder) encodeBand(b *band, img *imageops.Image, index int) {
 	b.coded = b.coded[:0]
 	var means [maxComponents]int32
 	end := min((index+1)*e.bandRows, e.unitsDown)
 	for row := index * e.bandRows; row < end; row++ {
-		b.separate(&e.frame, e.img, row)
+		b.separate(&e.frame, img, row)
 		e.encodeRow(b, &means)
 	}
 	if end == e.unitsDown {
