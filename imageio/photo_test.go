@@ -127,6 +127,19 @@ func TestFocalPlaneFollowsAResize(t *testing.T) {
 	}
 }
 
+func TestFocalPlaneTellsACropFromAResize(t *testing.T) {
+	const width, height, across, down = 0xa002, 0xa003, 0xa20e, 0xa20f
+	camera := ifd.Tree{ifd.Integers(width, ifd.Short, 600), ifd.Integers(height, ifd.Short, 400), ifd.Fraction(across, 5000), ifd.Fraction(down, 5000)}
+	for _, step := range []float64{1, 4} {
+		m, err := imageio.Metadata{Exif: ifd.Tree{{Tag: ifd.TagExif, Sub: camera}}.Block(binary.BigEndian)}.Moved([2]float64{}, [2]float64{step, 0}, [2]float64{0, step}, nil)
+		codectest.Must(t, err)
+		got, _ := carried(t, m, 3, imageio.JPEG)
+		if v, side := exifEntry(t, got.Exif, across).Number(), exifEntry(t, got.Exif, width).Number(); v != 5000/step || side != 6 {
+			t.Errorf("a step of %v gives %v pixels an inch and a width of %v", step, v, side)
+		}
+	}
+}
+
 func TestXMPOfWebP(t *testing.T) {
 	file := codectest.WebP(codectest.Canvas(4, 6, 4), codectest.Lossless(sixByFour(3)), codectest.Chunk("XMP ", tagged().XMP))
 	if got := metadataIn(t, file).XMP; !bytes.Equal(got, tagged().XMP) {

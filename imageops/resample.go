@@ -117,9 +117,14 @@ func resampleRows(env graph.Env, src graph.Field, taps graph.Taps) (graph.Field,
 	})
 }
 
-func dot(weights, samples []float32) (sum float32) {
-	for k, v := range samples[:len(weights)] {
-		sum += weights[k] * v
+// dot keeps four sums, so that no addition waits for the one before it.
+func dot(weights, samples []float32) float32 {
+	var a, b, c, d float32
+	for ; len(weights) >= 4 && len(samples) >= 4; weights, samples = weights[4:], samples[4:] {
+		a, b, c, d = a+weights[0]*samples[0], b+weights[1]*samples[1], c+weights[2]*samples[2], d+weights[3]*samples[3]
 	}
-	return sum
+	for k, w := range weights {
+		a += w * samples[k]
+	}
+	return a + b + (c + d)
 }

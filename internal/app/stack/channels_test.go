@@ -1,6 +1,7 @@
 package stack_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/clkit-go/clkit/imageio"
@@ -33,5 +34,17 @@ func TestChannelsThatAreNotAlphaAreFilteredAlike(t *testing.T) {
 				t.Errorf("%s: the output's last channel is tagged as alpha", chain)
 			}
 		}
+	}
+}
+
+func TestChannelPicksOneDye(t *testing.T) {
+	dyes, p := codectest.Row[uint16](t, 2, 1, 2, 3, 4), parse(t, "channel:1")
+	dyes.NoAlpha = true
+	in := open(t, write(t, imageio.Metadata{NoAlpha: true}, []*imageops.Image{dyes}))
+	gives(t, stack.Job{In: in, Pipeline: p, Runner: p.OnHost(), Format: imageio.TIFF}, rows(t, []uint16{2, 4}))
+
+	inPages := newJob(t, "channel:0", "ImageJ=1\nchannels=2\n", rows(t, []uint8{1}, []uint8{2}))
+	if err := stack.Check(inPages); !errors.Is(err, imageio.ErrUnsupported) {
+		t.Errorf("channels in pages of their own: got %v", err)
 	}
 }

@@ -3,6 +3,8 @@ package stack_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -93,6 +95,31 @@ func TestACompositeKeepsItsExtras(t *testing.T) {
 		out, _ := process(t, file, "gauss", c.job)
 		if got := field(t, out, tagSizes).Numbers(9); !slices.Equal(got, c.want) || !strings.Contains(field(t, out, 270).Text(), "channels=2") {
 			t.Errorf("the items have the sizes %v, want %v; the description is %q", got, c.want, field(t, out, 270).Text())
+		}
+	}
+}
+
+func TestACropKeepsItsPlace(t *testing.T) {
+	dem, tiff := heights[int16](t, 1), stack.Job{Format: imageio.TIFF}
+	for chain, want := range map[string][2]float64{"crop:1:1": {530, 3970}, "pad:2": {440, 4060}, "cover:1:1": {500, 4000}, "cover:2:2": {530, 4000}, "shift:0.5:-1": {485, 3970}} {
+		moved, _ := process(t, dem, chain, tiff)
+		if got := [2]float64(field(t, moved, 33922).Numbers(6)[3:]); got != want {
+			t.Errorf("after %s the corner is at %v, want %v", chain, got, want)
+		}
+	}
+	tiff.In, tiff.Pipeline = open(t, dem), parse(t, "warp:1 0 0/0 1 0/0.01 0 1")
+	tiff.Runner = tiff.Pipeline.OnHost()
+	if _, err := stack.Process(t.Context(), io.Discard, tiff); !errors.Is(err, imageio.ErrUnsupported) || !strings.Contains(err.Error(), "perspective") {
+		t.Errorf("a map in perspective: got %v", err)
+	}
+}
+
+func TestResolutionFollowsAWarp(t *testing.T) {
+	scan := write(t, imageio.Metadata{XResolution: 300, YResolution: 300, Unit: imageio.Inch}, rows(t, []uint8{1, 2, 3, 4}))
+	for chain, want := range map[string]float64{"crop:1,flip": 300, "fit:2": 150, "warp:2 0 0/0 2 0": 600, "warp:1 0.5 0/0 1 0": 0, "warp:1 0 0/0 1 0/0.01 0 1": 0} {
+		out, warnings := process(t, scan, chain, stack.Job{Format: imageio.TIFF})
+		if m := open(t, out).Metadata(); want > 0 && m.XResolution != want || want == 0 && m.Unit != imageio.NoUnit || strings.Contains(warnings, "resolution is dropped") != (want == 0) {
+			t.Errorf("after %s the resolution is %v, with the warnings %q; want %v", chain, m.XResolution, warnings, want)
 		}
 	}
 }

@@ -4,7 +4,9 @@ package dtype
 func Load(dst []float32, pix []byte, t Type, channel, channels int) {
 	switch t {
 	case Uint8:
-		load[uint8](dst, pix, channel, channels)
+		for x := range dst {
+			dst[x] = fractions[pix[channel+x*channels]]
+		}
 	case Uint16:
 		load[uint16](dst, pix, channel, channels)
 	case Int16:
@@ -20,6 +22,14 @@ func Load(dst []float32, pix []byte, t Type, channel, channels int) {
 		}
 	}
 }
+
+// fractions spares the commonest samples a division.
+var fractions = func() (all [256]float32) {
+	for level := range all {
+		all[level] = float32(level) / 255
+	}
+	return all
+}()
 
 func load[T Number](dst []float32, pix []byte, channel, channels int) {
 	src, scale := Cast[T](pix)[channel:], Of[T]().FullScale()

@@ -6,9 +6,10 @@ package jpeg
 // pixel and needs no stretching: at ¼, the blocks of 4:2:0 become 2×2 in luma and 4×4 in chroma.
 //
 // Blocks of 8×8 go through inverseDCT. For all others [reducer.anySize] defines the
-// arithmetic, and the other methods are short cuts to the same integers.
+// arithmetic, and the other methods are short cuts to the same integers, as long as those fit 32 bits.
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -51,23 +52,28 @@ func newReducer(c *component, steps *quantizer, factor int) *reducer {
 
 // transform writes a line of blocks side by side, and empties them.
 func (r *reducer) transform(dst []byte, stride int, blocks []block) {
-	for x := range blocks {
-		b, at := &blocks[x], dst[x*r.width:]
-		switch {
-		case r.width != r.height:
-			r.anySize(at, stride, b)
-		case r.width == 1:
-			at[0] = levelOf(int(b.coefficients[0])*int(r.steps[0]), 3)
-		case r.width == 2:
-			r.twoByTwo(at, stride, b)
-		case r.width == 4:
-			r.fourByFour(at, stride, b)
-		case r.width == 8:
-			inverseDCT(at, stride, b, r.steps)
-		default:
-			r.anySize(at, stride, b)
+	switch {
+	case r.width == 1 && r.height == 1:
+		for x := range blocks {
+			dst[x] = levelOf(int(blocks[x].coefficients[0])*int(r.steps[0]), 3)
 		}
-		b.nonzero = 0
+	case r.width == 2 && r.height == 2:
+		r.twoByTwo(dst, dst[stride:], blocks)
+	case r.width == 4 && r.height == 4:
+		for x := range blocks {
+			r.fourByFour(dst[4*x:], stride, &blocks[x])
+		}
+	case r.width == 8 && r.height == 8:
+		for x := range blocks {
+			inverseDCT(dst[8*x:], stride, &blocks[x], r.steps)
+		}
+	default:
+		for x := range blocks {
+			r.anySize(dst[x*r.width:], stride, &blocks[x])
+		}
+	}
+	for x := range blocks {
+		blocks[x].nonzero = 0
 	}
 }
 
@@ -109,35 +115,57 @@ func (r *reducer) anySize(dst []byte, stride int, b *block) {
 }
 
 // twoByTwo needs no products, since every weight is 1 or −1.
-func (r *reducer) twoByTwo(dst []byte, stride int, b *block) {
-	at := func(k uint) int { return int(b.coefficients[k]) * int(r.steps[k]) & -int(b.nonzero>>k&1) }
-	mean, across, down, diagonal := int(b.coefficients[0])*int(r.steps[0]), at(1), at(2), at(4)
-	dst[0], dst[1] = levelOf(mean+down+across+diagonal, 3), levelOf(mean+down-across-diagonal, 3)
-	dst[stride], dst[stride+1] = levelOf(mean-down+across-diagonal, 3), levelOf(mean-down-across+diagonal, 3)
+func (r *reducer) twoByTwo(upper, lower []byte, blocks []block) {
+	steps := r.steps
+	for x := range blocks {
+		b := &blocks[x]
+		mean := int(b.coefficients[0])*int(steps[0]) + 128<<3 + 4
+		across := int(b.coefficients[1]) * int(steps[1]) & -int(b.nonzero>>1&1)
+		down := int(b.coefficients[2]) * int(steps[2]) & -int(b.nonzero>>2&1)
+		diagonal := int(b.coefficients[4]) * int(steps[4]) & -int(b.nonzero>>4&1)
+		s := [4]int{mean + down + across + diagonal, mean + down - across - diagonal, mean - down + across - diagonal, mean - down - across + diagonal}
+		if uint(s[0]|s[1]|s[2]|s[3]) >= 256<<3 {
+			for i, v := range s {
+				s[i] = min(max(v, 0), 255<<3)
+			}
+		}
+		binary.LittleEndian.PutUint16(upper[2*x:], uint16(s[0]>>3|s[1]>>3<<8))
+		binary.LittleEndian.PutUint16(lower[2*x:], uint16(s[2]>>3|s[3]>>3<<8))
+	}
 }
 
+// fourByFour is laid out as inverseDCT is, with two transforms in each word.
 func (r *reducer) fourByFour(dst []byte, stride int, b *block) {
-	var f [32]int // rows of 8, as zigzag counts them
-	f[0] = int(b.coefficients[0]) * int(r.steps[0])
+	var columns [2][4]pair
+	columns[0][0] = pair(b.coefficients[0]) * pair(r.steps[0])
 	for set := b.nonzero & r.wanted; set != 0; set &= set - 1 {
 		k := bits.TrailingZeros64(set) % 64
-		f[zigzag[k]%32] = int(b.coefficients[k]) * int(r.steps[k])
+		spot := &spots[k]
+		columns[spot.strip%2][spot.row%4] += pair(b.coefficients[k]) * pair(r.steps[k]) << (spot.shift % 64)
 	}
-	for u := range 4 {
-		s0, s1, s2, s3 := inverse4(f[u], f[8+u], f[16+u], f[24+u])
-		f[u], f[8+u], f[16+u], f[24+u] = afterFirstPass(s0), afterFirstPass(s1), afterFirstPass(s2), afterFirstPass(s3)
+	var rows [2][4]pair
+	for i := range columns {
+		s0, s1, s2, s3 := inverse4(&columns[i], betweenPasses)
+		rows[0][2*i], rows[0][2*i+1] = transpose(s0, s1)
+		rows[1][2*i], rows[1][2*i+1] = transpose(s2, s3)
 	}
-	for y := range 4 {
-		s0, s1, s2, s3 := inverse4(f[8*y], f[8*y+1], f[8*y+2], f[8*y+3])
-		line := dst[y*stride:][:4]
-		line[0], line[1], line[2], line[3] = levelOf(s0, levelShift), levelOf(s1, levelShift), levelOf(s2, levelShift), levelOf(s3, levelShift)
+	for i := range rows {
+		s0, s1, s2, s3 := inverse4(&rows[i], (2*128+1)*both<<(levelShift-1))
+		if (s0|s1|s2|s3)&^((256<<levelShift-1)*both) != 0 {
+			s := [8]pair{s0, s1, s2, s3}
+			clamp(&s)
+			s0, s1, s2, s3 = s[0], s[1], s[2], s[3]
+		}
+		levels := packLevels(s0, s1, s2, s3)
+		binary.LittleEndian.PutUint32(dst[2*i*stride:], uint32(levels))
+		binary.LittleEndian.PutUint32(dst[(2*i+1)*stride:], uint32(levels>>32))
 	}
 }
 
-// inverse4 turns four frequencies into samples.
-func inverse4(f0, f1, f2, f3 int) (s0, s1, s2, s3 int) {
-	sum, difference := (f0+f2)<<fractionBits, (f0-f2)<<fractionBits
-	outer, inner := 10703*f1+4433*f3, 4433*f1-10703*f3
+// inverse4 turns four frequencies into samples, and adds bias to each.
+func inverse4(f *[4]pair, bias pair) (s0, s1, s2, s3 pair) {
+	sum, difference := (f[0]+f[2])<<fractionBits+bias, (f[0]-f[2])<<fractionBits+bias
+	outer, inner := 10703*f[1]+4433*f[3], 4433*f[1]-10703*f[3]
 	return sum + outer, difference + inner, difference - inner, sum - outer
 }
 

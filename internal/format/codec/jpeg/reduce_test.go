@@ -107,3 +107,30 @@ func TestReducedTruncationIsNamed(t *testing.T) {
 		}
 	}
 }
+
+// These files have the same coefficients, in different scans.
+func TestReducedScansAgree(t *testing.T) {
+	for _, factor := range []int{2, 4, 8} {
+		want, err := decodeReduced(t, stock(t, "progressive-restarts"), factor)
+		codectest.Must(t, err)
+		for _, name := range []string{"baseline", "restarts", "separate-scans"} {
+			got, err := decodeReduced(t, stock(t, name), factor)
+			codectest.Must(t, err)
+			codectest.Equal(t, got, want)
+		}
+	}
+}
+
+func FuzzReduced(f *testing.F) {
+	for _, name := range []string{"mixed", "thirds", "separate-scans", "progressive-restarts"} {
+		f.Add(stock(f, name), byte(len(name)))
+	}
+	f.Fuzz(func(t *testing.T, file []byte, size byte) {
+		if page, err := codectest.Page(Open, file); err != nil || page.Shape.NumPixels() > 1<<20 {
+			return
+		}
+		if _, err := decodeReduced(t, file, 2<<(size%3)); err != nil && !codectest.Typed(err) {
+			t.Fatalf("the error has no kind: %v", err)
+		}
+	})
+}

@@ -25,6 +25,20 @@ func TestPanoramaFollowsAResize(t *testing.T) {
 	}
 }
 
+func TestPanoramaFollowsACrop(t *testing.T) {
+	change := describe.Change{From: imageops.Shape{Width: 400, Height: 200}, To: imageops.Shape{Width: 50, Height: 40}, Origin: [2]float64{60, 0}, StepX: [2]float64{2, 0}, StepY: [2]float64{0, 2}}
+	got := string(xmp.Alter(panorama, change, func(message string) { t.Error(message) }))
+	for _, want := range []string{"PanoWidthPixels>400<", "ImageWidthPixels>50<", "ImageHeightPixels>40<", "LeftPixels>80<", "TopPixels>20<"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %s in %s", want, got)
+		}
+	}
+	change.Origin[0] = -6
+	if got := xmp.Alter(panorama, change, func(string) {}); bytes.Contains(got, []byte("GPano")) {
+		t.Errorf("a margin leaves %s", got)
+	}
+}
+
 func TestTurnDropsThePanorama(t *testing.T) {
 	shape, warning := imageops.Shape{Width: 400, Height: 200}, ""
 	got := string(xmp.Alter(panorama, describe.Change{From: shape, To: shape, StepX: [2]float64{-1, 0}, StepY: [2]float64{0, -1}}, func(message string) { warning = message }))
