@@ -68,6 +68,8 @@ type Page struct {
 	LosslessWebP bool
 	// Metadata is as it is stored, before the orientation too.
 	Metadata Metadata
+	// Header, unless it is nil, is what the format's package needs to describe the page to a device.
+	Header any
 	// Warnings, unless it is nil, says what in the file Decode cannot use.
 	Warnings func() []string
 	// Attachments, unless it is nil, names what lies behind the picture, such as "HDR gain map".

@@ -13,15 +13,15 @@ import (
 // must be turned and mirrored to stand upright. All but 2 to 8 leave it as it is.
 type Orientation uint64
 
-// moves says whether the stored columns and rows run backwards, and whether
+// Moves says whether the stored columns and rows run backwards, and whether
 // they then change places.
-func (o Orientation) moves() (mirrorX, mirrorY, transpose bool) {
+func (o Orientation) Moves() (mirrorX, mirrorY, transpose bool) {
 	return o == 2 || o == 3 || o == 7 || o == 8, o == 3 || o == 4 || o == 6 || o == 7, o >= 5 && o <= 8
 }
 
 // Shape returns the upright shape of a stored picture.
 func (o Orientation) Shape(stored imageops.Shape) imageops.Shape {
-	mirrorX, mirrorY, transpose := o.moves()
+	mirrorX, mirrorY, transpose := o.Moves()
 	r := &stored.Reduced // what hangs over the far edge comes first in a mirror
 	if mirrorX {
 		r.Left = stored.Width*r.Factor - r.Width - r.Left
@@ -53,7 +53,7 @@ func (p Page) DecodeUpright(ctx context.Context, dst *imageops.Image) error {
 	if err := CheckRows(p.Shape); err != nil {
 		return err
 	}
-	if mirrorX, mirrorY, transpose := p.Orientation.moves(); !mirrorX && !mirrorY && !transpose {
+	if mirrorX, mirrorY, transpose := p.Orientation.Moves(); !mirrorX && !mirrorY && !transpose {
 		return p.Decode(ctx, dst)
 	}
 	stored, err := NewImage(p.Shape)
@@ -67,7 +67,7 @@ func (p Page) DecodeUpright(ctx context.Context, dst *imageops.Image) error {
 }
 
 func (o Orientation) apply(ctx context.Context, dst, src *imageops.Image) error {
-	mirrorX, mirrorY, transpose := o.moves()
+	mirrorX, mirrorY, transpose := o.Moves()
 	// The upright pixel (x, y) is stored at the byte origin + x*stepX + y*stepY.
 	size := src.Channels * src.Depth.Size()
 	origin, stepX, stepY := 0, size, src.RowBytes()

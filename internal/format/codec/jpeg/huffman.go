@@ -71,10 +71,11 @@ type huffmanTable struct {
 	// By length: the first code too large to have it, and what turns a code into an index of symbols.
 	limit, toIndex [17]uint32
 	symbols        [256]byte
+	spec           *huffmanSpec
 }
 
 func newHuffmanTable(spec *huffmanSpec, class int) (*huffmanTable, error) {
-	t, index, filled := new(huffmanTable), uint32(0), uint32(0)
+	t, index, filled := &huffmanTable{spec: spec}, uint32(0), uint32(0)
 	for symbol, c := range spec.codes() {
 		if c.bits >= 1<<c.length || class == classDC && symbol > 15 {
 			return nil, errHuffmanTable

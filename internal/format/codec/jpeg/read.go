@@ -8,7 +8,6 @@
 package jpeg
 
 import (
-	"bytes"
 	"context"
 	"sync"
 
@@ -24,8 +23,9 @@ type header struct {
 	tables
 	labels
 	source    *codec.Source
-	firstScan []byte // the body of its segment
-	offset    uint64 // of its coded data
+	firstScan []byte        // the body of its segment
+	offset    uint64        // of its coded data
+	end       func() uint64 // of the picture, if it is a file
 }
 
 // Open reads the segments before the first scan.
@@ -46,6 +46,7 @@ func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 	case h.views > 1:
 		return codec.Page{}, codec.Unsupported("multi-picture JPEG (MPO) with %d frames", h.views)
 	}
+	h.end = end
 	metadata, convert := h.metadata(), h.converter()
 	var warnings []string
 	if len(h.profileParts) > 0 && metadata.ICC == nil {
@@ -61,6 +62,7 @@ func open(source *codec.Source, end func() uint64) (codec.Page, error) {
 		Shape:       imageops.Shape{Width: h.width, Height: h.height, Channels: min(len(h.components), 3), Depth: imageops.Uint8},
 		Orientation: h.orientation(),
 		Metadata:    metadata,
+		Header:      h,
 		Warnings:    func() []string { return warnings },
 		Attachments: func() []string { return h.attachments(end) },
 		Decode: func(ctx context.Context, dst *imageops.Image) error {
@@ -112,25 +114,30 @@ func (h *header) checkLength() error {
 	return nil
 }
 
-// converter decides what the components stand for. T.81 does not say, so this
-// weighs the evidence as libjpeg does: JFIF, then Adobe's segment, then the components' names.
 func (h *header) converter() converter {
-	var names []byte
-	for _, c := range h.components {
-		names = append(names, c.name)
-	}
 	switch {
-	case len(names) == 1:
+	case h.isYCbCr():
+		return fromYCbCr
+	case len(h.components) < 4:
 		return interleave
-	case len(names) == 4 && h.hasAdobe && h.adobeTransforms:
+	case h.hasAdobe && h.adobeTransforms:
 		return fromYCCK
-	case len(names) == 4:
-		return fromCMYK
-	case h.jfif != nil:
-		return fromYCbCr
-	case h.hasAdobe && !h.adobeTransforms, !h.hasAdobe && bytes.Equal(names, []byte("RGB")):
-		return interleave
 	default:
-		return fromYCbCr
+		return fromCMYK
+	}
+}
+
+// isYCbCr decides what three components stand for. T.81 does not say, so this
+// weighs the evidence as libjpeg does: JFIF, then Adobe's segment, then the components' names.
+func (h *header) isYCbCr() bool {
+	switch c := h.components; {
+	case len(c) != 3:
+		return false
+	case h.jfif != nil:
+		return true
+	case h.hasAdobe:
+		return h.adobeTransforms
+	default:
+		return c[0].name != 'R' || c[1].name != 'G' || c[2].name != 'B'
 	}
 }
