@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"image"
+	"image/jpeg"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -16,7 +18,6 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageio"
-	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 )
@@ -47,17 +48,24 @@ func stock(t testing.TB, name string) []byte {
 	return file
 }
 
-// drawn returns a file of slopes and noise, whose rows from flatFrom on have one colour.
+// slopes returns a noisy picture, whose rows from flatFrom on are black.
+func slopes(width, height, flatFrom int) image.Image {
+	img, random := image.NewRGBA(image.Rect(0, 0, width, height)), rand.New(rand.NewPCG(1, 2))
+	for i := range img.Pix {
+		if x, y, c := i/4%width, i/4/width, i%4; c == 3 {
+			img.Pix[i] = 255
+		} else if y < flatFrom {
+			img.Pix[i] = byte(x*(c+1)/4 + y + random.IntN(24))
+		}
+	}
+	return img
+}
+
+// drawn returns that picture as a file without restart markers.
 func drawn(t testing.TB, width, height, flatFrom int) []byte {
 	t.Helper()
-	img, err := imageops.NewImage(imageops.Shape{Width: width, Height: height, Channels: 3, Depth: imageops.Uint8})
-	check(t, err)
-	random := rand.New(rand.NewPCG(1, 2))
-	for i := range img.Pix[:flatFrom*img.RowBytes()] {
-		img.Pix[i] = byte(i/3%width*(i%3+1)/4 + i/3/width + random.IntN(24))
-	}
 	var file bytes.Buffer
-	check(t, imageio.Encode(t.Context(), &file, img, imageio.JPEG))
+	check(t, jpeg.Encode(&file, slopes(width, height, flatFrom), &jpeg.Options{Quality: 90}))
 	return file.Bytes()
 }
 
@@ -130,22 +138,18 @@ func TestThePixelsAreThoseOfGo(t *testing.T) {
 	}
 }
 
-// unbroken returns a file of many work-groups that has no restart marker.
-func unbroken(t testing.TB, height, flatFrom int) []byte {
-	file := drawn(t, 500, height, flatFrom)
-	if bytes.Contains(file, []byte{0xff, 0xd0}) {
-		t.Fatal("the file has restart markers")
-	}
-	return file
-}
-
 func TestWorkGroupsSynchronise(t *testing.T) {
-	dev, file := device(t), unbroken(t, 128, 128)
+	dev, file := device(t), drawn(t, 500, 128, 128)
 	expectDecoded(schedule.With(t.Context(), finelyCut), t, dev, "noise", file, 1, 4)
 	if compare(schedule.With(t.Context(), finelyCut+",decode.rounds=1"), t, dev, file, 1) {
 		t.Error("one round was enough, so the file does not test the others")
 	}
-	expectDecoded(schedule.With(t.Context(), finelyCut), t, dev, "restart markers", drawn(t, 700, 900, 900), 1)
+	// The black rows are over two groups long, and a decoder that enters them out of step stays so.
+	expectDecoded(schedule.With(t.Context(), finelyCut+",decode.rounds=2"), t, dev, "a flat area", drawn(t, 500, 1024, 16), 1)
+
+	var restarted bytes.Buffer // imageio joins its bands with markers
+	check(t, imageio.Encode(t.Context(), &restarted, slopes(700, 900, 900), imageio.JPEG))
+	expectDecoded(schedule.With(t.Context(), finelyCut), t, dev, "restart markers", restarted.Bytes(), 1)
 }
 
 func TestLaunchesAreCut(t *testing.T) {

@@ -44,9 +44,9 @@ INLINE uint next_token(SCAN, cursor c) {
     return token_at(SCAN_ARGUMENTS, component_of(SCAN_ARGUMENTS, c), c.k, peek(c.in));
 }
 
-INLINE cursor pass(SCAN, cursor c, uint token) {
-    c.in = skip(SCAN_ARGUMENTS, c.in, LENGTH(token));
-    c.k += ADVANCE(token);
+INLINE cursor pass(SCAN, cursor c, uint bits, uint coefficients) {
+    c.in = skip(SCAN_ARGUMENTS, c.in, bits);
+    c.k += coefficients;
     if (c.k >= 64) {
         c.k = 0;
         c.member = c.member + 1 == UNIT_BLOCKS ? 0 : c.member + 1;
@@ -54,10 +54,15 @@ INLINE cursor pass(SCAN, cursor c, uint token) {
     return c;
 }
 
-// Returns the state in which a piece ends.
+// Returns the state in which a piece ends. Where the blocks of a flat area all have the same bits,
+// its pieces can only be corrected one after another, so it passes such units whole.
 INLINE uint skim(SCAN, piece p, uint state) {
     cursor c = cursor_at(SCAN_ARGUMENTS, p.start, state);
-    while (c.in.position < p.end) c = pass(SCAN_ARGUMENTS, c, next_token(SCAN_ARGUMENTS, c));
+    while (c.in.position < p.end) {
+        const uint token = next_token(SCAN_ARGUMENTS, c);
+        const bool flat = peek(c.in) == FLAT_UNITS && (c.k | c.member) == 0 && FLAT_BITS && c.in.position + 32 <= p.end;
+        c = pass(SCAN_ARGUMENTS, c, flat ? FLAT_BITS : LENGTH(token), flat ? 0 : ADVANCE(token));
+    }
     return state_of(c, p.end);
 }
 
@@ -144,7 +149,7 @@ kernel void tally(SCAN, global uint4 *restrict sums, global const uint2 *restric
     for (cursor c = cursor_at(SCAN_ARGUMENTS, p.start, p.opens ? 0 : states[i - 1].y); c.in.position < p.end;) {
         const uint token = next_token(SCAN_ARGUMENTS, c);
         if (c.k == 0) sum = with_block(sum, component_of(SCAN_ARGUMENTS, c), value_of(token, peek(c.in)));
-        c = pass(SCAN_ARGUMENTS, c, token);
+        c = pass(SCAN_ARGUMENTS, c, LENGTH(token), ADVANCE(token));
     }
     scan_group(shared, item, sum);
     sums[i] = shared[item];
@@ -195,7 +200,7 @@ kernel void locate(SCAN, global uint2 *restrict blocks, global uint *restrict fa
             blocks[sum.w - 1] = (uint2)(c.in.position + LENGTH(token), component == 0 ? sum.x : component == 1 ? sum.y : sum.z);
         }
         sound &= c.k + ADVANCE(token) <= 64 || ADVANCE(token) == END_OF_BLOCK;
-        c = pass(SCAN_ARGUMENTS, c, token);
+        c = pass(SCAN_ARGUMENTS, c, LENGTH(token), ADVANCE(token));
     }
     const bool complete = c.k == 0 && sum.w == limit;
     sound &= complete ? may_end(p, c.in) : !p.closes && state_of(c, p.end) == states[i].y;

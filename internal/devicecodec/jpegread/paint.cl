@@ -32,7 +32,8 @@ INLINE int sample_at(global const uchar *planes, int8 plane, int2 pixel) {
 
 INLINE int3 from_ycbcr(int3 v) {
     const int cb = v.y - 128, cr = v.z - 128;
-    return clamp(v.x + (((int3)(91881 * cr, -22554 * cb - 46802 * cr, 116130 * cb) + (1 << 15)) >> 16), 0, 255);
+    const int3 chroma = ((int3)(91881 * cr, -22554 * cb - 46802 * cr, 116130 * cb) + (1 << 15)) >> 16;
+    return clamp(v.x + chroma, (int3)0, (int3)255);
 }
 
 // size is that of the picture as it is stored. Tiles are counted after the mirrors, and before the transposition.

@@ -10,10 +10,11 @@
 #define PIECES ((global const uint2 *)(file + layout.s1))
 #define NUM_PIECES layout.s2
 #define MEMBERS layout.s3 // two bits for each block of a unit: its component
-#define UNIT_BLOCKS layout.s4
+#define UNIT_BLOCKS (layout.s4 & 255)
 #define INTERVAL_BLOCKS layout.s5 // from one restart marker to the next
 #define ALL_BLOCKS layout.s6
 #define FLAT_UNITS layout.s7 // the first 32 bits of a run of units that have one colour
+#define FLAT_BITS (layout.s4 >> 8) // those of them that make whole units
 
 // A token has its length in bits, the size of its value, and the coefficients that it passes.
 #define LENGTH(token) ((token) & 31)

@@ -135,8 +135,9 @@ func lookUpTables(b *jpeg.Baseline) []uint16 {
 	return tables
 }
 
-// flatUnits returns the first 32 bits of a run of units in which no block differs from the one before.
-func flatUnits(b *jpeg.Baseline) uint32 {
+// flatUnits returns the first 32 bits of a run of units in which no block differs from the one
+// before, and how many of them make whole units.
+func flatUnits(b *jpeg.Baseline) (first, whole uint32) {
 	var bits uint64
 	length := uint32(0)
 	addZero := func(codes iter.Seq[jpeg.Code]) {
@@ -153,8 +154,11 @@ func flatUnits(b *jpeg.Baseline) uint32 {
 		p := &b.Planes[b.Members[i%len(b.Members)]]
 		addZero(p.DC)
 		addZero(p.AC)
+		if (i+1)%len(b.Members) == 0 && length <= 32 {
+			whole = length
+		}
 	}
-	return uint32(bits >> (length - 32))
+	return uint32(bits >> (length - 32)), whole
 }
 
 // layout returns the second parameter of tokens.cl's SCAN.
@@ -164,8 +168,9 @@ func (u *upload) layout(b *jpeg.Baseline) [8]uint32 {
 		members |= component << (2 * i)
 	}
 	unit := len(b.Members)
+	flat, flatBits := flatUnits(b)
 	return [8]uint32{
 		uint32(u.codesAt), uint32(u.piecesAt), uint32(u.pieces), uint32(members),
-		uint32(unit), uint32(unit * b.Interval), uint32(unit * b.UnitsAcross * b.UnitsDown), flatUnits(b),
+		uint32(unit) | flatBits<<8, uint32(unit * b.Interval), uint32(unit * b.UnitsAcross * b.UnitsDown), flat,
 	}
 }
