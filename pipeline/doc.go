@@ -15,6 +15,7 @@
 // is too large for the device runs in bands. [Runner.ApplyInto] reuses the
 // caller's memory, for streams of frames. [Runner.Run] works on a
 // [DeviceImage], whose result can feed another pipeline or your own kernel.
+// [Decode] makes one from a file.
 //
 // [Runner.Objects] and [Runner.RunObjects] take the result as labels, and measure each object.
 //

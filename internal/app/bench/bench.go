@@ -122,6 +122,8 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case ND:
 			runtime.GC()
 			b, err = newNDBenchmark(ctx, config, c)
+		case Decode:
+			b, err = newDecodeBenchmark(ctx, config, c)
 		case Call:
 			b, err = newCallBenchmark(ctx, config, c)
 		default:
