@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
+	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -88,5 +90,20 @@ func TestEveryFrameIsChecked(t *testing.T) {
 	copy(frames[len(frames)-1].dst.Pix, frames[0].dst.Pix)
 	if _, ok := errors.AsType[*pipeline.MismatchError](b.check(ctx, frames)); !ok {
 		t.Error("the last frame passed with the first one's result")
+	}
+}
+
+func TestEveryDecodedFileIsChecked(t *testing.T) {
+	ctx := schedule.With(t.Context(), "decode.device=0")
+	made, err := newDecodeBenchmark(ctx, Config{Device: cltest.Device(t), Width: 16, Height: 12}, Select("jpeg/decode/many")[0])
+	must(t, err)
+	b := made.(*decodeBenchmark)
+	defer b.Close()
+	if by, err := b.check(ctx); by != "in Go" || err != nil {
+		t.Errorf("decoded %s: %v", by, err)
+	}
+	b.want.Pix[len(b.want.Pix)-1]++
+	if _, err := b.check(ctx); err == nil {
+		t.Error("a wrong pixel passed")
 	}
 }

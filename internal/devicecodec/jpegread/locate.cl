@@ -197,7 +197,8 @@ kernel void locate(SCAN, global uint2 *restrict blocks, global uint *restrict fa
         const uint token = next_token(SCAN_ARGUMENTS, c), component = component_of(SCAN_ARGUMENTS, c);
         if (c.k == 0) {
             sum = with_block(sum, component, value_of(token, peek(c.in)));
-            blocks[sum.w - 1] = (uint2)(c.in.position + LENGTH(token), component == 0 ? sum.x : component == 1 ? sum.y : sum.z);
+            const uint4 mean = sum & with_block(0, component, ~0u); // in one lane; an index would put sum in memory
+            blocks[sum.w - 1] = (uint2)(c.in.position + LENGTH(token), mean.x | mean.y | mean.z);
         }
         sound &= c.k + ADVANCE(token) <= 64 || ADVANCE(token) == END_OF_BLOCK;
         c = pass(SCAN_ARGUMENTS, c, LENGTH(token), ADVANCE(token));
