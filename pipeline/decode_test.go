@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
@@ -61,6 +63,38 @@ func TestDecodeIsAsTheReaderDecodes(t *testing.T) {
 	} {
 		if !errors.Is(c.got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
+		}
+	}
+}
+
+func TestDecodeWorksWithinAnyBudgetThatHoldsTheImage(t *testing.T) {
+	ctx, dev, photo := schedule.With(t.Context(), "decode.device=2"), ownDevice(t), new(bytes.Buffer)
+	if err := imageio.Encode(ctx, photo, noise(shapeOf(200, 100, 3, u8), 1), imageio.JPEG); err != nil {
+		t.Fatal(err)
+	}
+	file := must(imageio.NewReader(photo))(t)
+	want := must(file.Decode(ctx))(t)
+	for spare := 0; spare < 4*len(want.Pix); spare += len(want.Pix) / 3 {
+		if err := dev.SetBudget(int64(len(want.Pix) + spare)); err != nil {
+			t.Fatal(err)
+		}
+		var workers errgroup.Group
+		for range 3 {
+			workers.Go(func() error {
+				m, err := pipeline.Decode(ctx, dev.Queue(), file)
+				if err != nil {
+					return err
+				}
+				defer m.Close()
+				got, err := m.Download(ctx, dev.Queue())
+				if err == nil && !bytes.Equal(got.Pix, want.Pix) {
+					err = errors.New("wrong pixels")
+				}
+				return err
+			})
+		}
+		if err := workers.Wait(); err != nil {
+			t.Errorf("with %d bytes to spare: %v", spare, err)
 		}
 	}
 }

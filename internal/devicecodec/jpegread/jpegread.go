@@ -105,9 +105,14 @@ func Decode(ctx context.Context, q *cl.Queue, dst *cl.Buffer[byte], file *imagei
 	if b == nil {
 		return false, nil
 	}
-	d := decoding{ctx: ctx, q: q, settings: schedule.For(ctx, dev), page: page, Baseline: b, upload: uploads.Get().(*upload)}
+	d := decoding{q: q, settings: schedule.For(ctx, dev), page: page, Baseline: b, upload: uploads.Get().(*upload)}
 	if d.upload.fill(b, d.settings.Get(pieceBytes)) {
-		done, err = launch.Fit(launch.LimitsOf(dev.Info()), func(l launch.Limits) (bool, error) { return d.run(dst, l) })
+		// The caller holds dst, so it must not wait for more of a budget: it takes only what is to spare.
+		err = dev.Reserve(ctx, 0, func(ctx context.Context) (err error) {
+			d.ctx = ctx
+			done, err = launch.Fit(launch.LimitsOf(dev.Info()), func(l launch.Limits) (bool, error) { return d.run(dst, l) })
+			return err
+		})
 	}
 	if err == nil { // or else the driver may still be reading it
 		uploads.Put(d.upload)
