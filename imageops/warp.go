@@ -113,9 +113,10 @@ const maxPerspectiveSide = 1 << 16
 
 // fixedPoint scales a matrix to integers, whose sums over the whole result fit 64 bits.
 func fixedPoint(m matrix, in *graph.Node, width, height int) (w graph.Warp, err error) {
+	const overhang = 256 // the most pixels that a work-group computes past an edge
 	var peak float64
 	for _, row := range m {
-		peak = max(peak, math.Abs(row[0])*float64(width)+math.Abs(row[1])*float64(height)+math.Abs(row[2]))
+		peak = max(peak, math.Abs(row[0])*float64(width+overhang)+math.Abs(row[1])*float64(height+overhang)+math.Abs(row[2]))
 	}
 	w.Perspective = m[2][0] != 0 || m[2][1] != 0
 	scale, rows := graph.WarpOne/m[2][2], 2

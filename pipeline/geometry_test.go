@@ -49,7 +49,11 @@ func TestMovesKeepEveryBit(t *testing.T) {
 		shapeOf(20, 5, 1, i32), shapeOf(12, 5, 4, i16), shapeOf(10, 6, 3, f32), shapeOf(7, 3, 4, f32),
 	}
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
-		checkMoves(schedule.Force(t.Context(), schedule.GPU), t, dev, shapes...)
+		few := []imageops.Shape{shapes[0], shapes[3], shapes[4]}
+		if cltest.Full() {
+			few = shapes
+		}
+		checkMoves(schedule.Force(t.Context(), schedule.GPU), t, dev, few...)
 	})
 	if !cltest.Full() && cltest.Device(t).Info().Kind == cl.CPU {
 		shapes = shapes[:1]

@@ -22,23 +22,22 @@ type Warp struct {
 }
 
 // Linear returns Origin + x × StepX + y × StepY.
-func (w *Warp) Linear(x, y int) (sum [3]int64) {
-	for i := range sum {
-		sum[i] = w.Origin[i] + int64(x)*w.StepX[i] + int64(y)*w.StepY[i]
-	}
-	return sum
+func (w *Warp) Linear(x, y int) [3]int64 {
+	return [3]int64{w.sum(0, x, y), w.sum(1, x, y), w.sum(2, x, y)}
 }
+
+func (w *Warp) sum(i, x, y int) int64 { return w.Origin[i] + int64(x)*w.StepX[i] + int64(y)*w.StepY[i] }
 
 // At returns the position in the input of output pixel (x, y), rounded down to a multiple of 1 ÷ [WarpOne].
 func (w *Warp) At(x, y int) (u, v int64) {
-	sum := w.Linear(x, y)
-	switch {
-	case !w.Perspective:
-		return sum[0], sum[1]
-	case sum[2] < 0:
-		return quotient(-sum[0], -sum[2]), quotient(-sum[1], -sum[2])
+	if u, v = w.sum(0, x, y), w.sum(1, x, y); !w.Perspective {
+		return u, v
 	}
-	return quotient(sum[0], sum[2]), quotient(sum[1], sum[2])
+	divisor := w.sum(2, x, y)
+	if divisor < 0 {
+		u, v, divisor = -u, -v, -divisor
+	}
+	return quotient(u, divisor), quotient(v, divisor)
 }
 
 func quotient(n, d int64) int64 {

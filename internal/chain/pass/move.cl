@@ -31,11 +31,15 @@ INLINE void move_sample(global uchar *row, view_row v, int x, int c) {
 #define MIRRORED(byte) ((TOUCHED - 1 - (byte) / PIXEL % TOUCHED) * PIXEL + (byte) % PIXEL)
 #define READS ((WANTED + 30) / 16)
 
+// As a call, this has both words read first. A compiler might else choose between their
+// addresses, which would take the array out of the registers.
+INLINE uint either(uint first, uint second, bool takes_second) { return takes_second ? second : first; }
+
 // Drops fewer than 16 bytes from the start of count words. Registers cannot be picked by a
 // variable, so they move by two words, by one, and then by bytes.
 INLINE void drop_bytes(uint *words, int count, uint bytes) {
-    UNROLLED(k, count - 2) words[k] = bytes & 8 ? words[k + 2] : words[k];
-    UNROLLED(k, count - 1) words[k] = bytes & 4 ? words[k + 1] : words[k];
+    UNROLLED(k, count - 2) words[k] = either(words[k], words[k + 2], bytes & 8);
+    UNROLLED(k, count - 1) words[k] = either(words[k], words[k + 1], bytes & 4);
     if (PIXEL % 4 != 0) UNROLLED(k, count - 1) words[k] = bytes_from(words[k], words[k + 1], bytes % 4);
 }
 

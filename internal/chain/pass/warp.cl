@@ -15,6 +15,8 @@ typedef struct {
     int2 corner;
 } mapping;
 
+INLINE long3 linear_at(mapping m, long x, long y) { return m.origin + x * m.per_x + y * m.per_y; }
+
 #define FAR 0x1p24f
 
 // The whole part of n / d, for d > 0, and its fraction. The quotient of floats is only a
@@ -34,17 +36,16 @@ INLINE int divided(float *fraction, long n, long d, float reciprocal) {
     return whole + (rest >= d - rest); // even if `more` fell on the wrong side of a whole number
 }
 
-// The pixel at or before the place of (x, y), or else the nearest, and the way on to the next.
-INLINE int2 place_of(float *fx, float *fy, mapping m, int x, int y) {
-    long3 at = m.origin + (long)x * m.per_x + (long)y * m.per_y;
+// The pixel at or before a place, or else the nearest, and the way on to the next.
+INLINE int2 place_of(float *fx, float *fy, long u, long v, long w) {
     if (PERSPECTIVE) {
-        if (at.z < 0) at = -at;
-        const float reciprocal = 1.0f / (float)at.z;
-        return (int2)(divided(fx, at.x, at.z, reciprocal), divided(fy, at.y, at.z, reciprocal)) - m.corner;
+        if (w < 0) u = -u, v = -v, w = -w;
+        const float reciprocal = 1.0f / (float)w;
+        return (int2)(divided(fx, u, w, reciprocal), divided(fy, v, w, reciprocal));
     }
-    *fx = (float)(int)((uint)at.x >> 8) * 0x1p-24f, *fy = (float)(int)((uint)at.y >> 8) * 0x1p-24f;
-    if (NEAREST) at += 0x80000000L;
-    return (int2)((int)(at.x >> 32), (int)(at.y >> 32)) - m.corner;
+    const long rounding = NEAREST ? 0x80000000L : 0;
+    *fx = (float)(int)((uint)u >> 8) * 0x1p-24f, *fy = (float)(int)((uint)v >> 8) * 0x1p-24f;
+    return (int2)((int)((u + rounding) >> 32), (int)((v + rounding) >> 32));
 }
 
 // gather_pixels, with the fill in place of the border rule if there is one.
@@ -87,11 +88,12 @@ INLINE bool read_quickly(real around[4][CHANNELS], raster src, const int2 *place
 #endif
 }
 
-// Computes LANES pixels from (x, y) rightwards.
-INLINE void read_at(real *pixels, raster src, mapping m, int x, int y, uint4 fill) {
+// Computes LANES pixels of a row, given the linear functions at the first.
+INLINE void read_at(real *pixels, raster src, mapping m, long3 at, uint4 fill) {
     int2 places[LANES];
     union { real all; float lane[LANES]; } fx, fy;
-    for (int i = 0; i < LANES; i++) places[i] = place_of(fx.lane + i, fy.lane + i, m, x + i, y);
+    for (int i = 0; i < LANES; i++)
+        places[i] = place_of(fx.lane + i, fy.lane + i, at.x + i * m.per_x.x, at.y + i * m.per_x.y, at.z + i * m.per_x.z) - m.corner;
 #if NEAREST
     gather_or_fill(pixels, src, places, fill);
 #else
@@ -118,7 +120,7 @@ OUTLINED void warp_block(global uchar *dst_bytes, global const uchar *src_bytes,
     ROLLED for (int y = top; y < min(top + BLOCK, height); y++) {
         ROLLED for (int x = left; x < min(left + BLOCK, width); x += LANES) {
             real pixels[CHANNELS];
-            read_at(pixels, src, *m, x, y, fill);
+            read_at(pixels, src, *m, linear_at(*m, x, y), fill);
             store_pixels(pixels, dst, x, y);
         }
     }
@@ -144,6 +146,7 @@ GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *rest
     const raster src = raster_of(src_bytes, src_width, src_height, CHANNELS, SRC_FORMAT);
     const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_FORMAT);
     const int column = get_local_id(0) % GROUP_WIDTH, left = (place.x - column) * RUN, y = place.y;
+    const long3 first = linear_at(m, left + column, y);
 #if OUT_PIXEL % 4 != 0
     local uint lines[OUT_WORDS][GROUP_HEIGHT * PITCH];
     const int line = get_local_id(0) / GROUP_WIDTH * PITCH;
@@ -152,7 +155,7 @@ GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *rest
         const int offset = column + k * GROUP_WIDTH;
         float pixel[CHANNELS];
         uint words[OUT_WORDS] = {0};
-        read_at(pixel, src, m, min(left + offset, width - 1), min(y, height - 1), fill);
+        read_at(pixel, src, m, first + (long)(k * GROUP_WIDTH) * m.per_x, fill);
         UNROLLED(c, CHANNELS) pack(words, dst, 0, c, pixel[c]);
 #if OUT_PIXEL % 4 == 0
         if (left + offset < width && y < height) put(words, dst, left + offset, y, 1, true);

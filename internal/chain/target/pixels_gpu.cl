@@ -86,11 +86,11 @@ INLINE uint low_bytes_from(uint base, uint word, int byte, int size) {
 #endif
 }
 
-// The word that starts up to 3 bytes into low, and goes on in high. It is one funnel shift.
+// The word that starts up to 3 bytes into low, and goes on in high.
 INLINE uint bytes_from(uint low, uint high, uint skipped) {
 #if HAS_PTX
     uint word;
-    __asm__("shf.r.wrap.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(8 * skipped));
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(0x3210 + 0x1111 * skipped));
     return word;
 #else
     return (uint)(((ulong)high << 32 | low) >> 8 * skipped);
