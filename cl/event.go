@@ -45,6 +45,8 @@ type Event struct {
 	cleanUp func()
 	awaited []*Event // by a barrier
 
+	answer atomic.Pointer[[4]int64] // the times of a command that has ended well, and is yet to be retired
+
 	watch   sync.Once
 	watched chan struct{}
 
@@ -104,6 +106,9 @@ func (e *Event) release() {
 
 func (e *Event) wait(ctx context.Context) error {
 	e = e.witness()
+	if !e.ended.Load() {
+		e.queue.flushOwed()
+	}
 	switch {
 	case e.ended.Load():
 	case e.queue.dev.polls:
@@ -167,6 +172,7 @@ func (e *Event) poll(ctx context.Context) bool {
 		if ctx.Err() != nil || e.queue.dev.isLost() {
 			return false
 		}
+		e.queue.flushOwed()
 		waited := clock.Since(start)
 		switch pause := min(waited/pauseDivisor, longestPause); {
 		case waited < spinTime:

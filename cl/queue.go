@@ -1,22 +1,14 @@
 package cl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/clkit-go/clkit/internal/opencl/driver"
-)
-
-const (
-	// Ended commands are swept up after this many launches, or this much time,
-	// so that those which nobody waits for do not pile up.
-	sweepEvery    = 64
-	sweepInterval = 50 * time.Millisecond
 )
 
 // Queue runs commands on a device, one after another. Commands in different
@@ -25,11 +17,13 @@ const (
 // Once a command has failed on the device, all later ones in its queue report
 // that failure, since their input cannot be trusted.
 type Queue struct {
-	dev     *Device
-	handle  driver.Handle
-	number  int // among the device's, from 1
-	gate    gate
-	closing sync.Once
+	dev      *Device
+	handle   driver.Handle
+	number   int // among the device's, from 1
+	gate     gate
+	closing  sync.Once
+	sweeping atomic.Bool // a goroutine is in sweepAside
+	flushes  flushes
 
 	order     sync.Mutex // held while enqueuing, so that pending is in the driver's order
 	submitted int
@@ -217,6 +211,7 @@ func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, err
 		}
 		if earlier = earlier.witness(); earlier.references.hold() {
 			defer earlier.release()
+			earlier.queue.flushOwed()
 			command.After = append(command.After, earlier.handle)
 		}
 	}
@@ -230,8 +225,7 @@ func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, err
 		}
 		return nil, q.explain(e, err)
 	}
-	// Without a flush, a driver may keep the command until somebody blocks.
-	if err := q.dev.api.Flush(q.handle); err != nil {
+	if err := q.flushSoon(); err != nil {
 		err = q.dev.failed(e.op, err)
 		e.block() // the caller gets no event, and will think its memory free
 		return nil, err
@@ -261,8 +255,8 @@ func (q *Queue) enqueueInOrder(e *Event, command driver.Command, enqueue enqueue
 		b.usedBy(e)
 	}
 	q.pending = append(q.pending, e)
-	if q.submitted++; q.submitted%sweepEvery == 0 {
-		q.sweepLocked()
+	if q.submitted++; q.submitted%sweepEvery == 0 && !q.sweeping.Swap(true) {
+		go q.sweepAside()
 	}
 	q.scheduleSweep()
 	return nil
@@ -279,100 +273,4 @@ func (q *Queue) explain(e *Event, err error) error {
 		needed += int64(b.size)
 	}
 	return fmt.Errorf("%w: %w: the command uses %s; %s", err, ErrOutOfMemory, byteCount(needed), q.dev.memoryUse())
-}
-
-// scheduleSweep is called with q.mu held.
-func (q *Queue) scheduleSweep() {
-	if q.sweepDue || len(q.pending) == 0 {
-		return
-	}
-	q.sweepDue = true
-	time.AfterFunc(sweepInterval, func() {
-		q.witnessNewest()
-		q.mu.Lock()
-		defer q.mu.Unlock()
-		q.sweepDue = false
-		q.sweepLocked()
-		q.scheduleSweep()
-	})
-}
-
-// sweep retires the commands that have ended.
-func (q *Queue) sweep() {
-	q.witnessNewest()
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.sweepLocked()
-}
-
-func (q *Queue) sweepLocked() {
-	for next := firstSeen(q.pending); next != nil; next = firstSeen(q.pending) {
-		status, err := q.dev.api.EventStatus(next.handle)
-		if err != nil || status > 0 {
-			_ = q.dev.failed(next.op, err) // a loss is noted; the next sweep tries again
-			return
-		}
-		q.retireUpTo(next, status)
-	}
-}
-
-// retireUpTo retires a command, and with the same status those before it, which have no driver's event.
-func (q *Queue) retireUpTo(last *Event, status driver.Status) {
-	for !last.ended.Load() {
-		q.retireOldest(status)
-	}
-}
-
-// retireThrough retires last and the commands before it, all of which the caller
-// knows to have ended. waitErr is what went wrong in finding that out.
-func (q *Queue) retireThrough(last *Event, waitErr error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for !last.ended.Load() {
-		oldest := firstSeen(q.pending)
-		status, err := q.dev.api.EventStatus(oldest.handle)
-		if err == nil && status > 0 && waitErr == nil {
-			err = q.dev.api.Wait(oldest.handle) // its status lags behind
-		}
-		if err == nil && oldest == last {
-			err = waitErr
-		}
-		oldest.err = q.dev.failed(oldest.op, err)
-		q.retireUpTo(oldest, status)
-	}
-}
-
-// retireOldest copies out all that an Event can be asked, and lets go of the
-// driver's event and of what the command used. From then on the Event is plain
-// Go memory, which is why it needs no Close.
-func (q *Queue) retireOldest(status driver.Status) {
-	e := q.pending[0]
-	q.pending[0] = nil
-	q.pending = q.pending[1:]
-	if status < 0 && q.failure == nil {
-		q.failure = q.explain(e, &driver.Error{Status: status})
-	}
-	for _, earlier := range e.awaited { // a driver need not pass a failure on
-		q.failure = cmp.Or(q.failure, earlier.failure())
-	}
-	if q.failure != nil {
-		e.err = q.failure
-	} else if !e.private || e.traced != nil {
-		if e.times, e.timesErr = q.dev.api.EventTimes(e.handle); e.timesErr != nil {
-			e.timesErr = q.dev.failed("time "+e.op, e.timesErr)
-		}
-		for i, count := range e.times {
-			e.times[i] = nanoseconds(q.dev.info, count)
-		}
-	}
-	e.traced.End(e.times, cmp.Or(e.err, e.timesErr))
-	e.release()
-	for _, b := range e.blocks {
-		b.release()
-	}
-	if e.cleanUp != nil {
-		e.cleanUp()
-	}
-	e.blocks, e.alone, e.cleanUp, e.program, e.awaited = nil, nil, nil, nil, nil
-	e.ended.Store(true)
 }

@@ -231,3 +231,6 @@ func freesWindowsInOrder(info Info) bool { return isNVIDIA(info) }
 // failsForGood reports whether all commands after a failed one fail too, as on NVIDIA, where the
 // whole context does. Elsewhere, a command without an event could fail unnoticed.
 func failsForGood(info Info) bool { return isNVIDIA(info) }
+
+// flushesSlowly: on NVIDIA a flush takes a third as long as a launch without an event.
+func flushesSlowly(info Info) bool { return isNVIDIA(info) }

@@ -2,7 +2,7 @@ package cl
 
 // A discrete GPU reaches only pinned memory. So its driver copies ordinary memory through a
 // pinned buffer of its own, on one core, which is several times slower than the bus. Here all
-// cores do that copying, each through a slot of a pinned ring.
+// cores do that copying, through the slots of a pinned ring.
 
 import (
 	"context"
@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	slotSize = 1 << 20 // long enough to hide a command's cost, and short enough to stay in a core's cache
-	slots    = 16
+	slotSize = 4 << 20 // long enough to hide the cost of a command, which all goroutines pay in turn
+	slots    = 8
+	// A core copies this much of a slot at a time. A transfer of under two such pieces is not staged.
+	stagedPiece = 512 << 10
 	// To pin a byte takes as long as the driver needs to move four. So the ring is made only
 	// once it would have paid for itself.
 	ringPayback = 4 * slots * slotSize
@@ -32,7 +34,7 @@ type ring struct {
 
 // stages reports whether a blocking transfer of these bytes should go through the ring, and makes that.
 func (d *Device) stages(host []byte) bool {
-	if d.info.UnifiedMemory || d.info.Kind == Emulator || len(host) < slotSize || d.isPinned(host) ||
+	if d.info.UnifiedMemory || d.info.Kind == Emulator || len(host) < 2*stagedPiece || d.isPinned(host) ||
 		d.ring.moved.Add(int64(len(host))) < ringPayback {
 		return false
 	}
@@ -81,13 +83,17 @@ func (q *Queue) stage(v *view, way direction, offset int, host []byte) error {
 		slot := <-q.dev.ring.idle
 		defer func() { q.dev.ring.idle <- slot }()
 		if !way.toHost {
-			copy(slot, host[from:to])
+			copyOnAllCores(slot[:to-from], host[from:to])
 		}
 		if err := complete(q.submitTransfer(v, way, offset+from, slot[:to-from], nil)); err != nil {
 			fail(err)
 		} else if way.toHost {
-			copy(host[from:to], slot)
+			copyOnAllCores(host[from:to], slot[:to-from])
 		}
 	})
 	return context.Cause(ctx)
+}
+
+func copyOnAllCores(to, from []byte) {
+	_ = parallel.For(context.Background(), len(from), stagedPiece, func(start, end int) { copy(to[start:end], from[start:end]) }) // which nothing cancels
 }

@@ -15,9 +15,9 @@ func stagingDevice(t *testing.T) *cl.Device {
 	t.Helper()
 	dev := ownDevice(t)
 	dev.PassForDiscrete()
-	values := make([]byte, cl.RingPayback/8)
+	values := make([]byte, cl.RingPayback/32)
 	b := must(cl.Upload(t.Context(), dev.Queue(), values))(t)
-	for range 7 {
+	for range 31 {
 		check(t, b.Write(t.Context(), dev.Queue(), values))
 	}
 	check(t, b.Close())

@@ -26,8 +26,8 @@ var (
 // It returns when they have arrived. ctx can end the wait for earlier commands,
 // but not the copy itself: values are never in use after Write has returned.
 //
-// To a discrete GPU, all cores copy a large slice through 16 MiB of pinned memory,
-// which the device allocates once it has moved 64 MiB.
+// To a discrete GPU, all cores copy a large slice through 32 MiB of pinned memory,
+// which the device allocates once it has moved 128 MiB.
 func (b *Buffer[T]) Write(ctx context.Context, q *Queue, values []T) error {
 	return b.transferAll(ctx, q, toDevice, values)
 }

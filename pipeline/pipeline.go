@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/build"
+	"github.com/clkit-go/clkit/internal/chain/host"
 	"github.com/clkit-go/clkit/internal/chain/stage"
 )
 
@@ -112,6 +115,16 @@ func (p *Pipeline) Output(in imageops.Shape) (imageops.Shape, error) {
 }
 
 // check reports a bad setting.
+// TimeOnHost returns about how long one core takes over an image of that shape in plain Go,
+// within a factor of three or so. It runs nothing, and tells whether a device is worth opening.
+func (p *Pipeline) TimeOnHost(in imageops.Shape) (time.Duration, error) {
+	g, err := p.hostGraph(in)
+	if err != nil {
+		return 0, err
+	}
+	return time.Duration(min(host.Nanoseconds(g.Root), math.MaxInt64/2)), nil
+}
+
 func (p *Pipeline) check() error {
 	switch {
 	case p == nil:

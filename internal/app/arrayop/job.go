@@ -118,3 +118,20 @@ func (job *Job) Blame(err error) error {
 	}
 	return err
 }
+
+// SecondsInGo returns about how much longer one core would take over these operands than
+// their trip to a device and back.
+func (job *Job) SecondsInGo(in []Operand) float64 {
+	var each float64 // nanoseconds for an element of the first
+	switch job.Op {
+	case "matmul":
+		each = 0.5 * float64(in[1].Shape[len(in[1].Shape)-1])
+	case "sort":
+		each = 60
+	case "heat":
+		each = 2 * float64(job.Steps)
+	case "stencil":
+		each = float64(len(job.Weights))
+	}
+	return each * 1e-9 * float64(in[0].Len())
+}

@@ -50,6 +50,16 @@ type Plan struct {
 	OtherFiles, OtherFolders int
 }
 
+// Due returns the inputs that are not skipped.
+func (p Plan) Due() (paths []string) {
+	for _, file := range p.Files {
+		if !file.Skip {
+			paths = append(paths, file.In)
+		}
+	}
+	return paths
+}
+
 // A RefusedError means that the request itself is wrong, and not a file.
 type RefusedError struct{ error }
 

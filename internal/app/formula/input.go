@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/array/expr"
+	"github.com/clkit-go/clkit/internal/array/lazy"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/format/arrayfile"
@@ -160,4 +162,20 @@ func storedSamples(ctx context.Context, page *imageio.Reader) ([]byte, error) {
 		}
 	}
 	return img.Pix, nil
+}
+
+// SecondsInGo returns about how long one core would take over the formula.
+func (f *Formula) SecondsInGo(inputs []Input) float64 {
+	const eachOperation = 2e-9
+	elements, shapes := 1.0, [][]int{nil}
+	for _, in := range inputs {
+		elements, shapes = max(elements, float64(in.held.Len())), append(shapes, in.Shape)
+	}
+	if common, err := lazy.CommonShape("", shapes...); err == nil {
+		elements = max(elements, float64(expr.Count(common)))
+	}
+	if strings.Contains(f.source, "matmul") {
+		elements *= math.Sqrt(elements) / 8
+	}
+	return eachOperation * elements * float64(f.operations)
 }

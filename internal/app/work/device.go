@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
@@ -14,6 +15,18 @@ import (
 
 // Host selects, and names, the Go forms.
 const Host = "host"
+
+// Auto selects the host or the default device, whichever is likely to end a job sooner.
+const Auto = "auto"
+
+// Sooner returns the selector that Auto stands for, where one core of Go would take so many seconds.
+func Sooner(secondsInGo float64) string {
+	const driverStart = 0.2 // NVIDIA's; PoCL starts sooner, but then gains less
+	if cores := 1 + 0.6*float64(runtime.GOMAXPROCS(0)-1); secondsInGo/cores < driverStart {
+		return Host
+	}
+	return ""
+}
 
 // A Device is where a command computes: an OpenCL device, or the host if CL is nil.
 type Device struct {

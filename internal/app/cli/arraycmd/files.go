@@ -63,10 +63,12 @@ func (cmd command) runArrays(c *cli.Context, command declaration) error {
 	if err := console.CheckOutput(job.out); err != nil {
 		return err
 	}
-	waitForDevice := console.OpenDevice(c)
+	var in []arrayop.Operand
+	console.ExpectFewQueues()
+	waitForDevice := console.OpenDevice(c, func() float64 { return job.SecondsInGo(in) })
 
 	report := arrayReport{Op: job.Op}
-	in, err := work.Timed(&report.Seconds.Read, work.Background(ctx, func() ([]arrayop.Operand, error) { return job.Read(ctx, cmd.Stdin) }))
+	in, err = work.Timed(&report.Seconds.Read, work.Background(ctx, func() ([]arrayop.Operand, error) { return job.Read(ctx, cmd.Stdin) }))
 	if err != nil {
 		return err
 	}

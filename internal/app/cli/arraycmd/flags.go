@@ -31,7 +31,7 @@ type call struct {
 
 func parseCall(c *cli.Context, command declaration) (job *call, err error) {
 	job = &call{declaration: command, random: c.IsSet("dim") || c.IsSet("shape"), Job: arrayop.Job{
-		Command: command.name, Takes: command.elements, Verify: c.Bool("verify"), DeviceNamed: strings.TrimSpace(c.String("device")) != "",
+		Command: command.name, Takes: command.elements, Verify: c.Bool("verify"), DeviceNamed: console.Selector(c) != "",
 	}}
 	job.Op = command.name
 	steps := []func(*call, *cli.Context) error{(*call).parseReading, (*call).parseFiles, (*call).parseKernelOptions}

@@ -40,7 +40,7 @@ var inexact = []string{"sum", "dot", "scan", "matmul", "heat", "stencil"}
 
 // timeArrays checks and times a job on random data.
 func (cmd command) timeArrays(c *cli.Context, job *call) error {
-	dev, err := console.OpenForTiming(c)
+	dev, err := console.OpenForTiming(c, nil)
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (cmd command) bench(c *cli.Context) error {
 			return err
 		}
 	}
-	dev, err := console.OpenForTiming(c)
+	dev, err := console.OpenForTiming(c, nil)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,21 +15,44 @@ import (
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
 
-// OpenDevice starts to open the device that --device names, and returns a
-// function that waits for it.
-func OpenDevice(c *cli.Context) (wait func() (work.Device, error)) {
-	return work.OpenDevice(c.Context, strings.TrimSpace(c.String("device")))
+// OpenDevice starts to open the device that --device names, and returns a function that waits
+// for it. With --device auto, that function first asks secondsInGo how long the job would take one
+// core. If secondsInGo is nil, auto is the default device.
+func OpenDevice(c *cli.Context, secondsInGo func() float64) (wait func() (work.Device, error)) {
+	if !IsAuto(c) || secondsInGo == nil {
+		return work.OpenDevice(c.Context, Selector(c))
+	}
+	return sync.OnceValues(func() (work.Device, error) { return work.OpenDevice(c.Context, work.Sooner(secondsInGo()))() })
+}
+
+// IsAuto reports whether --device leaves the choice to the size of the job.
+func IsAuto(c *cli.Context) bool {
+	return strings.EqualFold(strings.TrimSpace(c.String("device")), work.Auto)
+}
+
+// Selector returns what --device names, which is empty for the default and for auto.
+func Selector(c *cli.Context) string {
+	if IsAuto(c) {
+		return ""
+	}
+	return strings.TrimSpace(c.String("device"))
 }
 
 // OpenForTiming opens the device with waits that block in the driver. Waits that
 // poll spare a core, but wake late by a few per cent of the time they waited.
-func OpenForTiming(c *cli.Context) (work.Device, error) {
-	if os.Getenv("CLKIT_WAIT") == "" {
-		if err := os.Setenv("CLKIT_WAIT", "block"); err != nil {
-			return work.Device{}, err
-		}
+func OpenForTiming(c *cli.Context, secondsInGo func() float64) (work.Device, error) {
+	setDefault("CLKIT_WAIT", "block")
+	return OpenDevice(c, secondsInGo)()
+}
+
+// ExpectFewQueues is called before [OpenDevice] by a job that has little to overlap. NVIDIA's
+// driver then makes two of its eight channels to the device, and starts and ends a fifth sooner.
+func ExpectFewQueues() { setDefault("CUDA_DEVICE_MAX_CONNECTIONS", "2") }
+
+func setDefault(variable, value string) {
+	if os.Getenv(variable) == "" {
+		_ = os.Setenv(variable, value) // which fails only for a malformed name
 	}
-	return OpenDevice(c)()
 }
 
 // Summarise prints the one line that says what was done, and where.

@@ -20,7 +20,7 @@ import (
 func CommonFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "device", EnvVars: []string{"CLKIT_DEVICE"}, DefaultText: "the best there is",
-			Usage: "run on `DEVICE`: gpu, cpu, host (plain Go), a number or part of a name"},
+			Usage: "run on `DEVICE`: gpu, cpu, host (plain Go), auto (host for a small job), a number or part of a name"},
 		Switch("json", "print the result as one JSON object"),
 		Switch("quiet", "print only results and errors"),
 	}

@@ -62,7 +62,7 @@ func (cmd command) devices(c *cli.Context) error {
 		return err
 	}
 	// If the named device is absent, the list is still what the user needs to see.
-	chosen, openErr := console.OpenDevice(c)()
+	chosen, openErr := console.OpenDevice(c, nil)()
 	infos, err := cl.Devices()
 	if err != nil && !errors.Is(err, cl.ErrNoOpenCL) && !errors.Is(err, cl.ErrNoDevice) {
 		return err

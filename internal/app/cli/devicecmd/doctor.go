@@ -46,7 +46,7 @@ func (cmd command) doctor(c *cli.Context) error {
 		return err
 	}
 	child := doctor.Child{Command: []string{self, c.Command.Name, "--" + answerFlag}, Limit: patience}
-	selector := strings.TrimSpace(c.String("device"))
+	selector := console.Selector(c)
 	if strings.EqualFold(selector, work.Host) {
 		selector = "" // plain Go needs no doctor
 	}

@@ -63,8 +63,10 @@ func run(con *console.Console, c *cli.Context) error {
 	if err := console.CheckOutput(job.out); err != nil {
 		return err
 	}
-	cmd, waitForDevice := &command{Console: con, call: job}, console.OpenDevice(c)
+	cmd := &command{Console: con, call: job}
 	r := &cmd.report
+	console.ExpectFewQueues()
+	waitForDevice := console.OpenDevice(c, func() float64 { return job.SecondsInGo(r.Inputs) })
 	if r.Inputs, err = work.Timed(&r.Seconds.Read, work.Background(ctx, func() ([]formula.Input, error) { return cmd.read(ctx) })); err != nil {
 		return err
 	}
@@ -105,7 +107,7 @@ func (cmd *command) read(ctx context.Context) (inputs []formula.Input, err error
 func (cmd *command) compute(c *cli.Context) (*arrayfile.Array, error) {
 	ctx, end := trace.Nest(c.Context, "compute")
 	defer end()
-	pending, err := cmd.prepare(ctx, strings.TrimSpace(c.String("device")) != "")
+	pending, err := cmd.prepare(ctx, console.Selector(c) != "")
 	if err == nil && cmd.out != "" {
 		err = cmd.format.Check(pending.Type(), pending.Shape())
 	}

@@ -38,6 +38,7 @@ func (cmd command) filterBatch(ctx context.Context, job *call, e *engine.Engine,
 	if err := console.CheckFolder(request.OutDir); err != nil {
 		return fmt.Errorf("--out-dir %s: %w", request.OutDir, err)
 	}
+	job.inputs = plan.Due()
 	watcher, end := imagecmd.Watch(cmd.Console, plan)
 	rows, stopped := job.RunBatch(ctx, e, plan, watcher)
 	if end(); errors.As(stopped, new(engine.DeviceError)) {

@@ -35,7 +35,7 @@ func (cmd command) filter(c *cli.Context) error {
 	}
 	var waitForDevice func() (work.Device, error)
 	if c.IsSet("chain") {
-		waitForDevice = imagecmd.OpenDevice(c)
+		waitForDevice = imagecmd.OpenDevice(c, job.batch.OutDir != "", func() float64 { return job.SecondsInGo(job.inputs) })
 		job.Chain, job.chainFiles, err = imagecmd.ParseChain(ctx, cmd.Console, c.String("chain"), &job.Settings)
 	} else { // a conversion would be over before a driver had started
 		waitForDevice = work.OpenDevice(ctx, work.Host)
@@ -49,6 +49,7 @@ func (cmd command) filter(c *cli.Context) error {
 	if job.batch.OutDir != "" {
 		return cmd.filterBatch(ctx, job, e, begun)
 	}
+	job.inputs = []string{job.in}
 	return cmd.filterSingle(ctx, job, e, begun)
 }
 

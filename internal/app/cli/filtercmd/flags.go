@@ -65,6 +65,7 @@ type call struct {
 	batch      batch.Request // of many, if it has an OutDir
 	extension  string        // stands for the output's format; empty means the input's
 	chainFiles imagecmd.ChainFiles
+	inputs     []string // that are to be filtered, once they are known
 }
 
 // The words that flags take.

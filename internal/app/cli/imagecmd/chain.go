@@ -22,9 +22,14 @@ import (
 // OpenDevice is [console.OpenDevice] with no garbage collection until the device is
 // open. The first image would set one off, and while a driver is being loaded
 // it holds up the decoder for tens of milliseconds.
-func OpenDevice(c *cli.Context) (wait func() (work.Device, error)) {
+func OpenDevice(c *cli.Context, isBatch bool, secondsInGo func() float64) (wait func() (work.Device, error)) {
+	if !isBatch {
+		console.ExpectFewQueues()
+	}
+	if wait = console.OpenDevice(c, secondsInGo); console.IsAuto(c) {
+		return wait // which nobody may call before the job is known
+	}
 	percent := debug.SetGCPercent(-1)
-	wait = console.OpenDevice(c)
 	go func() {
 		if _, _ = wait(); percent >= 0 {
 			debug.SetGCPercent(percent)

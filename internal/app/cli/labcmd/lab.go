@@ -152,7 +152,7 @@ func (cmd command) listLabs() error {
 }
 
 func openForLabs(c *cli.Context) (work.Device, error) {
-	dev, err := console.OpenForTiming(c)
+	dev, err := console.OpenForTiming(c, nil)
 	switch {
 	case err != nil:
 		return dev, err

@@ -46,7 +46,13 @@ func (cmd command) measure(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	waitForDevice := imagecmd.OpenDevice(c)
+	var plan batch.Plan
+	waitForDevice := imagecmd.OpenDevice(c, job.isBatch, func() float64 {
+		if job.isBatch {
+			return job.SecondsInGo(plan.Due())
+		}
+		return job.SecondsInGo(job.request.Inputs)
+	})
 	if job.objects != "" {
 		job.Chain, err = pipeline.New()
 	} else {

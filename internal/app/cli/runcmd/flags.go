@@ -41,7 +41,7 @@ func flags() []cli.Flag {
 
 func parseJob(c *cli.Context) (*userkernel.Job, error) {
 	job := &userkernel.Job{
-		File: c.Args().Get(0), Device: strings.TrimSpace(c.String("device")),
+		File: c.Args().Get(0), Device: console.Selector(c),
 		Folders: c.StringSlice("I"), BuildFlags: strings.Join(c.StringSlice("build-flags"), " "),
 		Steps: c.Int("steps"), Runs: c.Int("runs"), Seed: uint64(c.Int("seed")), Check: c.Bool("check"), Sweep: c.Bool("sweep"),
 	}

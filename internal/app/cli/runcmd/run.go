@@ -69,7 +69,7 @@ func (cmd command) runKernel(c *cli.Context) error {
 		}
 		return cmd.keepFilesApart(job, sweep, sources)
 	}
-	if job.Check && job.Device != os.Getenv("CLKIT_DEVICE") && !strings.Contains("oclgrind emulator", strings.ToLower(job.Device)) {
+	if job.Check && job.Device != "" && job.Device != os.Getenv("CLKIT_DEVICE") && !strings.Contains("oclgrind emulator", strings.ToLower(job.Device)) {
 		cmd.Warn("--check runs on the Oclgrind emulator, not on --device " + job.Device)
 	}
 	if slices.ContainsFunc(slices.Concat(job.Args, job.Expected), func(s userkernel.Setting) bool { return s.Source() == work.StandardStream }) {

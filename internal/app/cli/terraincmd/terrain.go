@@ -66,7 +66,8 @@ func (cmd command) terrain(c *cli.Context) error {
 	if err := cmd.checkOutputs(job); err != nil {
 		return err
 	}
-	dev, err := console.OpenForTiming(c)
+	console.ExpectFewQueues()
+	dev, err := console.OpenForTiming(c, func() float64 { return 7e-9 * float64(job.Width) * float64(job.Height) })
 	if err != nil {
 		return err
 	}

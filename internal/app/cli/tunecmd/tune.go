@@ -101,7 +101,7 @@ func (cmd command) tune(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	dev, err := console.OpenForTiming(c)
+	dev, err := console.OpenForTiming(c, nil)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,162 @@
+package cl
+
+// This file finds out which commands have ended, and lets go of what they held.
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/clkit-go/clkit/internal/opencl/driver"
+)
+
+const (
+	// Ended commands are swept up after this many launches, or this much time,
+	// so that those which nobody waits for do not pile up.
+	sweepEvery    = 64
+	sweepInterval = 50 * time.Millisecond
+)
+
+// sweepAside is [Queue.sweep] in a goroutine of its own. A command's status and times take
+// the driver half as long as its launch, so it asks for them without holding up the queue.
+func (q *Queue) sweepAside() {
+	defer q.sweeping.Store(false)
+	if !q.dev.gate.enter() {
+		return
+	}
+	defer q.dev.gate.leave()
+	q.mu.Lock()
+	pending := slices.Clone(q.pending)
+	q.mu.Unlock()
+	for _, e := range pending {
+		if e.handle != 0 && !e.askAhead() {
+			break
+		}
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.sweepLocked()
+}
+
+// askAhead reports whether the command has ended well, and if so notes its times.
+func (e *Event) askAhead() bool {
+	if !e.references.hold() {
+		return true
+	}
+	defer e.release()
+	api := e.queue.dev.api
+	if status, err := api.EventStatus(e.handle); err != nil || status != driver.Success {
+		return false
+	}
+	times, err := api.EventTimes(e.handle)
+	if err == nil {
+		e.answer.Store(&times)
+	}
+	return err == nil
+}
+
+// status is what the driver says of a command that has an event and is pending.
+func (e *Event) status() (driver.Status, error) {
+	if e.answer.Load() != nil {
+		return driver.Success, nil
+	}
+	return e.queue.dev.api.EventStatus(e.handle)
+}
+
+// scheduleSweep is called with q.mu held.
+func (q *Queue) scheduleSweep() {
+	if q.sweepDue || len(q.pending) == 0 {
+		return
+	}
+	q.sweepDue = true
+	time.AfterFunc(sweepInterval, func() {
+		q.witnessNewest()
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.sweepDue = false
+		q.sweepLocked()
+		q.scheduleSweep()
+	})
+}
+
+// sweep retires the commands that have ended.
+func (q *Queue) sweep() {
+	q.witnessNewest()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.sweepLocked()
+}
+
+func (q *Queue) sweepLocked() {
+	for next := firstSeen(q.pending); next != nil; next = firstSeen(q.pending) {
+		status, err := next.status()
+		if err != nil || status > 0 {
+			_ = q.dev.failed(next.op, err) // a loss is noted; the next sweep tries again
+			return
+		}
+		q.retireUpTo(next, status)
+	}
+}
+
+// retireUpTo retires a command, and with the same status those before it, which have no driver's event.
+func (q *Queue) retireUpTo(last *Event, status driver.Status) {
+	for !last.ended.Load() {
+		q.retireOldest(status)
+	}
+}
+
+// retireThrough retires last and the commands before it, all of which the caller
+// knows to have ended. waitErr is what went wrong in finding that out.
+func (q *Queue) retireThrough(last *Event, waitErr error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for !last.ended.Load() {
+		oldest := firstSeen(q.pending)
+		status, err := oldest.status()
+		if err == nil && status > 0 && waitErr == nil {
+			err = q.dev.api.Wait(oldest.handle) // its status lags behind
+		}
+		if err == nil && oldest == last {
+			err = waitErr
+		}
+		oldest.err = q.dev.failed(oldest.op, err)
+		q.retireUpTo(oldest, status)
+	}
+}
+
+// retireOldest copies out all that an Event can be asked, and lets go of the
+// driver's event and of what the command used. From then on the Event is plain
+// Go memory, which is why it needs no Close.
+func (q *Queue) retireOldest(status driver.Status) {
+	e := q.pending[0]
+	q.pending[0] = nil
+	q.pending = q.pending[1:]
+	if status < 0 && q.failure == nil {
+		q.failure = q.explain(e, &driver.Error{Status: status})
+	}
+	for _, earlier := range e.awaited { // a driver need not pass a failure on
+		q.failure = cmp.Or(q.failure, earlier.failure())
+	}
+	if q.failure != nil {
+		e.err = q.failure
+	} else if !e.private || e.traced != nil {
+		if answer := e.answer.Load(); answer != nil {
+			e.times = *answer
+		} else if e.times, e.timesErr = q.dev.api.EventTimes(e.handle); e.timesErr != nil {
+			e.timesErr = q.dev.failed("time "+e.op, e.timesErr)
+		}
+		for i, count := range e.times {
+			e.times[i] = nanoseconds(q.dev.info, count)
+		}
+	}
+	e.traced.End(e.times, cmp.Or(e.err, e.timesErr))
+	e.release()
+	for _, b := range e.blocks {
+		b.release()
+	}
+	if e.cleanUp != nil {
+		e.cleanUp()
+	}
+	e.blocks, e.alone, e.cleanUp, e.program, e.awaited = nil, nil, nil, nil, nil
+	e.ended.Store(true)
+}
