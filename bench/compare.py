@@ -202,7 +202,7 @@ def run(arguments, folder):
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
     analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("analysis/")]
     adapted = [adaptive.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("adaptive/")]
-    on_nd = [row for case in cases if case["kind"] == "nd" and (row := nd.plan(case, on_gpu, arguments.peers))]
+    on_nd = [row for case in cases if case["kind"] in ("nd", "call") and (row := nd.plan(case, on_gpu, arguments.peers))]
     moved = [geometry.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "geometry"]
     if not rows and not analysed and not moved and not adapted and not on_nd and not filmed:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")

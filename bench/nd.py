@@ -1,4 +1,4 @@
-"""Runs the rows of "clkit bench nd" and their peers, for compare.py.
+"""Runs the rows of "clkit bench nd call" and their peers, for compare.py.
 
 Both sides make the same data from a hash. clkit goes first, and a peer must agree with samples of its result.
 """
@@ -20,6 +20,8 @@ Goals = list[tuple[float | None, list[str]]]
 # As in targets.py, for the names after "nd/". A row's own baseline is a copy on a GPU, and otherwise gonum.
 OWN = [targets.OWN]
 GPU: list[tuple[str, Goals | None]] = [
+    ("call/kernels", [(0.5, ["torch"])]),
+    ("call/nd", [(0.7, ["torch"])]),
     ("host/*", None),
     ("first/*", [(3, ["torch.compile"])]),
     ("sum/*", [(0.95, ["torch"])]),
@@ -32,6 +34,7 @@ GPU: list[tuple[str, Goals | None]] = [
     ("*", [(0.95, ["torch.compile"]), (None, ["torch"])]),
 ]
 CPU: list[tuple[str, Goals | None]] = [
+    ("call/*", None),
     ("host/*", [(1, ["numpy"])]),
     ("first/*", []),
     ("sum/*", [(1, ["numpy"])]),
@@ -43,7 +46,8 @@ CPU: list[tuple[str, Goals | None]] = [
 
 
 def plan(case: Row, on_gpu: bool, allowed_peers: list[str]) -> Row | None:
-    goals = next(goals for pattern, goals in (GPU if on_gpu else CPU) if fnmatchcase(case["name"], f"nd/{pattern}"))
+    name = case["name"].removeprefix("nd/")
+    goals = next(goals for pattern, goals in (GPU if on_gpu else CPU) if fnmatchcase(name, pattern))
     if goals is None:
         return None
     return {**case, "peers": {peer: {} for _, peers in goals for peer in peers if peer in allowed_peers},

@@ -75,6 +75,9 @@ class Torch:
         match row.name.split("/"):
             case ["sum", along]:
                 return {"sum": lambda: inputs[0].sum(0 if along == "columns" else 1)}
+            case ["call", _]:
+                x = inputs[0]
+                return {"add": lambda: x + x}
             case ["normal"]:
                 return {"randn": lambda: torch.randn(row.dim, row.dim, device=DEVICE)}
             case ["top10"]:

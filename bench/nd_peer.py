@@ -48,6 +48,8 @@ class Row:
         match self.name.split("/"):
             case ["normal"]:
                 return []
+            case ["call", _]:
+                return [self._uniform(1, 1, 1024)[0]]
             case ["formula"]:
                 return [self._uniform(1, dim, dim), self._uniform(2, dim, dim)]
             case ["matvec", shape]:

@@ -42,7 +42,7 @@ GPU = [
     ("median/15/*", [(25, ["npp"]), (3, ["cupy"])]),
     ("median/*", []),
     ("frames/pinned", [(0.7, [OWN])]),
-    ("frames/go", [(None, [OWN])]),
+    ("frames/go", [(0.45, [OWN])]),
     ("transpose/even", [(1.05, ["cublas", "clblast"]), (0.95, [OWN])]),
     ("transpose/odd", [(1.05, ["cublas", "clblast"]), (0.85, [OWN])]),
     ("add/*", [(0.95, [OWN])]),

@@ -129,11 +129,15 @@
 //     for that. Set [Range.Group] if the range varies.
 //   - A kernel that is named like a built-in function, such as dot or step, clashes
 //     with it or hides it. It is compiled under another name, and launched by its own.
-//   - NVIDIA and PoCL crash if a sub-buffer is made or freed while another thread
-//     queues a command on its buffer. So on every driver [Buffer.Slice] takes turns
-//     with those commands, and closed slices are freed only when all have ended.
+//   - PoCL crashes if a sub-buffer is made or freed while another thread queues a
+//     command on its buffer. So on every driver [Buffer.Slice] takes turns with those
+//     commands, and closed slices are freed only when all have ended. NVIDIA crashes
+//     on freeing a sub-buffer that a newer one overlaps, so the newest go first.
+//   - On NVIDIA a launch's event costs more than the launch, and a flush a third as
+//     much. So [Program.Enqueue] asks for no event there, and a burst of commands is
+//     flushed once a millisecond, and whenever anything waits.
 //   - PoCL 3.1 and rusticl on llvmpipe have no images with two channels.
-//   - NVIDIA transfers about ten times faster from a mapped
+//   - NVIDIA transfers about eight times faster from a mapped
 //     CL_MEM_ALLOC_HOST_PTR buffer, which is what [Pinned] is.
 //   - NVIDIA locks the pages of a borrowed slice, and uses them for any transfer
 //     at those addresses, in any context. If Go had reused the addresses, such a

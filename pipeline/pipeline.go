@@ -116,7 +116,7 @@ func (p *Pipeline) Output(in imageops.Shape) (imageops.Shape, error) {
 
 // check reports a bad setting.
 // TimeOnHost returns about how long one core takes over an image of that shape in plain Go,
-// within a factor of three or so. It runs nothing, and tells whether a device is worth opening.
+// within a factor of five or so. It runs nothing, and tells whether a device is worth opening.
 func (p *Pipeline) TimeOnHost(in imageops.Shape) (time.Duration, error) {
 	g, err := p.hostGraph(in)
 	if err != nil {

@@ -74,6 +74,7 @@ func (b *callBenchmark) run(ctx context.Context, result *Result) error {
 	if !slices.EqualFunc(got, b.values, func(sum, v float32) bool { return sum == v+v }) {
 		return errors.New("wrong result")
 	}
+	result.Samples = &Samples{Length: callLength, Places: []int{0, callLength - 1}, Values: []float32{got[0], got[callLength-1]}}
 	times, err := timing.Repeat(func() (time.Duration, error) {
 		return timing.Batch(ctx, b.queue(), callsInBatch, func() error { return b.call(ctx) })
 	}, func(runs int, _ time.Duration) bool { return runs > timing.Batches })

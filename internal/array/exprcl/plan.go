@@ -1,7 +1,6 @@
 package exprcl
 
 import (
-	"cmp"
 	"math/bits"
 
 	"github.com/clkit-go/clkit/cl"
@@ -26,13 +25,13 @@ var (
 	columnsSetting = operation.Declare(schedule.Setting{Name: "nd.columns", Help: "GPU: the fewest vectors side by side in a group that reduces columns",
 		Default: 32, Min: 1, Max: 1024, PowerOfTwo: true})
 	residentSetting = operation.Declare(schedule.Setting{Name: "nd.resident", Help: "GPU: the most registers of a work-item that keep a row which is used again",
-		Default: 64, Max: 128})
+		Default: 32, Max: 128})
+	longRowSetting = operation.Declare(schedule.Setting{Name: "nd.row_group", Help: "GPU: work-items in a group that walks a longer row several times",
+		Default: 1024, Min: 1, Max: 1024, PowerOfTwo: true})
 	stretchSetting = operation.Declare(schedule.Setting{Name: "nd.stretch", Help: "CPU: vectors for a work-item",
 		Default: 1 << 12, Min: 8, Max: 1 << 16, PowerOfTwo: true})
 	streamSetting = operation.Declare(schedule.Setting{Name: "nd.stream", Help: "CPU: the elements of a result from which writes bypass the cache",
 		Default: 1 << 22, Max: 1 << 30})
-	registersSetting = operation.Declare(schedule.Setting{Name: "nd.registers", Help: "TEMP",
-		Default: 0, Max: 255})
 )
 
 const (
@@ -49,7 +48,6 @@ type form struct {
 	abreast         int
 	resident        bool
 	stream          bool // stores bypass the cache
-	registers       int  // the cap on those of a work-item, or 0
 	wide            bool // indices need 64 bits
 }
 
@@ -141,11 +139,9 @@ func (p *plan) planGPU(info cl.Info, settings schedule.Settings, limits launch.L
 	p.steps = arith.PowerOfTwo(64/words, 1, settings.Get(vectorsSetting))
 	if steps := max(p.steps, atLeast(arith.CeilDiv(p.turns, p.group))); p.passes > 1 && steps <= mostSteps && steps*words <= settings.Get(residentSetting) {
 		p.steps, p.resident = steps, true
+	} else if p.passes > 1 { // the fewer rows are under way, the likelier a later pass finds its own in the cache
+		p.group = arith.PowerOfTwo(most, 1, settings.Get(longRowSetting))
 	}
-	if p.resident && p.steps == mostSteps {
-		p.registers = 128 // so that one group of 256 can load while another computes
-	}
-	p.registers = cmp.Or(settings.Get(registersSetting), p.registers)
 	p.team = p.teamFor(arith.CeilDiv(p.turns, p.steps), settings)
 	if p.stretch = p.group / p.team; p.passes > 1 {
 		return

@@ -94,7 +94,7 @@ func (p *plan) program() launch.Program {
 	} else {
 		s.include("gpu.cl")
 	}
-	return launch.Program{File: "fused.cl", Source: strings.Join(s.parts, "\n"), FewBuiltins: true, Registers: p.registers}
+	return launch.Program{File: "fused.cl", Source: strings.Join(s.parts, "\n"), FewBuiltins: true}
 }
 
 func (p *plan) hasSeries(s expr.Step) bool {
