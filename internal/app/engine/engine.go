@@ -49,6 +49,7 @@ type Engine struct {
 	computing *semaphore.Weighted
 	// batchUnits is nil outside a batch, and gives 0 if none of its files could tell.
 	batchUnits func() (imageops.Units, error)
+	residence
 
 	mutex    sync.Mutex
 	runners  map[Variant]func() (*pipeline.Runner, error)
@@ -76,11 +77,16 @@ func (e DeviceError) Unwrap() error { return e.error }
 
 // New returns at once. The engine calls device when it needs one, and that may wait.
 func New(settings *Settings, device func() (work.Device, error)) *Engine {
-	return &Engine{
-		settings: settings, Device: sync.OnceValues(device), Memory: batch.NewMemory(settings.Bound), computing: semaphore.NewWeighted(computingPixels),
+	e := &Engine{
+		settings: settings, Memory: batch.NewMemory(settings.Bound), computing: semaphore.NewWeighted(computingPixels),
 		runners:  map[Variant]func() (*pipeline.Runner, error){},
 		prepared: map[imageKind]func() (*pipeline.Runner, error){},
 	}
+	e.Device = sync.OnceValues(func() (work.Device, error) {
+		defer e.isOpen.Store(true)
+		return device()
+	})
+	return e
 }
 
 // Configure applies the flags and a variant to the chain, or to a part of it.

@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/engine"
 	"github.com/clkit-go/clkit/internal/app/stack"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/clock"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -32,14 +34,36 @@ func (t *Task) options(path string) []imageio.WriteOption {
 	return options
 }
 
+func (t *Task) optionsWith(path string, metadata imageio.Metadata) []imageio.WriteOption {
+	return append(t.options(path), imageio.WithWarnings(t.warn), imageio.WithMetadata(metadata))
+}
+
+// metadata returns what of the input's goes with the result of p.
+func (t *Task) metadata(p *pipeline.Pipeline, format imageio.Format) (imageio.Metadata, error) {
+	if t.job.Strip {
+		return stack.Strip(t.reader, p, format, t.warn)
+	}
+	return stack.Carry(t.reader, p, format, t.warn)
+}
+
+// saveResult writes the task's output.
+func (t *Task) saveResult(ctx context.Context, result *imageops.Image) error {
+	writing := clock.Now()
+	written, err := t.save(ctx, t.Out, t.format, result, t.pipeline, t.route)
+	if err == nil {
+		t.noteOutput(written, writing)
+	}
+	return err
+}
+
+func (t *Task) noteOutput(written stack.Written, begun time.Time) {
+	t.Report.Seconds.Write, t.Report.Output = clock.Since(begun).Seconds(), t.describeOutput(written, 1)
+}
+
 // save writes a result, which p made of the input, to path.
 func (t *Task) save(ctx context.Context, path string, format imageio.Format, result *imageops.Image, p *pipeline.Pipeline, route *stack.Route) (written stack.Written, err error) {
 	defer trace.Span(ctx, "write")()
-	carry := stack.Carry
-	if t.job.Strip {
-		carry = stack.Strip
-	}
-	metadata, err := carry(t.reader, p, format, t.warn)
+	metadata, err := t.metadata(p, format)
 	if err != nil {
 		return written, err
 	}
@@ -47,7 +71,7 @@ func (t *Task) save(ctx context.Context, path string, format imageio.Format, res
 	if err != nil {
 		return written, err
 	}
-	options := append(t.options(path), imageio.WithWarnings(t.warn), imageio.WithMetadata(metadata))
+	options := t.optionsWith(path, metadata)
 	return written, t.write(ctx, path, func(w io.Writer) error { return imageio.Encode(ctx, w, img, format, options...) })
 }
 

@@ -78,43 +78,50 @@ func (t *Task) filterFile(ctx context.Context, in *imageio.Reader) error {
 		return err
 	}
 	waitForRunner := t.Prepare(ctx, t.route.In, t.variant)
+	if t.format == imageio.JPEG && t.job.Verify == nil {
+		t.PrepareEncoder(ctx, t.shape)
+	}
 	release, err := t.Memory.Reserve(ctx, t.route.In, t.route.Out(t.shape))
 	if err != nil {
 		return err
 	}
 	defer release()
+	if done, err := t.decodeOnDevice(ctx, waitForRunner); done || err != nil {
+		return err
+	}
 	return t.Memory.Lend(ctx, t.route.Out(t.shape), func(dst *imageops.Image) error {
 		// The input's memory goes back before the encoding, for another file to take.
-		err := t.Memory.Lend(ctx, t.route.In, func(src *imageops.Image) error {
-			return t.filterPicture(ctx, waitForRunner, dst, src)
+		saved := false
+		err := t.Memory.Lend(ctx, t.route.In, func(src *imageops.Image) (err error) {
+			saved, err = t.filterPicture(ctx, waitForRunner, dst, src)
+			return err
 		})
-		if err != nil {
+		if saved || err != nil {
 			return err
 		}
-		writing := clock.Now()
-		written, err := t.save(ctx, t.Out, t.format, dst, t.pipeline, t.route)
-		if err != nil {
-			return err
-		}
-		t.Report.Seconds.Write = clock.Since(writing).Seconds()
-		t.Report.Output = t.describeOutput(written, 1)
-		return nil
+		return t.saveResult(ctx, dst)
 	})
 }
 
-func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipeline.Runner, error), dst, src *imageops.Image) error {
+// filterPicture decodes the picture into src. It fills dst, unless the device encodes the result.
+func (t *Task) filterPicture(ctx context.Context, waitForRunner func() (*pipeline.Runner, error), dst, src *imageops.Image) (saved bool, err error) {
 	if err := trace.Do(ctx, "read", func() error { return t.route.DecodeInto(ctx, src) }); err != nil {
-		return err
+		return false, err
 	}
 	t.Report.Seconds.Read = clock.Since(t.Begun).Seconds()
 	runner, dev, err := t.start(ctx, waitForRunner)
 	if err != nil {
-		return err
+		return false, err
+	}
+	if t.encodesOnDevice(ctx) && !t.needsHost() {
+		if saved, err := t.encodeOnDevice(ctx, runner, src); saved || err != nil {
+			return saved, err
+		}
 	}
 	if err := t.compute(ctx, runner, dst, src); err != nil || t.job.Steps == "" {
-		return err
+		return false, err
 	}
-	return t.saveSteps(ctx, dev, src, dst)
+	return false, t.saveSteps(ctx, dev, src, dst)
 }
 
 // compute fills dst, and checks it if asked to.

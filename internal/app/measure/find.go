@@ -48,7 +48,7 @@ func (t *task) reserve(ctx context.Context) (workers int, release func(), err er
 // A finding is what became of one view.
 type finding struct {
 	*view
-	in      *imageops.Image // as the chain saw it
+	in      *imageops.Image // as the chain saw it; nil if it stayed on the device
 	objects *pipeline.Objects
 	labels  *imageops.Image // nil if no output needs them
 }
@@ -139,6 +139,11 @@ func (t *task) inputs(ctx context.Context) iter.Seq2[*imageops.Image, error] {
 func (t *task) measure(ctx context.Context, wait func() (*pipeline.Runner, error), v *view, use func(finding) error) error {
 	ctx, end := trace.Apart(ctx, "page", fmt.Sprint("page ", v.layers[0].pages[0]+1))
 	defer end()
+	if objects, err := t.findOnDevice(ctx, wait, v); err != nil {
+		return err
+	} else if objects != nil {
+		return use(finding{view: v, objects: objects})
+	}
 	return t.withLayers(ctx, v.layers, nil, func(layers []*imageops.Image) error {
 		return t.withInput(ctx, v, layers[v.seen], func(in *imageops.Image) error {
 			found := finding{view: v, in: in}

@@ -112,6 +112,12 @@ func (r *Route) Check(result imageops.Shape, format imageio.Format) error {
 	return imageio.Encode(context.Background(), io.Discard, pixel, format, imageio.WithMetadata(imageio.Metadata{NoAlpha: HasDyes(r.page)}))
 }
 
+// Page returns the reader of what is decoded.
+func (r *Route) Page() *imageio.Reader { return r.page }
+
+// IsPlain reports whether samples go from the decoder to the pipeline, and on to the encoder, as they are.
+func (r *Route) IsPlain() bool { return r.packing.IsZero() && !r.oneBit && !r.paints }
+
 // DecodeInto fills dst, which has the shape In.
 func (r *Route) DecodeInto(ctx context.Context, dst *imageops.Image) error {
 	if r.ranking == nil {
@@ -130,6 +136,14 @@ type Written struct {
 	Palette, OneBit bool // how the file stores it
 }
 
+// Describe is [Route.Finish] for a plain route, which needs no samples.
+func (r *Route) Describe(result imageops.Shape, m *imageio.Metadata) Written {
+	m.Packing, m.NoAlpha = imageio.Packing(r.packing), r.page.Metadata().NoAlpha
+	written := Written{Shape: r.encoded(result), Palette: r.packing.Palette != nil}
+	written.OneBit = r.oneBit || r.packing.Bits == 1 && !written.Palette
+	return written
+}
+
 // Finish returns the picture to encode for a result of the pipeline, and gives its metadata
 // what says how the samples are stored. Even a stripped file needs that.
 func (r *Route) Finish(result *imageops.Image, format imageio.Format, m *imageio.Metadata) (_ image.Image, _ Written, err error) {
@@ -138,9 +152,7 @@ func (r *Route) Finish(result *imageops.Image, format imageio.Format, m *imageio
 			return nil, Written{}, err
 		}
 	}
-	m.Packing, m.NoAlpha = imageio.Packing(r.packing), r.page.Metadata().NoAlpha
-	written := Written{Shape: r.encoded(result.Shape), Palette: r.packing.Palette != nil}
-	written.OneBit = r.oneBit || r.packing.Bits == 1 && !written.Palette
+	written := r.Describe(result.Shape, m)
 	if r.paints && (r.oneBit || r.asked && result.Depth == imageops.Uint16) {
 		m.ImageJ = nil // the table's colours would have 8 bits
 	} else if r.paints && result.Channels == 1 && imagej.Parse(m.ImageJ).Alone().Colours() {

@@ -34,26 +34,31 @@ var program = func() launch.Program {
 }()
 
 var (
-	op = schedule.Register(schedule.Operation{Name: "encode", Help: "JPEG's encoder on the device"})
+	op = schedule.Register(schedule.Operation{Name: "jpegwrite", Help: "encoding JPEG"})
 
-	deviceSetting = op.Declare(schedule.Setting{Name: "encode.device", Help: "1 encodes on the device, and 0 in Go",
-		Varies: "1 on a GPU, from half a megapixel up", Max: 1})
-	blocksSetting = op.Declare(schedule.Setting{Name: "encode.blocks", Help: "blocks of 8 × 8 samples that a work-group codes",
+	deviceSetting = op.Declare(schedule.Setting{Name: "jpegwrite.device", Help: "the device encodes: 0 never, 1 where it is likely to be faster, 2 wherever it can",
+		Default: whereFaster, Max: wherePossible})
+	pixelsSetting = op.Declare(schedule.Setting{Name: "jpegwrite.pixels", Help: "the fewest pixels for which a GPU is taken to be faster",
+		Default: 1 << 19})
+	blocksSetting = op.Declare(schedule.Setting{Name: "jpegwrite.blocks", Help: "blocks of 8 × 8 samples that a work-group codes",
 		Default: 192, Min: fewestBlocks, Max: 1024})
-	scratchSetting = op.Declare(schedule.Setting{Name: "encode.scratch", Help: "about the most KiB for the codes of one launch",
+	scratchSetting = op.Declare(schedule.Setting{Name: "jpegwrite.scratch", Help: "about the most KiB for the codes of one launch",
 		Default: 256 << 10, Min: 1, Max: 1 << 20})
 )
 
-// fewestPixels is where a GPU's launches and waits cost about as much as one core's encoding.
-const fewestPixels = 1 << 19
+// The values of the setting jpegwrite.device.
+const (
+	never = iota
+	whereFaster
+	wherePossible
+)
 
 // Faster reports whether [Encode] will try an image of that shape, because the device is likely to beat Go at it.
 func Faster(ctx context.Context, dev *cl.Device, shape imageops.Shape) bool {
-	unasked := 0
-	if dev.Info().Kind == cl.GPU && shape.NumPixels() >= fewestPixels {
-		unasked = 1
-	}
-	return shape.Depth == imageops.Uint8 && schedule.For(ctx, dev).GetOr(deviceSetting, unasked) != 0
+	settings := schedule.For(ctx, dev)
+	use := settings.Get(deviceSetting)
+	return shape.Depth == imageops.Uint8 && use != never &&
+		(use == wherePossible || dev.Info().Kind == cl.GPU && shape.NumPixels() >= settings.Get(pixelsSetting))
 }
 
 // Prepare compiles the kernels ahead of the first image.
