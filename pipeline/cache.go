@@ -18,9 +18,13 @@ import (
 	"github.com/clkit-go/clkit/internal/opencl/budget"
 )
 
-// keptPlans bounds a runner's plans. Making one again takes about a
-// millisecond, since its programs are in the device's own cache.
-const keptPlans = 16
+// Making a plan again takes about a millisecond, since its programs are in the device's own cache.
+// That is long only beside a small picture, whose plan has small tables too. So a runner keeps
+// the latest few plans, and more for as long as their inputs add up to a few large photographs.
+const (
+	keptPlans, mostPlans = 16, 512
+	keptPixels           = 100_000_000
+)
 
 // cache holds what a runner reuses: plans, and second pictures on the device.
 type cache struct {
@@ -111,12 +115,22 @@ func (c *cache) hold(key planKey, made *cachedPlan) (*cachedPlan, error) {
 	} else if made == nil {
 		return nil, nil
 	}
-	if c.plans = append(c.plans, held); len(c.plans) > keptPlans {
+	c.plans = append(c.plans, held)
+	for held == made && c.isFull() {
 		c.plans[0].drop()
 		c.plans = slices.Delete(c.plans, 0, 1)
 	}
 	held.holders++
 	return held, nil
+}
+
+func (c *cache) isFull() bool {
+	pixels := 0
+	for _, p := range c.plans {
+		pixels += max(p.key.shape.NumPixels(), p.graph.Output.NumPixels())
+	}
+	// Under a budget, what plans keep is missing from every call's share.
+	return len(c.plans) > keptPlans && (len(c.plans) > mostPlans || pixels > keptPixels || c.plans[0].Target.Device.Budget() > 0)
 }
 
 func (c *cache) release(p *cachedPlan) {

@@ -30,7 +30,7 @@
 // sizes, dir or filter, channels, depths or border, and for opaque against
 // varying alpha. [Runner.Prepare] compiles both of those forms, so a program that
 // filters one image starts sooner without it. A runner keeps the plans for the
-// 16 latest shapes.
+// 16 latest shapes, and for hundreds if they are small.
 //
 // [Upload] and [DeviceImage.Write] notice an opaque image, which then takes
 // kernels that skip the work on alpha. So do Apply and ApplyInto, except on a

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
+	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
 // An input is a file that may be an image.
@@ -75,22 +76,24 @@ func (f *finder) addFolder(ctx context.Context, folder, below string) error {
 		f.inputs = append(f.inputs, input{path: folder, name: below, named: true, err: err})
 		return nil
 	}
-	for _, entry := range entries {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if isHidden(entry.Name()) {
-			continue
-		}
-		path, name := join(folder, entry.Name()), filepath.Join(below, entry.Name())
-		switch info, err := os.Stat(path); {
-		case err != nil || !info.IsDir():
-			f.inputs = append(f.inputs, input{path: path, name: name, info: info, err: err})
-		case f.leavesOut(info):
-		case !f.recursive || !entry.IsDir():
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return isHidden(entry.Name()) })
+	found := make([]input, len(entries))
+	if err := parallel.For(ctx, len(entries), 1, func(i, _ int) {
+		in := &found[i]
+		in.path, in.name = join(folder, entries[i].Name()), filepath.Join(below, entries[i].Name())
+		in.info, in.err = os.Stat(in.path)
+	}); err != nil {
+		return err
+	}
+	for i, in := range found {
+		switch {
+		case in.err != nil || !in.info.IsDir():
+			f.inputs = append(f.inputs, in)
+		case f.leavesOut(in.info):
+		case !f.recursive || !entries[i].IsDir():
 			f.folders++
 		default:
-			if err := f.addFolder(ctx, path, name); err != nil {
+			if err := f.addFolder(ctx, in.path, in.name); err != nil {
 				return err
 			}
 		}

@@ -1,10 +1,14 @@
 package batch
 
 import (
+	"context"
+	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/clkit-go/clkit/internal/base/atomicfile"
+	"github.com/clkit-go/clkit/internal/base/parallel"
 )
 
 // A fileSet finds a file by its identity, among those with its stamp.
@@ -57,8 +61,33 @@ func (r Request) filesWritten(read fileSet) (outputSet, error) {
 	return written, nil
 }
 
-func (s outputSet) add(file File) error {
-	resolved := atomicfile.Resolve(file.Out)
+// A place is what lies at an output's path.
+type place struct {
+	existing fs.FileInfo // nil if nothing does
+	resolved string
+}
+
+// survey looks at the outputs' paths, on all cores.
+func survey(ctx context.Context, paths []string) ([]place, error) {
+	folders := map[string]string{}
+	for _, path := range paths {
+		if folder, _ := filepath.Split(path); folders[folder] == "" {
+			folders[folder] = atomicfile.Resolve(folder + ".")
+		}
+	}
+	places := make([]place, len(paths))
+	return places, parallel.For(ctx, len(paths), 1, func(i, _ int) {
+		if _, err := os.Lstat(paths[i]); errors.Is(err, fs.ErrNotExist) {
+			folder, name := filepath.Split(paths[i])
+			places[i].resolved = atomicfile.ResolveIn(folders[folder], name)
+			return
+		}
+		places[i].existing, _ = os.Stat(paths[i])
+		places[i].resolved = atomicfile.Resolve(paths[i])
+	})
+}
+
+func (s outputSet) add(file File, resolved string) error {
 	first, taken := s[resolved]
 	if taken && (!first.Skip || !file.Skip) && !atomicfile.InPlace(file.Out) {
 		return refuse("%s would overwrite the output %s: each needs a file of its own", first.Out, file.Out)

@@ -92,6 +92,16 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	var outputs []string
+	if r.OutDir != "" {
+		for _, c := range all {
+			outputs = append(outputs, join(r.OutDir, c.outputName(r.Extension)))
+		}
+	}
+	places, err := survey(ctx, outputs)
+	if err != nil {
+		return Plan{}, err
+	}
 	originals := newGuard(f)
 	for i, c := range all {
 		if err := ctx.Err(); err != nil {
@@ -104,15 +114,15 @@ func (r Request) Plan(ctx context.Context) (Plan, error) {
 			}
 			continue
 		}
-		file.Out = join(r.OutDir, c.outputName(r.Extension))
-		existing, err := os.Stat(file.Out)
-		if err == nil {
+		file.Out = outputs[i]
+		existing := places[i].existing
+		if existing != nil {
 			if path, found := read.find(existing); found {
 				return Plan{}, refuse("the output %s would replace the input %s: choose another folder for the outputs", file.Out, path)
 			}
 			file.Skip = r.SkipExisting && !existing.IsDir() && (existing.Size() > 0 || !existing.Mode().IsRegular())
 		}
-		if err := written.add(file); err != nil {
+		if err := written.add(file, places[i].resolved); err != nil {
 			return Plan{}, err
 		}
 		// Another shard's output may be too new to be in the ledger.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -71,6 +72,11 @@ func (e *Engine) RunBatch(ctx context.Context, plan batch.Plan, watcher Watcher,
 	if lastToPin >= 0 {
 		go e.PinMemory()
 	}
+
+	// With small pictures the heap is so small that the collector would run every few files. It counts
+	// this memory, which is never touched and so takes no room, and lets as much garbage gather.
+	ballast := make([]byte, min(e.settings.Bound/16, int64(len(todo))<<20, 256<<20))
+	defer runtime.KeepAlive(ballast)
 
 	err := batch.Run(ctx, len(todo), workers, func(ctx context.Context, turn int) error {
 		if turn > lastToPin {

@@ -14,7 +14,10 @@ func (t *Task) keepsPrivate(path string) bool {
 	if t.job.KeepPrivate || path == work.StandardStream {
 		return t.job.KeepPrivate
 	}
-	out, _ := os.Stat(path)
+	out, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
 	if stdin, isFile := t.job.Stdin.(*os.File); t.In == work.StandardStream && isFile {
 		in, _ := stdin.Stat()
 		return os.SameFile(in, out)

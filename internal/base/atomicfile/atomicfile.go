@@ -14,6 +14,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 )
 
 // Write gives path the bytes that produce writes, through a buffer. If produce
@@ -123,17 +124,21 @@ func openUnlessCancelled(ctx context.Context, path string, flags int) (*os.File,
 	}
 }
 
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
+
 func fill(ctx context.Context, path string, file *os.File, produce func(io.Writer) error) error {
-	buffered := bufio.NewWriterSize(writerFunc(func(p []byte) (int, error) {
+	buffered := buffers.Get().(*bufio.Writer)
+	buffered.Reset(writerFunc(func(p []byte) (int, error) {
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
 		n, err := file.Write(p)
 		return n, about(path, err)
-	}), 64<<10)
+	}))
 	if err := produce(buffered); err != nil {
-		return err
+		return err // work that was given up may still write to it
 	}
+	defer buffers.Put(buffered)
 	return buffered.Flush() // also reports a failed write that produce ignored
 }
 

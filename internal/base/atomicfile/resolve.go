@@ -22,7 +22,14 @@ func Resolve(path string) string {
 		}
 	}
 	links := maxLinks
-	if path = resolve(path, &links); runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+	return folded(resolve(path, &links))
+}
+
+// ResolveIn is [Resolve] for a name that is no link, in a folder that is resolved already. It asks the system nothing.
+func ResolveIn(folder, name string) string { return folded(filepath.Join(folder, name)) }
+
+func folded(path string) string {
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
 		return strings.ToLower(path) // as their usual file systems compare names
 	}
 	return path

@@ -6,19 +6,26 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
 const descriptors = "/proc/self/fd/"
 
+var hasDescriptors = sync.OnceValue(func() bool {
+	_, err := os.Stat(descriptors)
+	return err == nil
+})
+
 // openWithoutName makes a file that goes with the process, however that ends.
 // It fails on file systems that have none, such as NFS and FAT.
 func openWithoutName(folder string, permissions fs.FileMode) (*os.File, error) {
-	if _, err := os.Stat(descriptors); err != nil {
+	if !hasDescriptors() {
 		return nil, errors.ErrUnsupported // it could never be named
 	}
-	return os.OpenFile(folder, os.O_WRONLY|unix.O_TMPFILE, permissions)
+	// O_NONBLOCK means nothing to a regular file, and spares four calls in which Go would set and clear it.
+	return os.OpenFile(folder, os.O_WRONLY|unix.O_TMPFILE|unix.O_NONBLOCK, permissions)
 }
 
 func giveName(file *os.File, name string) error {

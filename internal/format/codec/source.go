@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -28,6 +29,9 @@ type Source struct {
 
 // NewSource returns the bytes of r from its present position on.
 func NewSource(r io.Reader) *Source {
+	if block, ok := r.(*bytes.Reader); ok && block.Len() == 0 { // most files lack most metadata, and a stream would get a buffer
+		return &Source{MaxPixels: DefaultMaxPixels}
+	}
 	if file, ok := r.(interface {
 		io.ReaderAt
 		io.Seeker
