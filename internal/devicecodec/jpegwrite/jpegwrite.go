@@ -34,19 +34,19 @@ var program = func() launch.Program {
 }()
 
 var (
-	op = schedule.Register(schedule.Operation{Name: "jpegwrite", Help: "encoding JPEG"})
+	op = schedule.Register(schedule.Operation{Name: "encode", Help: "JPEG's encoder on the device"})
 
-	deviceSetting = op.Declare(schedule.Setting{Name: "jpegwrite.device", Help: "the device encodes: 0 never, 1 where it is likely to be faster, 2 wherever it can",
+	deviceSetting = op.Declare(schedule.Setting{Name: "encode.device", Help: "the device encodes: 0 never, 1 where it is likely to be faster, 2 wherever it can",
 		Default: whereFaster, Max: wherePossible})
-	pixelsSetting = op.Declare(schedule.Setting{Name: "jpegwrite.pixels", Help: "the fewest pixels for which a GPU is taken to be faster",
+	pixelsSetting = op.Declare(schedule.Setting{Name: "encode.pixels", Help: "the fewest pixels for which a GPU is taken to be faster",
 		Default: 1 << 19})
-	blocksSetting = op.Declare(schedule.Setting{Name: "jpegwrite.blocks", Help: "blocks of 8 × 8 samples that a work-group codes",
+	blocksSetting = op.Declare(schedule.Setting{Name: "encode.blocks", Help: "blocks of 8 × 8 samples that a work-group codes",
 		Default: 192, Min: fewestBlocks, Max: 1024})
-	scratchSetting = op.Declare(schedule.Setting{Name: "jpegwrite.scratch", Help: "about the most KiB for the codes of one launch",
+	scratchSetting = op.Declare(schedule.Setting{Name: "encode.scratch", Help: "about the most KiB for the codes of one launch",
 		Default: 256 << 10, Min: 1, Max: 1 << 20})
 )
 
-// The values of the setting jpegwrite.device.
+// The values of the setting encode.device.
 const (
 	never = iota
 	whereFaster

@@ -38,7 +38,7 @@ func drawn(width, height, channels int, pattern string) *imageops.Image {
 }
 
 func forced(t *testing.T, settings schedule.Settings) context.Context {
-	return schedule.With(t.Context(), "jpegwrite.device=2,"+settings)
+	return schedule.With(t.Context(), "encode.device=2,"+settings)
 }
 
 func encode(ctx context.Context, t *testing.T, dev *cl.Device, w io.Writer, img *imageops.Image, options ...imageio.WriteOption) (bool, error) {
@@ -88,7 +88,7 @@ func TestSameBytesAtEveryEdge(t *testing.T) {
 
 func TestBands(t *testing.T) {
 	dev := cltest.Device(t)
-	for _, settings := range []schedule.Settings{"", "jpegwrite.scratch=2000"} {
+	for _, settings := range []schedule.Settings{"", "encode.scratch=2000"} {
 		ctx := forced(t, settings)
 		expectSame(ctx, t, dev, drawn(16500, 8*9+3, 1, "smooth"), 90) // more bands than restart markers
 		expectSame(ctx, t, dev, drawn(701, 803, 3, "extremes"), 100)
@@ -109,7 +109,7 @@ func TestWhatIsLeftToGo(t *testing.T) {
 	bands.NoAlpha = true
 	deep := codectest.Noise(imageops.Shape{Width: 9, Height: 9, Channels: 3, Depth: imageops.Uint16})
 	for img, ctx := range map[*imageops.Image]context.Context{
-		bands: forced(t, ""), deep: forced(t, ""), drawn(9, 9, 3, "noise"): schedule.Only(t.Context(), ""), drawn(1024, 1024, 1, "blank"): forced(t, "jpegwrite.device=0"),
+		bands: forced(t, ""), deep: forced(t, ""), drawn(9, 9, 3, "noise"): schedule.Only(t.Context(), ""), drawn(1024, 1024, 1, "blank"): forced(t, "encode.device=0"),
 	} {
 		var file bytes.Buffer
 		if done, err := encode(ctx, t, dev, &file, img); done || err != nil || file.Len() > 0 {
@@ -134,7 +134,7 @@ func TestLongWorkIsCut(t *testing.T) {
 
 func TestUnderOclgrind(t *testing.T) {
 	cltest.Oclgrind(t, func(t *testing.T, dev *cl.Device) {
-		ctx := forced(t, "jpegwrite.blocks=18")
+		ctx := forced(t, "encode.blocks=18")
 		expectSame(ctx, t, dev, drawn(37, 18, 4, "smooth"), 90)
 		expectSame(ctx, t, dev, drawn(25, 11, 3, "extremes"), 100)
 		expectSame(ctx, t, dev, drawn(8*18, 3, 1, "blank"), 50)
