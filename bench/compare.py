@@ -20,6 +20,7 @@ import analysis
 import data
 import everyday
 import geometry
+import jpeg
 import nd
 import reference
 import report
@@ -198,15 +199,16 @@ def run(arguments, folder):
     size = data.parse_size(arguments.size) if arguments.size else targets.SIZE[on_gpu]
     dim = arguments.dim or targets.DIM[on_gpu]
     filmed, names = video.plan(arguments.only.split(","), on_gpu), video.others(arguments.only.split(","))
+    coded, names = jpeg.plan(names, on_gpu, arguments.peers), jpeg.others(names)
     cases = clkit.ask("bench", "--for-peers", "--list", "--dim", str(dim), *names)["cases"] if names else []
     rows = [row for case in cases if (row := targets.plan(case, on_gpu, arguments.peers))]
     analysed = [analysis.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("analysis/")]
     adapted = [adaptive.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("adaptive/")]
     on_nd = [row for case in cases if case["kind"] in ("nd", "call") and (row := nd.plan(case, on_gpu, arguments.peers))]
     moved = [geometry.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "geometry"]
-    if not rows and not analysed and not moved and not adapted and not on_nd and not filmed:
+    if not rows and not analysed and not moved and not adapted and not on_nd and not filmed and not coded:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows + analysed + moved + adapted + on_nd + filmed)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
+    say(f"{len(rows + analysed + moved + adapted + on_nd + filmed + coded)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = Peers(arguments, rows, folder, device, size)
     try:
@@ -229,7 +231,9 @@ def run(arguments, folder):
     nd.compare(clkit.bench, on_nd, folder, dim, arguments.timeout)
     video.compare(filmed, arguments.clkit, arguments.device, on_gpu, arguments.photo, arguments.timeout)
     geometry.compare(clkit.bench, moved, folder, size, arguments.photo, arguments.timeout)
-    rows += analysed + moved + adapted + on_nd + filmed
+    photo_size = size if arguments.size else None
+    jpeg.Comparison(arguments.clkit, arguments.device, on_gpu, arguments.photo, photo_size, folder, arguments.timeout).run(coded, clkit.bench)
+    rows += analysed + moved + adapted + on_nd + filmed + coded
 
     for row in rows:
         targets.judge(row, rows)

@@ -124,6 +124,8 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 			b, err = newNDBenchmark(ctx, config, c)
 		case Decode:
 			b, err = newDecodeBenchmark(ctx, config, c)
+		case Encode:
+			b, err = newEncodeBenchmark(ctx, config)
 		case Call:
 			b, err = newCallBenchmark(ctx, config, c)
 		default:

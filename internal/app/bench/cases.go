@@ -26,6 +26,7 @@ const (
 	ND       Kind = "nd"        // an expression of package nd
 	Call     Kind = "call"      // an addition so small that only the host's work counts
 	Decode   Kind = "decode"    // a JPEG file from host memory into the device's
+	Encode   Kind = "encode"    // and back
 	Compile  Kind = "compile"   // a FirstRun in a new process with empty caches
 	FirstRun Kind = "first-run" // from an open device to a chain's first result
 )
@@ -71,7 +72,7 @@ var Groups = []struct{ Name, Help string }{
 	{"analysis", "labels, distances, measurements, volumes and discs; hard patterns; past a budget"},
 	{"adaptive", "canny, bilateral and clahe on a picture"},
 	{"geometry", "crops, flips, overlays and warps of RGB and RGBA, beside a copy"},
-	{"jpeg", "a photo from its bytes into the device's memory, alone and among 32"},
+	{"jpeg", "a photo from its bytes into the device's memory, alone and among 32, and back"},
 	{"nd", "fused expressions and their first runs, top-k, products, FFTs, random numbers, k-means"},
 	{"call", "one addition of 1,024 floats, through kernels and through nd"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
@@ -91,6 +92,7 @@ var Groups = []struct{ Name, Help string }{
 
 func builtIn() []Case {
 	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), adaptiveCases(), geometryCases(), decodeCases(), ndCases(), arrayCases(), []Case{
+		{Name: "jpeg/encode", Kind: Encode},
 		{Name: "call/kernels", Kind: Call},
 		{Name: "call/nd", Kind: Call, throughND: true},
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
