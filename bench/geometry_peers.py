@@ -32,7 +32,8 @@ def check(image: Array, matrix: Array, got: Array) -> str | None:
     u, v = u / w, v / w
     inside = (u > 1) & (v > 1) & (u < width - 2) & (v < height - 2)
     (fx, left), (fy, top) = np.modf(u[inside]), np.modf(v[inside])
-    want = sum(image[top.astype(int) + j, left.astype(int) + i] * (abs(1 - i - fx) * abs(1 - j - fy))[:, None] for i in (0, 1) for j in (0, 1))
+    want = sum(image[top.astype(int) + j, left.astype(int) + i] * (abs(1 - i - fx) * abs(1 - j - fy))[:, None]
+               for i in (0, 1) for j in (0, 1))
     error = abs(got[y[inside], x[inside]] - want).mean()
     return None if error <= MOST_MEAN_ERROR else f"it is {error:.1f} levels from NumPy's on average"
 

@@ -35,7 +35,8 @@ def commands(clkit: str, device: str, inputs: list[Path], out: Path) -> dict[str
     """Each side writes out/SIDE/NAME for each input."""
     sources, cores = [str(path) for path in inputs], len(os.sched_getaffinity(0))
     vips = ["vipsthumbnail", "--size", f"{SIDE}x{SIDE}", "-o", f"{out}/libvips/%s.jpg[Q=90]"]
-    shared = ["sh", "-c", f'printf "%s\\0" "$0"/[0-9]*.jpg | xargs -0 -P {cores} -n {-(-len(inputs) // cores)} "$@"', str(inputs[0].parent), *vips]
+    script = f'printf "%s\\0" "$0"/[0-9]*.jpg | xargs -0 -P {cores} -n {-(-len(inputs) // cores)} "$@"'
+    shared = ["sh", "-c", script, str(inputs[0].parent), *vips]
     found = {"libvips": shared if len(inputs) > 1 else vips + sources}
     for side, name in {"device": device, "host": "host"}.items():
         where = ["--out-dir", f"{out}/{side}"] if len(inputs) > 1 else [f"{out}/{side}/{inputs[0].name}"]
@@ -74,7 +75,8 @@ def add(figures: dict[str, Any], clkit: str, device: str, photo: Path, scratch: 
         for side, own in found.items():
             print(f"thumbnail/{row:16} {side:8} {own['seconds']:7.3f} s {own['megabytes']:6.0f} MB", flush=True)
         for side in ("device", "host"):
-            name, speed, target = f"thumbnail/{row}/{side}", found["libvips"]["seconds"] / found[side]["seconds"], TARGETS[row.split("/")[0]]
+            name, target = f"thumbnail/{row}/{side}", TARGETS[row.split("/")[0]]
+            speed = found["libvips"]["seconds"] / found[side]["seconds"]
             figures["ratios"].append({"name": name, "peer": "libvips", "ratio": speed, "target": target, "met": speed >= target})
             files.show(name, speed, "at least", target, speed >= target)
         memory = found["host"]["megabytes"] / found["libvips"]["megabytes"]

@@ -60,7 +60,8 @@ def fit(got, image, width, height, light="stored"):
 
 
 def cover(got, image, width, height):
-    within_a_level(inner(got), inner(by_pillow(image, lambda plane: ImageOps.fit(plane, (int(width), int(height)), Image.Resampling.LANCZOS))))
+    size = int(width), int(height)
+    within_a_level(inner(got), inner(by_pillow(image, lambda plane: ImageOps.fit(plane, size, Image.Resampling.LANCZOS))))
 
 
 def over(got, below, above, x, y):
