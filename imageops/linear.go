@@ -128,6 +128,7 @@ func blur(in *graph.Node, weights, deep []float32) *graph.Node {
 	}
 	return in.Averaged(0, func(in *graph.Node, _ bool) *graph.Node {
 		filter := []*graph.Op{weightedSum(n, 1, weights), weightedSum(1, n, weights)}
+		filter[0].Mean = n > 1 // a single weight leaves samples exactly as they are
 		if !in.IsVolume() || len(deep) == 1 {
 			return inSlices(in, weightedByAlpha(filter...), true)
 		}

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/clkit-go/clkit/internal/chain/graph"
@@ -41,7 +42,17 @@ var sobelSpec = stage.Register(&stage.Spec{
 			return nil, fmt.Errorf("%w: dir=z needs a volume", ErrShape)
 		default:
 			gradient := sobelOp(dir)
-			out = src.Then(func(m ...graph.Image) graph.Image { return m[0].MapColour(gradient).MapColour(scale) })
+			// Sums lose the low bits of large samples, and would spread a NaN from the window's centre.
+			if dir == "mag" && !src.Gaps && src.Span.Peak() <= 1<<16 {
+				gradient.Running = "stage_sobel_running"
+			}
+			out = src.Then(func(m ...graph.Image) graph.Image {
+				slopes := m[0].MapColour(gradient)
+				if slices.Equal(scale.Args, []float32{1, 0}) {
+					return slopes
+				}
+				return slopes.MapColour(scale)
+			})
 		}
 		out.Reaching().Span = spanOf(scale, ends(symmetric(in[0].Span, gain)))
 		return out, nil

@@ -194,17 +194,17 @@ func (s *cpuSchedule) writePhase(c *code, phase int, values []*value) {
 func writeLoad(c *code, ld *load) {
 	if ld.view != nil {
 		c.line("real %s[%d];", ld.name, ld.channels+1)
-		c.line("load_view(%s, src%d, view%[2]d, left + i, %s);", ld.name, ld.index, rowAt(ld.lead))
+		c.line("load_view(%s, %s, view%d, left + i, %s);", ld.name, ld.raster(), ld.index, rowAt(ld.lead))
 		return
 	}
 	c.line("real %s[%d];", ld.name, ld.channels)
 	if ld.gather == nil {
-		c.line("load_pixels(%s, src%d, left + i, %s);", ld.name, ld.index, rowAt(ld.lead))
+		c.line("load_pixels(%s, %s, left + i, %s);", ld.name, ld.raster(), rowAt(ld.lead))
 		return
 	}
 	c.block("", func() {
 		writeGather(c, ld.source, "left + i", rowAt(ld.lead), "for (int k = 0; k < LANES; k++)", "LANES")
-		c.line("gather_pixels(%s, src%d, places);", ld.name, ld.index)
+		c.line("gather_pixels(%s, %s, places);", ld.name, ld.raster())
 	})
 }
 

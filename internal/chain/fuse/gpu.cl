@@ -21,22 +21,24 @@
 #define EACH_COLUMN UNROLLED(i, COLUMNS)
 
 // A line holds a row of the strip with the items' i-th columns side by side, so
-// that a warp always touches different banks. PADDING cells at both ends stand
-// for items beyond the strip; they stay zero.
+// that a warp always touches different banks. For a wide window it holds vectors of
+// 2 or 4 columns that way, and each moves in one instruction. PADDING items' worth
+// of cells at both ends stand for items beyond the strip; they stay zero.
 #define PITCH (ITEMS + 2 * PADDING)
 #define LINE (COLUMNS * PITCH)
 #define ZERO_CELL 0
 
-// The cell of the column that is offset columns past an item's first.
-INLINE int cell_of(int item, int offset) {
+// The cell of the column that is offset columns past the strip's first.
+INLINE int cell_of(int offset, int vector) {
     const uint column = offset + PADDING * COLUMNS;
-    return column % COLUMNS * PITCH + column / COLUMNS + item;
+    return (column % COLUMNS / vector * PITCH + column / COLUMNS) * vector + column % vector;
 }
 
-INLINE void clear_padding(local float *lines, int count, int item) {
-    for (int k = item; k < count * COLUMNS * 2 * PADDING; k += ITEMS) {
-        const int cell = k % max(2 * PADDING, 1);
-        lines[k / max(2 * PADDING, 1) * PITCH + (cell < PADDING ? cell : cell + ITEMS)] = 0.0f;
+INLINE void clear_padding(local float *lines, int count, int item, int vector) {
+    const int side = max(PADDING * COLUMNS, 1);
+    ROLLED for (int k = item; k < count * 2 * side; k += ITEMS) {
+        const int offset = k % (2 * side) - side;
+        lines[k / (2 * side) * LINE + cell_of(offset < 0 ? offset : STRIP + offset, vector)] = 0.0f;
     }
 }
 
@@ -45,35 +47,49 @@ INLINE void clear_padding(local float *lines, int count, int item) {
 INLINE void map_columns(local int *cells, int item, int left, int width) {
     for (int k = item; k < LINE; k += ITEMS) {
         const int column = border_index(left + k - PADDING * COLUMNS, width);
-        cells[k] = column < 0 ? ZERO_CELL : cell_of(0, clamp(column - left, 0, STRIP - 1));
+        cells[k] = column < 0 ? ZERO_CELL : cell_of(clamp(column - left, 0, STRIP - 1), 1);
     }
 }
 
 // Away from the edges, only the columns within radius of a neighbour are read.
-INLINE void share(local float *line, const float *own, int item, int radius, bool edges) {
-    EACH_COLUMN if (edges || i < radius || i >= COLUMNS - radius) line[cell_of(item, i)] = own[i];
+INLINE void share(local float *line, const float *own, int item, int radius, int vector, bool edges) {
+    EACH_COLUMN if (i % vector == 0 && (edges || i < radius || i + vector > COLUMNS - radius)) {
+        local float *cell = line + item * vector + cell_of(i, vector);
+        if (vector == 4) *(local float4 *)cell = (float4)(own[i], own[i + 1], own[i + 2], own[i + 3]);
+        else if (vector == 2) *(local float2 *)cell = (float2)(own[i], own[i + 1]);
+        else *cell = own[i];
+    }
+}
+
+// Reads a column with its whole vector. The compiler makes one load of those that are alike.
+INLINE float shared_column(local const float *line, int item, int offset, int vector) {
+    const int lane = offset & (vector - 1);
+    local const float *cell = line + item * vector + cell_of(offset - lane, vector);
+    const float4 v = vector == 4 ? *(local const float4 *)cell : vector == 2 ? (*(local const float2 *)cell).xyxy : (float4)*cell;
+    return lane == 0 ? v.x : lane == 1 ? v.y : lane == 2 ? v.z : v.w;
 }
 
 // A ring holds a window's rows, oldest first, each COLUMNS + 2 * radius wide.
 // This drops the oldest and returns the place for the next. The steps are
 // unrolled, so that most of these moves are only a renaming of registers.
-INLINE float *slide(float *ring, int rows, int radius) {
+// A window that keeps partial sums in place of its earlier rows needs no moves.
+INLINE float *slide(float *ring, int rows, int radius, bool moves) {
     const int span = COLUMNS + 2 * radius;
-    UNROLLED(k, (rows - 1) * span) ring[k] = ring[k + span];
+    if (moves) UNROLLED(k, (rows - 1) * span) ring[k] = ring[k + span];
     return ring + (rows - 1) * span;
 }
 
 INLINE void take_own(float *row, const float *own) { EACH_COLUMN row[i] = own[i]; }
 
-INLINE void take_shared(float *row, const float *own, local const float *line, int item, int radius) {
+INLINE void take_shared(float *row, const float *own, local const float *line, int item, int radius, int vector) {
     take_own(row + radius, own);
     UNROLLED(k, radius) {
-        row[k] = line[cell_of(item, k - radius)];
-        row[radius + COLUMNS + k] = line[cell_of(item, COLUMNS + k)];
+        row[k] = shared_column(line, item, k - radius, vector);
+        row[radius + COLUMNS + k] = shared_column(line, item, COLUMNS + k, vector);
     }
 }
 
-// take_shared for an item whose windows cross the image's left or right edge.
+// take_shared for an item whose windows cross the image's left or right edge. The line has no vectors.
 INLINE void take_mapped(float *row, local const int *cells, local const float *line, int item, int radius) {
     UNROLLED(k, COLUMNS + 2 * radius) row[k] = line[cells[(item + PADDING) * COLUMNS + k - radius]];
 }
@@ -94,6 +110,20 @@ INLINE void mend_rows(float *ring, int rows, int radius, int centre, int height)
     }
 }
 
+// Which of a window's three rows the border rule puts above and below its centre. -1 stands for zeros.
+INLINE int2 rows_around(int centre, int height, bool mends) {
+    if (!mends || (centre != 0 && centre != height - 1)) return (int2)(0, 2);
+    const int above = border_index(centre - 1, height), below = border_index(centre + 1, height);
+    return (int2)(above < 0 ? -1 : above - centre + 1, below < 0 ? -1 : below - centre + 1);
+}
+
+// Keeps the compiler from putting a sum off until its first use, which would hold its terms in registers.
+INLINE void compute_now(float *v) {
+#if HAS_PTX
+    __asm__ volatile("" : "+f"(*v));
+#endif
+}
+
 // A weighted sum down the columns needs no ring where there is no edge to mend.
 // Each new row is added to the rows - 1 sums that are under way, and the sums
 // move up a place as they are added to, at no cost.
@@ -102,6 +132,7 @@ INLINE void accumulate(float *done, float *sums, const float *own, int rows, con
         done[i] = sums[i] + weights[rows - 1] * own[i];
         UNROLLED(k, rows - 2) sums[k * COLUMNS + i] = sums[(k + 1) * COLUMNS + i] + weights[rows - 2 - k] * own[i];
         sums[(rows - 2) * COLUMNS + i] = weights[0] * own[i];
+        UNROLLED(k, rows - 1) compute_now(sums + k * COLUMNS + i);
     }
 }
 

@@ -51,10 +51,10 @@ func New(t target.Target, c *Circuit) *Kernel {
 	k := &Kernel{target: t, volume: c.Volume}
 	if t.Kind == schedule.CPU {
 		// A window down the columns can follow its input in the same loop.
-		k.layout = newLayout(c, t.Border, func(op *graph.Op) bool { return op.RadiusX > 0 })
+		k.layout = newLayout(c, t, func(op *graph.Op) bool { return op.RadiusX > 0 })
 		k.schedule = newCPUSchedule(t, k.layout)
 	} else {
-		k.layout = newLayout(c, t.Border, func(*graph.Op) bool { return true })
+		k.layout = newLayout(c, t, func(*graph.Op) bool { return true })
 		k.schedule = newGPUSchedule(t, k.layout)
 	}
 	return k

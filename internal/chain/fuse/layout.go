@@ -7,6 +7,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/target"
 )
 
 // value is a plane as the kernel computes it. Each step of the kernel writes
@@ -59,6 +60,7 @@ type load struct {
 	*source
 	name        string
 	lead, phase int
+	unscaled    bool // it gives stored levels, and its readers' weights have their scale
 }
 
 // layout is a circuit put in order.
@@ -79,8 +81,8 @@ type layout struct {
 	funcs []graph.Func
 }
 
-func newLayout(c *Circuit, rule border.Rule, startsPhase func(*graph.Op) bool) *layout {
-	l := &layout{Circuit: c, border: rule, startsPhase: startsPhase}
+func newLayout(c *Circuit, t target.Target, startsPhase func(*graph.Op) bool) *layout {
+	l := &layout{Circuit: c, border: t.Border, startsPhase: startsPhase}
 	planes := graph.Sorted(func(p *graph.Plane) []*graph.Plane { return p.In }, c.outputs...)
 	needs := map[*graph.Plane]need{}
 	for _, p := range slices.Backward(planes) {
@@ -112,6 +114,12 @@ func newLayout(c *Circuit, rule border.Rule, startsPhase func(*graph.Op) bool) *
 		v.history = max(v.history, v.lead)
 		l.results = append(l.results, v)
 	}
+	l.foldScales(t)
+	for _, v := range l.values {
+		if v.op != nil && len(v.op.Args) > 0 && l.argsIndex(v.op) < 0 {
+			l.args = append(l.args, v.op.Args)
+		}
+	}
 	return l
 }
 
@@ -135,9 +143,6 @@ func (l *layout) addComputed(v *value) *value {
 	if l.border == border.Wrap { // a periodic image stays periodic, whatever the window
 		v.extendedX, v.extendedY = true, true
 	}
-	if len(v.op.Args) > 0 && l.argsIndex(v.op) < 0 {
-		l.args = append(l.args, v.op.Args)
-	}
 	l.use(v.op.Func)
 	return l.add(v, strings.TrimPrefix(v.op.Func.Name, "stage_"))
 }
@@ -156,7 +161,7 @@ func (l *layout) leafValue(p *graph.Plane, n need) *value {
 	})
 	if i < 0 {
 		i = len(l.loads)
-		l.loads = append(l.loads, &load{from.source, fmt.Sprintf("load%d", i), n.lead, n.phase})
+		l.loads = append(l.loads, &load{source: from.source, name: fmt.Sprintf("load%d", i), lead: n.lead, phase: n.phase})
 		if from.source.gather != nil {
 			l.use(from.source.gather.Func)
 		}

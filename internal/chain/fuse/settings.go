@@ -30,6 +30,8 @@ var (
 		Default: 2, Min: 1, Max: 16, GPU: []int{4}})
 	rowsAhead = operation.Declare(schedule.Setting{Name: "fused.ahead", Help: "GPU: rows of each load that are prefetched",
 		Default: 2, Min: 1, Max: 8, GPU: []int{3, 1, 4}})
+	widestVector = operation.Declare(schedule.Setting{Name: "fused.vector", Help: "GPU: the most columns that move through local memory at once",
+		Default: 4, Min: 1, Max: 4, GPU: []int{2, 1}})
 	mostBytes = operation.Declare(schedule.Setting{Name: "fused.bytes", Help: "GPU: the most bytes of a row that a work-item owns",
 		Default: 16, GPU: []int{32, 8}})
 	mostRegisters = operation.Declare(schedule.Setting{Name: "fused.registers", Help: "GPU: the estimate of registers past which columns are halved, and then the pass is cut",

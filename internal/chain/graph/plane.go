@@ -102,6 +102,13 @@ type Op struct {
 	// Counted passes a window op the number of samples after the window, and
 	// then Args, if any, as one array. With Args, it must be their weighted sum.
 	Counted bool
+	// Mean marks a weighted sum whose weights lie from 0 to 1. A kernel may scale them in place of its input.
+	Mean bool
+	// Running names another form of a window op of three rows, which the GPU's schedule calls for each
+	// row in turn: f(float *results, float *state, const float *row, int count, int2 around). The row is
+	// extended by RadiusX at both ends, and state has room for two such rows. around says which of the
+	// window's rows stand for its first and its last, with −1 for zeros.
+	Running string
 
 	// Row is the Go form of a point or window op, for one row of output. For a
 	// point op, in holds that row of each input. For a window op it holds the

@@ -20,10 +20,18 @@ typedef struct {
     int width, height;
     int channels;
     int format, size;
+    bool unscaled;
 } raster;
 
 INLINE raster raster_of(global const uchar *bytes, int width, int height, int channels, int format) {
-    const raster r = {(global uchar *)bytes, width, height, channels, format, SIZE_OF(format)};
+    const raster r = {(global uchar *)bytes, width, height, channels, format, SIZE_OF(format), false};
+    return r;
+}
+
+// An image of unsigned 8- or 16-bit samples, from which the schedule's loads give values
+// that are quicker to come by. Times LevelScale in target.go, they lie in 0..1.
+INLINE raster unscaled(raster r) {
+    r.unscaled = true;
     return r;
 }
 

@@ -14,15 +14,19 @@ typedef int16 integer;
 INLINE real load_real(const float *at) { return LOAD16(private, float, at); }
 INLINE void store_real(float *at, real v) { STORE16(private, float, at, v); }
 
-// The k-th 16 samples from an address on.
+// The k-th 16 samples from an address on, as levels of 8 or 16 bits and as values.
+INLINE real read_levels(global const uchar *at, int k, int size) {
+    at += k * LANES * size;
+    return size == 1 ? CONVERT16(float, LOAD16(global, uchar, at)) : CONVERT16(float, LOAD16(global, ushort, at));
+}
+
 INLINE real read_vector(global const uchar *at, int k, int format) {
     at += k * LANES * SIZE_OF(format);
     if (format == FORMAT_FLOAT32) return LOAD16(global, float, at);
     if (format == FORMAT_INT16) return CONVERT16(float, LOAD16(global, short, at));
     if (format == FORMAT_INT32) return CONVERT16(float, LOAD16(global, int, at));
     if (format == FORMAT_UINT32) return CONVERT16(float, LOAD16(global, uint, at));
-    const real t = format == FORMAT_UINT8 ? CONVERT16(float, LOAD16(global, uchar, at)) * 0x1p-8f
-                                          : CONVERT16(float, LOAD16(global, ushort, at)) * 0x1p-16f;
+    const real t = read_levels(at, 0, SIZE_OF(format)) * (format == FORMAT_UINT8 ? 0x1p-8f : 0x1p-16f);
     return SCALE_TO_TOP(t, SIZE_OF(format));
 }
 
@@ -76,14 +80,16 @@ INLINE void interleave(real *v, const real *in, int channels) {
 
 // One sample from each of 16 words, at the given byte. Placing its bits in the
 // fraction of a large float, and subtracting that float, converts and scales it.
-INLINE real unpack(uint16 words, int byte, int format) {
-    const int size = SIZE_OF(format);
+INLINE real unpack(uint16 words, int byte, raster r) {
+    const int format = r.format, size = r.size;
     if (format == FORMAT_FLOAT32) return as_real(words);
     if (format == FORMAT_INT16) return CONVERT16(float, as_int16(words << (16 - 8 * byte)) >> 16);
     if (format == FORMAT_INT32) return CONVERT16(float, as_int16(words));
     if (format == FORMAT_UINT32) return CONVERT16(float, words);
+    const uint16 level = words >> 8 * byte & (size == 1 ? 0xff : 0xffff);
+    if (r.unscaled) return CONVERT16(float, as_int16(level));
     const float large = size == 1 ? 32768.0f : 128.0f;
-    const real t = as_real((words >> 8 * byte & (size == 1 ? 0xff : 0xffff)) | as_uint(large)) - large;
+    const real t = as_real(level | as_uint(large)) - large;
     return SCALE_TO_TOP(t, size);
 }
 
@@ -115,7 +121,7 @@ INLINE void gather_pixels(real *pixels, raster r, const int2 *places) {
             UNROLLED(c, r.channels) pixel[c * r.size / 4] |= read_bits(pixel_address(r, x, y), c, r.size) << c * r.size % 4 * 8;
         UNROLLED(w, (r.channels * r.size + 3) / 4) words[w].lane[i] = pixel[w];
     }
-    UNROLLED(c, r.channels) pixels[c] = unpack(words[c * r.size / 4].all, c * r.size % 4, r.format);
+    UNROLLED(c, r.channels) pixels[c] = unpack(words[c * r.size / 4].all, c * r.size % 4, r);
 }
 
 // The channels of the LANES pixels from (x, y) rightwards, by the border rule.
@@ -127,10 +133,10 @@ INLINE void load_pixels(real *pixels, raster r, int x, int y) {
         UNROLLED(line, (r.channels * r.size + 3) / 4) PREFETCH(at + (long)r.width * r.channels * r.size + 64 * line);
         if (r.size == 1 && r.channels >= 3) {
             const uint16 words = read_colours(at, r.channels);
-            UNROLLED(c, r.channels) pixels[c] = unpack(words, c, FORMAT_UINT8);
+            UNROLLED(c, r.channels) pixels[c] = unpack(words, c, r);
         } else {
             real samples[4];
-            UNROLLED(k, r.channels) samples[k] = read_vector(at, k, r.format);
+            UNROLLED(k, r.channels) samples[k] = r.unscaled ? read_levels(at, k, r.size) : read_vector(at, k, r.format);
             deinterleave(pixels, samples, r.channels);
         }
     } else {

@@ -105,10 +105,24 @@ INLINE uint picked_bytes(const uint *words, int4 at) {
 #undef BYTE
 }
 
+// The level at a byte of word. Placed so that its top bit is the exponent's lowest, a level
+// already is a float: a denormal or one of the least normal ones, which have the same spacing.
+INLINE float unscaled_level(uint word, int byte, int size) {
+    uint bits = word >> byte * 8 & (size == 1 ? 0xff : 0xffff);
+    if (!DENORMAL_LEVELS) return (float)bits;
+#if HAS_PTX
+    __asm__("prmt.b32 %0, %1, 0, %2;" : "=r"(bits) : "r"(word), "r"(0x4004 + (byte + size - 1) * 256 + (size == 1 ? 4 : byte) * 16));
+#else
+    bits <<= 24 - 8 * size;
+#endif
+    return as_float(bits);
+}
+
 // The value of channel c of the i-th fetched pixel.
 INLINE float unpack(const uint *words, raster r, int i, int c) {
     const int byte = (i * r.channels + c) * r.size;
     if (r.size == 4) return value_of_bits(words[byte / 4], r.format);
+    if (r.unscaled) return unscaled_level(words[byte / 4], byte % 4, r.size);
     // Converting an integer to a float is slow on GPUs. Placing its bits in the
     // fraction of a large float, and subtracting that float, is not.
     if (r.format == FORMAT_INT16) // with its sign flipped, it counts up from -32768

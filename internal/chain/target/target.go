@@ -7,6 +7,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/clkit-go/clkit/cl"
@@ -42,6 +43,8 @@ var (
 		Default: 1, Max: 1})
 	pixelsPTX = operation.Declare(schedule.Setting{Name: "pixels.ptx", Help: "NVIDIA: 0 turns off the inline PTX that converts samples",
 		Default: 1, Max: 1})
+	denormalLevels = operation.Declare(schedule.Setting{Name: "pixels.denormal", Help: "GPU: 1 lets a blur read levels as denormal floats, which the device must not flush to zero",
+		Varies: "1 on NVIDIA's cards", Max: 1})
 )
 
 // What the GPU schedules need of a device. The CPU schedules need nothing.
@@ -110,6 +113,23 @@ func formats() (defines string) {
 	return defines
 }
 
+// LevelScale returns the factor that brings what an unscaled raster gives to its meaning.
+// It may exceed 2¹²⁵, and so suits only weights of at most 1.
+func (t Target) LevelScale(depth imageops.Depth) float64 {
+	scale := 1 / float64(dtype.ForImages[depth].FullScale())
+	if scale != 1 && t.hasDenormalLevels() {
+		return math.Ldexp(scale, 125+8*depth.Size())
+	}
+	return scale
+}
+
+// NVIDIA's cards multiply denormals at full speed.
+func (t Target) hasDenormalLevels() bool {
+	return t.Kind == schedule.GPU && t.Settings.GetOr(denormalLevels, arith.OneIf(t.hasPTX())) == 1
+}
+
+func (t Target) hasPTX() bool { return t.Kind == schedule.GPU && t.PTX > 0 && t.Settings.On(pixelsPTX) }
+
 // CPULanes is the number of floats in a real under the CPU schedule.
 const CPULanes = 16
 
@@ -136,6 +156,6 @@ func (t Target) Prelude() string {
 	if t.Kind == schedule.CPU {
 		pixels = cpuSource
 	}
-	hasPTX := t.Kind == schedule.GPU && t.PTX > 0 && t.Settings.On(pixelsPTX)
-	return fmt.Sprintf("#define HAS_PTX %d\n%s\n%s\n%s\n%s\n", arith.OneIf(hasPTX), kerneltext.Dialect, t.Border.Source(), formats()+commonSource, pixels)
+	return fmt.Sprintf("#define HAS_PTX %d\n#define DENORMAL_LEVELS %d\n%s\n%s\n%s\n%s\n",
+		arith.OneIf(t.hasPTX()), arith.OneIf(t.hasDenormalLevels()), kerneltext.Dialect, t.Border.Source(), formats()+commonSource, pixels)
 }
