@@ -25,7 +25,7 @@ Image.MAX_IMAGE_PIXELS = None
 
 # The least speed as a multiple of each peer's, by row and by whether the device is a GPU.
 TARGETS = {
-    False: {"png/one": {"libvips": 2.5, "opencv": 1.5, "imaging": 10}},
+    False: {"png/one": {"libvips": 2.5, "opencv": 1.5, "imaging": 10}, "jpg/one": {"libvips": 4}},
     True: {"png/one": {"opencv": 1}, "png/batch": {"opencv": 2}, "jpg/batch": {"opencv": 1}},
 }
 CPU_MEGABYTES, SIZE_OF_LIBVIPS, GROWTH = 400, 1.1, 11

@@ -28,7 +28,8 @@ TERRAIN_MEMORY = 1.1  # on the device, as a multiple of the map
 # these peers, the peers). None reports a ratio with no target. The first match counts.
 # A row with no pairs is only timed, and one with None or with no match is left out.
 GPU = [
-    ("chain/rgba8/noise", [(5, ["npp", "torch", "opencv-cl", "cupy"])]),
+    ("chain/rgba8/noise", [(7, ["npp", "torch", "opencv-cl", "cupy"])]),
+    ("chain/7x7/rgba8", [(6, ["npp"])]),
     ("chain/rgba8/alpha", [(None, ["npp", "torch", "opencv-cl"])]),
     ("chains/*", [(3, ["npp", "torch"])]),
     ("gauss/rgba8/noise", [(2.5, ["npp"]), (None, ["opencv-cl"])]),
@@ -91,7 +92,9 @@ CPU = [
 ]
 
 # No peer weights colour by alpha, so their times on the opaque image stand for these rows too.
-PEERS_FROM = {"chain/rgba8/alpha": "chain/rgba8/noise", "gauss/rgba8/alpha": "gauss/rgba8/noise"}
+# The default Gaussian is held to their smaller one of 5 × 5.
+PEERS_FROM = {"chain/7x7/rgba8": "chain/rgba8/noise",
+              "chain/rgba8/alpha": "chain/rgba8/noise", "gauss/rgba8/alpha": "gauss/rgba8/noise"}
 
 
 def plan(case, on_gpu, allowed_peers):

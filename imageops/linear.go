@@ -117,8 +117,8 @@ func weightedByAlpha(filter ...*graph.Op) func(...graph.Image) graph.Image {
 	}
 }
 
-// blur returns the node that applies the weights, which sum to 1, along the rows and
-// along the columns. In a volume it then applies deep along z.
+// blur returns the node that applies the weights, which are symmetric and sum to 1, along the rows
+// and along the columns. In a volume it then applies deep along z.
 func blur(in *graph.Node, weights, deep []float32) *graph.Node {
 	n := len(weights)
 	inSlices := func(in *graph.Node, planes func(...graph.Image) graph.Image, weighted bool) *graph.Node {
@@ -129,6 +129,9 @@ func blur(in *graph.Node, weights, deep []float32) *graph.Node {
 	return in.Averaged(0, func(in *graph.Node, _ bool) *graph.Node {
 		filter := []*graph.Op{weightedSum(n, 1, weights), weightedSum(1, n, weights)}
 		filter[0].Mean = n > 1 // a single weight leaves samples exactly as they are
+		if in.Span.Peak() < 1e15 {
+			filter[0].Func.Name, filter[1].Func.Name = "stage_mirrored_sum", "stage_mirrored_sum"
+		}
 		if !in.IsVolume() || len(deep) == 1 {
 			return inSlices(in, weightedByAlpha(filter...), true)
 		}

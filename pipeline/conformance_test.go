@@ -158,11 +158,11 @@ func TestSchedulesAgreeWithGoAtTileEdges(t *testing.T) {
 // Groups away from the edges have a loop without checks, if the rows are aligned.
 // These sizes bring the last such strip and block up to the edges, and past them.
 func TestInteriorGroups(t *testing.T) {
-	cases := []trial{{"gauss:0.6,sobel", 1, f32, u8, clamp, false}}
+	cases := []trial{{"gauss:0.6,box,sobel", 1, u8, f32, clamp, false}}
 	if cltest.Full() {
 		cases = append(cases, allTrials()...)
 	}
-	ctx := schedule.With(schedule.Force(t.Context(), schedule.GPU), smallTiles+",fused.interior=2")
+	ctx := schedule.With(schedule.Force(t.Context(), schedule.GPU), smallTiles+",fused.interior=2,pixels.denormal=1")
 	sizes := []image.Point{{240, 36}, {244, 37}, {248, 38}, {363, 41}, {488, 40}, {496, 45}}
 	for _, c := range cases {
 		t.Run(c.chain, func(t *testing.T) {

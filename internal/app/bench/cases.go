@@ -116,6 +116,7 @@ func chainCases() (cases []Case) {
 	for _, input := range []string{"rgba8/noise", "rgba8/alpha", "rgb8/noise"} {
 		cases = append(cases, imageCase("chain/"+input, Chain, mainChain, input))
 	}
+	cases = append(cases, imageCase("chain/7x7/rgba8", Chain, "gauss,sobel,lum", "rgba8/noise"))
 	for _, c := range [][3]string{
 		{"microscope", "median:3,gauss:1,gain:1.5:-0.05", "grey16/noise"},
 		{"tophat", "sub(erode:9,dilate:9),gain:2", "grey8/noise"},
