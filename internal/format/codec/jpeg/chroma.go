@@ -53,6 +53,8 @@ func blendLines(dst, near, far []byte, rounding uint64) {
 
 // double makes sixteen pixels from every eight samples of two lines.
 func double(dst, near, far []byte, roundLeft, roundRight uint64) {
+	done := doubleInVectors(dst, near, far, roundLeft, roundRight)
+	dst, near, far = dst[2*done:], near[done:], far[done:]
 	pixelPairs := func(before, here, after uint64) uint64 {
 		return (3*here+before+roundLeft)>>4&lowBytes | (3*here+after+roundRight)<<4&^lowBytes
 	}

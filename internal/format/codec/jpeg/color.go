@@ -47,7 +47,8 @@ var jfifTerms = func() (terms colorTerms) {
 func fromYCbCr(dst []byte, lines samples) {
 	// As an array for each pixel, dst needs no bounds check in the loop.
 	pixels := unsafe.Slice((*[3]byte)(dst), len(dst)/3)
-	jfifTerms.apply(pixels, lines[0], lines[1], lines[2])
+	done := colorsInVectors(pixels, lines[0], lines[1], lines[2])
+	jfifTerms.apply(pixels[done:], lines[0][done:], lines[1][done:], lines[2][done:])
 }
 
 // apply is kept apart so that the terms' address stays in a register.

@@ -17,12 +17,22 @@ func newCodebook(spec *huffmanSpec) (book codebook) {
 	return book
 }
 
+// valueCodes has the bits of each value, times 16, plus their number. It is indexed by the value's
+// low 12 bits, which are all that a coefficient or the difference of two means has.
+var valueCodes = func() (codes [1 << 12]uint16) {
+	for size := 1; size < 12; size++ {
+		for v := 1 << (size - 1); v < 1<<size; v++ {
+			codes[v], codes[len(codes)-v] = uint16(v<<4|size), uint16((1<<size-1-v)<<4|size)
+		}
+	}
+	return codes
+}()
+
 // token returns the bits of a value, after a run of fewer than 16 zeros.
 func (book *codebook) token(run int, value int32) code {
-	negative := value >> 31
-	size := bits.Len32(uint32(value^negative-negative)<<1|1) - 1
-	c := book[uint8(run<<4+size)]
-	return code{c.bits | uint32(value+negative)&(1<<(size&31)-1), c.length}
+	coded := uint32(valueCodes[value&int32(len(valueCodes)-1)])
+	c := book[uint8(run<<4)+uint8(coded&15)]
+	return code{c.bits | coded>>4, c.length}
 }
 
 // A tail is the end of a string of bits. It is small enough to live in registers.
@@ -48,12 +58,12 @@ type bitWriter struct {
 }
 
 // putBlock codes a block, given the mean of its component's last one.
-func (w *bitWriter) putBlock(q *quantized, lastMean int32, dc, ac *codebook) {
+func (w *bitWriter) putBlock(q *quantized, nonzero uint64, lastMean int32, dc, ac *codebook) {
 	if w.length > 8*(bufferSize-maxBlockBytes) {
 		w.flush()
 	}
 	t, last := w.put(&w.data, dc.token(0, q.at(0)-lastMean)), 0
-	for set := q.nonzero() &^ 1; set != 0; set &= set - 1 {
+	for set := nonzero &^ 1; set != 0; set &= set - 1 {
 		k := bits.TrailingZeros64(set)
 		run := k - last - 1
 		for ; run >= 16; run -= 16 {

@@ -54,6 +54,15 @@ func (q *quantized) nonzero() (set uint64) {
 	return set
 }
 
+// transform is forwardDCT, in vectors where it can be, and returns the set of coefficients that are not 0.
+func (c *coding) transform(q *quantized, src []byte, stride int) uint64 {
+	if nonzero, done := forwardInVectors(q, src, stride, c); done {
+		return nonzero
+	}
+	forwardDCT(q, src, stride, &c.divisors)
+	return q.nonzero()
+}
+
 // forwardDCT transforms and quantises the block at the start of 8 lines of src.
 func forwardDCT(q *quantized, src []byte, stride int, d *divisors) {
 	var columns grid

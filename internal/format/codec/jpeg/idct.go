@@ -31,6 +31,9 @@ func inverseDCT(dst []byte, stride int, b *block, steps *quantizer) {
 		}
 		return
 	}
+	if inverseInVectors(dst, stride, b, steps) {
+		return
+	}
 	var columns, rows grid
 	columns[0][0] = mean
 	for set := b.nonzero; set != 0; set &= set - 1 {

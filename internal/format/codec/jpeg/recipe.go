@@ -50,9 +50,7 @@ func (e *encoder) recipe() *Recipe {
 	}
 	for slot := range e.codings {
 		c := &e.codings[slot]
-		for place := range 64 {
-			t.Reciprocals[slot][place] = uint32(c.divisors.at(uint8(place)).reciprocal)
-		}
+		copy(t.Reciprocals[slot][:], c.reciprocals[:])
 		pack(t.DC[slot][:], &c.dc)
 		pack(t.AC[slot][:], &c.ac)
 	}

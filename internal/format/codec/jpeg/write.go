@@ -33,6 +33,8 @@ type coding struct {
 	steps    quantizer
 	divisors divisors
 	dc, ac   codebook
+	// reciprocals has those of the divisors by place, and a spare word for a vector to read.
+	reciprocals [64 + 1]uint32
 }
 
 // A band is a run of rows of units, with the memory to encode it.
@@ -108,6 +110,9 @@ func newCoding(slot, quality int) (c coding) {
 		c.steps[k] = uint16(min(max((standardSteps[slot][place]*percent+50)/100, 1), 255))
 	}
 	c.divisors = newDivisors(&c.steps)
+	for place := range uint8(64) {
+		c.reciprocals[place] = uint32(c.divisors.at(place).reciprocal)
+	}
 	c.dc, c.ac = newCodebook(&standardHuffman[classDC][slot]), newCodebook(&standardHuffman[classAC][slot])
 	return c
 }
@@ -163,8 +168,8 @@ func (e *encoder) encodeRow(b *band, means *[maxComponents]int32) {
 			coding, stride := &e.codings[c.quantizerSlot], 8*c.blocksAcross
 			for y := range c.down {
 				for x := range c.across {
-					forwardDCT(&q, b.planes[i][8*(y*stride+unit*c.across+x):], stride, &coding.divisors)
-					b.putBlock(&q, means[i], &coding.dc, &coding.ac)
+					nonzero := coding.transform(&q, b.planes[i][8*(y*stride+unit*c.across+x):], stride)
+					b.putBlock(&q, nonzero, means[i], &coding.dc, &coding.ac)
 					means[i] = q.at(0)
 				}
 			}
