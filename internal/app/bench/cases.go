@@ -63,7 +63,7 @@ func (c Case) At(dim int) Case {
 
 // Groups describes the first parts of the cases' names.
 var Groups = []struct{ Name, Help string }{
-	{"chain", "Gaussian 5 × 5, Sobel and luminance, opaque and with varying alpha"},
+	{"chain", "Gaussian 5 × 5 or 7 × 7, Sobel and luminance, opaque and with varying alpha"},
 	{"chains", "five everyday chains of 3 to 5 stages, at each depth and with branches"},
 	{"gauss", "Gaussian 5 × 5 alone"},
 	{"median", "medians from 3 × 3 to 51 × 51 at each depth, on noise and up to 15 on a picture"},
