@@ -119,7 +119,7 @@ INLINE int2 rows_around(int centre, int height, bool mends) {
 
 // Keeps the compiler from putting a sum off until its first use, which would hold its terms in registers.
 INLINE void compute_now(float *v) {
-#if HAS_PTX
+#if HAS_PTX && EAGER_SUMS
     __asm__ volatile("" : "+f"(*v));
 #endif
 }

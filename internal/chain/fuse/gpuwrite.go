@@ -17,6 +17,7 @@ func (s *gpuSchedule) write(defines, setup, step *code) string {
 	defines.define("INTERIOR_UNROLL", s.interior, "the same away from the edges")
 	defines.define("REGISTER_CAP", s.registerCap(), "the compiler's limit on a work-item's registers, or 0")
 	defines.define("AHEAD", s.ahead, "rows of each load in flight")
+	defines.define("EAGER_SUMS", s.target.Settings.Get(eagerSums), "whether compute_now does anything")
 	s.writeSetup(setup)
 	for phase := s.phase; phase >= 0; phase-- {
 		s.writeLoads(step, phase)

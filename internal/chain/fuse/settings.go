@@ -32,6 +32,8 @@ var (
 		Default: 2, Min: 1, Max: 8, GPU: []int{3, 1, 4}})
 	widestVector = operation.Declare(schedule.Setting{Name: "fused.vector", Help: "GPU: the most columns that move through local memory at once",
 		Default: 4, Min: 1, Max: 4, GPU: []int{2, 1}})
+	eagerSums = operation.Declare(schedule.Setting{Name: "fused.eager", Help: "NVIDIA: 0 lets the compiler put off the sums down the columns",
+		Default: 1, Max: 1})
 	mostBytes = operation.Declare(schedule.Setting{Name: "fused.bytes", Help: "GPU: the most bytes of a row that a work-item owns",
 		Default: 16, GPU: []int{32, 8}})
 	mostRegisters = operation.Declare(schedule.Setting{Name: "fused.registers", Help: "GPU: the estimate of registers past which columns are halved, and then the pass is cut",
