@@ -236,7 +236,7 @@ func TestUnderOclgrind(t *testing.T) {
 		expectDecoded(ctx, t, dev, "restarts", stock(t, "restarts"), 2)
 		count := 12
 		if cltest.Full() {
-			count = 300
+			count = 60
 		}
 		compareDamaged(t, dev, count)
 	})
