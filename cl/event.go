@@ -45,8 +45,6 @@ type Event struct {
 	cleanUp func()
 	awaited []*Event // by a barrier
 
-	answer atomic.Pointer[[4]int64] // the times of a command that has ended well, and is yet to be retired
-
 	watch   sync.Once
 	watched chan struct{}
 

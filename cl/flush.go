@@ -5,6 +5,7 @@ package cl
 // others together: a moment later, or as soon as anything waits for one.
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -16,9 +17,10 @@ type flushes struct {
 	owed   atomic.Bool
 }
 
-// flushSoon is called after each command.
-func (q *Queue) flushSoon() error {
-	if !flushesSlowly(q.dev.info) {
+// flushSoon is called after each command, which still has its turn on these roots. A flush is
+// a part of enqueuing, so on a root with windows it cannot wait.
+func (q *Queue) flushSoon(roots []*block) error {
+	if !flushesSlowly(q.dev.info) || slices.ContainsFunc(roots, func(root *block) bool { return root.sliced }) {
 		return q.dev.api.Flush(q.handle)
 	}
 	if q.flushes.owed.Store(true); q.flushes.recent.Swap(true) {

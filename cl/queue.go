@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/clkit-go/clkit/internal/opencl/driver"
 )
@@ -17,13 +16,12 @@ import (
 // Once a command has failed on the device, all later ones in its queue report
 // that failure, since their input cannot be trusted.
 type Queue struct {
-	dev      *Device
-	handle   driver.Handle
-	number   int // among the device's, from 1
-	gate     gate
-	closing  sync.Once
-	sweeping atomic.Bool // a goroutine is in sweepAside
-	flushes  flushes
+	dev     *Device
+	handle  driver.Handle
+	number  int // among the device's, from 1
+	gate    gate
+	closing sync.Once
+	flushes flushes
 
 	order     sync.Mutex // held while enqueuing, so that pending is in the driver's order
 	submitted int
@@ -225,7 +223,7 @@ func (q *Queue) submit(e *Event, enqueue enqueuer, after ...*Event) (*Event, err
 		}
 		return nil, q.explain(e, err)
 	}
-	if err := q.flushSoon(); err != nil {
+	if err := q.flushSoon(roots); err != nil {
 		err = q.dev.failed(e.op, err)
 		e.block() // the caller gets no event, and will think its memory free
 		return nil, err
@@ -255,8 +253,8 @@ func (q *Queue) enqueueInOrder(e *Event, command driver.Command, enqueue enqueue
 		b.usedBy(e)
 	}
 	q.pending = append(q.pending, e)
-	if q.submitted++; q.submitted%sweepEvery == 0 && !q.sweeping.Swap(true) {
-		go q.sweepAside()
+	if q.submitted++; q.submitted%sweepEvery == 0 {
+		q.sweepLocked()
 	}
 	q.scheduleSweep()
 	return nil

@@ -4,7 +4,6 @@ package cl
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/clkit-go/clkit/internal/opencl/driver"
@@ -16,52 +15,6 @@ const (
 	sweepEvery    = 64
 	sweepInterval = 50 * time.Millisecond
 )
-
-// sweepAside is [Queue.sweep] in a goroutine of its own. A command's status and times take
-// the driver half as long as its launch, so it asks for them without holding up the queue.
-func (q *Queue) sweepAside() {
-	defer q.sweeping.Store(false)
-	if !q.dev.gate.enter() {
-		return
-	}
-	defer q.dev.gate.leave()
-	q.mu.Lock()
-	pending := slices.Clone(q.pending)
-	q.mu.Unlock()
-	for _, e := range pending {
-		if e.handle != 0 && !e.askAhead() {
-			break
-		}
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.sweepLocked()
-}
-
-// askAhead reports whether the command has ended well, and if so notes its times.
-func (e *Event) askAhead() bool {
-	if !e.references.hold() {
-		return true
-	}
-	defer e.release()
-	api := e.queue.dev.api
-	if status, err := api.EventStatus(e.handle); err != nil || status != driver.Success {
-		return false
-	}
-	times, err := api.EventTimes(e.handle)
-	if err == nil {
-		e.answer.Store(&times)
-	}
-	return err == nil
-}
-
-// status is what the driver says of a command that has an event and is pending.
-func (e *Event) status() (driver.Status, error) {
-	if e.answer.Load() != nil {
-		return driver.Success, nil
-	}
-	return e.queue.dev.api.EventStatus(e.handle)
-}
 
 // scheduleSweep is called with q.mu held.
 func (q *Queue) scheduleSweep() {
@@ -89,7 +42,7 @@ func (q *Queue) sweep() {
 
 func (q *Queue) sweepLocked() {
 	for next := firstSeen(q.pending); next != nil; next = firstSeen(q.pending) {
-		status, err := next.status()
+		status, err := q.dev.api.EventStatus(next.handle)
 		if err != nil || status > 0 {
 			_ = q.dev.failed(next.op, err) // a loss is noted; the next sweep tries again
 			return
@@ -112,7 +65,7 @@ func (q *Queue) retireThrough(last *Event, waitErr error) {
 	defer q.mu.Unlock()
 	for !last.ended.Load() {
 		oldest := firstSeen(q.pending)
-		status, err := oldest.status()
+		status, err := q.dev.api.EventStatus(oldest.handle)
 		if err == nil && status > 0 && waitErr == nil {
 			err = q.dev.api.Wait(oldest.handle) // its status lags behind
 		}
@@ -140,9 +93,7 @@ func (q *Queue) retireOldest(status driver.Status) {
 	if q.failure != nil {
 		e.err = q.failure
 	} else if !e.private || e.traced != nil {
-		if answer := e.answer.Load(); answer != nil {
-			e.times = *answer
-		} else if e.times, e.timesErr = q.dev.api.EventTimes(e.handle); e.timesErr != nil {
+		if e.times, e.timesErr = q.dev.api.EventTimes(e.handle); e.timesErr != nil {
 			e.timesErr = q.dev.failed("time "+e.op, e.timesErr)
 		}
 		for i, count := range e.times {

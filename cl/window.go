@@ -70,6 +70,11 @@ func (s extents) with(e extent) extents {
 func (b *block) openWindow(part extent) (*window, error) {
 	b.turn.Lock()
 	defer b.turn.Unlock()
+	if !b.sliced {
+		for _, e := range b.currentUses() {
+			e.queue.flushOwed()
+		}
+	}
 	b.sliced = true
 	b.freeClosedWindows()
 	b.mu.Lock()
