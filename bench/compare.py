@@ -24,6 +24,7 @@ import jpeg
 import nd
 import reference
 import report
+import stages
 import summary
 import targets
 import thumbnails
@@ -206,9 +207,10 @@ def run(arguments, folder):
     adapted = [adaptive.plan(case, on_gpu, arguments.peers) for case in cases if case["name"].startswith("adaptive/")]
     on_nd = [row for case in cases if case["kind"] in ("nd", "call") and (row := nd.plan(case, on_gpu, arguments.peers))]
     moved = [geometry.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "geometry"]
-    if not rows and not analysed and not moved and not adapted and not on_nd and not filmed and not coded:
+    staged = [stages.plan(case, on_gpu, arguments.peers) for case in cases if case["kind"] == "stages"]
+    if not rows and not staged and not analysed and not moved and not adapted and not on_nd and not filmed and not coded:
         raise RuntimeError(f"none of {arguments.only} is compared on this kind of device")
-    say(f"{len(rows + analysed + moved + adapted + on_nd + filmed + coded)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
+    say(f"{len(rows + staged + analysed + moved + adapted + on_nd + filmed + coded)} rows on {device['name']}, images of {size[0]}x{size[1]}, matrices of {dim}x{dim}")
 
     peers = Peers(arguments, rows, folder, device, size)
     try:
@@ -233,7 +235,8 @@ def run(arguments, folder):
     geometry.compare(clkit.bench, moved, folder, size, arguments.photo, arguments.timeout)
     photo_size = size if arguments.size else None
     jpeg.Comparison(arguments.clkit, arguments.device, on_gpu, arguments.photo, photo_size, folder, arguments.timeout).run(coded, clkit.bench)
-    rows += analysed + moved + adapted + on_nd + filmed + coded
+    geometry.compare(clkit.bench, staged, folder, size, arguments.photo, arguments.timeout)
+    rows += staged + analysed + moved + adapted + on_nd + filmed + coded
 
     for row in rows:
         targets.judge(row, rows)

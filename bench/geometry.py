@@ -1,4 +1,4 @@
-"""Runs the rows of "clkit bench geometry" and their peers, for compare.py."""
+"""Runs the rows of "clkit bench geometry" or "stages", and their peers, for compare.py."""
 
 from pathlib import Path
 
@@ -28,7 +28,7 @@ def compare(bench: Bench, rows: list[Row], folder: Path, size: tuple[int, int], 
             row["clkit"] = ours = answers[row["name"]]
             row["ratios"] = [ratio for ratio in row["ratios"] if ratio["peers"] != [targets.OWN] or "baseline" in ours]
     for peer in {peer for row in rows for peer in row["peers"]}:
-        worker = Worker(f"geometry-{peer}", folder, size, timeout, {})
+        worker = Worker(f"{rows[0]['kind']}-{peer}", folder, size, timeout, {})
         try:
             for row in (row for row in rows if peer in row["peers"]):
                 row["peers"][peer] = worker.ask("time", row)

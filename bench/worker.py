@@ -50,6 +50,8 @@ CLASSES = {
     "nd-torch.compile": ("nd_gpu", "Compiled"),
     "nd-numpy": ("nd_cpu", "NumPy"),
     "nd-scipy": ("nd_cpu", "SciPy"),
+    "stages-npp": ("stages_peers", "NPP"),
+    "stages-cupy": ("stages_peers", "CuPy"),
 }
 
 MAX_STARTS = 3  # of one peer, after which it is given up

@@ -65,7 +65,7 @@ func equalizingTable(margin float32) func(counts []int64) []float32 {
 		for level, n := range counts {
 			soFar += n
 			if total == atLowest {
-				first, last := margin*graph.HistogramLevels, (1-margin)*graph.HistogramLevels-1
+				first, last := margin*float32(len(counts)), (1-margin)*float32(len(counts))-1
 				table[level] = min(max((float32(level)-first)/(last-first), 0), 1)
 			} else {
 				table[level] = float32(float64(max(soFar-atLowest, 0)) / float64(total-atLowest))

@@ -98,7 +98,7 @@ func stretched(in *graph.Node, low, high float64) *graph.Node {
 
 // byPercentiles returns the node that applies a [levelsOp] with two percentiles of in.
 func byPercentiles(in *graph.Node, op *graph.Op, low, high float64) *graph.Node {
-	percentiles := graph.Percentiles{Ranks: func(count int64) [2]int64 {
+	percentiles := graph.Percentiles{AreExtremes: low == 0 && high == 100, Ranks: func(count int64) [2]int64 {
 		last := float64(count - 1)
 		return [2]int64{int64(math.Round(low / 100 * last)), int64(math.Round(high / 100 * last))}
 	}}

@@ -112,10 +112,12 @@ func TestTheLongestChainsPlan(t *testing.T) {
 }
 
 func TestSizesAndParametersAreNotInTheSource(t *testing.T) {
-	// V stands for a number between 0 and 1, and N for a whole one.
+	// V stands for a number between 0 and 1, and N for a whole one. On a GPU, integers that
+	// shrink more than about 40 times take the programs for floats.
 	chains := []string{
 		"gain:V:V,gain:0.5:0.5,gamma:V,threshold:V", "gauss:V:2,gauss:1:2,sobel:V:offset=V,lum", "sharpen:1:V,mix:V(scatter:N:N)",
-		"conv:1 V 1/V -4 1/0 1 0:V:V", "normalize:V:99,normalize:from=V:to=2,equalize", "resize:N:N,rotate:V,rotate:size=keep",
+		"conv:1 V 1/V -4 1/0 1 0:V:V", "normalize:V:99,normalize:from=V:to=2,equalize", "resize:2N:2N,rotate:V,rotate:size=keep",
+		"gauss,resize:N:N", "rotate",
 		"gauss:20", "median", "median:5", "median:15", "erode:9",
 	}
 	eachExplainer(t, func(t *testing.T, explain explainer) {

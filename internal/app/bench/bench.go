@@ -119,6 +119,9 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 		case Geometry:
 			runtime.GC()
 			b, err = newGeometryBenchmark(ctx, config, c)
+		case Stages:
+			runtime.GC()
+			b, err = newStagesBenchmark(ctx, config, c)
 		case ND:
 			runtime.GC()
 			b, err = newNDBenchmark(ctx, config, c)

@@ -23,6 +23,7 @@ const (
 	Terrain  Kind = "terrain"   // a heightmap
 	Analysis Kind = "analysis"  // a chain on a mask or a volume, or a table of objects
 	Geometry Kind = "geometry"  // a crop, flip, overlay or warp, beside a copy
+	Stages   Kind = "stages"    // a long blur, a resize, a quarter turn or levels, beside a copy
 	ND       Kind = "nd"        // an expression of package nd
 	Call     Kind = "call"      // an addition so small that only the host's work counts
 	Decode   Kind = "decode"    // a JPEG file from host memory into the device's
@@ -73,6 +74,7 @@ var Groups = []struct{ Name, Help string }{
 	{"adaptive", "canny, bilateral and clahe on a picture"},
 	{"geometry", "crops, flips, overlays and warps of RGB and RGBA, beside a copy"},
 	{"jpeg", "a photo from its bytes into the device's memory, alone and among 32, and back"},
+	{"stages", "wide Gaussians, resizes, quarter turns, normalize and equalize, beside a copy"},
 	{"nd", "fused expressions and their first runs, top-k, products, FFTs, random numbers, k-means"},
 	{"call", "one addition of 1,024 floats, through kernels and through nd"},
 	{"transpose", "float32 at an even and an odd shape, beside a copy on the device"},
@@ -91,7 +93,7 @@ var Groups = []struct{ Name, Help string }{
 }
 
 func builtIn() []Case {
-	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), adaptiveCases(), geometryCases(), decodeCases(), ndCases(), arrayCases(), []Case{
+	return slices.Concat(chainCases(), medianCases(), hostMemoryCases(), analysisCases(), adaptiveCases(), geometryCases(), stagesCases(), decodeCases(), ndCases(), arrayCases(), []Case{
 		{Name: "jpeg/encode", Kind: Encode},
 		{Name: "call/kernels", Kind: Call},
 		{Name: "call/nd", Kind: Call, throughND: true},

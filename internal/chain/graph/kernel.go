@@ -98,6 +98,8 @@ type Gather struct {
 type Percentiles struct {
 	// Ranks returns the places of the two levels among count sorted finite samples.
 	Ranks func(count int64) [2]int64
+	// AreExtremes says that those are always the first and the last.
+	AreExtremes bool
 }
 
 // HistogramLevels is the number of levels that a [Histogram] tells apart.
@@ -107,6 +109,7 @@ const HistogramLevels = 1 << 16
 // is the table that Table makes of the counts. The kernel "lookup" takes the same
 // parameters, and replaces each colour sample of In[0] by its level's entry in the table In[1].
 type Histogram struct {
+	// Table may be given 256 counts in place of all, for 8-bit samples. It has an entry for each.
 	Table  func(counts []int64) []float32
 	Signed bool // the levels are those of an int16, from its least up, and not of 0…1
 }

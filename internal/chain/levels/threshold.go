@@ -47,7 +47,7 @@ func (t *Threshold) ByLevel() *graph.Histogram {
 		least, most := t.Type.Range()
 		own, step := make([]int64, int(most-least)+1), (Bins-1)/int(most-least)
 		for level, n := range counts {
-			own[(level+step/2)/step] += n
+			own[(level*((Bins-1)/(len(counts)-1))+step/2)/step] += n
 		}
 		return t.amongLevels(own, int(least))
 	}}

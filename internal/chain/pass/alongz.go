@@ -8,6 +8,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/chain/fuse"
 	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
 // alongZ filters a volume across its slices. In memory a volume is also a grey picture whose
@@ -38,6 +39,12 @@ func newWeightedAlongZ(w Work, sum *graph.Op) Pass {
 	circuit.Store(circuit.Load(graph.Value{Channels: 1}, w.In[0].Depth, nil, nil).MapColour(sum), w.Out.Depth)
 	if kernel := fuse.New(w.Target, &circuit); kernel.Fits() {
 		return newAlongZ(w, Fused(w.Target, kernel, flat.Out), sum.RadiusY)
+	}
+	if w.Kind == schedule.GPU && !sum.Rounding.Exact {
+		// Direct sums round alike wherever a slab starts.
+		if p := newDirectAxis(w.Target, flat.In[0], flat.Out, sum.Args, true, false); p != nil {
+			return newAlongZ(w, p, sum.RadiusY)
+		}
 	}
 	long := graph.Convolution{Width: 1, Height: len(sum.Args), Weights: sum.Args, Exact: sum.Rounding.Exact}
 	return newAlongZ(w, newConvolve(flat, long).(Filter), sum.RadiusY)

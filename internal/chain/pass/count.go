@@ -16,12 +16,19 @@ import (
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 )
 
+var (
+	countPlaces = stagesOperation.Declare(schedule.Setting{Name: "levels.counters", Help: "GPU: counters in a group's copies of a short histogram",
+		Default: 4096, Min: 512, Max: 8192, PowerOfTwo: true})
+	countGroups = stagesOperation.Declare(schedule.Setting{Name: "levels.groups", Help: "GPU: work-groups that count, for each compute unit",
+		Default: 12, Min: 1})
+)
+
 //go:embed count.cl
 var countSource string
 
-// counter launches count.cl, on which both measures are built.
+// counter launches count.cl, on which the measures are built.
 type counter struct {
-	gridded
+	streamed
 	depth imageops.Depth
 	bins  int
 }
@@ -34,7 +41,11 @@ type keys struct {
 
 func (c *counter) initCounter(w Work, method string, bins int, by keys) {
 	c.depth, c.bins = w.In[0].Depth, bins
-	c.init(w.Target, method, countSource, w.In[0], w.In[0], 64, launch.Int("BINS", bins), launch.Bool("AS_STORED", by.asStored),
+	places := w.Settings.Get(countPlaces)
+	for 4*places > w.Limits.LocalMemory-64 && places > 512 {
+		places /= 2
+	}
+	c.initStream(w.Target, method, countSource, w.In[0], w.In[0], launch.Int("BINS", bins), launch.Int("SHORT_PLACES", places), launch.Bool("AS_STORED", by.asStored),
 		launch.Bool("BY_LEVEL", by.levels != nil), launch.Bool("SIGNED_LEVELS", by.levels != nil && by.levels.Signed))
 }
 
@@ -50,7 +61,7 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 		if totals == nil {
 			totals = make([]int64, 2*c.bins)
 		}
-		const mostPixels = 1 << 30 // of three colours each, which 32 bits can count
+		const mostPixels = 1 << 29 // of four colours each, which 32 bits can count
 		pixels := job.In.Pixels()
 		for first := 0; first < pixels; first += mostPixels {
 			counts, err := c.count(ctx, job, first, min(pixels-first, mostPixels), shift, prefixes)
@@ -58,7 +69,11 @@ func (c *counter) histograms(ctx context.Context, sweep Sweep, shift int, prefix
 				return err
 			}
 			for k, n := range counts {
-				totals[k%len(totals)] += int64(n)
+				if total := &totals[k%len(totals)]; c.bins == 1 {
+					*total = max(*total, int64(n))
+				} else {
+					*total += int64(n)
+				}
 			}
 		}
 		return nil
@@ -83,7 +98,7 @@ func setsThatFit(t target.Target, counters int) int {
 
 // count returns the counters of some pixels: one set, or on a CPU one a work-item.
 func (c *counter) count(ctx context.Context, job Job, first, pixels, shift int, prefixes [2]uint32) ([]uint32, error) {
-	groups, sets := min(16*c.target.Info.ComputeUnits, arith.CeilDiv(pixels, c.items)), 1
+	groups, sets := min(c.target.Settings.Get(countGroups)*c.target.Info.ComputeUnits, arith.CeilDiv(pixels*c.channels, c.chunk)), 1
 	if c.target.Kind == schedule.CPU {
 		groups = min(c.target.Info.ComputeUnits, 16, arith.CeilDiv(pixels, 2*c.bins), max(setsThatFit(c.target, 2*c.bins), 1))
 		sets = groups
@@ -122,12 +137,30 @@ func newPercentiles(w Work, p graph.Percentiles) Pass {
 	if w.Tally {
 		return newCounter(w, levels.For(p, dtype.ForImages[w.In[0].Depth]))
 	}
-	m := &percentiles{Percentiles: p}
-	m.initCounter(w, "a histogram for each byte of a sample", 256, keys{asStored: w.In[0].Depth.Size() < 4})
+	m, method, bins := &percentiles{Percentiles: p}, "a histogram for each byte of a sample", 256
+	if p.AreExtremes && w.In[0].Depth.Size() > 1 {
+		method, bins = "the least and the greatest sample", 1
+	}
+	m.initCounter(w, method, bins, keys{asStored: w.In[0].Depth.Size() < 4})
 	return m
 }
 
+// extremes takes one sweep, whatever the depth.
+func (m *percentiles) extremes(ctx context.Context, sweep Sweep) ([]float32, error) {
+	found, err := m.histograms(ctx, sweep, 0, [2]uint32{0, 1})
+	if err != nil {
+		return nil, err
+	}
+	if least, greatest := ^uint32(found[0][0]), uint32(found[1][0]); least <= greatest {
+		return []float32{m.valueOf(least), m.valueOf(greatest)}, nil
+	}
+	return []float32{0, 0}, nil
+}
+
 func (m *percentiles) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
+	if m.bins == 1 {
+		return m.extremes(ctx, sweep)
+	}
 	var found [2]uint32
 	var ranks [2]int64
 	top := 8 * (m.depth.Size() - 1)
@@ -195,8 +228,8 @@ func (c *counter) initLevels(w Work, method string, h *graph.Histogram) {
 }
 
 func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error) {
-	tally := levels.NewTally()
 	if !m.fits() {
+		tally := levels.NewTally()
 		if _, err := m.Into(tally).Measure(ctx, sweep); err != nil {
 			return nil, err
 		}
@@ -206,6 +239,5 @@ func (m *histogram) Measure(ctx context.Context, sweep Sweep) ([]float32, error)
 	if err != nil {
 		return nil, err
 	}
-	tally.AddLevels(counts[0])
-	return tally.EndSweep(m.Histogram), nil
+	return m.Table(counts[0]), nil
 }

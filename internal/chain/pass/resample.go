@@ -37,11 +37,21 @@ type resample struct {
 
 func init() { register("resample", newResampling) }
 
-// newResampling returns two passes, each of which filters its input's columns and writes
-// them as rows. Together they filter both axes and turn the image back. Where the windows
-// are too long for one launch, those two sum stretches of them, and two more add the sums.
+// newResampling returns a GPU's passes through local memory, where those serve. Otherwise it
+// returns two passes, each of which filters its input's columns and writes them as rows.
+// Together they filter both axes and turn the image back. Where the windows are too long
+// for one launch, those two sum stretches of them, and two more add the sums.
 func newResampling(w Work, r graph.Resample) ([]Part, error) {
 	weighted := r.Weighted && w.In[0].HasAlpha() && !w.Opaque
+	if w.Kind == schedule.GPU {
+		tiled := newResize
+		if r.X.Sliding && r.Y.Sliding {
+			tiled = newSeparable
+		}
+		if parts := tiled(w, r, weighted); parts != nil {
+			return parts, nil
+		}
+	}
 	down, across := newResampleTables(r.Y), newResampleTables(r.X)
 	axes := []resampleTables{down, across}
 	if r.Y.IsLong() || r.X.IsLong() {

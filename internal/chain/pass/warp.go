@@ -33,6 +33,9 @@ func init() { registerPass("warp", newWarp) }
 
 // newWarp returns the pass that turns, shifts or warps an image.
 func newWarp(work Work, w graph.Warp) Pass {
+	if turn := newTurn(work, w); turn != nil {
+		return turn
+	}
 	t, in, out := work.Target, work.In[0], work.Out
 	p := &warp{warp: w, whole: BoxOf(in).Rectangle, run: bySchedule(t, t.Settings.Get(warpRun), 64), block: bySchedule(t, 1, 64)}
 	method := "a blend of four pixels"

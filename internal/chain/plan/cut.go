@@ -8,6 +8,7 @@ import (
 	"github.com/clkit-go/clkit/internal/base/border"
 	"github.com/clkit-go/clkit/internal/chain/fuse"
 	"github.com/clkit-go/clkit/internal/chain/graph"
+	"github.com/clkit-go/clkit/internal/chain/pass"
 	"github.com/clkit-go/clkit/internal/chain/target"
 )
 
@@ -120,6 +121,9 @@ func (p *planner) needsOwnKernel(n *graph.Node) bool {
 	}
 	// Integers are compared many to an instruction, and are cheap to store.
 	if worksAsStored(n) && p.depth[n] != imageops.Float32 {
+		return true
+	}
+	if pass.IsFasterAlone(p.target, n.Kernel) {
 		return true
 	}
 	wasStored := p.stored[n.In[0]]
