@@ -245,6 +245,9 @@ func TestGPUScheduleUnderOclgrind(t *testing.T) {
 			}
 			c.check(ctx, t, dev, sizes, nil)
 		}
+		for _, rule := range []imageops.Border{zero, reflect101} { // which a running window applies by itself
+			trial{"box,sobel", 1, u16, f32, rule, false}.check(ctx, t, dev, []image.Point{{5, 1}, {3, 2}, {9, 5}}, nil)
+		}
 		interior := trial{"sobel,erode", 1, f32, f32, clamp, false}
 		interior.check(schedule.With(ctx, "fused.interior=2,fused.columns=2,fused.rows=4"), t, dev, []image.Point{{122, 14}}, nil)
 	})

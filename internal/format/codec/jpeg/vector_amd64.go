@@ -63,7 +63,7 @@ func evenFirst(k int) int { return k%2*4 + k/2 }
 
 // safeSum bounds the magnitudes of a block's coefficients together, so that the first pass
 // of the inverse transform, which multiplies by 5.55 at most, stays within 16 bits.
-const safeSum = 5800
+const safeSum = 5800 //nolint:unused // vector_amd64.s reads it
 
 // inverseInVectors is inverseDCT, for a block within safeSum.
 func inverseInVectors(dst []byte, stride int, b *block, steps *quantizer) (done bool) {
