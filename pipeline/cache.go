@@ -21,10 +21,10 @@ import (
 // Making a plan again takes about a millisecond, since its programs are in the device's own cache.
 // That is long only beside a small picture, whose plan has small tables too. So a runner keeps
 // the latest few plans, and more for as long as their inputs add up to a few large photographs.
-const (
-	keptPlans, mostPlans = 16, 512
-	keptPixels           = 100_000_000
-)
+const keptPlans, keptPixels = 16, 100_000_000
+
+var mostPlans = schedule.Register(schedule.Operation{Name: "runner", Help: "what a runner keeps"}).Declare(
+	schedule.Setting{Name: "runner.plans", Help: "the most sizes of small pictures whose plans are kept", Default: 512, Min: keptPlans})
 
 // cache holds what a runner reuses: plans, and second pictures on the device.
 type cache struct {
@@ -116,7 +116,7 @@ func (c *cache) hold(key planKey, made *cachedPlan) (*cachedPlan, error) {
 		return nil, nil
 	}
 	c.plans = append(c.plans, held)
-	for held == made && c.isFull() {
+	for held == made && c.isFull(key.settings.Get(mostPlans)) {
 		c.plans[0].drop()
 		c.plans = slices.Delete(c.plans, 0, 1)
 	}
@@ -124,13 +124,13 @@ func (c *cache) hold(key planKey, made *cachedPlan) (*cachedPlan, error) {
 	return held, nil
 }
 
-func (c *cache) isFull() bool {
+func (c *cache) isFull(most int) bool {
 	pixels := 0
 	for _, p := range c.plans {
 		pixels += max(p.key.shape.NumPixels(), p.graph.Output.NumPixels())
 	}
 	// Under a budget, what plans keep is missing from every call's share.
-	return len(c.plans) > keptPlans && (len(c.plans) > mostPlans || pixels > keptPixels || c.plans[0].Target.Device.Budget() > 0)
+	return len(c.plans) > keptPlans && (len(c.plans) > most || pixels > keptPixels || c.plans[0].Target.Device.Budget() > 0)
 }
 
 func (c *cache) release(p *cachedPlan) {

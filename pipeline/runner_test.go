@@ -13,6 +13,7 @@ import (
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -122,20 +123,20 @@ func TestPlansAreBounded(t *testing.T) {
 	run := runnerOn(t, dev, chainOf(t, "resize:4:4")) // each plan keeps tables on the device
 	var live []int
 	for i := range 120 {
-		must(run.Apply(t.Context(), noise(shapeOf(5+i%12, 5+i/12, 1, f32), 1)))(t)
+		must(run.Apply(schedule.With(t.Context(), "runner.plans=30"), noise(shapeOf(5+i%12, 5+i/12, 1, f32), 1)))(t)
 		// A tight budget empties the pool, whose idle buffers have a bound of their own.
 		if err := errors.Join(dev.SetBudget(1), dev.SetBudget(0)); err != nil {
 			t.Fatal(err)
 		}
 		live = append(live, dev.Stats().LiveBuffers)
 	}
-	if live[0] >= live[39] || slices.Min(live[110:]) > slices.Max(live[:40]) {
+	if live[20] >= live[39] || slices.Min(live[110:]) > slices.Max(live[:40]) {
 		t.Errorf("the number of buffers should rise and then level off: %v", live)
 	}
 }
 
 func TestManyGoroutinesShareARunner(t *testing.T) {
-	ctx, dev := t.Context(), cltest.Device(t)
+	ctx, dev := schedule.With(t.Context(), "runner.plans=16"), cltest.Device(t)
 	p := chainOf(t, "resize:scale=0.5")
 	for _, run := range []*pipeline.Runner{runnerOn(t, dev, p), p.OnHost()} {
 		var running sync.WaitGroup
