@@ -56,8 +56,8 @@ class NPP:
             return self.library.bind(f"{name}_{src.kind}R", *src.at(radius), *dst.at(radius), size, *mask)
 
         def bordered(name: str, src: Any, dst: Any) -> Any:
-            return self.library.bind(f"{name}Border_{src.kind}R", *src.at(radius), size, npp_library.Pair(0, 0), *dst.at(radius), size, *mask,
-                                     npp_library.BORDER_REPLICATE)
+            return self.library.bind(f"{name}Border_{src.kind}R", *src.at(radius), size, npp_library.Pair(0, 0),
+                                     *dst.at(radius), size, *mask, npp_library.BORDER_REPLICATE)
 
         def form(name: str, bind: Any) -> Any:
             return Form.built(name, lambda: (

@@ -109,7 +109,7 @@ func TestVolumesOnDevices(t *testing.T) {
 	}
 	if cltest.Full() {
 		trials = append(trials, volumeTrial{"gauss:12,equalize", noisyVolume(shapeOf(37, 21, 4, u8), 9, 0.5), imageops.BorderMirror},
-			volumeTrial{"resize:25,rotate,gauss:4", noisyVolume(shapeOf(37, 21, 3, u8), 9, 0.1), imageops.BorderClamp},
+			volumeTrial{"resize:25,rotate,gauss:0.6", noisyVolume(shapeOf(37, 21, 3, u8), 9, 0.02), imageops.BorderClamp},
 			volumeTrial{"sobel,normalize,scatter", noisyVolume(shapeOf(37, 21, 3, u8), 9, 2), imageops.BorderZero})
 	}
 	for _, c := range trials {
