@@ -9,15 +9,63 @@ import (
 )
 
 // GenerateOnHost computes the map in plain Go, on all cores. The point in column x and
-// row y is dst[y*width+x]. It allocates about a third as much again as dst.
+// row y is dst[y*width+x]. It allocates about a third as much again as dst,
+// and for erosion 16 bytes a point.
 func (t *Terrain) GenerateOnHost(ctx context.Context, dst []float32) error {
-	if err := t.checkLength(len(dst)); err != nil {
+	return t.GenerateWithFlowOnHost(ctx, dst, nil)
+}
+
+// GenerateWithFlowOnHost is [Terrain.GenerateWithFlow] in plain Go.
+func (t *Terrain) GenerateWithFlowOnHost(ctx context.Context, dst, flow []float32) error {
+	err := t.checkLength(len(dst))
+	if err == nil && flow != nil {
+		err = t.checkFlow(len(flow))
+	}
+	if err != nil {
 		return fmt.Errorf("terrain: %w", err)
 	}
-	if err := t.fill(ctx, grid{t.window, dst}); err != nil {
+	if err := t.land(ctx, grid{t.window, dst}); err != nil {
 		return err
 	}
-	return t.pinOnHost(ctx, dst)
+	if err := t.pinOnHost(ctx, dst, t.pins); err != nil || flow == nil && (t.erode == 0 || !t.erosion().wears) {
+		return err
+	}
+	if err := t.erosion().onHost(ctx, dst, flow, t.progress); err != nil || t.erode == 0 {
+		return err
+	}
+	pins, err := t.restored(func(i int) (float32, error) { return dst[i], nil })
+	if err != nil {
+		return err
+	}
+	return t.pinOnHost(ctx, dst, pins)
+}
+
+// land computes a window of the land as it is before pins and erosion.
+func (t *Terrain) land(ctx context.Context, g grid) error {
+	switch {
+	case t.shape != nil:
+		return t.shape.fill(ctx, g)
+	case t.given == nil:
+		return t.fill(ctx, g)
+	}
+	for y := range g.height {
+		copy(g.row(y), t.given[(int(g.top)+y)*t.window.width+int(g.left):])
+	}
+	return ctx.Err()
+}
+
+// unpinned returns one point of that land, counted from the map's top left point.
+func (t *Terrain) unpinned(x, y int64) float32 {
+	point := grid{window{t.window.level, t.window.left + x, t.window.top + y, 1, 1}, make([]float32, 1)}
+	_ = t.land(context.Background(), point) // which fails only when its context ends
+	return point.heights[0]
+}
+
+func (t *Terrain) checkFlow(n int) error {
+	if t.isTile {
+		return badParameter("a tile has no flow of its own, since rivers cross it")
+	}
+	return t.checkLength(n)
 }
 
 func (t *Terrain) checkLength(n int) error {
@@ -25,7 +73,7 @@ func (t *Terrain) checkLength(n int) error {
 	case t == nil || t.window.points() == 0:
 		return fmt.Errorf("%w: the Terrain does not come from New", cl.ErrArgument)
 	case n != t.window.points():
-		return fmt.Errorf("%w: dst has %d elements, which is not %d × %d", cl.ErrArgument, n, t.window.width, t.window.height)
+		return fmt.Errorf("%w: a map has %d elements, which is not %d × %d", cl.ErrArgument, n, t.window.width, t.window.height)
 	}
 	return nil
 }

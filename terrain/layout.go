@@ -29,6 +29,10 @@ var (
 		Varies: "32; 16 if the device is a GPU", Min: 16, Max: 64, PowerOfTwo: true, CPU: []int{64, 16}})
 	directPoints = operation.Declare(schedule.Setting{Name: "terrain.direct", Help: "the most points that one launch makes from the seed alone; a larger map starts from a stored one",
 		Default: 5 << 20, Min: 64})
+	pointCols = operation.Declare(schedule.Setting{Name: "terrain.erode_cols", Help: "columns in a work-group for erosion, shapes and normals",
+		Default: 64, Min: 1, Max: 1024, PowerOfTwo: true})
+	pointRows = operation.Declare(schedule.Setting{Name: "terrain.erode_rows", Help: "rows in such a work-group",
+		Default: 4, Min: 1, Max: 64, PowerOfTwo: true})
 	storedLevels = operation.Declare(schedule.Setting{Name: "terrain.levels", Help: "how many levels coarser the stored map is",
 		Default: 4, Min: 1, Max: maxN, GPU: []int{3, 5}, CPU: []int{3, 5}})
 )

@@ -40,7 +40,14 @@ type config struct {
 	crop, tile           *[2]int
 	featureSize          *int
 	pins                 []pinOption
+	ridged, island       bool
+	warp, erode          float64
+	sea                  *float64
+	progress             func(done float64)
 }
+
+// shaped reports whether the land is made of gradient noise.
+func (c config) shaped() bool { return c.ridged || c.island || c.warp != 0 }
 
 type pinOption struct {
 	x, y   int
@@ -110,4 +117,38 @@ func WithPin(x, y int, height float64) Option {
 // [WithTile], x and y count from the world's origin: give every tile the same pins.
 func WithPinRadius(x, y int, height, radius float64) Option {
 	return Option{func(c *config) { c.pins = append(c.pins, pinOption{x, y, height, &radius}) }}
+}
+
+// WithRidges gives the land sharp crests. Like [WithWarp] and [WithIsland], it makes the
+// land of gradient noise, which has no corners and no [Algorithm].
+func WithRidges() Option {
+	return Option{func(c *config) { c.ridged = true }}
+}
+
+// WithWarp bends the land sideways, by an amount from 0 to 1.
+func WithWarp(amount float64) Option {
+	return Option{func(c *config) { c.warp = amount }}
+}
+
+// WithIsland sinks the land towards the rim. The sea's level is then 0.3, unless it is given.
+func WithIsland() Option {
+	return Option{func(c *config) { c.island = true }}
+}
+
+// WithSea puts a sea at a fraction of the land's range, from 0 to 1. Rivers end there,
+// and its bed is not eroded. [Terrain.SeaLevel] returns its height.
+func WithSea(level float64) Option {
+	return Option{func(c *config) { c.sea = &level }}
+}
+
+// WithErosion lets water wear the land down, by an amount from 0 to 1. It cannot be
+// combined with [WithTile], since a river depends on all the land above it.
+func WithErosion(amount float64) Option {
+	return Option{func(c *config) { c.erode = amount }}
+}
+
+// WithProgress has erosion call report now and then, from the goroutine that asked
+// for the map, with the share of its work that is done.
+func WithProgress(report func(done float64)) Option {
+	return Option{func(c *config) { c.progress = report }}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"image"
 	"math"
+	"slices"
 
 	"github.com/clkit-go/clkit/internal/base/parallel"
 )
@@ -63,17 +64,25 @@ func (c config) checkPins(n int, w window) ([]pin, error) {
 	return pins, nil
 }
 
-// measure sets each pin's lift. The land under a pin is a window of one point,
-// so every tile finds the same lift, wherever the pin lies.
-func (t *Terrain) measure(pins []pin) error {
+// restored returns the pins with the lifts that bring the eroded land back to their heights.
+func (t *Terrain) restored(heightAt func(i int) (float32, error)) ([]pin, error) {
+	pins := slices.Clone(t.pins)
 	for i, p := range pins {
-		land := grid{window{t.window.level, t.window.left + p.x, t.window.top + p.y, 1, 1}, make([]float32, 1)}
-		if err := t.fill(context.Background(), land); err != nil {
-			return err
+		x, y := p.x, p.y
+		if t.topology == wrapped {
+			x, y = x&(1<<t.window.level-1), y&(1<<t.window.level-1)
 		}
-		pins[i].lift = p.height - land.heights[0]
+		if x < 0 || y < 0 || x >= int64(t.window.width) || y >= int64(t.window.height) {
+			pins[i].lift = 0 // it lies elsewhere in the endless world
+			continue
+		}
+		eroded, err := heightAt(int(y)*t.window.width + int(x))
+		if err != nil {
+			return nil, err
+		}
+		pins[i].lift = p.height - eroded
 	}
-	return nil
+	return pins, nil
 }
 
 // reaching returns the pins that reach into the map. On a map that wraps, a pin
@@ -105,13 +114,13 @@ func (t *Terrain) pinnedArea() (area image.Rectangle) {
 	return area.Intersect(image.Rect(0, 0, t.window.width, t.window.height))
 }
 
-func (t *Terrain) pinOnHost(ctx context.Context, dst []float32) error {
+func (t *Terrain) pinOnHost(ctx context.Context, dst []float32, pins []pin) error {
 	area := t.pinnedArea()
 	return parallel.For(ctx, area.Dy(), 8, func(from, to int) {
 		for y := area.Min.Y + from; y < area.Min.Y+to; y++ {
 			row := grid{t.window, dst}.row(y)
 			for x := area.Min.X; x < area.Max.X; x++ {
-				row[x] = blend(row[x], int64(x), int64(y), t.pins)
+				row[x] = blend(row[x], int64(x), int64(y), pins)
 			}
 		}
 	})
