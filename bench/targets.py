@@ -23,6 +23,8 @@ OWN = "baseline"
 
 COMPILE_SECONDS = 3
 TERRAIN_MEMORY = 1.1  # on the device, as a multiple of the map
+EROSION_MEMORY = 10  # likewise: 40 bytes a point
+EROSION_SECONDS = 2
 
 # A pattern of names, then pairs of (the least speed as a multiple of the fastest of
 # these peers, the peers). None reports a ratio with no target. The first match counts.
@@ -60,6 +62,8 @@ GPU = [
     ("terrain/small", [(100, [OWN])]),
     ("terrain/download", [(20, [OWN])]),
     ("terrain/large", [(1 / 2.5, [OWN])]),
+    ("terrain/erode", [(100, [OWN])]),
+    ("terrain/erode/growth", [(1 / 6, [OWN])]),
     ("fusion/*", [(1 / 1.05, [OWN])]),
     ("compile/*", []),
 ]
@@ -87,6 +91,8 @@ CPU = [
     ("matmul/half", []),
     ("matmul/*", [(None, ["openblas"])]),
     ("terrain/large", [(3, [OWN])]),
+    ("terrain/erode", [(3, [OWN])]),
+    ("terrain/erode/growth", [(1 / 6, [OWN])]),
     ("fusion/*", [(1 / 1.05, [OWN])]),
     ("compile/*", []),
 ]
@@ -124,7 +130,10 @@ def judge(row, rows):
     if row["kind"] == "compile":
         row["limit_seconds"], row["met"] = COMPILE_SECONDS, ours["seconds"] < COMPILE_SECONDS
     if "memory_ratio" in ours:
-        row["limit_memory"], row["met"] = TERRAIN_MEMORY, ours["memory_ratio"] <= TERRAIN_MEMORY
+        limit = EROSION_MEMORY if row["name"].startswith("terrain/erode") else TERRAIN_MEMORY
+        row["limit_memory"], row["met"] = limit, ours["memory_ratio"] <= limit
+    if row["name"] == "terrain/erode":
+        row["limit_seconds"], row["met"] = EROSION_SECONDS, row.get("met", True) and ours["seconds"] < EROSION_SECONDS
     source = PEERS_FROM.get(row["name"], row["name"])
     answers = next((other["peers"] for other in rows if other["name"] == source), {})
     for ratio in row["ratios"]:

@@ -130,7 +130,10 @@ func WithWarp(amount float64) Option {
 	return Option{func(c *config) { c.warp = amount }}
 }
 
-// WithIsland sinks the land towards the rim. The sea's level is then 0.3, unless it is given.
+// IslandSea is the level of an island's sea, unless [WithSea] gives another.
+const IslandSea = 0.3
+
+// WithIsland sinks the land towards the rim, and puts a sea around it.
 func WithIsland() Option {
 	return Option{func(c *config) { c.island = true }}
 }

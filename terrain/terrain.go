@@ -129,7 +129,7 @@ func configOf(options []Option) config {
 		}
 	}
 	if c.island && c.sea == nil {
-		c.sea = new(0.3)
+		c.sea = new(IslandSea)
 	}
 	return c
 }

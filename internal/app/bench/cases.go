@@ -87,7 +87,7 @@ var Groups = []struct{ Name, Help string }{
 	{"sort", "uint32 and float32 keys; on a CPU beside slices.Sort"},
 	{"heat", "100 steps in two dimensions"},
 	{"matmul", "float32, half and float64, and float32 at an odd shape"},
-	{"terrain", "a side of 1025, also with its download, and a large map; beside one core or a copy"},
+	{"terrain", "a side of 1025, also with its download, a large map and erosion; beside one core or a copy"},
 	{"fusion", "ten chains, as planned and with one pass a stage"},
 	{"compile", "the first compile of chains, with every cache empty"},
 }
@@ -100,6 +100,8 @@ func builtIn() []Case {
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
 		{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
 		{Name: "terrain/large", Kind: Terrain},
+		{Name: "terrain/erode", Kind: Terrain, terrain: terrainCase{erode: true}},
+		{Name: "terrain/erode/growth", Kind: Terrain, terrain: terrainCase{erode: true, growth: true}},
 	}, plannerCases())
 }
 

@@ -18,15 +18,22 @@ import (
 type terrainCase struct {
 	small    bool // a side of 1025, where launches count for more than memory does
 	download bool // into pinned memory
+	erode    bool
+	growth   bool // beside the eroded map for n − 1
 }
 
-// levels returns the n of the largest map whose side is at most dim + 1.
-func (c terrainCase) levels(dim int) int {
+// levels returns the n of the largest map whose side is at most Dim + 1.
+func (c terrainCase) levels(config Config) int {
 	limit := 15
-	if c.small {
+	switch {
+	case c.small:
 		limit = 10
+	case c.erode && config.onCPU():
+		limit = erodedOnCPU
+	case c.erode:
+		limit = erodedOnGPU
 	}
-	return min(max(bits.Len(uint(dim))-1, 1), limit)
+	return min(max(bits.Len(uint(config.Dim))-1, 1), limit)
 }
 
 // terrainBenchmark sets a large map on a GPU against a copy of it, and any
@@ -44,7 +51,12 @@ type terrainBenchmark struct {
 
 func newTerrainBenchmark(ctx context.Context, config Config, c Case) (_ benchmark, err error) {
 	b := &terrainBenchmark{q: config.queue()}
-	if b.terrain, err = terrain.New(c.terrain.levels(config.Dim), terrain.WithSeed(7)); err != nil {
+	if c.terrain.erode {
+		b.terrain, err = erodedLand(c.terrain.levels(config))
+	} else {
+		b.terrain, err = terrain.New(c.terrain.levels(config), terrain.WithSeed(7))
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := b.load(ctx, config, c.terrain); err != nil {
@@ -72,6 +84,9 @@ func (b *terrainBenchmark) load(ctx context.Context, config Config, c terrainCas
 	b.want, b.got = make([]float32, n), make([]float32, n)
 	if err := b.terrain.GenerateOnHost(ctx, b.want); err != nil {
 		return err
+	}
+	if c.erode {
+		return b.loadErodedBaseline(ctx, c, c.levels(config))
 	}
 	if c.small || config.onCPU() {
 		b.baseline.name = "one core"

@@ -21,19 +21,19 @@ func TestVerifySeesOneBit(t *testing.T) {
 	}
 	heights[8] = math.Nextafter32(heights[8], 9)
 	job := Job{Land: land, Width: 5, Height: 5}
-	if _, err := job.Verify(t.Context(), heights); err == nil || !strings.Contains(err.Error(), "the point 3,1") {
+	if _, err := job.Verify(t.Context(), Maps{Heights: heights}); err == nil || !strings.Contains(err.Error(), "the point 3,1") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestTooLarge(t *testing.T) {
 	job := Job{Width: 32769, Height: 32769}
-	err := job.CheckMemory(&cl.Info{MaxBuffer: 1 << 30, GlobalMemory: 4 << 30}, false)
+	err := job.CheckMemory(&cl.Info{MaxBuffer: 1 << 30, GlobalMemory: 4 << 30}, false, true)
 	if !errors.Is(err, cl.ErrOutOfMemory) || !strings.Contains(err.Error(), "4097 MiB") {
 		t.Errorf("on a small device: %v", err)
 	}
 	job = Job{Width: 1 << 22, Height: 1 << 22}
-	if err := job.CheckMemory(nil, false); err == nil || !strings.Contains(err.Error(), "GiB") {
+	if err := job.CheckMemory(nil, false, true); err == nil || !strings.Contains(err.Error(), "GiB") {
 		t.Errorf("on the host: %v", err)
 	}
 }

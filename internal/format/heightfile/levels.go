@@ -17,7 +17,7 @@ import (
 type Level interface{ uint8 | uint16 }
 
 // Scale maps low…high onto all the levels, rounding to nearest, and counts the
-// heights that it had to clip. If low equals high, every level is 0.
+// heights that it had to clip. If low equals high, every level is 0, as is that of NaN.
 func Scale[T Level](ctx context.Context, heights []float32, low, high float64) (levels []T, clipped int64, err error) {
 	levels = make([]T, len(heights))
 	var count atomic.Int64
@@ -28,13 +28,24 @@ func Scale[T Level](ctx context.Context, heights []float32, low, high float64) (
 			if height < low || height > high {
 				height, outside = min(max(height, low), high), outside+1
 			}
-			if high > low {
+			if high > low && !math.IsNaN(height) {
 				levels[i] = T(math.Round((height - low) / (high - low) * float64(^T(0))))
 			}
 		}
 		count.Add(outside)
 	})
 	return levels, count.Load(), err
+}
+
+// Range returns the lowest and the highest of the heights that are not NaN.
+func Range(heights []float32) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, h := range heights {
+		if height := float64(h); !math.IsNaN(height) {
+			low, high = min(low, height), max(high, height)
+		}
+	}
+	return low, high
 }
 
 // WriteRaw writes the levels in little-endian order, with no header.

@@ -8,7 +8,7 @@ import (
 
 func draw(t *testing.T, heights []float32, width int) *imageops.Image {
 	t.Helper()
-	img, err := DrawRelief(t.Context(), heights, width, ReliefStyle{Low: 0, High: 1, Span: 8, Hurst: 1})
+	img, err := DrawRelief(t.Context(), heights, nil, width, ReliefStyle{Low: 0, High: 1, Span: 8, Hurst: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -91,6 +91,11 @@ func (p *Progress) ForPages() func(done, pages int) {
 	}
 }
 
+// ForShare returns what a single task calls with the share of it that is done.
+func (p *Progress) ForShare(label string) func(done float64) {
+	return func(done float64) { p.advance(func() { p.steps, p.label = int64(done*fileSteps), label }) }
+}
+
 // ForFile returns what one file of a batch calls after each page, and at its end.
 func (p *Progress) ForFile() (page func(done, pages int), finish func()) {
 	var own int64 // the file's share of the bar so far

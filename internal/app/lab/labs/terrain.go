@@ -132,7 +132,7 @@ func (p subdivision) picture() {
 	const shown = 256
 	heights, side := p.dst.Values, 1<<p.n+1
 	style := heightfile.ReliefStyle{Low: float64(slices.Min(heights)), High: float64(slices.Max(heights)), Span: float64(side - 1), Hurst: 1 - terrainRoughness}
-	shaded := lab.Must(heightfile.DrawRelief(p.s.Ctx, heights, side, style))
+	shaded := lab.Must(heightfile.DrawRelief(p.s.Ctx, heights, nil, side, style))
 	picture := image.NewRGBA(image.Rect(0, 0, shown, shown))
 	for i := range shown * shown {
 		picture.Set(i%shown, i/shown, shaded.At(i%shown*side/shown, i/shown*side/shown))
