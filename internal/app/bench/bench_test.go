@@ -27,7 +27,7 @@ func TestBuiltInCasesAreValid(t *testing.T) {
 			t.Errorf("%s is in no group", c.Name)
 		}
 		if c.Chain != "" {
-			p, err := c.pipeline()
+			p, _, err := geometryPipeline(t.Context(), c.Chain, 64, 64)
 			must(t, err)
 			_, err = p.Output(c.Input.shape(64, 64))
 			must(t, err)

@@ -29,6 +29,8 @@ type chainBenchmark struct {
 	in    *imageops.Image
 	src   *pipeline.DeviceImage // nil on the host
 	first *imageops.Image       // the first output that passed its check
+	// checkPart is the check of a first output, where that of the whole would take long.
+	checkPart func(ctx context.Context, runner *pipeline.Runner, out *imageops.Image) error
 }
 
 func (c Case) pipeline() (*pipeline.Pipeline, error) {
@@ -65,6 +67,7 @@ func newChainBenchmark(ctx context.Context, config Config, c Case) (_ benchmark,
 		config.Device = nil
 	}
 	b := &chainBenchmark{Config: config, Case: c}
+	b.checkPart = b.checkBand
 	if b.Pipeline, err = c.pipeline(); err != nil {
 		return nil, err
 	}
@@ -189,7 +192,7 @@ func (b *chainBenchmark) check(ctx context.Context, runner *pipeline.Runner, out
 		// A stage such as threshold may rightly disagree by more: the Go form decides.
 		err = b.Pipeline.Verify(ctx, b.in, out)
 	default:
-		err = b.checkBand(ctx, runner, out)
+		err = b.checkPart(ctx, runner, out)
 	}
 	if err == nil && b.first == nil {
 		b.first = out

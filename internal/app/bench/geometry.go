@@ -37,26 +37,45 @@ type geometryBenchmark struct {
 	picture *imageops.Image // that is laid on top, if one is
 }
 
-func newGeometryBenchmark(ctx context.Context, config Config, c Case) (_ benchmark, err error) {
-	b := &geometryBenchmark{}
-	c.Pipeline, err = pipeline.Parse(c.Chain, pipeline.WithImageReader(func(name string) (_ image.Image, err error) {
-		width, height := config.Width, config.Height
+// geometryPipeline parses a case's chain for an input of that size, and draws the picture that it names, if any.
+func geometryPipeline(ctx context.Context, chain string, width, height int) (p *pipeline.Pipeline, picture *imageops.Image, err error) {
+	p, err = pipeline.Parse(chain, pipeline.WithImageReader(func(name string) (_ image.Image, err error) {
 		if name == "logo" {
 			width, height = max(width/16, 1), max(height/16, 1)
 		}
-		b.picture, err = Input{Channels: 4, Depth: imageops.Uint8, Content: "alpha"}.load(ctx, "", width, height)
-		return b.picture, err
+		picture, err = Input{Channels: 4, Depth: imageops.Uint8, Content: "alpha"}.load(ctx, "", width, height)
+		return picture, err
 	}))
-	if err != nil {
+	return p, picture, err
+}
+
+func newGeometryBenchmark(ctx context.Context, config Config, c Case) (_ benchmark, err error) {
+	b := &geometryBenchmark{}
+	if c.Pipeline, b.picture, err = geometryPipeline(ctx, c.Chain, config.Width, config.Height); err != nil {
 		return nil, err
 	}
-	config.Verify = true // a band would leave out most of what moves
 	chain, err := newChainBenchmark(ctx, config, c)
 	if err != nil {
 		return nil, err
 	}
 	b.chainBenchmark = chain.(*chainBenchmark)
+	b.checkPart = b.checkCorner
 	return b, nil
+}
+
+// checkCorner checks the chain on a square of the input, since most of what moves would leave a band of rows.
+func (b *geometryBenchmark) checkCorner(ctx context.Context, _ *pipeline.Runner, _ *imageops.Image) error {
+	corner := lastCorner(b.in, cornerSide(b.in))
+	p, _, err := geometryPipeline(ctx, b.Chain, corner.Width, corner.Height)
+	if err != nil {
+		return err
+	}
+	runner, err := b.runner(p)
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+	return checkOnCorner(ctx, runner, corner, nil)
 }
 
 func (b *geometryBenchmark) run(ctx context.Context, result *Result) error {
