@@ -71,7 +71,7 @@ func TestAStreamThatEndsInsideAFrame(t *testing.T) {
 		for _, name := range []string{"out.raw", "out.png", "out.tif"} {
 			codectest.Must(t, os.WriteFile(name, []byte("before"), 0o666))
 			status, _, said := filterStream("- "+name+flags, film[:length])
-			if after, _ := os.ReadFile(name); status != 1 || string(after) != "before" {
+			if after, _ := os.ReadFile(name); status != 1 || string(after) != "before" || length > 0 && !strings.Contains(said, "of the 96 bytes") {
 				t.Errorf("%d bytes to %s: status %d: %s", length, name, status, said)
 			}
 		}

@@ -38,7 +38,7 @@ func (t *Task) filterRaw(ctx context.Context, in engine.Input) error {
 		return err
 	}
 	if t.byFrame = true; !t.job.RawOutput {
-		return t.filterPipe(ctx, &arrays{header: header.Bytes(), frames: bufio.NewReader(in), size: int64(shape.NumBytes())}, imageio.NPY)
+		return t.filterPipe(ctx, &arrays{header: header.Bytes(), frames: bufio.NewReader(in), shape: shape}, imageio.NPY)
 	}
 	pixels := &io.LimitedReader{R: in, N: int64(shape.NumBytes())}
 	first, err := imageio.NewReader(io.MultiReader(&header, pixels), t.reading()...)
@@ -136,7 +136,7 @@ func (t *Task) reading() []imageio.ReadOption {
 type arrays struct {
 	header []byte
 	frames *bufio.Reader
-	size   int64
+	shape  imageops.Shape
 
 	unread []byte // of the header
 	left   int64  // of the frame
@@ -147,13 +147,15 @@ func (a *arrays) Read(p []byte) (n int, err error) {
 		if _, err := a.frames.Peek(1); err != nil {
 			return 0, err
 		}
-		a.unread, a.left = a.header, a.size
+		a.unread, a.left = a.header, int64(a.shape.NumBytes())
 	}
 	if n = copy(p, a.unread); n > 0 {
 		a.unread = a.unread[n:]
 		return n, nil
 	}
 	n, err = a.frames.Read(p[:min(int64(len(p)), a.left)])
-	a.left -= int64(n)
+	if a.left -= int64(n); errors.Is(err, io.EOF) && a.left > 0 {
+		err = cutShort(a.shape.NumBytes()-int(a.left), a.shape)
+	}
 	return n, err
 }

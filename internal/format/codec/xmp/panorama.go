@@ -27,23 +27,25 @@ func Alter(data []byte, c describe.Change, warn func(string)) []byte {
 	}
 	if c.StepX[1] != 0 || c.StepY[0] != 0 || !(c.StepX[0] > 0 && c.StepY[1] > 0) {
 		p.dropPanorama("the picture was turned, flipped or warped", warn)
-	} else if !p.cropPanorama(c) {
-		p.dropPanorama("the picture has gained a margin", warn)
+	} else if why := p.cropPanorama(c); why != "" {
+		p.dropPanorama(why, warn)
 	}
 	p.scalePanorama([2]float64{1 / c.StepX[0], 1 / c.StepY[1]})
 	return p.Bytes()
 }
 
-// cropPanorama narrows the panorama to the part that a change keeps. It reports false if that is not all within the old picture.
-func (p *Packet) cropPanorama(c describe.Change) bool {
+// cropPanorama narrows the panorama to the part that a change keeps. Where it cannot, it returns the reason.
+func (p *Packet) cropPanorama(c describe.Change) string {
 	olds, spans := [2]int{c.From.Width, c.From.Height}, [2]float64{c.StepX[0] * float64(c.To.Width), c.StepY[1] * float64(c.To.Height)}
 	for axis, names := range panoramaLengths {
 		start, span, old := c.Origin[axis], spans[axis], float64(olds[axis])
 		switch {
 		case math.Abs(start) < 0.5 && math.Abs(span-old) < 0.5: // a change without shapes has sides of 0, which pass
 			continue
-		case start <= -0.5 || start+span >= old+0.5 || p.find(spacePanorama, names[0]) == nil || p.find(spacePanorama, names[2]) == nil:
-			return false
+		case start <= -0.5 || start+span >= old+0.5:
+			return "the picture has gained a margin"
+		case p.find(spacePanorama, names[0]) == nil || p.find(spacePanorama, names[2]) == nil:
+			return "they do not place the picture on the sphere, and so cannot follow a crop"
 		}
 		unit := p.length(names[0]) / old
 		p.find(spacePanorama, names[0]).Text = strconv.Itoa(int(math.Round(span * unit)))
@@ -52,7 +54,7 @@ func (p *Packet) cropPanorama(c describe.Change) bool {
 			return isPanorama(n) && strings.HasPrefix(n.XMLName.Local, "LargestValidInteriorRect")
 		})
 	}
-	return true
+	return ""
 }
 
 // Fit makes the panorama that of a picture of this size, which has to be the old one resized in proportion.

@@ -33,6 +33,11 @@ func TestPanoramaFollowsACrop(t *testing.T) {
 			t.Errorf("no %s in %s", want, got)
 		}
 	}
+	warning := ""
+	unplaced := bytes.ReplaceAll(panorama, []byte("CroppedAreaLeftPixels"), []byte("PoseHeadingDegrees"))
+	if got := xmp.Alter(unplaced, change, func(message string) { warning = message }); bytes.Contains(got, []byte("GPano")) || !strings.Contains(warning, "follow a crop") {
+		t.Errorf("without a place, got the warning %q and %s", warning, got)
+	}
 	change.Origin[0] = -6
 	if got := xmp.Alter(panorama, change, func(string) {}); bytes.Contains(got, []byte("GPano")) {
 		t.Errorf("a margin leaves %s", got)
