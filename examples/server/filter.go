@@ -89,7 +89,8 @@ func status(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.Is(err, imageio.ErrUnsupported):
 		return http.StatusUnsupportedMediaType
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, imageio.ErrCorrupt), errors.Is(err, imageops.ErrShape), errors.Is(err, imageops.ErrRange):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, imageio.ErrCorrupt), errors.Is(err, imageops.ErrShape),
+		errors.Is(err, imageops.ErrRange), errors.Is(err, imageops.ErrProfile), errors.Is(err, imageops.ErrUnits):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError

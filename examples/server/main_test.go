@@ -19,6 +19,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/internal/format/codec/profile"
 	"github.com/clkit-go/clkit/internal/testing/cltest"
 	"github.com/clkit-go/clkit/pipeline"
 )
@@ -78,13 +80,19 @@ func post(server *httptest.Server, upload io.Reader) (image.Image, error) {
 }
 
 func TestBadUploadsAreTheClientsMistake(t *testing.T) {
-	handler := start(t, chain, 0).Config.Handler
+	handler := start(t, "srgb", 0).Config.Handler
+	var damaged strings.Builder
+	metadata := imageio.WithMetadata(imageio.Metadata{ICC: profile.AdobeRGB()[:200]})
+	if err := imageio.Encode(t.Context(), &damaged, image.NewNRGBA(image.Rect(0, 0, 1, 1)), imageio.PNG, metadata); err != nil {
+		t.Fatal(err)
+	}
 	for name, c := range map[string]struct {
 		upload string
 		want   int
 	}{
 		"empty":           {"", http.StatusBadRequest},
 		"truncated":       {"P5 4 4 255 abc", http.StatusBadRequest},
+		"damaged profile": {damaged.String(), http.StatusBadRequest},
 		"no image":        {"hello", http.StatusUnsupportedMediaType},
 		"too many pixels": {"P5 6000 6000 255 ", http.StatusRequestEntityTooLarge},
 		"too many bytes":  {"P6 4000 3000 255 " + strings.Repeat("x", 36e6), http.StatusRequestEntityTooLarge},
