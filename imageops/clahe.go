@@ -22,7 +22,8 @@ func CLAHE(tiles int, limit float64) Stage {
 
 var claheSpec = stage.Register(&stage.Spec{
 	Name: "clahe", Kind: stage.WholeImage,
-	Help: "local contrast: equalize the grey or the luminance of each tile, within a limit",
+	NeedsFractions: func(stage.Call) bool { return true },
+	Help:           "local contrast: equalize the grey or the luminance of each tile, within a limit",
 	Params: []stage.Param{
 		{Name: "tiles", Type: stage.Integer, Min: 1, Max: 64, Default: 8, Help: "how many there are across, and down"},
 		{Name: "limit", Max: graph.HistogramLevels, Default: 2, Help: "about the most that contrast is multiplied by; 0 for no limit"},

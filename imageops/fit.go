@@ -50,7 +50,7 @@ func boxParams(unset string) []stage.Param {
 }
 
 var fitSpec = stage.Register(&stage.Spec{
-	Name: "fit", Kind: stage.Gather, Params: boxParams("any"), Respell: respellSize("fit"),
+	Name: "fit", Kind: stage.Gather, Params: boxParams("any"), Respell: respellSize("fit"), NeedsFractions: isInLinearLight,
 	Help: "shrink into a box in proportion, and never enlarge: fit:1600:1600",
 	Check: func(c stage.Call) error {
 		if !c.Has("width") && !c.Has("height") {
@@ -72,7 +72,7 @@ var fitSpec = stage.Register(&stage.Spec{
 })
 
 var coverSpec = stage.Register(&stage.Spec{
-	Name: "cover", Kind: stage.Gather, Params: boxParams("required"), Respell: respellSize("cover"),
+	Name: "cover", Kind: stage.Gather, Params: boxParams("required"), Respell: respellSize("cover"), NeedsFractions: isInLinearLight,
 	Help: "resize to cover a box, and crop to it about the centre: cover:400:400",
 	Check: func(c stage.Call) error {
 		if !c.Has("width") || !c.Has("height") {

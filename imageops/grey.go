@@ -68,12 +68,13 @@ func inFloats(in *graph.Node) *graph.Node {
 	return out
 }
 
-// needFractions refuses samples whose white is not 1.
+// needFractions refuses samples whose white is not 1. A stage that calls it has NeedsFractions.
 func needFractions(in *graph.Node) error {
-	if in.Units == graph.Counts {
+	units, err := in.DecidedUnits()
+	if units == graph.Counts {
 		return fmt.Errorf("%w: it needs samples from 0 to 1, and these are counts; put normalize before it", ErrShape)
 	}
-	return nil
+	return err
 }
 
 // needPicture refuses a volume.

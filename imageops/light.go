@@ -13,13 +13,17 @@ var lightParam = stage.Param{
 	Help: "linear undoes sRGB's curve meanwhile, so that fine bright detail keeps its light",
 }
 
+func isInLinearLight(c stage.Call) bool { return c.Text("light") == "linear" }
+
 //go:embed light.cl
 var lightSource string
 
 // inLinearLight applies a filter between sRGB's decoding and its encoding.
 func inLinearLight(in *graph.Node, filter func(*graph.Node) *graph.Node) (*graph.Node, error) {
-	if in.Type.IsCounts() && in.Kind != graph.Labels {
-		return nil, fmt.Errorf("%w: light=linear is for sRGB levels, and %v samples are counts", ErrShape, in.Type)
+	if in.Kind != graph.Labels {
+		if err := needFractions(in); err != nil {
+			return nil, fmt.Errorf("light=linear is for sRGB levels: %w", err)
+		}
 	}
 	linear := withKnee(in, 0.04045, 1/12.92, gainOp(1/1.055, 0.055/1.055), gammaOp(2.4))
 	return withKnee(filter(linear), 0.0031308, 12.92, gammaOp(1/2.4), gainOp(1.055, -0.055)), nil

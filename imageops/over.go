@@ -14,7 +14,7 @@ import (
 // Over returns the stage that lays the result of chain, of any size, on the image so far by its
 // alpha: Over(-20, -20, Picture("logo.png", logo)). x and y are the pixels between their left
 // and top edges, or if negative between their right and bottom ones. What sticks out is cut off.
-// Its other parameter is "opacity". See [Mul] for chain.
+// The picture is converted to the image's [Profile]. The other parameter is "opacity". See [Mul] for chain.
 func Over(x, y int, chain ...Stage) Stage {
 	return branch(overSpec, chain).With("x", float64(x)).With("y", float64(y))
 }
@@ -52,6 +52,9 @@ var overSpec = stage.Register(&stage.Spec{
 		}
 		above, err := above.InUnitsOf(below)
 		if err != nil {
+			return nil, err
+		}
+		if above, err = inColoursOf(above, below, below.Colours() < 3 && above.Colours() < 3); err != nil {
 			return nil, err
 		}
 		out := below.Through(view, above, laidOver(o, above)).As(graph.Averages)

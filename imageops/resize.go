@@ -33,7 +33,7 @@ const maxResizeSide = 1 << 20
 var widthByHeight = regexp.MustCompile(`^(\d*) *[xX×*] *(\d*)$`)
 
 var resizeSpec = stage.Register(&stage.Spec{
-	Name: "resize", Kind: stage.Gather,
+	Name: "resize", Kind: stage.Gather, NeedsFractions: isInLinearLight,
 	Help: "another size: resize:800:600, resize:800 or resize:scale=0.5",
 	Params: []stage.Param{
 		{Name: "width", Type: stage.Integer, Min: 1, Max: maxResizeSide, Unset: "in proportion", Help: "in pixels"},

@@ -22,7 +22,8 @@ var sauvolaSource string
 
 var sauvolaSpec = stage.Register(&stage.Spec{
 	Name: "sauvola", Kind: stage.Window,
-	Help: "a local threshold for pages: 1 above mean × (1 + k × (2 × deviation − 1)) of a square",
+	NeedsFractions: func(stage.Call) bool { return true },
+	Help:           "a local threshold for pages: 1 above mean × (1 + k × (2 × deviation − 1)) of a square",
 	Params: []stage.Param{
 		{Name: "size", Type: stage.Odd, Min: 3, Max: rank.MaxSize, Default: 31, Help: "the square's side; a few strokes wide"},
 		{Name: "k", Min: -1, Max: 1, Default: 0.2, Help: "more gives less ink"},

@@ -144,6 +144,59 @@ func TestFlatOnDevicesAndInStacks(t *testing.T) {
 	}
 }
 
+func TestOverKeepsTheColoursOfThePictureOnTop(t *testing.T) {
+	adobe := string(profile.AdobeRGB())
+	linear := string(must(profile.ForChunks(map[string][]byte{"gAMA": {0, 1, 0x86, 0xa0}}, nil, profile.RGB))(t))
+	flat := func(side int, icc string, pixel ...uint8) *imageops.Image {
+		img := must(imageops.FromSamples(slices.Repeat(pixel, side*side), side, side, len(pixel)))(t)
+		img.Profile.ICC = icc
+		return img
+	}
+	withinALevel := func(a, b uint8) bool { return max(a, b)-min(a, b) <= 1 }
+	// The pairs of colours are littleCMS's.
+	for _, c := range []struct {
+		chain        string
+		below, above *imageops.Image
+		want         []uint8
+	}{
+		{"over(file:a)", flat(8, adobe, 9, 9, 9), flat(2, "", 40, 200, 60), []uint8{117, 199, 75}},
+		{"over(file:a)", flat(8, "", 9, 9, 9), flat(2, adobe, 150, 120, 60), []uint8{162, 121, 53}},
+		{"over(file:a)", flat(8, adobe, 9, 9, 9), flat(2, adobe, 0, 255, 0), []uint8{0, 255, 0}},
+		{"srgb,over(file:a)", flat(8, adobe, 9, 9, 9), flat(2, adobe, 150, 120, 60), []uint8{162, 121, 53}},
+		{"srgb,over(crop:4:4)", flat(8, adobe, 150, 120, 60), nil, []uint8{162, 121, 53}},
+		{"over(file:a),srgb", flat(8, adobe, 9, 9, 9), flat(2, "", 140, 200, 60), []uint8{140, 200, 60}},
+		{"over(file:a)", flat(8, linear, 9), flat(2, "", 188, 255), []uint8{128}},
+		{"over(file:a)", flat(8, linear, 9), flat(2, "", 188, 0, 255), []uint8{128, 0, 255}},
+	} {
+		p := must(pipeline.Parse(c.chain, pipeline.WithImageReader(func(string) (image.Image, error) { return c.above, nil })))(t)
+		if got := onHost(t, p, c.below).Pix[:len(c.want)]; !slices.EqualFunc(got, c.want, withinALevel) {
+			t.Errorf("%s with a profile of %d bytes below: got %v, want %v", c.chain, len(c.below.Profile.ICC), got, c.want)
+		}
+	}
+	damaged := flat(8, "", 9, 9, 9)
+	damaged.Profile.Fault = "it is cut short"
+	if _, err := must(pipeline.New(imageops.Over(0, 0, imageops.Picture("a", flat(2, "", 9)))))(t).OnHost().Apply(t.Context(), damaged); !errors.Is(err, imageops.ErrProfile) {
+		t.Errorf("a damaged profile below gives %v", err)
+	}
+	logo, photo := noise(shapeOf(9, 5, 4, u8), 1), noise(shapeOf(70, 9, 3, u8), 2)
+	logo.Profile.ICC, photo.Profile.ICC = linear, adobe
+	p := must(pipeline.New(imageops.Over(3, 2, imageops.Picture("logo", logo))))(t)
+	if err := p.Verify(t.Context(), photo, runGuarded(t.Context(), t, cltest.Device(t), p, photo)); err != nil {
+		t.Error("on the device:", err)
+	}
+}
+
+func TestFloatsThatAreCountsAreNotTakenForLevels(t *testing.T) {
+	heights := must(imageops.FromSamples([]float32{310, 420, 530, 640}, 2, 2, 1))(t)
+	for _, chain := range []string{"clahe", "gauss,sauvola", "mul(sauvola)", "resize:3:light=linear", "fit:1:light=linear", "cover:1:1:light=linear"} {
+		if _, err := chainOf(t, chain).OnHost().Apply(t.Context(), heights); err == nil || !strings.Contains(err.Error(), "counts") {
+			t.Errorf("%s gives %v", chain, err)
+		}
+		onHost(t, chainOf(t, chain).WithUnits(imageops.Fraction), heights)
+	}
+	onHost(t, chainOf(t, "normalize,clahe,sauvola"), heights)
+}
+
 func TestSRGBTakesEachPicturesProfile(t *testing.T) {
 	plain := noise(shapeOf(70, 9, 4, u16), 1)
 	tagged := func(icc []byte) *imageops.Image {

@@ -10,7 +10,7 @@ import (
 	"github.com/clkit-go/clkit/internal/format/codec/profile"
 )
 
-// This file takes an image's colour profile to the stage srgb.
+// This file takes an image's colour profile to the stages srgb and over.
 
 // A meaning is what a graph depends on of its input, besides the shape.
 type meaning struct {
@@ -22,7 +22,7 @@ type meaning struct {
 func (p *Pipeline) meaning(units imageops.Units, profile imageops.Profile) meaning {
 	m := meaning{units: units}
 	_ = p.chain.Walk(func(c stage.Call, _, _ int) error {
-		if isSRGB(c) {
+		if isSRGB(c) || c.Spec().Overlays {
 			m.profile = profile
 		}
 		return nil

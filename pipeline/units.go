@@ -11,7 +11,8 @@ import (
 )
 
 // WithUnits returns the pipeline that takes a float input for fractions or for counts,
-// where add, sub, min, max or mix joins it with an 8- or 16-bit picture.
+// where add, sub, min, max or mix joins it with an 8- or 16-bit picture. Counts are refused
+// by clahe, sauvola and light=linear.
 //
 // Without it, each input's values tell: they are fractions if none passes 8 in magnitude,
 // and counts if their median does. Otherwise the error is [imageops.ErrUnits]. The same
@@ -69,7 +70,7 @@ func (p *Pipeline) unitsFor(in *imageops.Image) (imageops.Units, error) {
 
 // asksUnits is a quick test of whether an input's units can matter.
 func (p *Pipeline) asksUnits(in imageops.Shape) bool {
-	return in.Depth == imageops.Float32 && p.chain.HasPictures()
+	return in.Depth == imageops.Float32 && p.chain.AsksUnits()
 }
 
 func (p *Pipeline) unitsOfPicture(name string, picture *imageops.Image) (imageops.Units, error) {
@@ -84,6 +85,6 @@ func decided(s units.Survey, name, remedy string) (imageops.Units, error) {
 	if u := s.Units(); u != 0 {
 		return u, nil
 	}
-	return 0, fmt.Errorf("%w: %s has floats from %.6g to %.6g, which beside 8 or 16 bits could be counts or fractions of white; say which with %s",
+	return 0, fmt.Errorf("%w: %s has floats from %.6g to %.6g, which could be counts or fractions of white; say which with %s",
 		imageops.ErrUnits, cmp.Or(name, "a picture"), s.Low, s.High, remedy)
 }

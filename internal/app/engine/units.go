@@ -20,7 +20,7 @@ type UnitsTaken struct {
 	Units   string `json:"units"`
 }
 
-// SettleUnits decides what a float input means beside an 8- or 16-bit picture, if that matters
+// SettleUnits decides what a float input means, if that matters
 // and is not known yet: once for all pages of a file, and in a batch for all files. The chain
 // gets images like in. It also returns all that a summary has to say of units.
 func (e *Engine) SettleUnits(ctx context.Context, file *imageio.Reader, in imageops.Shape, known imageops.Units) (imageops.Units, []UnitsTaken, error) {
@@ -29,7 +29,11 @@ func (e *Engine) SettleUnits(ctx context.Context, file *imageio.Reader, in image
 	if _, err := p.Output(in.WithSlices(1)); err == nil {
 		in = in.WithSlices(1) // a volume may be larger than memory
 	}
-	if effect, _ := p.Effect(in); !effect.Pictures { // a chain that does not fit is refused later
+	refusesCounts := func() bool {
+		_, err := p.WithUnits(imageops.Counts).Output(in)
+		return err != nil
+	}
+	if effect, err := p.Effect(in); err != nil || !effect.Pictures && (in.Depth != imageops.Float32 || !refusesCounts()) { // a chain that does not fit is refused later
 		return known, nil, nil
 	}
 	var taken []pipeline.UnitsTaken
@@ -65,7 +69,7 @@ func (e *Engine) decideUnits(ctx context.Context, file *imageio.Reader) (imageop
 }
 
 func unknownUnits(name string, s units.Survey) error {
-	return fmt.Errorf("%w: %s has floats from %.6g to %.6g, which beside 8 or 16 bits could be counts or fractions of white; "+
+	return fmt.Errorf("%w: %s has floats from %.6g to %.6g, which could be counts or fractions of white; "+
 		"say which with --units counts or --units fraction", imageops.ErrUnits, name, s.Low, s.High)
 }
 

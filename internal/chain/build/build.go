@@ -27,7 +27,7 @@ type Request struct {
 	// Decide tells the units of floats, where they matter: those of a second picture, or if
 	// picture is nil those of the input. If Decide is nil, they are fractions.
 	Decide func(name string, picture *imageops.Image) (imageops.Units, error)
-	// ToSRGB is [graph.Scope.ToSRGB]. A chain with srgb needs it.
+	// ToSRGB is [graph.Scope.ToSRGB]. A chain with srgb or over needs it.
 	ToSRGB func(leaf *graph.Node, isGrey bool) (*graph.Conversion, error)
 }
 

@@ -1,5 +1,10 @@
 package graph
 
+import (
+	"math"
+	"slices"
+)
+
 // The sizes of a [Conversion]'s tables. Their entries are evenly spaced from 0 to 1.
 const (
 	CurveLength = 4097
@@ -20,6 +25,49 @@ type Conversion struct {
 
 // IsIdentity reports whether the samples stay as they are.
 func (c *Conversion) IsIdentity() bool { return c.Curves == nil && c.Grid == nil }
+
+// Equal reports whether two conversions have the same numbers.
+func (c *Conversion) Equal(other *Conversion) bool {
+	return c.Matrix == other.Matrix && slices.Equal(c.Curves, other.Curves) && slices.Equal(c.Grid, other.Grid)
+}
+
+// Inverse returns the conversion back from sRGB. It is nil unless c has a matrix that can be
+// inverted, and for all three colours one rising curve, since a conversion ends in only one.
+func (c *Conversion) Inverse() *Conversion {
+	if c.Curves == nil {
+		return nil
+	}
+	curves := slices.Collect(slices.Chunk(c.Curves, CurveLength))
+	isNear := func(a, b float32) bool { return max(a-b, b-a) <= 0.01*b+1e-5 } // about a level of 255
+	if !slices.IsSorted(curves[1]) || !slices.EqualFunc(curves[0], curves[1], isNear) || !slices.EqualFunc(curves[2], curves[1], isNear) {
+		return nil
+	}
+	back := &Conversion{Curves: append(slices.Repeat(invertedCurve(curves[3]), 3), invertedCurve(curves[1])...)}
+	at := func(row, column int) float32 { return c.Matrix[row%3*3+column%3] }
+	cofactor := func(r, k int) float32 { return at(r+1, k+1)*at(r+2, k+2) - at(r+1, k+2)*at(r+2, k+1) }
+	determinant := at(0, 0)*cofactor(0, 0) + at(0, 1)*cofactor(0, 1) + at(0, 2)*cofactor(0, 2)
+	if math.Abs(float64(determinant)) < 1e-6 {
+		return nil
+	}
+	for i := range back.Matrix {
+		back.Matrix[i] = cofactor(i%3, i/3) / determinant
+	}
+	return back
+}
+
+func invertedCurve(rising []float32) []float32 {
+	inverse := make([]float32, CurveLength)
+	for i := range inverse {
+		v := float32(i) / (CurveLength - 1)
+		above, _ := slices.BinarySearch(rising, v)
+		place := float32(min(above, CurveLength-1))
+		if above > 0 && above < CurveLength {
+			place -= (rising[above] - v) / (rising[above] - rising[above-1])
+		}
+		inverse[i] = place / (CurveLength - 1)
+	}
+	return inverse
+}
 
 // Grey converts a grey sample.
 func (c *Conversion) Grey(v float32) float32 { return c.curve(3, c.curve(0, v)) }

@@ -178,9 +178,12 @@ func (c Call) checkLabels(out *graph.Node, in []*graph.Node) error {
 	return fmt.Errorf("%w: labels are the numbers of objects, and this would blend them; %s", graph.ErrShape, remedy)
 }
 
-// HasPictures reports whether the chain names a second picture.
-func (ch Chain) HasPictures() bool {
-	return slices.ContainsFunc(ch, func(c Call) bool { return c.Picture("path") != nil || Chain(c.bracket).HasPictures() })
+// AsksUnits reports whether it can matter what floats mean: beside a second picture, or to a stage that needs fractions.
+func (ch Chain) AsksUnits() bool {
+	return slices.ContainsFunc(ch, func(c Call) bool {
+		needs := c.spec != nil && c.spec.NeedsFractions != nil && c.spec.NeedsFractions(c)
+		return needs || c.Picture("path") != nil || Chain(c.bracket).AsksUnits()
+	})
 }
 
 // Measures reports whether a stage of a checked chain measures an image that depends on

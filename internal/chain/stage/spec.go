@@ -44,6 +44,8 @@ type Spec struct {
 	Respell func(text string) string
 	// Measures, if set, reports whether Build makes a table of measured numbers.
 	Measures func(c Call) bool
+	// NeedsFractions, if set, reports whether Build refuses floats that are counts.
+	NeedsFractions func(c Call) bool
 	// TakesLabels says that Build knows labels from samples. Any other stage is given them
 	// only if it does no more than move and select.
 	TakesLabels bool

@@ -307,6 +307,9 @@ func TestUnitsAreDecidedOnce(t *testing.T) {
 		t.Errorf("the report has %v", report.Units)
 	}
 
+	refused(t, "--chain sauvola lit.tif x.tif", imageops.ErrShape, "normalize")
+	refused(t, "--chain clahe unclear.tif x.tif", imageops.ErrUnits, "--units")
+
 	mustFilter(t, chain+"--out-dir batch dim.tif lit.tif")
 	holds(t, "batch/dim.tif", codectest.Row[float32](t, 1, -95, -93))
 	mustFilter(t, chain+"--out-dir shard --shard 1/2 dim.tif lit.tif")
