@@ -120,7 +120,10 @@ GRID_KERNEL void resize(global uchar *restrict dst_bytes, global const uchar *re
     local const float4 *own = lines + (item - column) * (SAMPLES + 1);
     ROLLED for (int k = column; k < runs; k += 1 << line_bits) {
         const int4 block = columns[k];
-        UNROLLED(bits, 3) if (run == 1 << bits)
-            sum_columns(dst, left + k * run, y, 1 << bits, own, (block.x - in.x) * CHANNELS - first, block.y, column_weights + block.z);
+        // The loops over a run unroll only where its length is written out.
+#define SUM_COLUMNS(n) sum_columns(dst, left + k * n, y, n, own, (block.x - in.x) * CHANNELS - first, block.y, column_weights + block.z)
+        if (run == 4) SUM_COLUMNS(4);
+        else if (run == 2) SUM_COLUMNS(2);
+        else SUM_COLUMNS(1);
     }
 }
