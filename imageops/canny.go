@@ -34,7 +34,7 @@ var cannySpec = stage.Register(&stage.Spec{
 		if err := needPicture(in[0]); err != nil {
 			return nil, err
 		}
-		grey := luminanceOf(in[0])
+		grey := luminanceOf(onWhite(in[0]))
 		if sigma := c.Number("sigma"); sigma > 0 {
 			grey = gaussian(grey, sigma, 3*sigma)
 		}

@@ -23,6 +23,34 @@ func luminanceOf(in *graph.Node) *graph.Node {
 	return first
 }
 
+// onWhite returns a picture as it looks on white, without alpha, so that what is transparent leaves no trace.
+func onWhite(in *graph.Node) *graph.Node {
+	if !in.Alpha {
+		return in
+	}
+	white := highestAlpha(in)
+	op := &graph.Op{
+		Func: graph.Func{Name: "stage_on_white", Source: greySource}, Args: []float32{white},
+		Row: eachPair(func(v, alpha float32) float32 {
+			if alpha <= 0 {
+				return white
+			}
+			return v + (1-fmin(alpha/white, 1))*(white-v)
+		}),
+	}
+	out := in.Then(func(m ...graph.Image) graph.Image {
+		if m[0].Alpha == graph.Opaque {
+			return graph.Image{Colour: m[0].Colour}
+		}
+		return graph.Image{Colour: m[0].MapColour(op, m[0].Alpha).Colour}
+	})
+	out.Channels, out.Alpha, out.Span = in.Colours(), false, in.Span.With(float64(white))
+	if in.Gaps {
+		return out.KeepGaps(in)
+	}
+	return out
+}
+
 // withLuminance returns the node that applies op to each of red, green and blue, or to grey, and
 // to an image of one channel. Alpha or a band stays as it is.
 func withLuminance(in *graph.Node, op *graph.Op, grey *graph.Node) *graph.Node {

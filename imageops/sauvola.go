@@ -29,7 +29,7 @@ var sauvolaSpec = stage.Register(&stage.Spec{
 		{Name: "k", Min: -1, Max: 1, Default: 0.2, Help: "more gives less ink"},
 	},
 	Build: func(c stage.Call, in ...*graph.Node) (*graph.Node, error) {
-		grey, err := oneChannel(in[0])
+		grey, err := oneChannel(onWhite(in[0]))
 		if err = cmp.Or(err, needFractions(in[0])); err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/compute/schedule"
 	"github.com/clkit-go/clkit/internal/format/codec/profile"
@@ -69,6 +70,17 @@ func TestHiddenSamplesTakeNoPartInLooks(t *testing.T) {
 			if err := errors.Join(run.Verify(ctx, marked(0), must(run.Apply(ctx, marked(0)))(t)), run.Close()); err != nil {
 				t.Errorf("%s, %v: %v", chain, kind, err)
 			}
+		}
+	}
+	// Black ink on nothing, where the hidden samples have edges of their own.
+	isInk := func(x, y int) bool { return x/3 == 5 && y > 4 }
+	page := draw(shape, func(x, y, _ int) float64 { return float64(arith.OneIf(!isInk(x, y))) })
+	cutOut := draw(shapeOf(shape.Width, shape.Height, 2, u8), func(x, y, c int) float64 {
+		return float64(arith.OneIf(c == 1 && isInk(x, y) || c == 0 && x < 6))
+	})
+	for _, chain := range []string{"canny", "sauvola:7"} {
+		if got := onHost(t, chainOf(t, chain), cutOut).Pix; !slices.Equal(got, onHost(t, chainOf(t, chain), page).Pix) || slices.Min(got) == slices.Max(got) {
+			t.Errorf("%s does not see a cut-out as it looks on white", chain)
 		}
 	}
 	in := must(imageops.FromSamples([]byte{100, 255, 110, 0, 100, 255}, 3, 1, 2))(t)
