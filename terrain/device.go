@@ -39,7 +39,7 @@ var (
 	shapeProgram   = launch.Program{File: "shape.cl", Source: kerneltext.Dialect + commonSource + "#line 1\n" + shapeSource}
 	normalsProgram = launch.Program{File: "normals.cl", Source: kerneltext.Dialect + commonSource + "#line 1\n" + normalsSource}
 	erodeProgram   = launch.Program{File: "erode.cl", Source: kerneltext.Dialect + commonSource + "#line 1\n" + erodeSource + refineSource}.With(
-		launch.Int("MARGIN", margin), launch.Text("DETAIL", fmt.Sprint(detail, "f")), launch.Int("BROOK", brook), launch.Int("RIVER", river), launch.Int("FLOW_STEPS", flowSteps))
+		launch.Int("MARGIN", margin), launch.Int("BROOK", brook), launch.Int("RIVER", river), launch.Int("FLOW_STEPS", flowSteps))
 )
 
 // The operations that make one point, and that weigh one pin there, roughly.

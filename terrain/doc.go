@@ -1,7 +1,9 @@
-// Package terrain makes fractal heightmaps by diamond-square or triangle-edge
-// subdivision, into a slice or into a buffer on an OpenCL device.
+// Package terrain makes fractal heightmaps and erodes them, into a slice or into a buffer
+// on an OpenCL device. [New] describes new land, and [From] starts from given heights.
+// Heights, flow and normals are the same to the bit on every device and in Go.
 //
-// A map has 2ⁿ + 1 points a side. Starting from the corners, each level puts a
+// Unless it has one of the shapes below, land is made by diamond-square or triangle-edge
+// subdivision. A map has 2ⁿ + 1 points a side. Starting from the corners, each level puts a
 // point at the centre of every square and at the middle of every edge: the mean
 // of its neighbours, displaced by a uniform draw from
 //
@@ -17,7 +19,26 @@
 // package pipeline, end the chain with normalize, or with a gain that all tiles
 // share, and ask for 16 bits.
 //
-// The rest of this page states the rules in full. They are a stored format:
+// # Shapes
+//
+// [WithRidges], [WithWarp] and [WithIsland] make the land of octaves of gradient noise
+// instead. Each octave is 0.4 + 0.35 × roughness times as high as the one before, and lower
+// still on low ground. A higher n adds finer octaves. Wrapping, tiles and pins work as below.
+//
+// # Erosion
+//
+// [WithErosion] fills the land's basins, and then applies the stream power law: a channel
+// sinks in proportion to its slope and to the root of the area that it drains. Sediment settles
+// where a bed is too flat, soil creeps, and slopes crumble to an angle of rest. This is done on
+// a grid of at most 65 × 65 points, and then on grids of half the spacing in turn, so a small
+// map has the valleys of a large one. All slopes are relative to the land's own relief.
+//
+// Water leaves at the rim, into the sea and into gaps. A map that wraps and has no sea drains
+// into the lowest sixteenth of its range. From an amount of 0.1, under 1 % of the land is
+// left in closed pits; smaller amounts fade towards the uneroded land.
+// Pins are applied before erosion and again after it, so they keep their heights.
+//
+// The rest of this page states the rules of subdivision in full. They are a stored format:
 // rules.go and pins.go are their definition, and checksums in the tests hold
 // them fixed.
 //

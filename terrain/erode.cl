@@ -91,8 +91,9 @@ kernel void erode(global const int *restrict heights, global const int *restrict
             lowest = least(lowest, n);
 
             // The steepest descent would run along the grid, so each slope gets a random weight from 1 to 2.
+            // A diagonal's is a seventh more, which evens out the directions of the finished slopes.
             const floats fall = TO(float, h - n) * (k & 1 ? 0.70710677f : 1.0f);
-            const floats score = fall * AS(float, 0x3f800000u | (dice >> 4 * k & 15u) << 19);
+            const floats score = fall * AS(float, 0x3f800000u + (((dice >> 4 * k & 15u) + 3 * (k & 1)) << 19));
             direction = score > best ? (ints)k : direction;
             slope = score > best ? fall : slope;
             best = score > best ? score : best;

@@ -86,7 +86,7 @@ func (s *stage) step(from, to cells, y, number int) {
 			}
 			lowest = min(lowest, n)
 			fall := float32(h-n) * length
-			if score := fall * math.Float32frombits(0x3f800000|dice>>(4*k)&15<<19); score > best {
+			if score := fall * math.Float32frombits(0x3f800000+(dice>>(4*k)&15+uint32(3*(k&1)))<<19); score > best {
 				best, slope, direction = score, fall, int32(k)
 			}
 		}
@@ -167,6 +167,9 @@ func (e *erosion) onHost(ctx context.Context, land, flow []float32, report func(
 	}
 	return e.eachPoint(ctx, func(i, cell int) {
 		if h, original := now.height[cell], e.fixed(land[i]); h != gap && h != original && original > -highest && original < highest {
+			if e.share < 1 {
+				h = original + scaled(h-original, e.share)
+			}
 			land[i] = min(max(e.origin+float32(float32(h)*e.unit), e.low), e.high)
 		}
 	})

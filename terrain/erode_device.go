@@ -69,7 +69,7 @@ func (e *erosion) onDevice(ctx context.Context, q *cl.Queue, land, flow *cl.Buff
 		return event, nil
 	}
 	return eachPoint(ctx, q, d.program, "store_heights", e.width, e.height, launch.Each(1, 24, 12),
-		d.now.height, last.width, last.height, last.pitch(), land, e.width, e.height, e.origin, e.scale, e.unit, e.low, e.high)
+		d.now.height, last.width, last.height, last.pitch(), land, e.width, e.height, e.origin, e.scale, e.unit, e.share, e.low, e.high)
 }
 
 // begin makes stage i's first cells, and gives the other buffers its margins.
@@ -82,7 +82,7 @@ func (d *deviceErosion) begin(ctx context.Context, i int) (err error) {
 		s, coarse := &d.stages[i], &d.stages[i-1]
 		_, err = eachPoint(ctx, d.q, d.program, "refine", s.width, s.height, launch.Each(1, 400, 16+launch.Line),
 			d.now.height, d.now.water, coarse.width, coarse.height, coarse.pitch(), d.next.height, d.next.water, s.width, s.height, s.pitch(),
-			d.land, d.width, s.shift, d.origin, d.scale, arith.OneIf(s.wrap), s.key, s.shore, s.jitter)
+			d.land, d.width, s.shift, d.origin, d.scale, arith.OneIf(s.wrap), s.key, s.shore, s.jitter, s.detail)
 	}
 	if err != nil {
 		return err

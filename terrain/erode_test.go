@@ -86,9 +86,10 @@ func TestErosionOnDevicesMatchesGo(t *testing.T) {
 		"gaps":       from(t, withGaps(t, 150, 47), 150, WithErosion(0.4)),
 		"gaps, wrap": from(t, withGaps(t, 135, 18), 135, WithErosion(0.4), WithWrap(), WithSea(0.1)),
 	}
+	dev := cltest.Device(t)
 	for _, layout := range []schedule.Settings{"schedule=gpu", "schedule=cpu"} {
 		for name, land := range lands {
-			checkMapsOnDevice(schedule.With(t.Context(), layout), t, cltest.Device(t), string(layout)+", "+name, land)
+			checkMapsOnDevice(schedule.With(t.Context(), layout), t, dev, string(layout)+", "+name, land)
 		}
 	}
 }

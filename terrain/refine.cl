@@ -33,7 +33,7 @@ INLINE int2 wobble(int x, int y, int width, int height, uint key) {
 kernel void refine(global const int *restrict heights, global const int *restrict waters, int coarse_width, int coarse_height, int coarse_pitch,
                    global int *new_heights, global int *new_waters, int width, int height, int pitch,
                    global const float *restrict land, int land_width, int shift, float origin, float scale,
-                   int wrap, uint key, int shore, float jitter, GROUP_RANGE) {
+                   int wrap, uint key, int shore, float jitter, float detail, GROUP_RANGE) {
     const int x = COLUMN, y = ROW;
     if (x >= width || y >= height) return;
     const int original = LAND(x, y, shift);
@@ -57,7 +57,7 @@ kernel void refine(global const int *restrict heights, global const int *restric
             uneroded += (before == GAP ? original : before) >> 2;
         }
         // The land's own detail is added, as far as the slope can hide its pits.
-        const int limit = scaled(high - low, DETAIL);
+        const int limit = scaled(high - low, detail);
         h = eroded + clamp(original - uneroded, -limit, limit);
         // A mean with its banks would dam a river, so beside one the lowest corner counts.
         h += scaled(max(low, shore) - h, fmin((float)max(largest - BROOK, 0) * (1.0f / RIVER), 1.0f));
@@ -74,15 +74,16 @@ kernel void refine(global const int *restrict heights, global const int *restric
 
 // Writes the last grid's heights over the land. A point that has not moved keeps every bit.
 kernel void store_heights(global const int *restrict heights, int width, int height, int pitch, global float *land, int land_width, int land_height,
-                          float origin, float scale, float unit, float low, float high, GROUP_RANGE) {
+                          float origin, float scale, float unit, float kept, float low, float high, GROUP_RANGE) {
     const int x = COLUMN, y = ROW;
     if (x >= land_width || y >= land_height) return;
     const int h = heights[CELL(inside(x, width, 1), inside(y, height, 1), pitch)], original = LAND(x, y, 0);
     if (h == GAP || h == original || original <= -HIGHEST || original >= HIGHEST) return;
-    land[(long)y * land_width + x] = clamp(origin + (float)h * unit, low, high);
+    const int moved = kept < 1.0f ? original + scaled(h - original, kept) : h;
+    land[(long)y * land_width + x] = clamp(origin + (float)moved * unit, low, high);
 }
 
-// Adds a share of the last grid's areas to the flow, or starts the flow with it.
+// Adds the last grid's areas to their mean over the last steps, or starts that mean.
 kernel void add_flow(global const int *restrict waters, int width, int height, int pitch, global float *flow, int land_width, int land_height,
                      int first, GROUP_RANGE) {
     const int x = COLUMN, y = ROW;

@@ -9,9 +9,8 @@ import (
 // This file and refine.cl hold the same arithmetic, which refine.cl explains.
 
 const (
-	detail = 0.375 // the most detail that a finer grid adds, as a share of the drop across a coarse cell
-	brook  = 16    // the area from which a channel is kept open
-	river  = 128   // and the further area at which it is so in full
+	brook = 16  // the area from which a channel is kept open
+	river = 128 // and the further area at which it is so in full
 
 	// The flow is the mean over the last steps, since water that has waited in a pit comes in surges.
 	flowSteps = 8
@@ -84,7 +83,7 @@ func (e *erosion) refine(s, coarse *stage, from cells, land []float32, x, y int)
 	if original <= s.shore {
 		return original, water
 	}
-	limit := scaled(high-low, detail)
+	limit := scaled(high-low, s.detail)
 	height = eroded + min(max(original-uneroded, -limit), limit)
 	height += scaled(max(low, s.shore)-height, min(float32(max(largest-brook, 0))/river, 1))
 	return min(max(height, s.shore+1), highest), water

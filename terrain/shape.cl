@@ -45,8 +45,9 @@ kernel void shape(global float *map, int width, int height, int level, long left
     if (island_x != 0.0f) {
         const float dx = product(x, island_x) - 1.0f, dy = product(y, island_y) - 1.0f;
         const float inland = fmax(1.0f - (product(dx, dx) + product(dy, dy)), 0.0f);
+        const float shelf = inland * fmin(inland * 4.0f, 1.0f); // which meets the sea's floor without a crease
         const float bays = NOISE(2, 68) + NOISE(3, 69) * 0.5f;
-        sum = product(inland, clamp((0.875f + sum) + bays, 0.25f, 1.5f)) - 0.5f;
+        sum = product(shelf, clamp((0.875f + sum) + bays, 0.25f, 1.5f)) - 0.5f;
     }
     float rise = 0.75f;
     for (int octave = 2; octave < level; octave++) {

@@ -63,8 +63,8 @@ func (s *shape) noise(u, v uint64, octave int, salt uint32) float32 {
 	return float32(lerp(top, bottom, fade(fy)) * 0x1p-15)
 }
 
-// height returns the land at a point of the lattice of that level.
-func (s *shape) height(level int, x, y int64) float32 {
+// height returns the land at a point of the lattice of that level, from the octaves below end.
+func (s *shape) height(level, end int, x, y int64) float32 {
 	u, v := uint64(x)<<(32-level), uint64(y)<<(32-level)
 	bend := func(salt uint32) uint64 {
 		by := s.noise(u, v, 2, salt) + float32(s.noise(u, v, 3, salt+1)*0.375)
@@ -77,11 +77,12 @@ func (s *shape) height(level int, x, y int64) float32 {
 	if s.island[0] != 0 {
 		dx, dy := float32(float32(x)*s.island[0])-1, float32(float32(y)*s.island[1])-1
 		inland := max(1-(float32(dx*dx)+float32(dy*dy)), 0)
+		shelf := float32(inland * min(float32(inland*4), 1)) // which meets the sea's floor without a crease
 		bays := s.noise(u, v, 2, 68) + float32(s.noise(u, v, 3, 69)*0.5)
-		sum = float32(inland*min(max((0.875+sum)+bays, 0.25), 1.5)) - 0.5
+		sum = float32(shelf*min(max((0.875+sum)+bays, 0.25), 1.5)) - 0.5
 	}
 	step := float32(0.75)
-	for octave := 2; octave < level; octave++ {
+	for octave := 2; octave < end; octave++ {
 		n := s.noise(u, v, octave, uint32(octave))
 		// Each octave bends the next, so that no lattice shows.
 		u, v = u+uint64(int64(n*0x1p30)>>octave), v-uint64(int64(n*0x1p30)>>octave)
@@ -99,7 +100,7 @@ func (s *shape) fill(ctx context.Context, g grid) error {
 	return parallel.For(ctx, g.height, 8, func(from, to int) {
 		for y := from; y < to; y++ {
 			for x := range g.width {
-				g.heights[y*g.width+x] = s.height(g.level, g.left+int64(x), g.top+int64(y))
+				g.heights[y*g.width+x] = s.height(g.level, g.level, g.left+int64(x), g.top+int64(y))
 			}
 		}
 	})

@@ -2,22 +2,9 @@ package terrain
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/clkit-go/clkit/internal/base/arith"
 )
-
-// surveySide is the most spacings along a side of the first stage.
-const surveySide = 64
-
-// A survey is the uneroded land at the points of the first stage. The map for
-// n + 1 has the same survey as the map for n, and so gets the same valleys.
-type survey struct {
-	shift         int // the points are 2^shift apart
-	width, height int
-	heights       []float32
-	low, high     float32 // of those that are finite
-}
 
 // An erosion is the plan for wearing down one map, from coarse to fine.
 type erosion struct {
@@ -25,6 +12,7 @@ type erosion struct {
 	wears               bool    // or else only the flow is wanted
 	origin, scale, unit float32 // a height is origin + unit × its fixed-point value, and scale is 1 ÷ unit
 	low, high           float32 // the result is kept within these
+	share               float32 // of the change that is kept
 	stages              []stage
 	start               cells // of the first stage
 }
@@ -45,6 +33,7 @@ type stage struct {
 	grade              float32 // the slope at which sediment settles, for an area of 1
 	steepestFan        int32   // and the most that this can be
 	settling           float32 // the share of the way up to that slope that a step fills
+	detail             float32 // the most of the land's own detail that is added, as a share of the drop across a coarse cell
 	jitter             float32 // how far aside the stage before is read, in its half cells
 }
 
@@ -86,45 +75,6 @@ func (e *erosion) progress(stage, steps int) float64 {
 	return done / all
 }
 
-// period returns the number of different points along a side: on a map that wraps,
-// the last of 2ⁿ + 1 repeats the first.
-func period(side int, wrap bool) int {
-	if wrap && side > 2 && (side-1)&(side-2) == 0 {
-		return side - 1
-	}
-	return side
-}
-
-func (t *Terrain) takeSurvey() survey {
-	width, height := period(t.window.width, t.topology == wrapped), period(t.window.height, t.topology == wrapped)
-	s := survey{shift: bits.Len(uint(max(width, height, 2)-2) / surveySide)}
-	s.width, s.height = (width-1)>>s.shift+1, (height-1)>>s.shift+1
-	for y := range int64(s.height) {
-		for x := range int64(s.width) {
-			h := blend(t.unpinned(x<<s.shift, y<<s.shift), x<<s.shift, y<<s.shift, t.pins)
-			s.heights = append(s.heights, h)
-		}
-	}
-	s.low, s.high = finiteRange(s.heights)
-	return s
-}
-
-func isFinite(h float32) bool { return math.Float32bits(h)&0x7f800000 != 0x7f800000 }
-
-// finiteRange returns 0, 0 if there are only gaps.
-func finiteRange(heights []float32) (low, high float32) {
-	low, high = math.MaxFloat32, -math.MaxFloat32
-	for _, h := range heights {
-		if isFinite(h) {
-			low, high = min(low, h), max(high, h)
-		}
-	}
-	if low > high {
-		return 0, 0
-	}
-	return low, high
-}
-
 func (t *Terrain) planErosion() *erosion {
 	land, wrap := t.survey(), t.topology == wrapped
 	// The survey's range takes 2²³ to 2²⁴ units, which leaves room for what lies between its points.
@@ -142,21 +92,28 @@ func (t *Terrain) planErosion() *erosion {
 		shore = int32(relief / 16)
 		base = shore
 	}
+	// Less than leastAmount would not drain the land, so it is a share of what that does.
+	const leastAmount = 0.1
+	amount := max(t.erode, leastAmount)
+	e.share = float32(max(t.erode/amount, 0x1p-32))
+	// Heights have no unit, so the angle of rest follows the land's own slopes. This is its rise over the map's length.
+	steep := max(6*relief, 4.5*land.rise()*float64(e.scale)*float64(land.length()))
 	// The constants were chosen by eye. Every stage gets the same rates in its own cells, so
 	// each cuts valleys of its own size, and the coarse ones stay as they are.
 	for shift := land.shift; shift >= 0; shift-- {
 		depth := land.shift - shift
-		steps, across := max(128>>depth, 32), float64(max(land.width, land.height, 2)&^1<<depth)
-		drop := relief / across // from cell to cell, on a slope that spans the range over the map's length
+		steps, across := max(128>>depth, 32), float64(land.length()<<depth)
+		drop, rest := relief/across, min(steep/across, highest) // from cell to cell
+		fan := drop * min(0.25+amount, 0.5)
 		e.stages = append(e.stages, stage{
 			shift: shift, width: (period(e.width, wrap)-1)>>shift + 1, height: (period(e.height, wrap)-1)>>shift + 1,
 			wrap: wrap, steps: steps, key: uint32(t.key>>32) + uint32(depth)*0x9e3779b9,
 			shore: shore, base: base, rimDrop: 1 + int32(drop/2),
-			rate: float32(1.3 * t.erode / float64(steps)), fastest: float32(0.6 * math.Sqrt(t.erode)),
-			rest: int32(9 * drop), restDiagonal: int32(9 * math.Sqrt2 * drop),
-			crumble: float32(0.08 * t.erode), creep: float32(0.25 * t.erode / float64(steps)),
-			grade: float32(0.06 * drop * math.Sqrt(across)), steepestFan: int32(drop / 2), settling: float32(0.07 * math.Sqrt(t.erode)),
-			jitter: float32(math.Sqrt(t.erode)),
+			rate: float32(1.3 * amount / float64(steps)), fastest: float32(0.6 * math.Sqrt(amount)),
+			rest: int32(rest), restDiagonal: int32(math.Sqrt2 * rest),
+			crumble: float32(0.08 * amount), creep: float32(0.25 * amount / float64(steps)),
+			grade: float32(0.12 * fan * math.Sqrt(across)), steepestFan: int32(fan), settling: float32(0.07 * math.Sqrt(amount)),
+			jitter: float32(math.Sqrt(t.erode)), detail: float32(max(0.625-float64(amount/2), 0.375)),
 		})
 	}
 	e.flood(land)

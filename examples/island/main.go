@@ -1,4 +1,4 @@
-// Island makes terrain on a device, blurs it there, and saves it as a 16-bit
+// Island makes and erodes terrain on a device, blurs it there, and saves it as a 16-bit
 // heightmap. Only the finished picture crosses to the host.
 //
 //	go run ./examples/island island.png
@@ -31,7 +31,7 @@ func run(ctx context.Context, path string) error {
 		return err
 	}
 	// Heights are floats of any size, and a PNG holds 0…1.
-	smooth, err := pipeline.New(imageops.Gaussian(2), imageops.Normalize())
+	smooth, err := pipeline.New(imageops.Gaussian(1), imageops.Normalize())
 	if err != nil {
 		return err
 	}
@@ -52,10 +52,10 @@ func run(ctx context.Context, path string) error {
 	return imageio.Save(ctx, path, img)
 }
 
-// island is 513 × 513 points, with low corners and a peak in the middle.
+// island is 513 × 513 points, with eroded ridges and a peak in the middle.
 func island() (*terrain.Terrain, error) {
-	return terrain.New(9, terrain.WithSeed(7), terrain.WithRoughness(0.35),
-		terrain.WithCorners(-1, -1, -1, -1), terrain.WithPinRadius(256, 256, 1.5, 250))
+	return terrain.New(9, terrain.WithSeed(3), terrain.WithIsland(), terrain.WithRidges(),
+		terrain.WithErosion(0.5), terrain.WithPinRadius(256, 256, 1.5, 120))
 }
 
 // draw queues the making of land, as a grey image on the device.

@@ -27,7 +27,7 @@ func TestTheFileIsTheIslandBlurred(t *testing.T) {
 	check(land.GenerateOnHost(t.Context(), heights))
 	input, err := imageops.FromSamples(heights, 513, 513, 1)
 	check(err)
-	p, err := pipeline.Parse("gauss:2,normalize")
+	p, err := pipeline.Parse("gauss:1,normalize")
 	check(err)
 	check(p.WithDepth(imageops.Uint16).Verify(t.Context(), input, got))
 

@@ -72,7 +72,7 @@ func (job *Job) SecondsInGo() float64 {
 		each = 250e-9
 	}
 	if job.routesWater() {
-		each += 1500e-9
+		each += 2500e-9
 	}
 	if job.WantsNormals {
 		each += 20e-9

@@ -1,12 +1,18 @@
 package heightmap
 
 import (
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/cl"
+	"github.com/clkit-go/clkit/imageio"
+	"github.com/clkit-go/clkit/imageops"
+	"github.com/clkit-go/clkit/internal/format/codec/ifd"
 	"github.com/clkit-go/clkit/terrain"
 )
 
@@ -35,5 +41,40 @@ func TestTooLarge(t *testing.T) {
 	job = Job{Width: 1 << 22, Height: 1 << 22}
 	if err := job.CheckMemory(nil, false, true); err == nil || !strings.Contains(err.Error(), "GiB") {
 		t.Errorf("on the host: %v", err)
+	}
+}
+
+func TestErosionIsWeighed(t *testing.T) {
+	job, device := Job{Width: 4097, Height: 4097, Erodes: true}, cl.Info{MaxBuffer: 128 << 20, GlobalMemory: 256 << 20}
+	if err := job.CheckMemory(&device, false, true); !errors.Is(err, cl.ErrOutOfMemory) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestGeoTIFFKeepsItsPlaceAndItsGaps(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	const pixelScale, keys = 33550, 34735
+	place := ifd.Tree{ifd.Doubles(pixelScale, 30, 30, 0), ifd.Integers(keys, ifd.Short, 1, 1, 0, 2, 1024, 0, 1, 1, 3076, 0, 1, 9001)}.Block(binary.LittleEndian)
+	img, err := imageops.FromSamples([]int16{-20, 700, -9999, 3000}, 2, 2, 1)
+	check(err)
+	img.NoData = imageops.NoDataValue(-9999)
+	path := filepath.Join(t.TempDir(), "dem.tif")
+	check(imageio.Save(t.Context(), path, img, imageio.WithMetadata(imageio.Metadata{GeoTIFF: place})))
+
+	for range 2 { // the second time, it is the float file that was saved
+		source, err := Read(t.Context(), path, nil, 0, 0)
+		check(err)
+		spacing, _ := source.Spacing()
+		if got := fmt.Sprint(source.Heights, source.Gaps, spacing); got != "[-20 700 NaN 3000] 1 30" || source.noData != img.NoData {
+			t.Fatalf("read %s, with the mark %v", got, source.noData)
+		}
+		saver := Saver{Job: &Job{Width: 2, Height: 2, Source: source}, Warn: func(message string) { t.Error(message) }}
+		_, err = saver.SaveHeights(t.Context(), File{path, "tiff", "float"}, source.Heights, [2]float64{})
+		check(err)
 	}
 }

@@ -1,6 +1,7 @@
 package heightmap
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
+	"github.com/clkit-go/clkit/internal/format/codec"
 	"github.com/clkit-go/clkit/internal/format/codec/geotiff"
 )
 
@@ -93,6 +95,13 @@ func readPicture(ctx context.Context, r io.Reader) (*Source, error) {
 	img, err := file.Decode(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if p := file.Metadata().Packing; p.Palette == nil { // decoding stretches a PNM's maxval, and grey of under 8 bits
+		stored, err := codec.Packing{Bits: p.Bits, MaxValue: p.MaxValue}.Pack(img)
+		if err != nil {
+			return nil, err
+		}
+		img = cmp.Or(stored, img)
 	}
 	source := &Source{Heights: make([]float32, img.NumPixels()), Width: img.Width, noData: img.NoData}
 	if source.metadata, err = file.Metadata().Moved([2]float64{}, [2]float64{1, 0}, [2]float64{0, 1}, nil); err != nil {

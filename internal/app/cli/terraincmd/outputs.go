@@ -129,7 +129,7 @@ func (cmd command) levelRange(job call, lowest, highest float64) [2]float64 {
 		}
 	case job.levelRange != nil:
 		return [2]float64(job.levelRange)
-	case job.Source != nil && job.Source.Levels > 0:
+	case job.Source != nil && job.Source.Levels > 0 && (job.out.Depth == "16" || job.Source.Levels == math.MaxUint8):
 		return [2]float64{0, job.Source.Levels}
 	case job.isTile:
 		low, high := job.Land.Bounds()
@@ -156,7 +156,7 @@ func (job *call) previewStyle(c *cli.Context, lowest, highest float64) heightfil
 	case job.Erodes || job.Source != nil: // whose rivers run to the rim
 		style.Sea = new(math.Inf(-1))
 	}
-	if style.Span, style.Hurst = job.span, 1-c.Float64("roughness"); job.Erodes || job.Source != nil {
+	if style.Span, style.Hurst = job.span, 1-c.Float64("roughness"); job.Erodes || job.Shaped || job.Source != nil {
 		style.Span, style.Hurst = job.span/5, 1
 	}
 	return style
