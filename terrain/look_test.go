@@ -153,6 +153,25 @@ func TestErosionKeepsPinsGapsAndTheSeaBed(t *testing.T) {
 	same(t, "only the flow", mapsOnHost(t, from(t, given, 150)).heights, grid{land.window, given}.at)
 }
 
+func TestGapsLeaveNoWall(t *testing.T) {
+	given := onHost(t, describe(t, 8, WithCrop(257, 64), WithRidges())).heights
+	for i := range given {
+		if i%257 > 131 {
+			given[i] = float32(math.NaN())
+		}
+	}
+	g := onHost(t, from(t, given, 257, WithErosion(0.8)))
+	wear := func(x int) (sum float32) {
+		for y := range g.height {
+			sum += given[y*257+x] - g.at(x, y)
+		}
+		return sum
+	}
+	if !(wear(131) > wear(124)/2 && wear(124) > 0) {
+		t.Errorf("the land is worn by %v beside a gap, and by %v further in", wear(131), wear(124))
+	}
+}
+
 func TestIslandsLieInTheSea(t *testing.T) {
 	for seed := range uint64(100) {
 		for _, shape := range []Option{{}, WithRidges()} {

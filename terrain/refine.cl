@@ -39,22 +39,28 @@ kernel void refine(global const int *restrict heights, global const int *restric
     const int original = LAND(x, y, shift);
     int h = GAP, water = GONE;
     if (original != GAP) {
+        // The coarse cells around this one give the uneroded mean, and a height to stand in for their gaps.
+        int uneroded = 0, stand_in = GAP;
+        UNROLLED(k, 4) {
+            const int cx = inside((x + (k & 1)) >> 1, coarse_width, wrap), cy = inside((y + (k >> 1)) >> 1, coarse_height, wrap);
+            const int before = LAND(cx, cy, shift + 1);
+            uneroded += (before == GAP ? original : before) >> 2;
+            stand_in = max(stand_in, heights[CELL(cx, cy, coarse_pitch)]);
+        }
+        if (stand_in == GAP) stand_in = original;
         // The coarse grid is read a little aside, in 256ths of its cells, which bends its straight valleys.
         const int2 aside = wobble(x, y, width, height, key);
         const int px = (x << 7) + scaled(aside.x, jitter), py = (y << 7) + scaled(aside.y, jitter);
-        int eroded = 0, uneroded = 0, area = 0, largest = 0, low = HIGHEST, high = -HIGHEST;
+        int eroded = 0, area = 0, largest = 0, low = HIGHEST, high = -HIGHEST;
         UNROLLED(k, 4) {
             const int i = CELL(inside((px >> 8) + (k & 1), coarse_width, wrap), inside((py >> 8) + (k >> 1), coarse_height, wrap), coarse_pitch);
             const float weight = (float)((k & 1 ? px & 255 : 256 - (px & 255)) * (k >> 1 ? py & 255 : 256 - (py & 255))) * 0x1p-16f;
-            const int corner = heights[i] == GAP ? original : heights[i], drained = waters[i] >> 4;
+            const int corner = heights[i] == GAP ? stand_in : heights[i], drained = waters[i] >> 4;
             eroded += scaled(corner, weight);
             area += scaled(2 * drained, weight); // a river gets two cells, each a quarter of the size
             low = min(low, corner);
             high = max(high, corner);
             largest = max(largest, drained);
-
-            const int before = LAND(inside((x + (k & 1)) >> 1, coarse_width, wrap), inside((y + (k >> 1)) >> 1, coarse_height, wrap), shift + 1);
-            uneroded += (before == GAP ? original : before) >> 2;
         }
         // The land's own detail is added, as far as the slope can hide its pits.
         const int limit = scaled(high - low, detail);

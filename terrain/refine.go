@@ -52,9 +52,21 @@ func (e *erosion) refine(s, coarse *stage, from cells, land []float32, x, y int)
 	if original == gap {
 		return gap, gone
 	}
+	uneroded, standIn := int32(0), int32(gap)
+	for k := range 4 {
+		cx, cy := s.inside((x+k&1)>>1, coarse.width), s.inside((y+k>>1)>>1, coarse.height)
+		before := e.fixed(land[(cy*e.width+cx)<<coarse.shift])
+		if before == gap {
+			before = original
+		}
+		uneroded, standIn = uneroded+before>>2, max(standIn, from.height[coarse.index(cx, cy)])
+	}
+	if standIn == gap {
+		standIn = original
+	}
 	dx, dy := s.wobble(x, y)
 	px, py := x<<7+int(scaled(dx, s.jitter)), y<<7+int(scaled(dy, s.jitter))
-	var eroded, uneroded, area, largest int32
+	var eroded, area, largest int32
 	low, high := int32(highest), int32(-highest)
 	for k := range 4 {
 		cx, cy := s.inside(px>>8+k&1, coarse.width), s.inside(py>>8+k>>1, coarse.height)
@@ -68,16 +80,10 @@ func (e *erosion) refine(s, coarse *stage, from cells, land []float32, x, y int)
 		weight := float32(wx*wy) * 0x1p-16
 		h, a := from.height[coarse.index(cx, cy)], from.water[coarse.index(cx, cy)]>>4
 		if h == gap {
-			h = original
+			h = standIn
 		}
 		eroded, area = eroded+scaled(h, weight), area+scaled(2*a, weight)
 		low, high, largest = min(low, h), max(high, h), max(largest, a)
-
-		cx, cy = s.inside((x+k&1)>>1, coarse.width), s.inside((y+k>>1)>>1, coarse.height)
-		if h = e.fixed(land[(cy*e.width+cx)<<coarse.shift]); h == gap {
-			h = original
-		}
-		uneroded += h >> 2
 	}
 	water = min(area+1, mostArea)<<4 | held
 	if original <= s.shore {
