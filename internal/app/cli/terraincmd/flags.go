@@ -137,7 +137,10 @@ func (cmd command) readLand(c *cli.Context, job *call, options []terrain.Option)
 	if err := cmd.checkOutputs(&job.outputs, path); err != nil {
 		return err
 	}
-	if job.Source, err = heightmap.Read(c.Context, path, cmd.Stdin, width, cmp.Or(height, width)); err != nil {
+	read := work.Background(c.Context, func() (*heightmap.Source, error) { // so that an interrupt ends the wait for a pipe
+		return heightmap.Read(c.Context, path, cmd.Stdin, width, cmp.Or(height, width))
+	})
+	if job.Source, err = read(); err != nil {
 		return err
 	}
 	if gaps := job.Source.Gaps; gaps > 0 && job.out.Format == "obj" {
@@ -148,8 +151,7 @@ func (cmd command) readLand(c *cli.Context, job *call, options []terrain.Option)
 	if job.Land, err = terrain.From(job.Source.Heights, job.Source.Width, options...); err != nil {
 		return fmt.Errorf("%s: %v", path, err) //nolint:errorlint // the file is at fault, not the call
 	}
-	width, height = job.Land.Size()
-	job.algo, job.span = "", float64(max(width, height))
+	job.algo, job.span = "", float64(max(job.Source.Width, len(job.Source.Heights)/job.Source.Width))
 	return nil
 }
 
