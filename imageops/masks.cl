@@ -6,6 +6,9 @@
 
 static inline real stage_is_set(real v) { return v != 0.0f ? (real)1.0f : (real)0.0f; }
 
+// Alpha is tested by its bits, since a plane may hold those of integers.
+static inline real stage_where_seen(real v, real alpha) { return as_integer(alpha) == 0 ? (real)0.0f : v; }
+
 static inline real stage_both(real a, real b) { return fmin(a, b); }
 
 static inline real stage_marked(real mask, real marks) { return mask == 0.0f ? (real)0.0f : marks == 0.0f ? (real)MEMBER : (real)1.0f; }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	_ "embed"
 	"fmt"
+	"math"
 
 	"github.com/clkit-go/clkit/internal/base/arith"
 	"github.com/clkit-go/clkit/internal/base/dtype"
@@ -14,7 +15,8 @@ import (
 
 // This file has what the stages that find objects share.
 
-// oneChannel returns the grey of an image without its alpha, and refuses colour.
+// oneChannel returns the grey of an image without its alpha, and refuses colour. What is wholly
+// transparent becomes 0, the background.
 func oneChannel(in *graph.Node) (*graph.Node, error) {
 	if in.Colours() > 1 {
 		return nil, fmt.Errorf("%w: it needs a mask or a grey picture, and this has %d channels; put lum before it, or have measure pick one with --channel",
@@ -23,9 +25,22 @@ func oneChannel(in *graph.Node) (*graph.Node, error) {
 	if !in.Alpha {
 		return in, nil
 	}
-	grey := in.Then(func(m ...graph.Image) graph.Image { return graph.Image{Colour: m[0].Colour} }).As(graph.Moves)
-	grey.Channels, grey.Alpha = 1, false
+	grey := in.Then(func(m ...graph.Image) graph.Image {
+		return graph.Image{Colour: m[0].MapColour(whereSeenOp, m[0].Alpha).Colour}
+	}).As(graph.Moves)
+	grey.Channels, grey.Alpha, grey.Span = 1, false, grey.Span.With(0)
 	return grey, nil
+}
+
+var whereSeenOp = &graph.Op{
+	Func: graph.Func{Name: "stage_where_seen", Source: masksSource},
+	Row: eachPair(func(v, alpha float32) float32 {
+		if math.Float32bits(alpha) == 0 {
+			return 0
+		}
+		return v
+	}),
+	Rounding: graph.Rounding{Exact: true},
 }
 
 // gapOf returns the bits of an image's cells without data, or 0. They are background.

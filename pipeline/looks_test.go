@@ -249,3 +249,19 @@ func TestSRGBTakesEachPicturesProfile(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsTransparentIsNoObject(t *testing.T) {
+	const width = 12
+	img := draw(shapeOf(width, 4, 2, u8), func(x, _, c int) float64 { // white all over, and seen in two stripes
+		if c == 0 || x%6 < 3 {
+			return 1
+		}
+		return 0
+	})
+	for chain, second := range map[string]float64{"label": 2, "otsu": 255, "fillholes": 255} {
+		p := chainOf(t, chain)
+		if out := onHost(t, p, img); stored(out, 4, 1, 0) != 0 || stored(out, 7, 1, 0) != second {
+			t.Errorf("%s gives %v between the stripes, and %v in the second", chain, stored(out, 4, 1, 0), stored(out, 7, 1, 0))
+		}
+	}
+}
