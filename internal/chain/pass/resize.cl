@@ -11,21 +11,6 @@
 // A gap after each item's samples puts its neighbours' in other banks.
 #define SPREAD(sample) ((sample) + (sample) / SAMPLES)
 
-// NVIDIA's GPUs multiply denormals at full speed, and the bits of a level are a denormal, of
-// level x 2^-149. That saves converting it. The weights are scaled up, so that no sum is denormal.
-#define AS_DENORMALS (HAS_PTX && !WEIGHTED && SRC_FORMAT != FORMAT_INT16)
-#define WEIGHT_SCALE (AS_DENORMALS ? 0x1p100f : 1.0f)
-#define SUM_SCALE (AS_DENORMALS ? 0x1p49f / TOP_LEVEL(SRC_SIZE) : 1.0f)
-
-INLINE float multiply_add(float a, float b, float c) {
-#if AS_DENORMALS
-    __asm__("fma.rn.f32 %0, %1, %2, %0;" : "+f"(c) : "f"(a), "f"(b)); // whatever the compiler's options
-    return c;
-#else
-    return a * b + c;
-#endif
-}
-
 // How 16 bytes are read: at once if they are aligned, else as the five words around them, or
 // where those pass an end of the image, as the bytes that do not.
 enum { AT_ONCE, BY_WORDS, BY_BYTES };
@@ -56,11 +41,10 @@ INLINE void sum_rows(float sums[4][SAMPLES], raster src, global const uchar *at,
     ROLLED for (int row = 0; row < count; row += ahead) UNROLLED(k, ahead) {
         if (way == BY_WORDS) UNROLLED(i, 4) words[k][i] = bytes_from(words[k][i], words[k][i + 1], (size_t)ROW(row + k) % 4);
         float v[SAMPLES];
-        UNROLLED(i, SAMPLES)
-            v[i] = AS_DENORMALS ? as_float(low_bytes_from(0, words[k][i * SRC_SIZE / 4], i * SRC_SIZE % 4, SRC_SIZE)) : unpack(words[k], src, i, 0);
+        UNROLLED(i, SAMPLES) v[i] = unpack(words[k], src, i, 0);
         if (WEIGHTED) UNROLLED(i, SAMPLES / CHANNELS) weight_by_alpha(v + i * CHANNELS);
         const float w[4] = {next[k].x, next[k].y, next[k].z, next[k].w};
-        UNROLLED(j, 4) UNROLLED(i, SAMPLES) sums[j][i] = multiply_add(w[j] * WEIGHT_SCALE, v[i], sums[j][i]);
+        UNROLLED(j, 4) UNROLLED(i, SAMPLES) sums[j][i] += w[j] * v[i];
         fetch_bytes(words[k], ROW(row + k + ahead), end, way), next[k] = weights[row + k + ahead];
     }
 }
@@ -81,7 +65,7 @@ INLINE void sum_columns(raster dst, int x, int y, int run, local const float4 *l
         uint words[WORDS(4, CHANNELS, DST_SIZE)] = {0};
         UNROLLED(i, run) {
             float pixel[CHANNELS];
-            UNROLLED(c, CHANNELS) pixel[c] = SUM_SCALE * (j == 0 ? sums[i][c].x : j == 1 ? sums[i][c].y : j == 2 ? sums[i][c].z : sums[i][c].w);
+            UNROLLED(c, CHANNELS) pixel[c] = j == 0 ? sums[i][c].x : j == 1 ? sums[i][c].y : j == 2 ? sums[i][c].z : sums[i][c].w;
             if (WEIGHTED) unweight(pixel);
             UNROLLED(c, CHANNELS) pack(words, dst, i, c, pixel[c]);
         }
@@ -91,11 +75,12 @@ INLINE void sum_columns(raster dst, int x, int y, int run, local const float4 *l
 
 // Of the parts that src and dst hold, `in` and `out` give the corner, the width and the height.
 // A group has lines of 2^line_bits items, each of which makes `runs` runs. Those are arguments,
-// so that one program serves a batch of any sizes.
-GRID_KERNEL void resize(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
-                        global const int4 *restrict columns, global const float4 *restrict column_weights,
-                        global const int4 *restrict rows, global const float4 *restrict row_weights,
-                        int4 in, int4 out, int line_bits, int run, int runs, int across, GROUP_RANGE)
+// so that one program serves a batch of any sizes. NVIDIA's compiler would ignore its cap on
+// registers if it were told the group's size.
+kernel void resize(global uchar *restrict dst_bytes, global const uchar *restrict src_bytes,
+                   global const int4 *restrict columns, global const float4 *restrict column_weights,
+                   global const int4 *restrict rows, global const float4 *restrict row_weights,
+                   int4 in, int4 out, int line_bits, int run, int runs, int across, GROUP_RANGE)
 {
     local float4 lines[SPREAD(ITEMS * SAMPLES)];
     const raster src = raster_of(src_bytes + SLICE(GROUP_ID(1), in.z, in.w) * SRC_SIZE, in.z * CHANNELS, in.w, 1, SRC_FORMAT);

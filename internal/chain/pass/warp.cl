@@ -59,55 +59,33 @@ INLINE void gather_or_fill(real *pixels, raster src, const int2 *places, uint4 f
 #endif
 }
 
-#define PIXEL (CHANNELS * SRC_SIZE)
-
-// Reads the four pixels from each place on, unless that needs more care than this takes.
-INLINE bool read_quickly(real around[4][CHANNELS], raster src, const int2 *places, uint4 fill) {
-#if LANES == 1
-    const int2 at = places[0];
-    if (FILLS && (at.x < -1 || at.y < -1 || at.x >= src.width || at.y >= src.height)) {
-        const uint bits[4] = {fill.x, fill.y, fill.z, fill.w};
-        UNROLLED(k, 4) UNROLLED(c, CHANNELS) around[k][c] = as_float(bits[c]);
-        return true;
+// Blends the four pixels around a place.
+INLINE void blend(real *pixels, real around[4][CHANNELS], real fx, real fy) {
+    if (HAS_ALPHA) UNROLLED(k, 4) weight_by_alpha(around[k]);
+    const real weights[4] = {(1.0f - fx) * (1.0f - fy), fx * (1.0f - fy), (1.0f - fx) * fy, fx * fy};
+    UNROLLED(c, CHANNELS) {
+        pixels[c] = weights[0] * around[0][c];
+        UNROLLED(k, 3) pixels[c] = fma(weights[k + 1], around[k + 1][c], pixels[c]);
     }
-    // Two neighbours are read as the aligned words around them, which must lie within the row.
-    const int margin = PIXEL % 4 == 0 ? 0 : 3, count = WORDS(2, CHANNELS, SRC_SIZE);
-    if (at.x < margin || at.y < 0 || at.x + 1 + margin >= src.width || at.y + 1 >= src.height) return false;
-    UNROLLED(j, 2) {
-        global const uchar *first = pixel_address(src, at.x, at.y + j);
-        const uint skipped = PIXEL % 4 == 0 ? 0 : (size_t)first % 4;
-        global const uint *aligned = (global const uint *)(first - skipped);
-        uint words[WORDS(2, CHANNELS, SRC_SIZE) + 1];
-        UNROLLED(k, count + 1) words[k] = k < count || skipped + 2 * PIXEL > 4 * count ? aligned[k] : 0;
-        if (PIXEL % 4 != 0) UNROLLED(k, count) words[k] = bytes_from(words[k], words[k + 1], skipped);
-        UNROLLED(i, 2) UNROLLED(c, CHANNELS) around[2 * j + i][c] = unpack(words, src, i, c);
-    }
-    return true;
-#else
-    return false;
-#endif
+    if (HAS_ALPHA) unweight(pixels);
 }
 
-// Computes LANES pixels of a row, given the linear functions at the first.
-INLINE void read_at(real *pixels, raster src, mapping m, long3 at, uint4 fill) {
-    int2 places[LANES];
-    union { real all; float lane[LANES]; } fx, fy;
-    for (int i = 0; i < LANES; i++)
-        places[i] = place_of(fx.lane + i, fy.lane + i, at.x + i * m.per_x.x, at.y + i * m.per_x.y, at.z + i * m.per_x.z) - m.corner;
+// Computes LANES pixels from their places, wherever those lie.
+INLINE void read_at(real *pixels, raster src, const int2 *places, real fx, real fy, uint4 fill) {
 #if NEAREST
     gather_or_fill(pixels, src, places, fill);
 #else
+    const uint bits[4] = {fill.x, fill.y, fill.z, fill.w};
+    const int2 at = places[0];
     real around[4][CHANNELS];
-    if (!read_quickly(around, src, places, fill)) UNROLLED(k, 4) {
+    if (LANES == 1 && FILLS && (at.x < -1 || at.y < -1 || at.x >= src.width || at.y >= src.height)) {
+        UNROLLED(k, 4) UNROLLED(c, CHANNELS) around[k][c] = as_float(bits[c]);
+    } else UNROLLED(k, 4) {
         int2 corners[LANES];
         for (int i = 0; i < LANES; i++) corners[i] = places[i] + (int2)(k % 2, k / 2);
         gather_or_fill(around[k], src, corners, fill);
     }
-    if (HAS_ALPHA) UNROLLED(k, 4) weight_by_alpha(around[k]);
-    UNROLLED(c, CHANNELS)
-        pixels[c] = (1.0f - fy.all) * ((1.0f - fx.all) * around[0][c] + fx.all * around[1][c]) +
-                    fy.all * ((1.0f - fx.all) * around[2][c] + fx.all * around[3][c]);
-    if (HAS_ALPHA) unweight(pixels);
+    blend(pixels, around, fx, fy);
 #endif
 }
 
@@ -120,9 +98,42 @@ OUTLINED void warp_block(global uchar *dst_bytes, global const uchar *src_bytes,
     ROLLED for (int y = top; y < min(top + BLOCK, height); y++) {
         ROLLED for (int x = left; x < min(left + BLOCK, width); x += LANES) {
             real pixels[CHANNELS];
-            read_at(pixels, src, *m, linear_at(*m, x, y), fill);
+            int2 places[LANES];
+            union { real all; float lane[LANES]; } fx, fy;
+            const long3 at = linear_at(*m, x, y);
+            for (int i = 0; i < LANES; i++)
+                places[i] = place_of(fx.lane + i, fy.lane + i, at.x + i * m->per_x.x, at.y + i * m->per_x.y, at.z + i * m->per_x.z) - m->corner;
+            read_at(pixels, src, places, fx.all, fy.all, fill);
             store_pixels(pixels, dst, x, y);
         }
+    }
+}
+#else
+// Two neighbours are read as the aligned words around them, which must lie within the row.
+#define PIXEL (CHANNELS * SRC_SIZE)
+#define MARGIN (PIXEL % 4 == 0 ? 0 : 6)
+#define PAIR WORDS(2, CHANNELS, SRC_SIZE)
+
+INLINE bool is_well_inside(raster src, int2 at) {
+    return (uint)(at.x - MARGIN) < (uint)max(src.width - 1 - 2 * MARGIN, 0) && (uint)at.y < (uint)(src.height - 1);
+}
+
+// read_at for a run whose places are all well inside. It has no branch, so all its loads are
+// under way before the first is waited for.
+INLINE void read_run(float pixels[RUN][CHANNELS], raster src, const int2 *places, const float *fx, const float *fy) {
+    uint words[RUN][2][PAIR + 1], skipped[RUN][2];
+    UNROLLED(k, RUN) UNROLLED(j, 2) {
+        global const uchar *first = pixel_address(src, places[k].x, places[k].y) + j * (long)src.width * PIXEL;
+        skipped[k][j] = MARGIN ? (size_t)first % 4 : 0;
+        UNROLLED(w, PAIR + (MARGIN > 0)) words[k][j][w] = ((global const uint *)(first - skipped[k][j]))[w];
+    }
+    UNROLLED(k, RUN) {
+        float around[4][CHANNELS];
+        UNROLLED(j, 2) {
+            if (MARGIN) UNROLLED(w, PAIR) words[k][j][w] = bytes_from(words[k][j][w], words[k][j][w + 1], skipped[k][j]);
+            UNROLLED(i, 2) UNROLLED(c, CHANNELS) around[2 * j + i][c] = unpack(words[k][j], src, i, c);
+        }
+        blend(pixels[k], around, fx[k], fy[k]);
     }
 }
 #endif
@@ -151,12 +162,20 @@ GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *rest
     local uint lines[OUT_WORDS][GROUP_HEIGHT * PITCH];
     const int line = get_local_id(0) / GROUP_WIDTH * PITCH;
 #endif
+    int2 places[RUN];
+    float fx[RUN], fy[RUN], pixels[RUN][CHANNELS];
+    bool inside = !NEAREST;
+    UNROLLED(k, RUN) {
+        const long3 at = first + (long)(k * GROUP_WIDTH) * m.per_x;
+        places[k] = place_of(fx + k, fy + k, at.x, at.y, at.z) - m.corner;
+        inside &= is_well_inside(src, places[k]);
+    }
+    if (inside) read_run(pixels, src, places, fx, fy);
+    else UNROLLED(k, RUN) read_at(pixels[k], src, places + k, fx[k], fy[k], fill);
     UNROLLED(k, RUN) {
         const int offset = column + k * GROUP_WIDTH;
-        float pixel[CHANNELS];
         uint words[OUT_WORDS] = {0};
-        read_at(pixel, src, m, first + (long)(k * GROUP_WIDTH) * m.per_x, fill);
-        UNROLLED(c, CHANNELS) pack(words, dst, 0, c, pixel[c]);
+        UNROLLED(c, CHANNELS) pack(words, dst, 0, c, pixels[k][c]);
 #if OUT_PIXEL % 4 == 0
         if (left + offset < width && y < height) put(words, dst, left + offset, y, 1, true);
     }
