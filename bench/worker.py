@@ -149,7 +149,7 @@ class _Server:
         """Calls each form once, which compiles it, and checks the result."""
         if request["name"].startswith(("analysis/", "adaptive/")):
             forms = self.peer.analysis_forms(request)
-        elif request["name"].startswith("nd/"):
+        elif request["name"].startswith(("nd/", "call/")):
             forms = self.peer.nd_forms(request)
         elif request["workload"]:
             forms = self.peer.array_forms(Problem(request["workload"]))

@@ -117,7 +117,7 @@ func (r *Runner) withOwnQueue(ctx context.Context, p *cachedPlan, use func(conte
 	// The budget comes first: a call that waited for it with a queue in hand could
 	// keep that from one that has memory, and will give it back.
 	return p.Admit(ctx, func(ctx context.Context, room execute.Room) error {
-		return r.queues.with(ctx, func(q *cl.Queue) error {
+		return r.queues.with(ctx, max(p.key.shape.NumBytes(), p.graph.Output.NumBytes()), func(q *cl.Queue) error {
 			m := r.memory(q)
 			m.Room = room
 			return use(ctx, m)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/clkit-go/clkit/cl"
 )
 
@@ -12,11 +14,15 @@ import (
 // More would only hold more memory.
 const callsInFlight = 4
 
+// smallCalls is how many calls on small images count as one. Those spend most of their time in
+// waiting for a core to notice that the device is done, which only more of them can hide.
+const smallCalls, smallBytes = 4, 2 << 20
+
 // queues lends each call a queue of its own, since a device overlaps only the
 // commands of different queues.
 type queues struct {
 	dev   *cl.Device
-	turns chan struct{} // holds a token for each call in flight
+	turns *semaphore.Weighted
 
 	mu     sync.Mutex
 	idle   []*cl.Queue
@@ -24,17 +30,20 @@ type queues struct {
 }
 
 func newQueues(dev *cl.Device) *queues {
-	return &queues{dev: dev, turns: make(chan struct{}, callsInFlight)}
+	return &queues{dev: dev, turns: semaphore.NewWeighted(callsInFlight * smallCalls)}
 }
 
-// with waits for a turn, and calls use with a queue that nothing else uses.
-func (s *queues) with(ctx context.Context, use func(*cl.Queue) error) error {
-	select {
-	case s.turns <- struct{}{}:
-		defer func() { <-s.turns }()
-	case <-ctx.Done():
-		return ctx.Err()
+// with waits for a turn, and calls use with a queue that nothing else uses. bytes is
+// the size of the call's larger image.
+func (s *queues) with(ctx context.Context, bytes int, use func(*cl.Queue) error) error {
+	weight := int64(smallCalls)
+	if bytes <= smallBytes {
+		weight = 1
 	}
+	if err := s.turns.Acquire(ctx, weight); err != nil {
+		return err
+	}
+	defer s.turns.Release(weight)
 	q, err := s.take()
 	if err != nil {
 		return err
