@@ -32,7 +32,8 @@ func (t *Terrain) takeSurvey() survey {
 	s.width, s.height = (width-1)>>s.shift+1, (height-1)>>s.shift+1
 	for y := range int64(s.height) {
 		for x := range int64(s.width) {
-			x, y, h := x<<s.shift, y<<s.shift, float32(0)
+			x, y := x<<s.shift, y<<s.shift
+			var h float32
 			if level := t.window.level; t.shape != nil { // without the octaves that a higher n adds
 				h = t.shape.height(level, min(level-s.shift+1, level), x, y)
 			} else {

@@ -79,7 +79,7 @@ func (cmd command) parseCall(c *cli.Context, report func(done float64)) (job cal
 	if c.NArg() != 1 {
 		return job, work.WrongCall("terrain takes one file, OUT, and got %d: as in clkit terrain out.png --n 10 --seed 7", c.NArg())
 	}
-	if err := job.outputs.parse(c); err != nil {
+	if err := job.parseOutputs(c); err != nil {
 		return job, err
 	}
 	options, err := job.parseRules(c)

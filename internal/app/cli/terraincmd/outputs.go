@@ -49,7 +49,7 @@ func formatOf(path, given string) string {
 	return format
 }
 
-func (o *outputs) parse(c *cli.Context) (err error) {
+func (o *outputs) parseOutputs(c *cli.Context) (err error) {
 	o.out.Path, o.directX = c.Args().First(), c.Bool("directx")
 	o.out.Format = formatOf(o.out.Path, c.String("format"))
 	held, known := depths[o.out.Format]
