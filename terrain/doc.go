@@ -34,8 +34,8 @@
 // map has the valleys of a large one. All slopes are relative to the land's own relief.
 //
 // Water leaves at the rim, into the sea and into gaps. A map that wraps and has no sea drains
-// into the lowest sixteenth of its range. From an amount of 0.1, under 1 % of the land is
-// left in closed pits; smaller amounts fade towards the uneroded land.
+// into the lowest sixteenth of its range. From an amount of 0.1, or of 0.3 on jagged land, under 1 %
+// of the land is left in closed pits. Smaller amounts fade towards the uneroded land.
 // Pins are applied before erosion and again after it, so they keep their heights.
 //
 // The rest of this page states the rules of subdivision in full. They are a stored format:

@@ -103,10 +103,11 @@ kernel void erode(global const int *restrict heights, global const int *restrict
         // A stream carries off what slides into it, so creep and landslides shape only the hillsides.
         const floats power = root(TO(float, area)) * rate, trickle = inverse_root(TO(float, area));
         const ints cut = TO(int, slope * (power < fastest ? power : (floats)fastest)) + share(slide, crumble * trickle) + share(bulge, creep * trickle);
-        // Sediment settles on a bed that is flatter than its grade, and in a pit.
+        // Sediment settles on a bed that is flatter than its grade.
         const ints bed = lowest + 1 + least(TO(int, grade * root(trickle)), (ints)steepest_fan);
         ints next = h < bed ? h + share(bed - h, (floats)settling) : most(h - cut, bed);
-        next = h <= lowest ? lowest + 1 + ((bed - lowest) >> 2) : next;
+        // A pit rises just above its lowest neighbour, or on a hillside most of the way to their mean.
+        next = h <= lowest ? most(lowest + 1 + ((bed - lowest) >> 2), h - share(bulge, trickle * 0.125f)) : next;
 
         STORE(new_heights + i, stored <= shore ? stored : least(next, (ints)HIGHEST));
         STORE(new_waters + i, stored == GAP ? (ints)GONE : area << 4 | (stored <= shore ? (ints)GONE : direction));

@@ -101,7 +101,7 @@ func (s *stage) step(from, to cells, y, number int) {
 		bed := lowest + 1 + min(int32(s.grade*root(trickle)), s.steepestFan)
 		next := max(h-cut, bed)
 		if h <= lowest {
-			next = lowest + 1 + (bed-lowest)>>2
+			next = max(lowest+1+(bed-lowest)>>2, h-scaled(bulge, trickle*0.125))
 		} else if h < bed {
 			next = h + scaled(bed-h, settling)
 		}

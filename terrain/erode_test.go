@@ -2,7 +2,10 @@ package terrain
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -90,6 +93,20 @@ func TestErosionOnDevicesMatchesGo(t *testing.T) {
 	for _, layout := range []schedule.Settings{"schedule=gpu", "schedule=cpu"} {
 		for name, land := range lands {
 			checkMapsOnDevice(schedule.With(t.Context(), layout), t, dev, string(layout)+", "+name, land)
+		}
+	}
+}
+
+// A change here changes the maps that users have made from their seeds.
+func TestStoredChecksumsOfErosion(t *testing.T) {
+	for want, land := range map[string]*Terrain{
+		"b7608b1f5dfaccfde7b6b613": describe(t, 7, WithSeed(7), WithErosion(0.5)),
+		"1b8710f01e34d99583c18d82": describe(t, 7, WithIsland(), WithRidges(), WithWarp(0.3), WithErosion(0.05), WithPin(60, 70, 1)),
+	} {
+		m, hash := mapsOnHost(t, land), sha256.New()
+		must(t, binary.Write(hash, binary.LittleEndian, slices.Concat(m.heights.heights, m.flow.heights, m.normals.heights)))
+		if got := fmt.Sprintf("%x", hash.Sum(nil)[:12]); got != want {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

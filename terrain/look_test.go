@@ -93,6 +93,7 @@ func TestErodedLandLooksReal(t *testing.T) {
 		{"plain", 8, []Option{WithSeed(7), WithErosion(0.5)}},
 		{"ridges", 8, []Option{WithSeed(2), WithRidges(), WithSea(0.2), WithErosion(1)}},
 		{"island", 8, []Option{WithSeed(3), WithRidges(), WithIsland(), WithWarp(0.4), WithErosion(0.3)}},
+		{"jagged", 8, []Option{WithSeed(1), WithRoughness(0.8), WithErosion(0.3)}},
 		{"light", 8, []Option{WithSeed(2), WithRidges(), WithErosion(0.1)}},
 	} {
 		land := describe(t, v.n, v.options...)

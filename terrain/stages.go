@@ -104,7 +104,7 @@ func (t *Terrain) planErosion() *erosion {
 		depth := land.shift - shift
 		steps, across := max(128>>depth, 32), float64(land.length()<<depth)
 		drop, rest := relief/across, min(steep/across, highest) // from cell to cell
-		fan := drop * min(0.25+amount, 0.5)
+		fan := max(drop, rest/12) * min(0.25+amount, 0.5)
 		e.stages = append(e.stages, stage{
 			shift: shift, width: (period(e.width, wrap)-1)>>shift + 1, height: (period(e.height, wrap)-1)>>shift + 1,
 			wrap: wrap, steps: steps, key: uint32(t.key>>32) + uint32(depth)*0x9e3779b9,
@@ -142,7 +142,7 @@ func (e *erosion) flood(land survey) {
 				if s.wrap {
 					nx = s.inside(nx, s.width)
 				}
-				if level := max(e.fixed(h), heights[s.index(nx, s.row(y+southward[k]))]+fall); level < heights[s.index(x, y)] && e.fixed(h) != gap {
+				if level := max(e.fixed(h), heights[s.index(nx, s.row(y+southward[k]))]+fall+int32(k&1)*fall*2/5); level < heights[s.index(x, y)] && e.fixed(h) != gap {
 					heights[s.index(x, y)], changed = level, true
 				}
 			}
