@@ -237,7 +237,7 @@ func (t *Terrain) SeaLevel() (height float32, ok bool) {
 		return 0, false
 	}
 	low, high := t.bounds[0], t.bounds[1]
-	if !t.isTile {
+	if isIsland := t.shape != nil && t.shape.island[0] != 0; t.topology != endless || t.erode > 0 || isIsland {
 		low, high = t.survey().low, t.survey().high
 	}
 	return float32(float64(low) + float64(*t.sea*(float64(high)-float64(low)))), true
