@@ -10,9 +10,10 @@
 #define ROLLED _Pragma("unroll 1")
 #endif
 
-// A format, such as FORMAT_UINT8, says how samples are stored. target.go numbers them, and the last
-// digit is their size in bytes. Unsigned 8- and 16-bit samples are scaled to 0..1, and all others mean what is stored.
-#define SIZE_OF(format) ((format) & 0xf)
+// A format, such as FORMAT_UINT8, says how samples are stored. target.go numbers them, and the first
+// digit is their size in bytes: Oclgrind would misread a mask of the last.
+// Unsigned 8- and 16-bit samples are scaled to 0..1, and all others mean what is stored.
+#define SIZE_OF(format) ((format) >> 4)
 
 // Channel c of pixel (x, y) is sample (y * width + x) * channels + c.
 typedef struct {

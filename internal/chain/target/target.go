@@ -103,7 +103,7 @@ func formatName(depth imageops.Depth) string {
 }
 
 // FormatNumber returns the format of a depth, for a kernel that takes it as an argument.
-func FormatNumber(depth imageops.Depth) int { return int(depth)<<4 | depth.Size() }
+func FormatNumber(depth imageops.Depth) int { return depth.Size()<<4 | int(depth) }
 
 // formats defines the name of each format as its number.
 func formats() (defines string) {
