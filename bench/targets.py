@@ -62,7 +62,7 @@ GPU = [
     ("terrain/small", [(100, [OWN])]),
     ("terrain/download", [(20, [OWN])]),
     ("terrain/large", [(1 / 2.5, [OWN])]),
-    ("terrain/erode", [(100, [OWN])]),
+    ("terrain/erode/time", [(100, [OWN])]),
     ("terrain/erode/growth", [(1 / 6, [OWN])]),
     ("fusion/*", [(1 / 1.05, [OWN])]),
     ("compile/*", []),
@@ -91,7 +91,7 @@ CPU = [
     ("matmul/half", []),
     ("matmul/*", [(None, ["openblas"])]),
     ("terrain/large", [(3, [OWN])]),
-    ("terrain/erode", [(3, [OWN])]),
+    ("terrain/erode/time", [(3, [OWN])]),
     ("terrain/erode/growth", [(1 / 6, [OWN])]),
     ("fusion/*", [(1 / 1.05, [OWN])]),
     ("compile/*", []),
@@ -132,7 +132,7 @@ def judge(row, rows):
     if "memory_ratio" in ours:
         limit = EROSION_MEMORY if row["name"].startswith("terrain/erode") else TERRAIN_MEMORY
         row["limit_memory"], row["met"] = limit, ours["memory_ratio"] <= limit
-    if row["name"] == "terrain/erode":
+    if row["name"] == "terrain/erode/time":
         row["limit_seconds"], row["met"] = EROSION_SECONDS, row.get("met", True) and ours["seconds"] < EROSION_SECONDS
     source = PEERS_FROM.get(row["name"], row["name"])
     answers = next((other["peers"] for other in rows if other["name"] == source), {})

@@ -61,6 +61,9 @@ func (r *Runner) ApplyInto(ctx context.Context, dst *imageops.Image, src image.I
 
 // apply fills dst. With settle, it waits until a failed call has let go of the images.
 func (r *Runner) apply(ctx context.Context, dst, in *imageops.Image, settle bool) error {
+	if err := r.pipeline.check(); err != nil {
+		return err
+	}
 	r.pipeline.handOn(&dst.Profile, in.Profile)
 	if r.dev == nil {
 		g, err := r.hostGraphFor(ctx, in)

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"fmt"
 	"image"
+	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/internal/compute/schedule"
@@ -20,7 +21,11 @@ func TestLongPassesAreCut(t *testing.T) {
 		for _, c := range cases {
 			t.Run(fmt.Sprint(kind, " ", c), func(t *testing.T) {
 				ctx := schedule.With(schedule.Force(t.Context(), kind), "fused.items=32,fused.strip=64")
-				cltest.CheckCuts(t, func(scale int) { c.check(ctx, t, dev, []image.Point{{257, 131 * scale}}, nil) })
+				bounded := []string{"make_tables"}             // clahe's, whose work follows its tiles
+				if strings.Contains(c.chain, "crop:0:0:1:1") { // a logo that does not grow
+					bounded = append(bounded, "overlay")
+				}
+				cltest.CheckCuts(t, func(scale int) { c.check(ctx, t, dev, []image.Point{{257, 131 * scale}}, nil) }, bounded...)
 			})
 		}
 	}

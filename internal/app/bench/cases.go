@@ -100,7 +100,7 @@ func builtIn() []Case {
 		{Name: "terrain/small", Kind: Terrain, terrain: terrainCase{small: true}},
 		{Name: "terrain/download", Kind: Terrain, terrain: terrainCase{small: true, download: true}},
 		{Name: "terrain/large", Kind: Terrain},
-		{Name: "terrain/erode", Kind: Terrain, terrain: terrainCase{erode: true}},
+		{Name: "terrain/erode/time", Kind: Terrain, terrain: terrainCase{erode: true}},
 		{Name: "terrain/erode/growth", Kind: Terrain, terrain: terrainCase{erode: true, growth: true}},
 	}, plannerCases())
 }

@@ -189,7 +189,7 @@ func TestImagesLeaveNothingBehind(t *testing.T) {
 	images := 0
 	wantFlat(t, faults, share(1000/batch), func() {
 		for i := range batch {
-			ctx := schedule.With(t.Context(), schedule.Settings(fmt.Sprint("memory.shared=", i%2)))
+			ctx := schedule.With(t.Context(), schedule.Settings(fmt.Sprint("runner.plans=16,memory.shared=", i%2))) // one batch fills the plans
 			// Each batch has other shapes, but the same areas, so that the pool fills only once.
 			images++
 			width := 40 + images%211

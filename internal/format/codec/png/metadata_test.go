@@ -3,6 +3,7 @@ package png
 import (
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/clkit-go/clkit/internal/format/codec"
@@ -55,7 +56,11 @@ func TestBrokenMetadataIsIgnored(t *testing.T) {
 		"pHYs of 0":       rawChunk("pHYs", 0, 0, 0, 0, 0, 0, 0, 0, 1),
 	} {
 		t.Run(name, func(t *testing.T) {
-			hasMetadata(t, build(header(1, 1, 8, typeGrey), broken, data("a")), codec.Metadata{})
+			var want codec.Metadata
+			if strings.HasSuffix(name, "profile") { // srgb must not take such a picture for one without
+				want.ProfileFault = "its chunk is broken or too large"
+			}
+			hasMetadata(t, build(header(1, 1, 8, typeGrey), broken, data("a")), want)
 		})
 	}
 }
