@@ -15,6 +15,7 @@ import (
 
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/parallel"
+	"github.com/clkit-go/clkit/internal/format/table"
 	"github.com/clkit-go/clkit/pipeline"
 )
 
@@ -169,15 +170,11 @@ func (v *view) appendRow(row []byte, o pipeline.Object, separator byte) []byte {
 
 // appendNumber gives whole numbers all their digits, and others ten, which tell any two samples apart.
 func appendNumber(text []byte, v float64) []byte {
-	switch {
-	case v == math.Trunc(v) && math.Abs(v) <= 1<<53:
+	if word := table.NonFinite(v); word != "" {
+		return append(text, word...)
+	}
+	if v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
 		return strconv.AppendInt(text, int64(v), 10)
-	case math.IsNaN(v):
-		return append(text, "nan"...)
-	case math.IsInf(v, 1):
-		return append(text, "inf"...)
-	case math.IsInf(v, -1):
-		return append(text, "-inf"...)
 	}
 	return strconv.AppendFloat(text, v, 'g', 10, 64)
 }

@@ -77,20 +77,29 @@ func (n numbers) appendAt(text []byte, i int) []byte {
 	}
 }
 
+// NonFinite returns NumPy's spelling of NaN or an infinity, and "" for any other number.
+func NonFinite(v float64) string {
+	switch {
+	case math.IsNaN(v):
+		return "nan"
+	case math.IsInf(v, 1):
+		return "inf"
+	case math.IsInf(v, -1):
+		return "-inf"
+	}
+	return ""
+}
+
 func appendFloat(text []byte, v float64, bits int) []byte {
+	if word := NonFinite(v); word != "" {
+		return append(text, word...)
+	}
 	// Without an exponent, a large number's missing digits would show as zeros.
 	exact := float64(1 << 53)
 	if bits == 32 {
 		exact = 1 << 24
 	}
-	switch size := math.Abs(v); {
-	case math.IsNaN(v):
-		return append(text, "nan"...)
-	case math.IsInf(v, 1):
-		return append(text, "inf"...)
-	case math.IsInf(v, -1):
-		return append(text, "-inf"...)
-	case size > exact || size < 1e-4 && size > 0:
+	if size := math.Abs(v); size > exact || size < 1e-4 && size > 0 {
 		return strconv.AppendFloat(text, v, 'e', -1, bits)
 	}
 	return strconv.AppendFloat(text, v, 'f', -1, bits)

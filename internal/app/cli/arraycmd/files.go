@@ -21,20 +21,15 @@ import (
 
 // arrayReport is what --json prints for files.
 type arrayReport struct {
-	Device   string       `json:"device"`
-	Op       string       `json:"op"`
-	Inputs   []arrayEntry `json:"inputs"`
-	Output   *arrayEntry  `json:"output,omitempty"`
-	Value    any          `json:"value,omitempty"`
-	Range    []float64    `json:"range,omitempty"` // of a histogram's bins, or of a picture's colours
-	Verified bool         `json:"verified"`
-	Warnings []string     `json:"warnings,omitempty"`
-	Seconds  struct {
-		Read    float64 `json:"read"`
-		Compute float64 `json:"compute"` // with the wait for the device, the compiler and transfers
-		Write   float64 `json:"write"`
-		Total   float64 `json:"total"`
-	} `json:"seconds"`
+	Device   string             `json:"device"`
+	Op       string             `json:"op"`
+	Inputs   []arrayEntry       `json:"inputs"`
+	Output   *arrayEntry        `json:"output,omitempty"`
+	Value    any                `json:"value,omitempty"`
+	Range    []float64          `json:"range,omitempty"` // of a histogram's bins, or of a picture's colours
+	Verified bool               `json:"verified"`
+	Warnings []string           `json:"warnings,omitempty"`
+	Seconds  console.ArrayTimes `json:"seconds"`
 }
 
 type arrayEntry struct {

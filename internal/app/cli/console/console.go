@@ -86,6 +86,14 @@ func Indent(text string) string {
 	return "  " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n  ")
 }
 
+// ArrayTimes is what --json prints as the seconds of a command that reads and writes arrays.
+type ArrayTimes struct {
+	Read    float64 `json:"read"`
+	Compute float64 `json:"compute"` // with the wait for the device, the compiler and transfers
+	Write   float64 `json:"write"`
+	Total   float64 `json:"total"`
+}
+
 // JSONNumber keeps all the digits of a number. JSON has no nan or inf, so they
 // become strings. It is nil for no text.
 func JSONNumber(text string) any {

@@ -33,16 +33,11 @@ type report struct {
 		Shape  []int      `json:"shape"`
 		Type   dtype.Type `json:"type"`
 	} `json:"output"`
-	Value    any      `json:"value,omitempty"`
-	Explain  string   `json:"explain,omitempty"`
-	Verified bool     `json:"verified"`
-	Warnings []string `json:"warnings,omitempty"`
-	Seconds  struct {
-		Read    float64 `json:"read"`
-		Compute float64 `json:"compute"` // with the wait for the device, the compiler and transfers
-		Write   float64 `json:"write"`
-		Total   float64 `json:"total"`
-	} `json:"seconds"`
+	Value    any                `json:"value,omitempty"`
+	Explain  string             `json:"explain,omitempty"`
+	Verified bool               `json:"verified"`
+	Warnings []string           `json:"warnings,omitempty"`
+	Seconds  console.ArrayTimes `json:"seconds"`
 }
 
 // A command is a call at work.
