@@ -203,20 +203,16 @@ func readText(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(text), "\r", "")
 }
 
-func TestEveryCommandHasAnExampleAndIsDocumented(t *testing.T) {
-	manual := readText(t, "docs/reference/commands.md")
+func TestEveryCommandHasAnExampleAndExplainsItsFlags(t *testing.T) {
 	isSwitch := map[string]bool{}
 	for _, command := range commands(new(console.Console)) {
 		if !strings.Contains(command.Description, "Examples:\n  clkit "+command.Name) {
 			t.Errorf("%s has no example", command.Name)
 		}
-		// Its flags stand under its heading, or after a line that names all who share them.
-		described := strings.Join(regexp.MustCompile("(?m)^(?:### "+command.Name+"\n(?:[^#\n].*\n|\n)*|"+
-			"For (?:every command|.*`"+command.Name+"`.*):\n\n(?:- .*\n)+)").FindAllString(manual, -1), "")
 		for _, flag := range append(command.Flags, console.CommonFlags()...) {
 			name := flag.Names()[0]
-			if flag.(cli.VisibleFlag).IsVisible() && !regexp.MustCompile("`--?"+name+"[ `]").MatchString(described) {
-				t.Errorf("docs/reference/commands.md lacks %s --%s", command.Name, name)
+			if flag.(cli.VisibleFlag).IsVisible() && flag.(cli.DocGenerationFlag).GetUsage() == "" {
+				t.Errorf("the help of %s does not explain --%s", command.Name, name)
 			}
 			// arrange depends on this.
 			_, now := flag.(*cli.BoolFlag)

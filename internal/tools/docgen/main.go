@@ -18,7 +18,6 @@ import (
 var pages = map[string]func() string{
 	"docs/guide/gallery.md":      galleryTable,
 	"docs/reference/commands.md": cli.Reference,
-	"docs/reference/settings.md": settingTables,
 	"docs/reference/stages.md":   stageTable,
 }
 
@@ -49,7 +48,7 @@ func withPart(page, part string) string {
 func stageTable() string {
 	stages := "| stage | kind | result | parameters, in order (default; range) |\n| --- | --- | --- | --- |\n"
 	presets := "| preset | result | stands for |\n| --- | --- | --- |\n"
-	firstWith := map[string]string{} // the stage whose row spells out some parameters
+	firstWith := map[string]string{} // the stage whose row spells out a parameter
 	for _, s := range imageops.Catalog() {
 		if s.Chain != "" {
 			presets += fmt.Sprintf("| `%s` | %s | `%s` |\n", s.Name, s.Help, s.Chain)
@@ -61,15 +60,16 @@ func stageTable() string {
 		}
 		var params []string
 		for _, p := range s.Params {
-			params = append(params, fmt.Sprintf("`%s` (%s; %s): %s", p.Name, p.Default, p.Range, p.Help))
+			text := fmt.Sprintf("`%s` (%s; %s): %s", p.Name, p.Default, p.Range, p.Help)
+			if first, isRepeated := firstWith[text]; isRepeated {
+				text = fmt.Sprintf("`%s`: as for `%s`", p.Name, first)
+			} else {
+				firstWith[text] = s.Name
+			}
+			params = append(params, text)
 		}
-		names, cell := strings.Join(append([]string{name}, s.Aliases...), "`, `"), strings.Join(params, "<br>")
-		if first, isRepeated := firstWith[cell]; isRepeated {
-			cell = "as for `" + first + "`"
-		} else if cell != "" {
-			firstWith[cell] = s.Name
-		}
-		stages += fmt.Sprintf("| `%s` | %s | %s | %s |\n", names, s.Kind, s.Help, cell)
+		names := strings.Join(append([]string{name}, s.Aliases...), "`, `")
+		stages += fmt.Sprintf("| `%s` | %s | %s | %s |\n", names, s.Kind, strings.ReplaceAll(s.Help, "|", `\|`), strings.Join(params, "<br>"))
 	}
 	return stages + "\n" + presets
 }

@@ -40,6 +40,7 @@ func Command(con *console.Console) *cli.Command {
 			&cli.StringFlag{Name: "dim", DefaultText: "by the device", Usage: "use no images or matrices of a side above `N`"},
 			console.Switch("thorough", "time every candidate on every case, even after it has lost"),
 			console.Switch("dry-run", "search, and store nothing"),
+			console.Switch("list", "print the settings that CLKIT_TUNE takes, and search nothing"),
 			console.Switch("show", "print the stored winners, and search nothing"),
 			console.Switch("reset", "remove the stored winners, and search nothing"),
 			console.AlwaysVerifies(),
@@ -60,13 +61,6 @@ type tuneJob struct {
 
 func parseTune(c *cli.Context) (job tuneJob, err error) {
 	job = tuneJob{names: c.Args().Slice(), thorough: c.Bool("thorough"), dryRun: c.Bool("dry-run")}
-	for _, mode := range []string{"show", "reset"} {
-		for _, flag := range []string{"reset", "budget", "dim", "thorough", "dry-run"} {
-			if c.Bool(mode) && flag != mode && c.IsSet(flag) {
-				return job, work.WrongCall("--%s does not go with --%s", flag, mode)
-			}
-		}
-	}
 	for _, name := range job.names {
 		if _, found := schedule.Find(name); !found {
 			return job, console.Unknown("operation", name, "", Names(), "clkit help tune")
@@ -88,6 +82,18 @@ func parseTune(c *cli.Context) (job tuneJob, err error) {
 	return job, err
 }
 
+// checkMode refuses the flags of a search beside one that searches nothing.
+func checkMode(c *cli.Context) error {
+	for _, mode := range []string{"list", "show", "reset"} {
+		for _, flag := range []string{"list", "reset", "budget", "dim", "thorough", "dry-run"} {
+			if c.Bool(mode) && flag != mode && c.IsSet(flag) {
+				return work.WrongCall("--%s does not go with --%s", flag, mode)
+			}
+		}
+	}
+	return nil
+}
+
 // Names returns what the command takes as an argument.
 func Names() (names []string) {
 	for _, op := range schedule.Tunable() {
@@ -97,6 +103,12 @@ func Names() (names []string) {
 }
 
 func (cmd command) tune(c *cli.Context) error {
+	if err := checkMode(c); err != nil {
+		return err
+	}
+	if c.Bool("list") {
+		return cmd.listSettings(c.Args().Slice())
+	}
 	job, err := parseTune(c)
 	if err != nil {
 		return err
