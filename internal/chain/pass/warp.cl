@@ -62,7 +62,8 @@ INLINE void gather_or_fill(real *pixels, raster src, const int2 *places, uint4 f
 // Blends the four pixels around a place.
 INLINE void blend(real *pixels, real around[4][CHANNELS], real fx, real fy) {
     if (HAS_ALPHA) UNROLLED(k, 4) weight_by_alpha(around[k]);
-    const real weights[4] = {(1.0f - fx) * (1.0f - fy), fx * (1.0f - fy), (1.0f - fx) * fy, fx * fy};
+    const real upper = (1.0f - fy) * LEVEL_SCALE, lower = fy * LEVEL_SCALE;
+    const real weights[4] = {(1.0f - fx) * upper, fx * upper, (1.0f - fx) * lower, fx * lower};
     UNROLLED(c, CHANNELS) {
         pixels[c] = weights[0] * around[0][c];
         UNROLLED(k, 3) pixels[c] = fma(weights[k + 1], around[k + 1][c], pixels[c]);
@@ -154,7 +155,8 @@ GRID_KERNEL void warp(global uchar *restrict dst_bytes, global const uchar *rest
 #if LANES > 1
     warp_block(dst_bytes, src_bytes, width, height, src_width, src_height, place.x * BLOCK, place.y * BLOCK, &m, fill);
 #else
-    const raster src = raster_of(src_bytes, src_width, src_height, CHANNELS, SRC_FORMAT);
+    raster src = raster_of(src_bytes, src_width, src_height, CHANNELS, SRC_FORMAT);
+    if (UNSCALED) src = unscaled(src);
     const raster dst = raster_of(dst_bytes, width, height, CHANNELS, DST_FORMAT);
     const int column = get_local_id(0) % GROUP_WIDTH, left = (place.x - column) * RUN, y = place.y;
     const long3 first = linear_at(m, left + column, y);

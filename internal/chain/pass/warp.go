@@ -3,7 +3,9 @@ package pass
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"image"
+	"slices"
 
 	"github.com/clkit-go/clkit/cl"
 	"github.com/clkit-go/clkit/internal/base/arith"
@@ -16,7 +18,7 @@ var (
 	warpWidth = geometryOperation.Declare(schedule.Setting{Name: "warp.width", Help: "GPU: work-items of a group that lie side by side",
 		Default: 8, Min: 2, Max: 32, PowerOfTwo: true})
 	warpRun = geometryOperation.Declare(schedule.Setting{Name: "warp.run", Help: "GPU: pixels that a work-item owns",
-		Default: 4, Min: 1, Max: 8, PowerOfTwo: true})
+		Varies: "8; 4 if a pixel has over 4 bytes", Min: 1, Max: 8, PowerOfTwo: true})
 )
 
 //go:embed warp.cl
@@ -26,6 +28,7 @@ type warp struct {
 	gridded
 	warp       graph.Warp
 	whole      image.Rectangle // the input
+	fill       [4]uint32       // the bits of floats, in the units that the kernel reads
 	run, block int             // the columns and rows that a work-item owns
 }
 
@@ -37,13 +40,26 @@ func newWarp(work Work, w graph.Warp) Pass {
 		return turn
 	}
 	t, in, out := work.Target, work.In[0], work.Out
-	p := &warp{warp: w, whole: BoxOf(in).Rectangle, run: bySchedule(t, t.Settings.Get(warpRun), 64), block: bySchedule(t, 1, 64)}
+	run := t.Settings.GetOr(warpRun, 4<<arith.OneIf(in.Channels*in.Depth.Size() <= 4))
+	p := &warp{warp: w, whole: BoxOf(in).Rectangle, run: bySchedule(t, run, 64), block: bySchedule(t, 1, 64)}
+	// A GPU blends stored levels, with their scale in the four weights, unless it must multiply them by alpha.
+	scale, fill := 1.0, slices.Clone(w.Fill)
+	if t.Kind == schedule.GPU && !w.Nearest && !in.HasAlpha() {
+		scale = t.LevelScale(in.Depth)
+	}
+	for c, v := range fill {
+		if scale != 1 { // or it may be the bits of an integer
+			fill[c] = float32(float64(v) / scale)
+		}
+	}
+	p.fill = bitsOfFill(fill)
 	method := "a blend of four pixels"
 	if w.Nearest {
 		method = "a copy of the nearest pixel"
 	}
 	p.init(t, method, warpSource, in, out, t.Settings.Get(warpWidth), launch.Int("RUN", p.run), launch.Int("BLOCK", p.block),
-		launch.Bool("NEAREST", w.Nearest), launch.Bool("PERSPECTIVE", w.Perspective), launch.Bool("FILLS", w.Fill != nil))
+		launch.Bool("NEAREST", w.Nearest), launch.Bool("PERSPECTIVE", w.Perspective), launch.Bool("FILLS", w.Fill != nil),
+		launch.Bool("UNSCALED", scale != 1), launch.Text("LEVEL_SCALE", fmt.Sprintf("%xf", float32(scale))))
 	return p
 }
 
@@ -76,5 +92,5 @@ func (p *warp) Launch(ctx context.Context, job Job) (*cl.Event, error) {
 	each := p.samples(min(p.run, width)*min(p.block, height), 128, 16)
 	return p.launch(ctx, job.Queue, "warp", p.grid(arith.CeilDiv(width, p.run), arith.CeilDiv(height, p.block), job.In.Slices.Len(), each),
 		job.Dst, job.Src[0], width, height, job.In.Dx(), job.In.Dy(), job.In.Min.X, job.In.Min.Y,
-		long4(w.Linear(job.Out.Min.X, job.Out.Min.Y)), long4(w.StepX), long4(w.StepY), bitsOfFill(w.Fill))
+		long4(w.Linear(job.Out.Min.X, job.Out.Min.Y)), long4(w.StepX), long4(w.StepY), p.fill)
 }
