@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	maxIdleBuffers = 1024
+	maxIdleBuffers = 256
 	smallestClass  = 4096
 )
 

@@ -29,6 +29,9 @@ func TestCheckedCumsumAndMatmulOverflow(t *testing.T) {
 			{last(math.MinInt64, -1, 0), overflows},
 			{lazy.MatmulChecked(vector(1<<31, -1), vector(1<<31, 1)), 1<<62 - 1},
 			{lazy.MatmulChecked(vector(1<<32, 0), vector(1<<32, 0)), overflows},
+			{lazy.MatmulChecked(vector(1<<32), vector(1<<31)), overflows},
+			{lazy.MatmulChecked(vector(1<<32), vector(-1<<31)), math.MinInt64},
+			{lazy.MatmulChecked(vector(0, math.MinInt64), vector(0, math.MinInt64)), overflows},
 			{lazy.MatmulChecked(vector(1<<31, 1<<31), vector(1<<31, 1<<31)), overflows},
 		} {
 			got, err := lazy.Values[int64](t.Context(), c.a)

@@ -44,7 +44,7 @@ type tracked struct {
 }
 
 // spareBuffers is how many unreachable buffers are always borne. A pool keeps that many.
-const spareBuffers = 1000
+const spareBuffers = 240
 
 // NewDevice returns a device that works in a queue, or in plain Go if that is nil.
 func NewDevice(q *cl.Queue) *Device {
