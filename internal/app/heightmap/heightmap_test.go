@@ -66,7 +66,7 @@ func TestGeoTIFFKeepsItsPlaceAndItsGaps(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "dem.tif")
 	check(imageio.Save(t.Context(), path, img, imageio.WithMetadata(imageio.Metadata{GeoTIFF: place})))
 
-	for range 2 { // the second time, it is the float file that was saved
+	for _, depth := range []string{"int16", "float", "int32", "float"} { // each turn reads the file of the one before
 		source, err := Read(t.Context(), path, nil, 0, 0)
 		check(err)
 		spacing, _ := source.Spacing()
@@ -74,7 +74,42 @@ func TestGeoTIFFKeepsItsPlaceAndItsGaps(t *testing.T) {
 			t.Fatalf("read %s, with the mark %v", got, source.noData)
 		}
 		saver := Saver{Job: &Job{Width: 2, Height: 2, Source: source}, Warn: func(message string) { t.Error(message) }}
-		_, err = saver.SaveHeights(t.Context(), File{path, "tiff", "float"}, source.Heights, [2]float64{})
+		_, err = saver.SaveHeights(t.Context(), File{path, "tiff", depth}, source.Heights, [2]float64{})
 		check(err)
+	}
+}
+
+func TestLevelsTellGapsFromTheLowestLand(t *testing.T) {
+	heights := []float32{-5, float32(math.NaN()), 0, 5}
+	saver := Saver{Job: &Job{Width: 2, Height: 2, Source: &Source{Gaps: 1}}, Warn: func(string) {}}
+	for _, format := range []string{"png", "tiff"} {
+		file := File{filepath.Join(t.TempDir(), "map"), format, "16"}
+		for want, save := range map[string]func() error{
+			"[1 NaN 32768 65535]": func() error {
+				_, err := saver.SaveHeights(t.Context(), file, heights, [2]float64{-5, 5})
+				return err
+			},
+			"[0 NaN 32768 65534]": func() error {
+				return saver.SaveFlow(t.Context(), file, Maps{Heights: heights, Flow: []float32{1, 1, 2, 4}})
+			},
+		} {
+			if err := save(); err != nil {
+				t.Fatal(err)
+			}
+			if source, err := Read(t.Context(), file.Path, nil, 0, 0); err != nil || fmt.Sprint(source.Heights) != want {
+				t.Errorf("%s: got %v, %v, want %s", format, source, err, want)
+			}
+		}
+	}
+}
+
+func TestSpacingIsInTheUnitOfTheStoredHeights(t *testing.T) {
+	const decimetres = `<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.1</Item></GDALMetadata>`
+	for rows, want := range map[float64]float64{30: 300, 60: 0} {
+		place := ifd.Tree{ifd.Doubles(33550, 30, rows, 0), ifd.Integers(34735, ifd.Short, 1, 1, 0, 2, 1024, 0, 1, 1, 3076, 0, 1, 9001)}
+		source := Source{metadata: imageio.Metadata{GeoTIFF: place.Block(binary.LittleEndian), GDAL: decimetres}}
+		if got, _ := source.Spacing(); got != want {
+			t.Errorf("cells of 30 × %v m: got %v, want %v", rows, got, want)
+		}
 	}
 }

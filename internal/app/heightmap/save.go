@@ -9,6 +9,7 @@ import (
 	"github.com/clkit-go/clkit/imageio"
 	"github.com/clkit-go/clkit/imageops"
 	"github.com/clkit-go/clkit/internal/app/work"
+	"github.com/clkit-go/clkit/internal/base/dtype"
 	"github.com/clkit-go/clkit/internal/format/heightfile"
 	"github.com/clkit-go/clkit/internal/format/npy"
 	"github.com/clkit-go/clkit/internal/opencl/trace"
@@ -20,6 +21,12 @@ type File struct {
 	Format, Depth string // as --format and --depth name them
 }
 
+// IsScaled reports whether the file's levels stand for a range of heights.
+func (f File) IsScaled() bool { return f.Depth == "8" || f.Depth == "16" }
+
+// KeepsGaps reports whether the file can tell a point without data from a height.
+func (f File) KeepsGaps() bool { return f.Format == "tiff" || f.Format == "npy" || f.Format == "png" }
+
 // A Saver writes the files of a job, each whole or not at all.
 type Saver struct {
 	*Job
@@ -27,16 +34,27 @@ type Saver struct {
 	Warn   func(message string)
 }
 
+// A layer is a map on its way to a file.
+type layer struct {
+	values     []float32 // with NaN in the gaps
+	levelRange [2]float64
+	metadata   imageio.Metadata
+	noData     imageops.NoData // the file's mark for gaps, if it has one
+}
+
 // SaveHeights writes the map, and counts the heights outside the range.
 func (s Saver) SaveHeights(ctx context.Context, to File, heights []float32, levelRange [2]float64) (clipped int64, err error) {
-	var metadata imageio.Metadata
+	l := layer{values: heights, levelRange: levelRange}
 	if s.Source != nil {
-		metadata.GeoTIFF = s.Source.metadata.GeoTIFF
-		if to.Depth == "float" || to.Depth == "8" && levelRange == [2]float64{0, math.MaxUint8} || to.Depth == "16" && levelRange == [2]float64{0, math.MaxUint16} {
-			metadata.GDAL = s.Source.metadata.GDAL // the stored values mean what they did
+		l.metadata.GeoTIFF = s.Source.metadata.GeoTIFF
+		if !to.IsScaled() || to.Depth == "8" && levelRange == [2]float64{0, math.MaxUint8} || to.Depth == "16" && levelRange == [2]float64{0, math.MaxUint16} {
+			l.metadata.GDAL, l.noData = s.Source.metadata.GDAL, s.Source.noData // the stored values mean what they did
+		}
+		if s.Source.Gaps > 0 && l.noData == (imageops.NoData{}) {
+			l.noData = imageops.NoDataValue(math.NaN())
 		}
 	}
-	return s.save(ctx, to, heights, levelRange, metadata)
+	return s.save(ctx, to, l)
 }
 
 // SaveSlope writes the slope in degrees. Levels run from 0 to 90.
@@ -61,79 +79,98 @@ func (s Saver) saveDerived(ctx context.Context, to File, m Maps, highest float64
 			values[i] = float32(value(i))
 		}
 	}
-	var metadata imageio.Metadata
+	l := layer{values: values, levelRange: [2]float64{0, highest}}
 	if s.Source != nil {
-		source := *s.Source
-		metadata.GeoTIFF, source.noData = source.metadata.GeoTIFF, imageops.NoData{} // its mark, such as 0, may be a slope
-		s.Job = &Job{Width: s.Width, Height: s.Height, Source: &source}
+		l.metadata.GeoTIFF = s.Source.metadata.GeoTIFF
+		if s.Source.Gaps > 0 && to.IsScaled() {
+			l.noData = imageops.NoDataValue(math.MaxUint16) // 0 is level ground, or a crest
+		} else if s.Source.Gaps > 0 {
+			l.noData = imageops.NoDataValue(math.NaN())
+		}
 	}
-	_, err := s.save(ctx, to, values, [2]float64{0, highest}, metadata)
+	_, err := s.save(ctx, to, l)
 	return err
 }
 
-func (s Saver) save(ctx context.Context, to File, values []float32, levelRange [2]float64, metadata imageio.Metadata) (clipped int64, err error) {
+func (s Saver) save(ctx context.Context, to File, l layer) (clipped int64, err error) {
 	defer trace.Span(ctx, "write")()
-	options := []imageio.WriteOption{imageio.WithMetadata(metadata), imageio.WithWarnings(s.Warn)}
 	err = work.WriteWhole(ctx, s.Stdout, to.Path, func(w io.Writer) (err error) {
 		switch {
 		case to.Depth == "8":
-			clipped, err = encodeLevels[uint8](ctx, w, s.Job, to.Format, values, levelRange, options)
+			clipped, err = encodeLevels[uint8](ctx, w, s, to.Format, l)
 		case to.Depth == "16":
-			clipped, err = encodeLevels[uint16](ctx, w, s.Job, to.Format, values, levelRange, options)
+			clipped, err = encodeLevels[uint16](ctx, w, s, to.Format, l)
+		case to.Depth == "int16":
+			clipped, err = encodeRounded[int16](ctx, w, s, to.Format, l)
+		case to.Depth == "int32":
+			clipped, err = encodeRounded[int32](ctx, w, s, to.Format, l)
+		case to.Depth == "uint32":
+			clipped, err = encodeRounded[uint32](ctx, w, s, to.Format, l)
 		case to.Format == "npy":
-			err = npy.Write(w, []int{s.Height, s.Width}, values)
+			err = npy.Write(w, []int{s.Height, s.Width}, l.values)
 		case to.Format == "obj":
-			err = heightfile.WriteOBJ(ctx, w, values, s.Width)
+			err = heightfile.WriteOBJ(ctx, w, l.values, s.Width)
 		default:
-			marked, mark := s.Source.markGaps(values)
-			err = encodeImage(ctx, w, s.Job, to.Format, marked, mark, options)
+			err = encodeFloats(ctx, w, s, to.Format, l)
 		}
 		return err
 	})
 	return clipped, err
 }
 
-// markGaps returns the values with the source's mark for no data in place of NaN. s may be nil.
-func (s *Source) markGaps(values []float32) ([]float32, imageops.NoData) {
-	if s == nil {
-		return values, imageops.NoData{}
-	}
-	mark, ok := s.noData.Value()
-	switch {
-	case s.Gaps == 0 && !ok:
-		return values, imageops.NoData{}
-	case !ok || math.IsNaN(mark) || slices.Contains(values, float32(mark)): // erosion may bring a height to the mark
-		return values, imageops.NoDataValue(math.NaN())
-	}
-	values = slices.Clone(values)
-	for i, v := range values {
-		if math.IsNaN(float64(v)) {
-			values[i] = float32(mark)
+func encodeFloats(ctx context.Context, w io.Writer, s Saver, format string, l layer) error {
+	switch mark, marked := l.noData.Value(); {
+	case !marked || math.IsNaN(mark):
+	case slices.Contains(l.values, float32(mark)): // erosion may bring a height to the mark
+		l.noData = imageops.NoDataValue(math.NaN())
+	default:
+		l.values = slices.Clone(l.values)
+		for i, v := range l.values {
+			if math.IsNaN(float64(v)) {
+				l.values[i] = float32(mark)
+			}
 		}
 	}
-	return values, s.noData
+	return encodeImage(ctx, w, s, format, l.values, l)
 }
 
-func encodeLevels[T heightfile.Level](ctx context.Context, w io.Writer, job *Job, format string, values []float32, levelRange [2]float64, options []imageio.WriteOption) (clipped int64, err error) {
-	levels, clipped, err := heightfile.Scale[T](ctx, values, levelRange[0], levelRange[1])
+func encodeLevels[T heightfile.Level](ctx context.Context, w io.Writer, s Saver, format string, l layer) (clipped int64, err error) {
+	levels, clipped, err := heightfile.Scale[T](ctx, l.values, l.levelRange[0], l.levelRange[1])
 	if err != nil {
 		return 0, err
 	}
 	if format == "r16" || format == "raw" {
 		return clipped, heightfile.WriteRaw(ctx, w, levels)
 	}
-	return clipped, encodeImage(ctx, w, job, format, levels, imageops.NoData{}, options)
+	return clipped, encodeIntegers(ctx, w, s, format, levels, l)
 }
 
-func encodeImage[T imageops.Sample](ctx context.Context, w io.Writer, job *Job, name string, samples []T, mark imageops.NoData, options []imageio.WriteOption) error {
+func encodeRounded[T heightfile.Integer](ctx context.Context, w io.Writer, s Saver, format string, l layer) (clipped int64, err error) {
+	rounded, clipped := heightfile.Round[T](l.values)
+	return clipped, encodeIntegers(ctx, w, s, format, rounded, l)
+}
+
+// encodeIntegers marks the gaps with the lowest value, if T cannot hold the layer's mark.
+func encodeIntegers[T heightfile.Integer](ctx context.Context, w io.Writer, s Saver, format string, stored []T, l layer) error {
+	if mark, marked := l.noData.Value(); marked {
+		if least, most := dtype.Of[T]().Range(); mark != math.Round(mark) || mark < least || mark > most {
+			mark = least
+		}
+		l.noData = imageops.NoDataValue(mark)
+		heightfile.MarkGaps(stored, l.values, T(mark))
+	}
+	return encodeImage(ctx, w, s, format, stored, l)
+}
+
+func encodeImage[T imageops.Sample](ctx context.Context, w io.Writer, s Saver, name string, samples []T, l layer) error {
 	format, err := imageio.ParseFormat(name)
 	if err != nil {
 		return err
 	}
-	img, err := imageops.FromSamples(samples, job.Width, job.Height, 1)
+	img, err := imageops.FromSamples(samples, s.Width, s.Height, 1)
 	if err != nil {
 		return err
 	}
-	img.NoData = mark
-	return imageio.Encode(ctx, w, img, format, options...)
+	img.NoData = l.noData
+	return imageio.Encode(ctx, w, img, format, imageio.WithMetadata(l.metadata), imageio.WithWarnings(s.Warn))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/clkit-go/clkit/internal/app/work"
 	"github.com/clkit-go/clkit/internal/base/hostmem"
 	"github.com/clkit-go/clkit/internal/format/codec"
+	"github.com/clkit-go/clkit/internal/format/codec/describe"
 	"github.com/clkit-go/clkit/internal/format/codec/geotiff"
 )
 
@@ -27,9 +28,15 @@ type Source struct {
 	Gaps    int
 	// Levels is the highest level of an unsigned 8- or 16-bit file, and 0 for any other.
 	Levels float64
+	// Depth is that of a TIFF file's integers, as a [File] names it. It is empty for any other file.
+	Depth string
 
 	noData   imageops.NoData
 	metadata imageio.Metadata
+}
+
+var integerDepths = map[imageops.Depth]string{
+	imageops.Uint8: "8", imageops.Uint16: "16", imageops.Int16: "int16", imageops.Int32: "int32", imageops.Uint32: "uint32",
 }
 
 // IsRaw reports whether a file's name says that it has no header.
@@ -107,6 +114,9 @@ func readPicture(ctx context.Context, r io.Reader) (*Source, error) {
 	if source.metadata, err = file.Metadata().Moved([2]float64{}, [2]float64{1, 0}, [2]float64{0, 1}, nil); err != nil {
 		return nil, err
 	}
+	if file.Format() == imageio.TIFF {
+		source.Depth = integerDepths[img.Depth]
+	}
 	switch img.Depth {
 	case imageops.Uint8:
 		source.Levels, err = math.MaxUint8, take[uint8](source, img)
@@ -158,9 +168,12 @@ func take[T imageops.Sample](source *Source, img *imageops.Image) error {
 	return nil
 }
 
-// Spacing returns the distance between points that the georeferencing gives, or 0
-// if that has no unit of length. placed reports whether there is any.
+// Spacing returns the distance between points that the georeferencing gives, in the unit of the stored
+// heights. It is 0 if that has no unit of length, or cells that are not square. placed reports whether there is any.
 func (s *Source) Spacing() (spacing float64, placed bool) {
 	scale, _ := geotiff.Scale(s.metadata.GeoTIFF)
-	return math.Sqrt(scale.X * scale.Y), len(s.metadata.GeoTIFF) > 0
+	if step := describe.GDALScale(s.metadata.GDAL); math.Abs(scale.X-scale.Y) <= scale.X/100 && step > 0 {
+		spacing = math.Sqrt(scale.X*scale.Y) / step
+	}
+	return spacing, len(s.metadata.GeoTIFF) > 0
 }

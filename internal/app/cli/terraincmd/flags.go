@@ -48,7 +48,7 @@ an .obj mesh, or - for standard output.`,
 			&cli.Float64Flag{Name: "erode", Usage: "let water cut valleys, by an `AMOUNT` from 0 to 1"},
 			&cli.StringFlag{Name: "from", Usage: "start from the heights in `FILE`"},
 			&cli.StringFlag{Name: "range", DefaultText: "the map's own; for tiles, a fixed one", Usage: "the heights `LO,HI` of the lowest and the highest level"},
-			&cli.StringFlag{Name: "depth", DefaultText: "16; float for TIFF", Usage: "the output's `DEPTH`: 8, 16 or float"},
+			&cli.StringFlag{Name: "depth", DefaultText: "16; for TIFF float, or that of a TIFF that is read", Usage: "the output's `DEPTH`: 8, 16 or float"},
 			&cli.StringFlag{Name: "format", DefaultText: "by OUT's name; for -, png", Usage: "the output's `FORMAT`: png, r16, raw, npy, tiff or obj"},
 			&cli.StringFlag{Name: "preview", Usage: "also draw a shaded, coloured relief in `FILE`"},
 			&cli.StringFlag{Name: "normal", Usage: "also write a normal map in `FILE`, in OpenGL's convention"},
@@ -143,10 +143,14 @@ func (cmd command) readLand(c *cli.Context, job *call, options []terrain.Option)
 	if job.Source, err = read(); err != nil {
 		return err
 	}
-	if gaps := job.Source.Gaps; gaps > 0 && job.out.Format == "obj" {
-		return fmt.Errorf("%s has %s without data, which a mesh cannot hold", path, console.Counted(gaps, "point"))
-	} else if gaps > 0 && job.out.Depth != "float" {
-		cmd.Warn(console.Counted(gaps, "point") + " without data will have level 0; a float .tif or .npy keeps gaps")
+	if job.out.Format == "tiff" && !c.IsSet("depth") {
+		job.out.Depth = cmp.Or(job.Source.Depth, job.out.Depth)
+	}
+	for _, file := range []heightmap.File{job.out, job.slope, job.flow} {
+		if gaps := job.Source.Gaps; gaps > 0 && file.Path != "" && !file.KeepsGaps() {
+			return fmt.Errorf("%s has %s without data, which a .%s file cannot mark: save as .tif, .npy or .png",
+				work.StreamName(path, "standard input"), console.Counted(gaps, "point"), file.Format)
+		}
 	}
 	if job.Land, err = terrain.From(job.Source.Heights, job.Source.Width, options...); err != nil {
 		return fmt.Errorf("%s: %v", path, err) //nolint:errorlint // the file is at fault, not the call
@@ -190,7 +194,7 @@ func (cmd command) chooseSpacing(c *cli.Context, job *call) error {
 		if job.Spacing, placed = job.Source.Spacing(); job.Spacing > 0 {
 			return nil
 		} else if placed {
-			return work.WrongCall("the georeferencing of %s gives no distance in metres or feet, so slopes need --spacing", c.String("from"))
+			return work.WrongCall("the georeferencing of %s gives no square cells in metres or feet, so slopes need --spacing", c.String("from"))
 		}
 		low, high := job.Land.Bounds()
 		relief = float64(high - low)

@@ -123,9 +123,9 @@ func (cmd command) checkOutputs(o *outputs, from string) error {
 // levelRange returns the heights that the file's lowest and highest levels stand for.
 func (cmd command) levelRange(job call, lowest, highest float64) [2]float64 {
 	switch sea, hasSea := job.Land.SeaLevel(); {
-	case job.out.Depth == "float":
+	case !job.out.IsScaled():
 		if job.levelRange != nil {
-			cmd.Warn("--range has no effect on " + job.out.Format + " with float heights, which are saved unscaled")
+			cmd.Warn("--range has no effect on " + job.out.Format + " with " + job.out.Depth + " heights, which are saved unscaled")
 		}
 	case job.levelRange != nil:
 		return [2]float64(job.levelRange)

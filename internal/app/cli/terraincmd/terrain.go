@@ -126,8 +126,10 @@ func (cmd command) terrain(c *cli.Context) error {
 
 func (r *report) summary(transferred bool) string {
 	text := fmt.Sprintf("%d × %d heights from %v to %v → %s", r.Output.Width, r.Output.Height, float32(r.Min), float32(r.Max), work.StreamName(r.Output.Path, "standard output"))
-	if r.Output.Depth != "float" {
-		text += fmt.Sprintf(" (%s-bit, range %.9g,%.9g)", r.Output.Depth, r.Range[0], r.Range[1])
+	if depth := r.Output.Depth; (heightmap.File{Depth: depth}).IsScaled() {
+		text += fmt.Sprintf(" (%s-bit, range %.9g,%.9g)", depth, r.Range[0], r.Range[1])
+	} else if depth != "float" {
+		text += " (" + depth + ")"
 	}
 	if r.Sea != nil {
 		text += fmt.Sprintf(", sea at %v,", float32(*r.Sea))

@@ -16,6 +16,13 @@ var gdalCalibration = regexp.MustCompile(`(?i)role\s*=\s*["'](scale|offset|unitt
 // CalibratesValues reports whether GDAL's XML gives a band a scale, an offset or a unit.
 func CalibratesValues(text string) bool { return gdalCalibration.MatchString(text) }
 
+// GDALScale returns what GDAL's XML multiplies the first band's stored values by.
+func GDALScale(text string) float64 {
+	scale := 1.0
+	editGDAL(text, func(string) {}, func(d *document, _ *element) { scale = gdalScale(d, "0") })
+	return scale
+}
+
 // editGDAL returns the text after change has seen each item, or none if no item is left.
 func editGDAL(text string, warn func(string), change func(d *document, item *element)) string {
 	if text == "" {
