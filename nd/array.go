@@ -2,6 +2,7 @@ package nd
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/clkit-go/clkit/internal/array/expr"
@@ -132,9 +133,15 @@ func ExplainSource(ctx context.Context, arrays ...AnyArray) (string, error) {
 func graphs(arrays []AnyArray) []lazy.Array {
 	all := make([]lazy.Array, len(arrays))
 	for i, a := range arrays {
-		if a != nil {
-			all[i] = a.graph()
-		}
+		all[i] = graphOf(a)
 	}
 	return all
+}
+
+// graphOf takes nil, and a nil pointer to an array, for the zero value, which is an error.
+func graphOf(a AnyArray) lazy.Array {
+	if v := reflect.ValueOf(a); a == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return lazy.Array{}
+	}
+	return a.graph()
 }

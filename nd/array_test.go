@@ -69,6 +69,8 @@ func TestBadCallsNameTheOperation(t *testing.T) {
 		"add: the arrays belong to different devices": x.Add(Ones[float32](On(nil))).Err(),
 		"item: shape (2, 3) has 6 elements":           notOne,
 		"the array is a zero value":                   Array[float32]{}.Add(1).T().Mean().Err(),
+		"is a zero value":                             x.Add((*Array[float32])(nil)).Err(),
+		"a zero value":                                Eval(t.Context(), (*Array[float32])(nil)),
 		"take: axis 1 of shape (0, 3), by indices":    x.Slice(0, 0, 0).Take(1, Full[int64](on, 3)).Err(),
 		"arange: uint8 cannot hold 256":               Arange[uint8](on, 257).Err(),
 		"frombuffer: the buffer is nil":               FromBuffer[uint8](nil, nil).Err(),

@@ -71,10 +71,11 @@ func (on *Device) Launch(ctx context.Context, prog *cl.Program, kernel string, r
 		if !isArray {
 			continue
 		}
-		if a.Err() == nil && a.graph().Device() != on.lazy {
+		array := graphOf(a)
+		if array.Err() == nil && array.Device() != on.lazy {
 			return nil, lazy.Refuse("launch", "argument %d belongs to another device", i).Err()
 		}
-		data, err := onDevice(ctx, "launch", a.graph())
+		data, err := onDevice(ctx, "launch", array)
 		if err != nil {
 			return nil, err
 		}

@@ -12,7 +12,7 @@ type Operand any
 
 func (a Array[T]) operand(op expr.Op, b Operand) lazy.Array {
 	if b, ok := b.(AnyArray); ok {
-		return b.graph()
+		return graphOf(b)
 	}
 	return lazy.Scalar(a.lazy.Device(), op.String(), dtype.Of[T](), b)
 }

@@ -30,7 +30,7 @@ func (a Array[T]) TakeAlong(axis int, indices Array[int64]) Array[T] {
 // Floats are as accurate as those of [Array.Cumsum], and the same from run to run. Integers wrap.
 func (a Array[T]) ScatterAdd(axis int, indices Array[int64], values Operand) Array[T] {
 	if array, ok := values.(AnyArray); ok {
-		return Array[T]{a.lazy.ScatterAdd(axis, indices.lazy, array.graph())}
+		return Array[T]{a.lazy.ScatterAdd(axis, indices.lazy, graphOf(array))}
 	}
 	return Array[T]{a.lazy.ScatterAdd(axis, indices.lazy, lazy.Scalar(a.lazy.Device(), "scatter add", dtype.Of[T](), values))}
 }
