@@ -123,7 +123,9 @@ func (q *Queue) shutDown() {
 		q.gate.shut()
 		_ = q.drain(context.Background()) // a failure stays with its event
 		d := q.dev
+		q.order.Lock() // a sweep may have yet to flush the marker that has just ended
 		d.api.ReleaseQueue(q.handle)
+		q.order.Unlock()
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.queues = slices.DeleteFunc(d.queues, func(other *Queue) bool { return other == q })
