@@ -52,7 +52,7 @@ var cropSpec = stage.Register(&stage.Spec{
 var padSides = []string{"left", "top", "right", "bottom"}
 
 var padSpec = stage.Register(&stage.Spec{
-	Name: "pad", Kind: stage.Gather,
+	Name: "pad", Kind: stage.Gather, NeedsFractions: fillNeedsWhite,
 	Help: "add a margin: pad:20, or pad:bottom=60:fill=white",
 	Params: []stage.Param{
 		{Name: "size", Type: stage.Integer, Max: maxResizeSide, Unset: "0", Help: "on every side, in pixels"},

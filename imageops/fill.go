@@ -22,8 +22,21 @@ func namesFill(c stage.Call, in *graph.Node) bool {
 	return c.Has("fill") && (!in.Gaps || c.Text("fill") != "" || float32(c.Stored("fill", in)) != float32(*in.NoData))
 }
 
-// checkFill refuses a level that the samples cannot hold.
+// fillNeedsWhite reports whether the call's fill is a colour's name, and not black.
+func fillNeedsWhite(c stage.Call) bool {
+	named := colornames.Map[c.Text("fill")]
+	return max(named.R, named.G, named.B) > 0
+}
+
+// checkFill refuses a level that the samples cannot hold, and a colour among floats that have no white.
 func checkFill(c stage.Call, in *graph.Node) error {
+	if in.Type.IsFloat() && fillNeedsWhite(c) {
+		if units, err := in.DecidedUnits(); err != nil {
+			return err
+		} else if units == graph.Counts {
+			return fmt.Errorf("%w: these floats are counts, which have no %s: give the fill as a level, such as 500counts", ErrShape, c.Text("fill"))
+		}
+	}
 	least, most := in.Type.Range()
 	if stored := c.Stored("fill", in); namesFill(c, in) && (stored < least || stored > most) {
 		return fmt.Errorf("%w: the fill must be from %.0f to %.0f, or a stored level of up to %.0fcounts",

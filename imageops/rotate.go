@@ -17,7 +17,7 @@ import (
 func Rotate(degrees float64) Stage { return call(rotateSpec).With("angle", degrees) }
 
 var rotateSpec = stage.Register(&stage.Spec{
-	Name: "rotate", Kind: stage.Gather,
+	Name: "rotate", Kind: stage.Gather, NeedsFractions: fillNeedsWhite,
 	Help: "turn about the centre; quarter turns are exact, and the corners are left blank",
 	Params: []stage.Param{
 		{Name: "angle", Min: -1e6, Max: 1e6, Default: 90, Help: "degrees, anticlockwise"},

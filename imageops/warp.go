@@ -26,7 +26,7 @@ func Warp(matrix [][]float64) Stage {
 var placeFilterParam = stage.Param{Name: "filter", Type: stage.Choice, Choices: []string{"bilinear", "nearest"}, Help: "how a place between pixels is read"}
 
 var shiftSpec = stage.Register(&stage.Spec{
-	Name: "shift", Kind: stage.Gather,
+	Name: "shift", Kind: stage.Gather, NeedsFractions: fillNeedsWhite,
 	Help: "move by pixels or fractions of one; whole pixels are exact",
 	Params: []stage.Param{
 		{Name: "dx", Min: -maxSide, Max: maxSide, Help: "to the right"},
@@ -39,7 +39,7 @@ var shiftSpec = stage.Register(&stage.Spec{
 })
 
 var warpSpec = stage.Register(&stage.Spec{
-	Name: "warp", Kind: stage.Gather,
+	Name: "warp", Kind: stage.Gather, NeedsFractions: fillNeedsWhite,
 	Help: "an affine or perspective map, by OpenCV's forward matrix",
 	Params: []stage.Param{
 		{Name: "matrix", Type: stage.Transform, Unset: "required", Help: "from the input's pixels to the result's, written as for conv: 1 0.2 0/0 1 0"},

@@ -12,7 +12,7 @@ import (
 
 // WithUnits returns the pipeline that takes a float input for fractions or for counts,
 // where add, sub, min, max or mix joins it with an 8- or 16-bit picture. Counts are refused
-// by clahe, sauvola and light=linear.
+// by clahe, sauvola, light=linear and a colour's name as a fill.
 //
 // Without it, each input's values tell: they are fractions if none passes 8 in magnitude,
 // and counts if their median does. Otherwise the error is [imageops.ErrUnits]. The same

@@ -64,6 +64,9 @@ func newPlan(job Job) (*plan, error) {
 			return nil, fmt.Errorf("%w: a projection needs pages of one shape, but page %d is %v and page %d is %v",
 				imageops.ErrShape, group[0]+1, first.From, group[i]+1, p.changes[group[i]].From)
 		}
+		if first.From.Channels == 1 && first.To.Channels > 1 && p.Format == imageio.TIFF && describe.ChannelOf(p.description, job.In.Pages(), group[0]) > 0 {
+			return nil, fmt.Errorf("%w: this file's pages are ImageJ's channels, which are grey, and the chain gives them colours: end its brackets with lum", imageio.ErrUnsupported)
+		}
 		p.outputs, p.order = append(p.outputs, p.encoded[group[0]]), append(p.order, group...)
 	}
 	return p, cmp.Or(p.checkArray(), p.checkMemory())

@@ -110,3 +110,20 @@ func TestNoDistanceIsTheNoDataValue(t *testing.T) {
 	want.NoData = imageops.NoDataValue(-1)
 	holds(t, "out.tif", want)
 }
+
+func TestImageJChannelsStayGrey(t *testing.T) {
+	t.Chdir(t.TempDir())
+	save(t, "logo.png", codectest.Row[uint8](t, 3, 255, 0, 0), imageio.Metadata{})
+	var file bytes.Buffer
+	page := codectest.Row[uint8](t, 1, 10, 20)
+	pages, err := imageio.NewStackWriter(&file, []imageops.Shape{page.Shape, page.Shape}, imageio.WithMetadata(imageio.Metadata{Description: "ImageJ=1\nimages=2\nchannels=2\nmode=composite\n"}))
+	codectest.Must(t, err)
+	for range 2 {
+		codectest.Must(t, pages.Add(t.Context(), page))
+	}
+	codectest.Must(t, pages.Close())
+	codectest.Must(t, os.WriteFile("cells.tif", file.Bytes(), 0o666))
+
+	refused(t, "--chain over(file:logo.png) cells.tif out.tif", imageio.ErrUnsupported, "lum")
+	mustFilter(t, "--chain over(file:logo.png,lum) cells.tif out.tif")
+}

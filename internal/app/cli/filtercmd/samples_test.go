@@ -308,6 +308,8 @@ func TestUnitsAreDecidedOnce(t *testing.T) {
 	}
 
 	refused(t, "--chain sauvola lit.tif x.tif", imageops.ErrShape, "normalize")
+	refused(t, "--chain pad:1:fill=white lit.tif x.tif", imageops.ErrShape, "500counts")
+	mustFilter(t, "--chain pad:1:fill=black lit.tif black.tif")
 	refused(t, "--chain clahe unclear.tif x.tif", imageops.ErrUnits, "--units")
 
 	mustFilter(t, chain+"--out-dir batch dim.tif lit.tif")
