@@ -80,6 +80,11 @@ def _chain_with_alpha(image):
     return np.concatenate([edges(blurred), blurred[..., 3:]], axis=2)
 
 
+def _wide_chain(image):
+    """Takes an opaque image, whose alpha passes through."""
+    return np.concatenate([edges(gauss(image[..., :3], 1, 3)), gauss(image[..., 3:], 1, 3)], axis=2)
+
+
 def _crops(height, width, inset):
     """Returns the top left corners of the four corner crops and of six seeded ones."""
     bottom, right = height - inset - CROP, width - inset - CROP
@@ -129,5 +134,5 @@ def check_clkit(chain, source, result):
     """Holds clkit to its contract, borders and alpha included."""
     if size := median_size(chain):
         return _check_median(size, source, result)
-    definitions = {CHAIN: _chain_with_alpha, GAUSS: _gauss_with_alpha, WIDE_CHAIN: lambda image: edges(gauss(image, 1, 3))}
+    definitions = {CHAIN: _chain_with_alpha, GAUSS: _gauss_with_alpha, WIDE_CHAIN: _wide_chain}
     return check([definitions[chain]], source, result, 1, borders=True)
