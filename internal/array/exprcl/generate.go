@@ -180,7 +180,7 @@ func (p *plan) writePass(l *lines, pass int) {
 		case s.Op != expr.Load:
 			l.add(3, "const VECTOR(%s) v%d = %s;", s.Type.OpenCL(), i, p.value(i))
 			if s.Checked {
-				l.add(3, "if (greatest_lane(-CONVERT(int, %s))) REPORT(%d);", p.overflows(i), i)
+				l.add(3, "if (in_any_lane(CONVERT(int, %s))) REPORT(%d);", p.overflows(i), i)
 			}
 		}
 	}

@@ -28,7 +28,7 @@ INLINE V NAMED(mod)(V a, V b) { return b == (V)(0) ? b : NAMED(sub)(a, NAMED(mul
 INLINE V NAMED(pow)(V base, V exponent) {
     const VECTOR(BITS) negative = exponent < (V)(0);
     V result = negative && NAMED(abs)(base) != (V)(1) ? (V)(0) : (V)(1);
-    for (exponent = negative ? exponent & (V)(1) : exponent; greatest_lane(-CONVERT(int, exponent != (V)(0))); exponent >>= (V)(1)) {
+    for (exponent = negative ? exponent & (V)(1) : exponent; in_any_lane(CONVERT(int, exponent != (V)(0))); exponent >>= (V)(1)) {
         result = (exponent & (V)(1)) != (V)(0) ? NAMED(mul)(result, base) : result;
         base = NAMED(mul)(base, base);
     }

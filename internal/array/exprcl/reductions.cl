@@ -163,7 +163,7 @@ INLINE void OF(fold)(OF(total) *t) {
 // Whether a checked sum has left the range of a long.
 INLINE bool OF(overflows)(OF(total) t) {
 #if KIND == INTEGER_SUM && VARIANT
-    return greatest_lane(-CONVERT(int, t.high != AS(long, t.low) >> 63));
+    return in_any_lane(CONVERT(int, t.high != AS(long, t.low) >> 63));
 #else
     return false;
 #endif

@@ -35,7 +35,7 @@ INLINE float16 series_sine(float16 x, float turn) {
     }                                                                                    \
     INLINE float16 name(float16 x) {                                                     \
         const float16 near = series_sine(x, turn);                                       \
-        if (!greatest_lane(-(abs_float(x) > SERIES_LIMIT))) return near;                 \
+        if (!in_any_lane(abs_float(x) > SERIES_LIMIT)) return near;                      \
         lanes_float in = {x}, out = {near};                                              \
         name##_of_large(out.lane, in.lane);                                              \
         return out.all;                                                                  \

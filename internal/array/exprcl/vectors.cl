@@ -103,10 +103,15 @@ INLINE VECTOR(long) places(long first, long stride, spot at) {
     return first + CONVERT(long, LESSER(LANE_NUMBERS, (VECTOR(int))(at.left - 1))) * stride;
 }
 
-INLINE int greatest_lane(VECTOR(int) v) {
-#define KEEP_GREATER(SWAP) v = GREATER(v, SWAP(v));
-    FOLD(KEEP_GREATER)
+// Whether a comparison holds in any lane.
+INLINE bool in_any_lane(VECTOR(int) v) {
+#if ON_CPU
+#define JOIN_LANES(SWAP) v |= SWAP(v);
+    FOLD(JOIN_LANES)
     return v.s0;
+#else
+    return v.s0 | v.s1 | v.s2 | v.s3;
+#endif
 }
 
 // Declares a vector of a generator's values.
