@@ -103,7 +103,8 @@ INLINE VECTOR(long) places(long first, long stride, spot at) {
     return first + CONVERT(long, LESSER(LANE_NUMBERS, (VECTOR(int))(at.left - 1))) * stride;
 }
 
-// Whether a comparison holds in any lane.
+// Whether a comparison holds in any lane. NVIDIA's compiler loses lane 0 from a fold of such
+// lanes, so a GPU names each.
 INLINE bool in_any_lane(VECTOR(int) v) {
 #if ON_CPU
 #define JOIN_LANES(SWAP) v |= SWAP(v);
