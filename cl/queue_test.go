@@ -126,7 +126,12 @@ func TestFailedWaitStillOutlastsTheTransfer(t *testing.T) {
 	const n = 1 << 20
 	b, out := upload(t, q, ramp[int32](n)...), make([]int32, n)
 	failNext(t, "clWaitForEvents", 1, driver.OutOfResources)
-	wantError(t, b.Download(t.Context(), q, out), nil, "download", "clWaitForEvents", "CL_OUT_OF_RESOURCES")
+	var err error
+	for try := 0; err == nil && try < 20; try++ { // on a busy machine, a sweep may see the end before anything waits
+		clear(out)
+		err = b.Download(t.Context(), q, out)
+	}
+	wantError(t, err, nil, "download", "clWaitForEvents", "CL_OUT_OF_RESOURCES")
 	if out[n-1] != n-1 {
 		t.Error("the call returned while the driver was writing")
 	}

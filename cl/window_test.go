@@ -244,7 +244,7 @@ func TestOverlappingSlicesAreClosedInAnyOrder(t *testing.T) {
 		}
 		start, end = offset, offset+length
 		open[k] = must(whole.Slice(offset, length))(t)
-		must(program.Launch(q, "scale", cl.Range1D(length), open[k], float32(-1)))(t)
+		must(program.Launch(q, "scale", cl.Range1D(length).Group(1), open[k], float32(-1)))(t)
 		for i := range length {
 			want[offset+i] = -want[offset+i]
 		}

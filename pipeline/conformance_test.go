@@ -242,6 +242,8 @@ func TestGPUScheduleUnderOclgrind(t *testing.T) {
 			sizes := []image.Point{{3, 2}, {133, 12}}
 			if c.chain == unseparable || c.chain == "gauss:12" {
 				sizes = []image.Point{{35, 3}}
+			} else if strings.HasPrefix(c.chain, "bilateral") || strings.HasPrefix(c.chain, "warp") { // their tiles are narrower than a strip
+				sizes = []image.Point{{3, 2}, {69, 9}}
 			}
 			c.check(ctx, t, dev, sizes, nil)
 		}

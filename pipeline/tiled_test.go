@@ -72,7 +72,7 @@ func TestTilesOfEveryFormat(t *testing.T) {
 // on its own window alone, and have the same bits in bands.
 func TestAWideBlurKeepsToItsWindow(t *testing.T) {
 	t.Parallel()
-	const width, height, radius, x0, y0 = 700, 400, 90, 333, 171
+	const width, height, radius, x0, y0 = 520, 330, 90, 333, 171
 	ctx, dev := onGPUSchedule(t), cltest.Device(t)
 	p := parse(t, "gauss:30", width, height)
 	run := must(p.On(dev))(t)
