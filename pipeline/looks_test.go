@@ -265,3 +265,16 @@ func TestWhatIsTransparentIsNoObject(t *testing.T) {
 		}
 	}
 }
+
+// The blur's rounding could move an edge, so Verify computes it apart on the device.
+func TestVerifyGoesOnFromTheDevicesBlur(t *testing.T) {
+	run, in := must(chainOf(t, "canny").On(cltest.Device(t)))(t), noise(shapeOf(40, 30, 1, u8), 1)
+	defer run.Close()
+	out := must(run.Apply(t.Context(), in))(t)
+	if err := run.Verify(t.Context(), in, out); err != nil {
+		t.Error(err)
+	}
+	if out.Pix[0] ^= 255; run.Verify(t.Context(), in, out) == nil {
+		t.Error("a wrong pixel passed")
+	}
+}

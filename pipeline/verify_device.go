@@ -53,7 +53,7 @@ func (r *Runner) compute(ctx context.Context, n *graph.Node, in *imageops.Image)
 	if planned.Input == nil { // it is made of second pictures alone
 		planned.Input = &plan.Slot{Shape: in.Shape}
 	}
-	p := &cachedPlan{Executor: execute.New(planned)}
+	p := &cachedPlan{Executor: execute.New(planned), graph: &build.Graph{Root: n, Output: planned.Output.Shape}, key: planKey{shape: in.Shape}}
 	defer p.Close()
 	out, err := imageops.NewImage(planned.Output.Shape)
 	if err != nil {
