@@ -65,7 +65,7 @@ __kernel void fft_elements(__global float2 *restrict dst, __global const float2 
         else dst[e] = z * out_factors;
         if (++i == inner) {
             i = 0;
-            if (++k == to) k = 0, first += from * inner;
+            if (++k >= to) k -= to, first += from * inner; // with "k = 0", Intel's GPU compiler crashes
         }
     }
 }
