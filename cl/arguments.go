@@ -87,7 +87,8 @@ func (l *launch) setMemory(i int, what string, v *view) error {
 	return err
 }
 
-// setHandle never skips a repeat: a new object can have an old one's address.
+// setHandle skips no repeat, since a new object can have an old one's address. setMemory
+// tells repeats by their serial numbers.
 func (l *launch) setHandle(i int, handle driver.Handle) error {
 	l.object = handle
 	return l.setBytes(i, int(unsafe.Sizeof(handle)), unsafe.Pointer(&l.object))

@@ -101,29 +101,23 @@ func Run(ctx context.Context, config Config, cases []Case, report func(Result)) 
 			cold = append(cold, c)
 			continue
 		}
+		runtime.GC() // the last case's gigabytes are quicker to use again than new ones
 		var b benchmark
 		var err error
 		switch c.Kind {
 		case Array:
-			runtime.GC() // the last case's gigabytes are quicker to use again than new ones
 			b, err = newArrayBenchmark(ctx, config, c)
 		case Terrain:
-			runtime.GC()
 			b, err = newTerrainBenchmark(ctx, config, c)
 		case Frames:
-			runtime.GC()
 			b, err = newFramesBenchmark(ctx, config, c)
 		case Analysis:
-			runtime.GC()
 			b, err = newAnalysisBenchmark(ctx, config, c)
 		case Geometry:
-			runtime.GC()
 			b, err = newGeometryBenchmark(ctx, config, c)
 		case Stages:
-			runtime.GC()
 			b, err = newStagesBenchmark(ctx, config, c)
 		case ND:
-			runtime.GC()
 			b, err = newNDBenchmark(ctx, config, c)
 		case Decode:
 			b, err = newDecodeBenchmark(ctx, config, c)
